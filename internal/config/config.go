@@ -1,0 +1,188 @@
+// Package config reads Goalpost's settings. From weakest to strongest they come from the defaults,
+// the user's file, the project's file, the environment and the client's options.
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"goalpost/protocol"
+)
+
+// Config is the settings in force for one project.
+type Config struct {
+	// Model is PROVIDER/NAME. If it is empty, a provider that has a key chooses.
+	Model string `toml:"model"`
+	// Agent names an external agent to use instead of Model.
+	Agent       string               `toml:"agent"`
+	Goal        Goal                 `toml:"goal"`
+	Session     Session              `toml:"session"`
+	Verify      Verify               `toml:"verify"`
+	Judge       Judge                `toml:"judge"`
+	Permissions Permissions          `toml:"permissions"`
+	Checkpoints Checkpoints          `toml:"checkpoints"`
+	Background  Background           `toml:"background"`
+	Providers   map[string]Provider  `toml:"providers"`
+	Models      map[string]Model     `toml:"models"`
+	Agents      map[string]Agent     `toml:"agents"`
+	MCP         map[string]MCPServer `toml:"mcp"`
+	Jobs        []Job                `toml:"job"`
+
+	// Home is GOALPOST_HOME, absolute.
+	Home string `toml:"-"`
+	// Withheld names the project's settings that are ignored until the project is trusted.
+	Withheld []string `toml:"-"`
+	// Getenv reads the environment that the settings were loaded in.
+	Getenv func(string) string `toml:"-"`
+}
+
+// Goal is the [goal] table. A limit of 0 is no limit.
+type Goal struct {
+	Verify              protocol.VerifyMode `toml:"verify"`
+	MaxIterations       int                 `toml:"max_iterations"`
+	MaxStaleIterations  int                 `toml:"max_stale_iterations"`
+	MaxMinutes          float64             `toml:"max_minutes"`
+	MaxCostUSD          float64             `toml:"max_cost_usd"`
+	MaxTokens           int64               `toml:"max_tokens"`
+	CheckTimeoutSeconds float64             `toml:"check_timeout"`
+}
+
+// Limits returns the limits that a new goal starts with.
+func (g Goal) Limits() protocol.Limits {
+	return protocol.Limits{
+		MaxIterations: g.MaxIterations, MaxStaleIterations: g.MaxStaleIterations, MaxMinutes: g.MaxMinutes,
+		MaxCostUSD: g.MaxCostUSD, MaxTokens: g.MaxTokens, CheckTimeoutSeconds: g.CheckTimeoutSeconds,
+	}
+}
+
+// Session is the [session] table.
+type Session struct {
+	MaxCostUSD float64 `toml:"max_cost_usd"`
+}
+
+// Verify is the [verify] table.
+type Verify struct {
+	// Checks are the project checks. Nil means detect them; empty means none.
+	Checks []string `toml:"checks"`
+}
+
+// JudgeOff as the judge's model turns the judge off.
+const JudgeOff = "off"
+
+// Judge is the [judge] table.
+type Judge struct {
+	// Model defaults to the worker's.
+	Model          string  `toml:"model"`
+	Fallback       string  `toml:"fallback"`
+	TimeoutSeconds float64 `toml:"timeout"`
+}
+
+// PermissionMode says how much runs without asking.
+type PermissionMode string
+
+// The permission modes.
+const (
+	ModeAuto PermissionMode = "auto"
+	ModeAsk  PermissionMode = "ask"
+	ModeFull PermissionMode = "full"
+)
+
+// Permissions is the [permissions] table. The user's rules and the project's add up.
+type Permissions struct {
+	Mode  PermissionMode `toml:"mode"`
+	Allow []string       `toml:"allow"`
+	Ask   []string       `toml:"ask"`
+	Deny  []string       `toml:"deny"`
+	// Writable are further folders that commands and tools may write to.
+	Writable []string `toml:"writable"`
+}
+
+// Checkpoints is the [checkpoints] table: the bounds of one project's store.
+type Checkpoints struct {
+	MaxAgeDays float64 `toml:"max_age_days"`
+	MaxSizeMB  int64   `toml:"max_size_mb"`
+}
+
+// Background is the [background] table.
+type Background struct {
+	// Setup is a shell command that prepares a new worktree.
+	Setup string `toml:"setup"`
+	// MaxMinutes is wall-clock time, waits included.
+	MaxMinutes float64 `toml:"max_minutes"`
+	MaxCostUSD float64 `toml:"max_cost_usd"`
+	MaxTokens  int64   `toml:"max_tokens"`
+}
+
+// Provider is a [providers.NAME] table.
+type Provider struct {
+	// API is "chat" (the default), "responses" or "anthropic".
+	API     string `toml:"api"`
+	BaseURL string `toml:"base_url"`
+	// APIKeyEnv names the environment variable that holds the key.
+	APIKeyEnv string `toml:"api_key_env"`
+}
+
+// Model is a [models."PROVIDER/NAME"] table. Prices are US dollars for a million tokens.
+type Model struct {
+	ContextWindow   int64    `toml:"context_window"`
+	MaxOutputTokens int64    `toml:"max_output_tokens"`
+	InputPrice      *float64 `toml:"input_price"`
+	OutputPrice     *float64 `toml:"output_price"`
+	CacheReadPrice  *float64 `toml:"cache_read_price"`
+	CacheWritePrice *float64 `toml:"cache_write_price"`
+}
+
+// Agent is an [agents.NAME] table: a program that speaks the Agent Client Protocol.
+type Agent struct {
+	Command []string          `toml:"command"`
+	Env     map[string]string `toml:"env"`
+}
+
+// MCPServer is an [mcp.NAME] table, with either a command or a URL.
+type MCPServer struct {
+	Command []string          `toml:"command"`
+	Env     map[string]string `toml:"env"`
+	URL     string            `toml:"url"`
+	// TokenEnv names the environment variable that holds the URL's bearer token.
+	TokenEnv string `toml:"token_env"`
+}
+
+// Job is a [[job]] table.
+type Job struct {
+	Name      string `toml:"name"`
+	Kind      string `toml:"kind"`
+	Objective string `toml:"objective"`
+	// Schedule is a cron expression or an interval.
+	Schedule string   `toml:"schedule"`
+	Checks   []string `toml:"checks"`
+	Approve  bool     `toml:"approve"`
+}
+
+// Default returns the settings with no file, for a home folder and an environment.
+func Default(home string, getenv func(string) string) *Config {
+	return &Config{
+		Goal: Goal{
+			Verify: protocol.VerifyCriteria, MaxIterations: 20, MaxStaleIterations: 3, MaxMinutes: 120,
+			CheckTimeoutSeconds: 300,
+		},
+		Judge:       Judge{TimeoutSeconds: 60},
+		Permissions: Permissions{Mode: ModeAuto},
+		Checkpoints: Checkpoints{MaxAgeDays: 30, MaxSizeMB: 2048},
+		Background:  Background{MaxMinutes: 480},
+		Home:        home,
+		Getenv:      getenv,
+	}
+}
+
+// SecretVariables names the environment variables that hold keys for models and MCP servers.
+func (c *Config) SecretVariables() []string {
+	names := map[string]bool{"ANTHROPIC_API_KEY": true, "OPENAI_API_KEY": true}
+	for _, provider := range c.Providers {
+		names[provider.APIKeyEnv] = true
+	}
+	for _, server := range c.MCP {
+		names[server.TokenEnv] = true
+	}
+	delete(names, "")
+	return slices.Sorted(maps.Keys(names))
+}

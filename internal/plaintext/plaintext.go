@@ -1,0 +1,51 @@
+// Package plaintext turns outside bytes into text that is safe to store, show and send.
+package plaintext
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns a file as people save it (UTF-8, or UTF-16 with a byte order mark; any line
+// ends) as UTF-8 with \n line ends. Invalid bytes become U+FFFD.
+func Decode(data []byte) string {
+	// These decoders replace what they cannot read, so they never fail.
+	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
+	return lineEnds.Replace(string(decoded))
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Clean removes terminal escapes and every control character but \n and \t, so that text from a
+// model or a command stays text on a terminal.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, lineEnds.Replace(ansi.Strip(strings.ToValidUTF8(text, "\uFFFD"))))
+}
+
+// Line returns text on one line of at most limit characters.
+func Line(text string, limit int) string {
+	line := strings.Join(strings.Fields(Clean(text)), " ")
+	if utf8.RuneCountInString(line) <= limit {
+		return line
+	}
+	return string([]rune(line)[:max(limit-1, 0)]) + "…"
+}
+
+// Clip keeps about limit bytes of text: its first third and its end, with a mark between them.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	head, tail := text[:limit/3], text[len(text)-(limit-limit/3):]
+	return strings.ToValidUTF8(head, "") + "\n[…]\n" + strings.ToValidUTF8(tail, "")
+}

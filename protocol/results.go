@@ -1,0 +1,60 @@
+package protocol
+
+// Report is a goal's last report.
+type Report struct {
+	Markdown string `json:"markdown"`
+	Path     string `json:"path"`
+}
+
+// SendResult says what came of session/send. A turn that it started goes on in notifications.
+type SendResult struct {
+	// SessionID is the session to show from now on: a new one, a fork, or a run that was attached.
+	// It is empty if no session was given and the command needed none.
+	SessionID string `json:"sessionId"`
+	// Reply is a command's answer as preformatted plain text. It is not stored.
+	Reply string `json:"reply,omitempty"`
+	// GoalMode asks the composer to take the next text as an objective for goal/start.
+	GoalMode bool `json:"goalMode,omitzero"`
+	// Rewind asks the client to show this preview and, if the user agrees, call checkpoint/rewind.
+	Rewind *RewindPreview `json:"rewind,omitempty"`
+}
+
+// HistoryPage is part of a conversation, oldest first.
+type HistoryPage struct {
+	Items []Item `json:"items"`
+	// Before is the cursor for the page before this one, or 0 at the start.
+	Before int `json:"before"`
+}
+
+// Applied is what run/apply changed in the checkout.
+type Applied struct {
+	Run   Run          `json:"run"`
+	Files []FileChange `json:"files"`
+}
+
+// GoalChange carries a session's whole goal, or null once it is cleared.
+type GoalChange struct {
+	SessionID string `json:"sessionId"`
+	// Seq grows with every change to this session's goal.
+	Seq  int64 `json:"seq"`
+	Goal *Goal `json:"goal"`
+}
+
+// SessionChange carries a session's whole state.
+type SessionChange struct {
+	Session Session `json:"session"`
+}
+
+// ItemChange adds an item to a conversation, or replaces the one with its id.
+type ItemChange struct {
+	SessionID string `json:"sessionId"`
+	Item      Item   `json:"item"`
+}
+
+// TextChunk extends an assistant item that is still being written. The first chunk begins the
+// item; session/didAddItem ends it with the whole text, or with none if the reply was discarded.
+type TextChunk struct {
+	SessionID string `json:"sessionId"`
+	ItemID    string `json:"itemId"`
+	Text      string `json:"text"`
+}

@@ -1,0 +1,88 @@
+package protocol
+
+// Usage is what model requests have cost. The four token counts do not overlap.
+type Usage struct {
+	Requests         int   `json:"requests"`
+	InputTokens      int64 `json:"inputTokens"`
+	OutputTokens     int64 `json:"outputTokens"`
+	CacheReadTokens  int64 `json:"cacheReadTokens"`
+	CacheWriteTokens int64 `json:"cacheWriteTokens"`
+	// CostUSD leaves out requests to models with no known price.
+	CostUSD float64 `json:"costUsd"`
+	// Unpriced is true if any request went to a model with no known price.
+	Unpriced bool `json:"unpriced,omitzero"`
+	// Estimated is true if any reply came without token counts.
+	Estimated bool `json:"estimated,omitzero"`
+	// Seconds is a goal's working time, without waits for the user or a provider.
+	Seconds float64 `json:"seconds"`
+}
+
+// Tokens is the sum of all four token counts.
+func (u Usage) Tokens() int64 {
+	return u.InputTokens + u.OutputTokens + u.CacheReadTokens + u.CacheWriteTokens
+}
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{
+		Requests:         u.Requests + more.Requests,
+		InputTokens:      u.InputTokens + more.InputTokens,
+		OutputTokens:     u.OutputTokens + more.OutputTokens,
+		CacheReadTokens:  u.CacheReadTokens + more.CacheReadTokens,
+		CacheWriteTokens: u.CacheWriteTokens + more.CacheWriteTokens,
+		CostUSD:          u.CostUSD + more.CostUSD,
+		Unpriced:         u.Unpriced || more.Unpriced,
+		Estimated:        u.Estimated || more.Estimated,
+		Seconds:          u.Seconds + more.Seconds,
+	}
+}
+
+// Limits bound a goal between one resume and the next. Zero means no limit.
+type Limits struct {
+	MaxIterations      int     `json:"maxIterations"`
+	MaxStaleIterations int     `json:"maxStaleIterations"`
+	MaxMinutes         float64 `json:"maxMinutes"`
+	MaxCostUSD         float64 `json:"maxCostUsd"`
+	MaxTokens          int64   `json:"maxTokens"`
+	// CheckTimeoutSeconds bounds one run of one check.
+	CheckTimeoutSeconds float64 `json:"checkTimeoutSeconds"`
+}
+
+// LimitChanges sets some limits and leaves the others as they are.
+type LimitChanges struct {
+	MaxIterations       *int     `json:"maxIterations,omitempty"`
+	MaxStaleIterations  *int     `json:"maxStaleIterations,omitempty"`
+	MaxMinutes          *float64 `json:"maxMinutes,omitempty"`
+	MaxCostUSD          *float64 `json:"maxCostUsd,omitempty"`
+	MaxTokens           *int64   `json:"maxTokens,omitempty"`
+	CheckTimeoutSeconds *float64 `json:"checkTimeoutSeconds,omitempty"`
+}
+
+// With returns the limits after the changes.
+func (l Limits) With(c LimitChanges) Limits {
+	return Limits{
+		MaxIterations:       changed(l.MaxIterations, c.MaxIterations),
+		MaxStaleIterations:  changed(l.MaxStaleIterations, c.MaxStaleIterations),
+		MaxMinutes:          changed(l.MaxMinutes, c.MaxMinutes),
+		MaxCostUSD:          changed(l.MaxCostUSD, c.MaxCostUSD),
+		MaxTokens:           changed(l.MaxTokens, c.MaxTokens),
+		CheckTimeoutSeconds: changed(l.CheckTimeoutSeconds, c.CheckTimeoutSeconds),
+	}
+}
+
+func changed[T any](old T, change *T) T {
+	if change == nil {
+		return old
+	}
+	return *change
+}
+
+// Used is the part of a goal's limits that is spent.
+type Used struct {
+	Iterations int `json:"iterations"`
+	// StaleIterations counts consecutive iterations with no progress.
+	StaleIterations int     `json:"staleIterations"`
+	Seconds         float64 `json:"seconds"`
+	CostUSD         float64 `json:"costUsd"`
+	Tokens          int64   `json:"tokens"`
+}
