@@ -38,7 +38,8 @@ type CheckResult struct {
 	State    CheckState `json:"state"`
 	ExitCode int        `json:"exitCode"`
 	// Cause explains a state that the exit code does not, such as "no test ran" or "timed out after 300 s".
-	Cause string `json:"cause,omitempty"`
+	Cause    string `json:"cause,omitempty"`
+	TimedOut bool   `json:"timedOut,omitzero"`
 	// Output is the telling part of what the check printed, as plain text of at most 4 KB.
 	Output string `json:"output"`
 	// Tree is the content id of the working tree that the check ran on.
