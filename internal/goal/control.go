@@ -1,0 +1,220 @@
+package goal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+// MaxObjective is the longest objective, in characters.
+const MaxObjective = 10_000
+
+// Start begins a goal. It applies to the zero State.
+type Start struct {
+	ID, SessionID, Root string
+	Background          bool
+	Objective           string
+	Attachments         []protocol.Attachment
+	Verify              protocol.VerifyMode
+	// Checks become the criteria, with no drafting or approval.
+	Checks           []string
+	Limits           protocol.Limits
+	AllowTestChanges []string
+	Setting          Setting
+}
+
+// Validate reports what is wrong with the user's input, if anything.
+func (e Start) Validate() error {
+	switch length := utf8.RuneCountInString(e.Objective); {
+	case strings.TrimSpace(e.Objective) == "":
+		return protocol.Invalid("the objective is empty: say what should be true when the work is done")
+	case length > MaxObjective:
+		return protocol.Invalid("the objective has %d characters and the limit is 10,000: put the details in an attachment", length)
+	}
+	if err := e.Verify.Validate(); err != nil {
+		return err
+	}
+	if len(e.Checks) > 0 && e.Verify == protocol.VerifyReport {
+		return protocol.Invalid("checks cannot be combined with verify = report, which takes the worker's word")
+	}
+	if slices.ContainsFunc(e.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }) {
+		return protocol.Invalid("a check is empty: give a shell command that exits 0 when the objective holds")
+	}
+	if err := e.Limits.Validate(); err != nil {
+		return err
+	}
+	return validateGlobs(e.AllowTestChanges)
+}
+
+func validateGlobs(globs []string) error {
+	for _, glob := range globs {
+		if glob == "" || !doublestar.ValidatePattern(glob) {
+			return protocol.Invalid("%q is not a valid glob of test files", glob)
+		}
+	}
+	return nil
+}
+
+// Proposal returns the criteria that the given checks make.
+func (e Start) Proposal() protocol.Proposal {
+	var proposal protocol.Proposal
+	for i, check := range e.Checks {
+		proposal.Criteria = append(proposal.Criteria, protocol.CriterionSpec{
+			ID: fmt.Sprintf("c%d", i+1), Title: plaintext.Line(check, 100), Check: check,
+		})
+	}
+	return proposal
+}
+
+func (e Start) apply(m *machine) error {
+	if err := e.Validate(); err != nil {
+		return err
+	}
+	m.State = State{
+		ID: e.ID, SessionID: e.SessionID, Root: e.Root, Background: e.Background,
+		Objective: e.Objective, Attachments: e.Attachments, Verify: e.Verify, Limits: e.Limits,
+		Proposal: e.Proposal(), AllowedGlobs: e.AllowTestChanges, CreatedAt: m.UpdatedAt, UpdatedAt: m.UpdatedAt,
+	}
+	m.wake(e.Setting)
+	if e.Verify == protocol.VerifyCriteria && len(e.Checks) == 0 {
+		m.advance(StageDraft)
+		return nil
+	}
+	m.Approval = ApprovalGiven
+	m.beginAttempt()
+	return nil
+}
+
+// beginAttempt starts the work afresh on locked criteria.
+func (m *machine) beginAttempt() {
+	m.Attempt = Attempt{}
+	if m.Verify == protocol.VerifyReport {
+		m.advance(StageWork)
+		return
+	}
+	m.advance(StageBaseline)
+}
+
+// wake makes the goal active and renews its limits.
+func (m *machine) wake(setting Setting) {
+	m.Status, m.Reason, m.Proof, m.Pending = protocol.StatusActive, nil, "", nil
+	m.Setting, m.Spell, m.Claim = setting, Spell{}, Claim{}
+}
+
+// Pause lets the tool call under way finish, runs the checks and then pauses.
+type Pause struct{}
+
+func (Pause) apply(m *machine) error {
+	if !m.Active() {
+		return nil
+	}
+	m.Stopping = reason(protocol.ReasonUser, "You paused the goal.")
+	if m.Stage == StageApproval {
+		m.Pending = nil
+		m.stop(*m.Stopping)
+		return nil
+	}
+	m.do(Halt{})
+	return nil
+}
+
+// Stop pauses the goal at once. Code is stopped, interrupted, message or restart.
+type Stop struct{ Code protocol.ReasonCode }
+
+func (e Stop) apply(m *machine) error {
+	if !m.Active() {
+		return nil
+	}
+	var text string
+	var end Effect = Kill{}
+	switch e.Code {
+	case protocol.ReasonInterrupted:
+		text = "The goal was interrupted."
+	case protocol.ReasonRestart:
+		text = "The process that ran the goal has ended."
+	case protocol.ReasonMessage:
+		text = "The goal paused for your message."
+		if m.Stage.AsksModel() {
+			end = Halt{}
+		}
+	default:
+		text = "You stopped the goal."
+	}
+	why := protocol.Reason{Code: e.Code, Text: text}
+	if e.Code == protocol.ReasonMessage && m.Stopping != nil && m.Stopping.Code == protocol.ReasonUser {
+		why = *m.Stopping // a message must not turn a pause into something that it can wake
+	}
+	if e.Code != protocol.ReasonRestart {
+		m.Pending = nil
+	}
+	m.do(end)
+	m.stop(why)
+	return nil
+}
+
+// Restarted says that the process that ran the goal was lost, or that this is a copy in a fork.
+type Restarted struct{}
+
+func (Restarted) apply(m *machine) error {
+	return Stop{protocol.ReasonRestart}.apply(m)
+}
+
+// Resume continues a stopped goal, or starts a complete one over.
+type Resume struct {
+	Setting          Setting
+	Limits           protocol.LimitChanges
+	AllowTestChanges []string
+}
+
+func (e Resume) apply(m *machine) error {
+	m.Limits = m.Limits.With(e.Limits)
+	if err := m.Limits.Validate(); err != nil {
+		return err
+	}
+	if err := validateGlobs(e.AllowTestChanges); err != nil {
+		return err
+	}
+	m.AllowedGlobs = slices.Concat(m.AllowedGlobs, e.AllowTestChanges)
+
+	was, why := m.Status, m.Reason
+	if was == protocol.StatusActive {
+		if m.Stopping != nil {
+			return fmt.Errorf("the goal is still pausing: resume it once it has paused")
+		}
+		return nil
+	}
+	m.wake(e.Setting)
+	switch {
+	case was == protocol.StatusComplete:
+		m.announce("Starting over, with the same criteria and a new baseline.")
+		m.beginAttempt()
+	case why.Code == protocol.ReasonCriteriaProblem:
+		m.unlock(why.Text)
+	case m.Stage == StageWork && len(e.AllowTestChanges) > 0 && m.Iteration > 0:
+		m.advance(StageCheck)
+	default:
+		m.advance(m.Stage)
+	}
+	return nil
+}
+
+// WakesOnMessage reports whether a message that is not a new task sets the goal going again.
+func (s *State) WakesOnMessage() bool {
+	return s.Status == protocol.StatusPaused &&
+		s.Reason.Code != protocol.ReasonUser && s.Reason.Code != protocol.ReasonStopped
+}
+
+// JobFailed says that the server itself could not do a job: a snapshot failed, or the disk is full.
+type JobFailed struct{ Cause string }
+
+func (e JobFailed) apply(m *machine) error {
+	m.do(Kill{})
+	m.stop(*reason(protocol.ReasonFailed, "Goalpost could not go on: %s", e.Cause))
+	return nil
+}

@@ -1,0 +1,131 @@
+package goal
+
+import (
+	"slices"
+
+	"goalpost/protocol"
+)
+
+// maxHistory is the number of iterations that the state lists.
+const maxHistory = 200
+
+func (m *machine) beginIteration() {
+	m.Iteration++
+	m.Spell.Iterations++
+	m.Claim, m.Turn, m.Warned = Claim{}, nil, nil
+	for _, change := range m.Weakenings() {
+		m.Warned = append(m.Warned, subject(change))
+	}
+}
+
+// Checked gives the evidence after a turn, or after a resume that needs no turn first.
+type Checked struct {
+	Evidence Evidence
+	// OpenItems are the titles of the worker's open to-dos; ClosedItems counts those it has finished.
+	OpenItems   []string
+	ClosedItems int
+	// TestDiff is the diff of the files in Evidence.TestChanges that weaken tests.
+	TestDiff string
+}
+
+func (e Checked) apply(m *machine) error {
+	before := m.results()
+	m.observe(e.Evidence)
+	m.OpenItems = e.OpenItems
+	if m.Turn != nil {
+		m.closeIteration(e.ClosedItems)
+	}
+
+	switch problem := m.cantRun(e.Evidence.Results, before); {
+	case m.Stopping != nil && !isLimit(m.Stopping):
+		m.Stage = StageWork
+		if m.HasChecks() && m.holds() && m.Claim.Kind != ClaimBlocked {
+			m.Stage = StageCheck // nothing seems left to do, so a resume need not cost a turn
+		}
+		m.stop(*m.Stopping)
+	case m.Claim.Kind == ClaimCriteriaProblem && len(m.Proposal.Criteria) > 0:
+		m.Stage = StageWork
+		m.askAboutCriteria("The worker reports a problem with the criteria: " + m.Claim.Text)
+	case m.standsByWeakening():
+		m.askAboutTests(e.TestDiff)
+	case m.Claim.Kind == ClaimBlocked || m.Claim.Kind == ClaimCriteriaProblem:
+		m.Stage = StageWork
+		m.askQuestion(m.Claim.Text)
+	case problem != "":
+		m.Stage = StageWork
+		m.askAboutCriteria(problem)
+	default:
+		m.prove()
+	}
+	return nil
+}
+
+func (m *machine) observe(evidence Evidence) {
+	m.Evidence = evidence
+	if len(evidence.Unverified) == 0 {
+		m.VerifiedTree = evidence.Tree
+	}
+}
+
+func (m *machine) closeIteration(closedItems int) {
+	progress := m.recordProgress(closedItems)
+	m.Spell.StaleIterations++
+	if progress {
+		m.Spell.StaleIterations = 0
+	}
+	m.Spell.IdleTurns++
+	if m.Turn.Acted || m.Claim.Kind == ClaimComplete {
+		m.Spell.IdleTurns = 0
+	}
+	row := protocol.IterationRow{Iteration: m.Iteration, Passing: m.passing(), Progress: progress}
+	m.History = slices.Concat(m.History[max(len(m.History)-maxHistory+1, 0):], []protocol.IterationRow{row})
+	summary := m.Turn.Closing
+	if summary == "" {
+		summary = m.Claim.Text
+	}
+	m.do(LogIteration{Summary: summary, Progress: progress})
+}
+
+func (m *machine) standsByWeakening() bool {
+	return m.Turn != nil && slices.ContainsFunc(m.Weakenings(), func(change protocol.TestChange) bool {
+		return slices.Contains(m.Warned, subject(change))
+	})
+}
+
+// subject identifies the test that a change concerns, however the change is reworded.
+func subject(change protocol.TestChange) string { return change.Path + " " + change.Test }
+
+// carryOn begins the next iteration, unless the worker is getting nowhere.
+func (m *machine) carryOn() {
+	idleLimit, staleLimit := 2, m.Limits.MaxStaleIterations
+	if m.Verify == protocol.VerifyReport {
+		idleLimit = 1
+	}
+	switch {
+	case m.Stopping != nil:
+	case m.Spell.IdleTurns >= idleLimit:
+		m.Stopping = reason(protocol.ReasonNoAction, "The worker took no successful action in %s.", count(idleLimit, "turn"))
+	case staleLimit > 0 && m.Spell.StaleIterations >= staleLimit:
+		m.Stopping = reason(protocol.ReasonNoProgress, "There was no progress in %s.", count(staleLimit, "iteration"))
+	}
+	m.advance(StageWork)
+}
+
+// Verified gives the evidence of a run that the user asked for. It changes nothing else.
+type Verified struct{ Evidence Evidence }
+
+func (e Verified) apply(m *machine) error {
+	m.observe(e.Evidence)
+	return nil
+}
+
+// Exercised says that a test, build or lint run of the worker's own passed on a tree. That
+// verifies the tree only for a goal with no checks.
+type Exercised struct{ Tree string }
+
+func (e Exercised) apply(m *machine) error {
+	if !m.HasChecks() {
+		m.VerifiedTree = e.Tree
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package goal
+
+import (
+	"fmt"
+
+	"goalpost/protocol"
+)
+
+// NextStep says what happens next, or what the user can do, given the number of unverified files.
+func (s *State) NextStep(unverified int) string {
+	switch {
+	case s.Active():
+		return s.activity()
+	case s.Status != protocol.StatusComplete:
+		return s.wayOn()
+	case unverified > 0:
+		return fmt.Sprintf("%s changed since. Verify the goal to check again.", count(unverified, "file"))
+	case !s.holds():
+		return "The goal no longer holds. Restart it to mend that."
+	}
+	return "Review the changes and the report."
+}
+
+func (s *State) activity() string {
+	switch {
+	case s.Stopping != nil:
+		return "Finishing the step under way and running the checks."
+	case s.Wait != nil:
+		return s.Wait.Cause
+	case s.Asking > 0:
+		return "Waiting for your answer."
+	}
+	switch s.Stage {
+	case StageDraft:
+		return "Studying the project to propose criteria."
+	case StageReview:
+		return "The judge is reading the proposed criteria."
+	case StageBaseline:
+		return "Running the checks for a baseline."
+	case StageApproval:
+		return "Approve, edit or reject the criteria."
+	case StageCheck:
+		return "Running the checks."
+	case StageJudge:
+		return "The judge is deciding whether the goal is met."
+	case StageInspect:
+		return "The judge is reading the changes."
+	}
+	if s.Note.Kind == NoteNextStep {
+		return s.Note.Text
+	}
+	for _, criterion := range s.Criteria() {
+		if criterion.Check != "" && criterion.State != protocol.StatePass {
+			return "Working towards: " + criterion.Title
+		}
+	}
+	return "Working on the objective."
+}
+
+func (s *State) wayOn() string {
+	if s.Pending != nil && s.Pending.Kind == protocol.PromptTestChange {
+		return "Allow the change (--allow-test-changes GLOB), or resume to have it restored."
+	}
+	switch s.Reason.Code {
+	case protocol.ReasonNeedsUser:
+		return "Answer, and the work goes on."
+	case protocol.ReasonPermission:
+		return "Allow the step under [permissions] or say what to do instead, then resume."
+	case protocol.ReasonCriteriaProblem:
+		return "Resume to have the criteria mended and approved again."
+	case protocol.ReasonModelError:
+		return "Mend the cause or choose another model, then resume."
+	case protocol.ReasonNoAction, protocol.ReasonNoProgress:
+		return "Give the worker a hint, or resume to let it try again."
+	case protocol.ReasonIterationLimit, protocol.ReasonTimeLimit, protocol.ReasonBudget:
+		return "Resume to renew the limits."
+	case protocol.ReasonUnjudged:
+		return "Review the work yourself, or set GOALPOST_JUDGE_MODEL and resume."
+	}
+	return "Resume to continue."
+}

@@ -1,0 +1,95 @@
+package goal
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"goalpost/protocol"
+)
+
+// maxSeenTrees is how far back a repeated tree is recognised.
+const maxSeenTrees = 200
+
+// Record is the best that the work has reached. Progress is beating it.
+type Record struct {
+	// Best has each criterion's shortest distance so far, by id.
+	Best map[string]Distance `json:"best,omitempty"`
+	// Regressions is the fewest that there have been since there last were none.
+	Regressions int `json:"regressions,omitzero"`
+	ClosedItems int `json:"closedItems,omitzero"`
+	// Trees are the ids, shortened, of the trees that iterations have ended on.
+	Trees []string `json:"trees,omitempty"`
+}
+
+// Distance is how far a check is from passing.
+type Distance struct {
+	Hurdle Hurdle `json:"hurdle"`
+	// Count is the number of build errors or failing tests, as the hurdle implies.
+	Count int `json:"count,omitzero"`
+}
+
+// Hurdle is what stops a check from passing. Lower is nearer.
+type Hurdle int
+
+// The hurdles. A failure that no runner explains ranks last, since nothing shows how near it is.
+const (
+	HurdleNone Hurdle = iota
+	HurdleTests
+	HurdleBuild
+	HurdleUnknown
+)
+
+func distance(result protocol.CheckResult) Distance {
+	switch {
+	case result.State == protocol.StatePass:
+		return Distance{Hurdle: HurdleNone}
+	case result.State == protocol.StateFail && result.BuildErrors > 0:
+		return Distance{HurdleBuild, result.BuildErrors}
+	case result.State == protocol.StateFail && result.FailedTests > 0:
+		return Distance{HurdleTests, result.FailedTests}
+	}
+	return Distance{Hurdle: HurdleUnknown}
+}
+
+func (d Distance) shorterThan(other Distance) bool {
+	return cmp.Or(cmp.Compare(d.Hurdle, other.Hurdle), cmp.Compare(d.Count, other.Count)) < 0
+}
+
+// recordProgress reports whether the iteration got further than any before it, and updates the record.
+func (m *machine) recordProgress(closedItems int) bool {
+	if len(m.Evidence.Restored) > 0 || len(m.Weakenings()) > 0 {
+		return false
+	}
+	progress, failing := false, false
+	best := map[string]Distance{}
+	maps.Copy(best, m.Record.Best)
+	for id, result := range m.Evidence.Results {
+		if _, known := best[id]; !known {
+			best[id] = distance(m.Baselines[id])
+		}
+		if now := distance(result); now.shorterThan(best[id]) {
+			best[id], progress = now, true
+		}
+		failing = failing || result.State != protocol.StatePass
+	}
+	m.Record.Best = best
+
+	regressions := len(m.regressions())
+	if regressions < m.Record.Regressions && !failing {
+		progress = true
+	}
+	if regressions < m.Record.Regressions || m.Record.Regressions == 0 {
+		m.Record.Regressions = regressions
+	}
+
+	tree := m.Evidence.Tree[:min(len(m.Evidence.Tree), 12)]
+	newTree := m.Evidence.Tree != m.BaselineTree && !slices.Contains(m.Record.Trees, tree)
+	if newTree {
+		m.Record.Trees = slices.Concat(m.Record.Trees[max(len(m.Record.Trees)-maxSeenTrees+1, 0):], []string{tree})
+	}
+	closedItem := closedItems > m.Record.ClosedItems
+	m.Record.ClosedItems = max(closedItems, m.Record.ClosedItems)
+
+	return progress || (!failing && regressions == 0 && (newTree || closedItem))
+}

@@ -1,0 +1,167 @@
+// Package goal holds every rule about a goal, as a pure state machine.
+//
+// Step takes a state and an event and returns the next state and the effects to perform. There is
+// no I/O, clock or goroutine here. The caller stores the state before it performs or announces
+// anything.
+package goal
+
+import (
+	"time"
+
+	"goalpost/protocol"
+)
+
+// Stage is the step of the pipeline that an active goal is in, or that a stopped one resumes at.
+type Stage string
+
+// The stages, in order. Every stage but approval is a job that the runner performs.
+const (
+	StageDraft    Stage = "draft"    // the worker proposes criteria
+	StageReview   Stage = "review"   // the judge reads the proposal
+	StageBaseline Stage = "baseline" // the checks run before any work
+	StageApproval Stage = "approval" // the user reads the proposal
+	StageWork     Stage = "work"     // the worker takes a turn
+	StageCheck    Stage = "check"    // the server gathers evidence
+	StageJudge    Stage = "judge"    // the judge decides what no check can
+	StageInspect  Stage = "inspect"  // the judge reads the diff
+)
+
+// AsksModel reports whether the stage makes model requests.
+func (s Stage) AsksModel() bool {
+	return s != StageBaseline && s != StageApproval && s != StageCheck
+}
+
+// Approval says who locked the criteria.
+type Approval string
+
+// The criteria are unlocked while the approval is empty.
+const (
+	ApprovalGiven     Approval = "given"     // the user supplied the checks, or there are none
+	ApprovalUser      Approval = "user"      // the user approved a proposal
+	ApprovalAutomatic Approval = "automatic" // nobody was there to ask
+)
+
+// Setting is what the process that runs a goal has to offer. It is renewed whenever the goal wakes.
+type Setting struct {
+	Worker   string `json:"worker"`
+	Attended bool   `json:"attended"`
+	HasJudge bool   `json:"hasJudge"`
+}
+
+// State is everything that is known about one goal. Treat it as a value: Step never changes the
+// maps and slices of the state that it is given.
+type State struct {
+	ID          string                `json:"id"`
+	SessionID   string                `json:"sessionId"`
+	Root        string                `json:"root"`
+	Background  bool                  `json:"background,omitzero"`
+	Objective   string                `json:"objective"`
+	Attachments []protocol.Attachment `json:"attachments,omitempty"`
+	Verify      protocol.VerifyMode   `json:"verify"`
+	Setting     Setting               `json:"setting"`
+	CreatedAt   time.Time             `json:"createdAt"`
+	UpdatedAt   time.Time             `json:"updatedAt"`
+
+	Status  protocol.Status  `json:"status"`
+	Reason  *protocol.Reason `json:"reason,omitempty"`
+	Proof   protocol.Proof   `json:"proof,omitempty"`
+	Stage   Stage            `json:"stage"`
+	Pending *protocol.Prompt `json:"pending,omitempty"`
+	// Serial numbers jobs and prompts. Only events from the latest job count.
+	Serial int `json:"serial"`
+	// Stopping is why the goal will stop once the job under way, and the checks after it, have ended.
+	Stopping *protocol.Reason `json:"stopping,omitempty"`
+	Wait     *protocol.Wait   `json:"wait,omitempty"`
+	// Asking counts the turn's prompts that wait for the user. The clock stands still meanwhile.
+	Asking int `json:"asking,omitzero"`
+
+	Limits protocol.Limits `json:"limits"`
+	Usage  protocol.Usage  `json:"usage"`
+	Spell  Spell           `json:"spell"`
+
+	Proposal protocol.Proposal `json:"proposal"`
+	Approval Approval          `json:"approval,omitempty"`
+	Drafting Drafting          `json:"drafting"`
+	// AllowedGlobs and AllowedChanges (keys) are the changes to tests that the user has allowed.
+	AllowedGlobs   []string `json:"allowedGlobs,omitempty"`
+	AllowedChanges []string `json:"allowedChanges,omitempty"`
+
+	Attempt
+}
+
+// Spell is what has happened since the goal last woke. The limits apply to it.
+type Spell struct {
+	protocol.Used
+	// IdleTurns counts consecutive turns in which the worker did nothing that it was asked for.
+	IdleTurns int `json:"idleTurns,omitzero"`
+	Refusals  int `json:"refusals,omitzero"`
+}
+
+// Drafting tracks one round of proposing criteria.
+type Drafting struct {
+	Reviewed bool `json:"reviewed,omitzero"`
+	Mends    int  `json:"mends,omitzero"`
+	// Edited is true while the user's own edit of the proposal gets its baseline.
+	Edited bool `json:"edited,omitzero"`
+}
+
+// Attempt is the work since the baseline. A complete goal that starts over begins a new one.
+type Attempt struct {
+	BaselineTree string `json:"baselineTree,omitempty"`
+	// VerifiedTree is the last tree on which the checks finished.
+	VerifiedTree string                          `json:"verifiedTree,omitempty"`
+	Baselines    map[string]protocol.CheckResult `json:"baselines,omitempty"`
+	Iteration    int                             `json:"iteration"`
+	History      []protocol.IterationRow         `json:"history,omitempty"`
+	Record       Record                          `json:"record"`
+
+	// Note is what the next turn is to be told beyond the evidence.
+	Note Note `json:"note,omitzero"`
+	// Claim is the worker's exit from the present turn, if it has taken one.
+	Claim Claim `json:"claim,omitzero"`
+	// Turn is the turn whose evidence is being weighed. It is nil when checks run without one.
+	Turn      *Turn             `json:"turn,omitempty"`
+	Evidence  Evidence          `json:"evidence"`
+	OpenItems []string          `json:"openItems,omitempty"`
+	Verdict   *protocol.Verdict `json:"verdict,omitempty"`
+
+	// Warned names the weakened tests that the worker was told to restore when its turn began.
+	Warned []string `json:"warned,omitempty"`
+	// Findings counts the judge's objections to the diff.
+	Findings int `json:"findings,omitzero"`
+	// AcceptedTree is a tree that the user accepted despite the judge's objection.
+	AcceptedTree string `json:"acceptedTree,omitempty"`
+}
+
+// NoteKind says where a note comes from.
+type NoteKind string
+
+// The kinds of note.
+const (
+	NoteAnswer     NoteKind = "answer"     // the user's words
+	NoteNextStep   NoteKind = "nextStep"   // the judge says to continue
+	NoteFinding    NoteKind = "finding"    // the judge objects to the diff
+	NoteMissing    NoteKind = "missing"    // the judge says that the proposal leaves something out
+	NoteRewrite    NoteKind = "rewrite"    // the user wants other criteria
+	NoteMend       NoteKind = "mend"       // the criteria have a problem
+	NoteNoProposal NoteKind = "noProposal" // the last drafting turn proposed nothing
+)
+
+// Note is a message for the worker's next turn.
+type Note struct {
+	Kind NoteKind `json:"kind"`
+	Text string   `json:"text,omitempty"`
+}
+
+// Active reports whether the goal is active.
+func (s *State) Active() bool { return s.Status == protocol.StatusActive }
+
+// HasChecks reports whether any criterion has a check.
+func (s *State) HasChecks() bool {
+	for _, criterion := range s.Proposal.Criteria {
+		if criterion.Check != "" {
+			return true
+		}
+	}
+	return false
+}
