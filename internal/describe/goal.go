@@ -1,0 +1,213 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+// NoGoal is what Goal and Status say of a nil goal.
+const NoGoal = "No goal."
+
+// outputLines bounds a failing check's output under its criterion.
+const outputLines = 20
+
+// Line returns a goal's score, such as "goal 2/5 · iteration 3". Parts not yet known are left out.
+func Line(g *protocol.Goal) string {
+	line := "goal"
+	if len(g.Criteria) > 0 {
+		line += fmt.Sprintf(" %d/%d", g.Passing(), len(g.Criteria))
+	}
+	if g.Iteration > 0 {
+		line += fmt.Sprintf(" · iteration %d", g.Iteration)
+	}
+	return line
+}
+
+// State returns a goal's label, with its phase or its reason's code.
+func State(g *protocol.Goal) string {
+	switch {
+	case g.Reason != nil:
+		return fmt.Sprintf("%s (%s)", g.Label, g.Reason.Code)
+	case g.Phase != "":
+		return fmt.Sprintf("%s (%s)", g.Label, g.Phase)
+	}
+	return g.Label
+}
+
+// Unverified counts the files that no check has seen, or returns "" if there are none.
+func Unverified(g *protocol.Goal) string {
+	switch n := len(g.UnverifiedFiles); {
+	case n == 0:
+		return ""
+	case g.Status == protocol.StatusComplete:
+		return Count(n, "file") + " changed since"
+	default:
+		return Count(n, "unverified file")
+	}
+}
+
+// Wait says why and until when a provider is waited for.
+func Wait(w *protocol.Wait) string {
+	return fmt.Sprintf("waiting until %s: %s", w.Until.Local().Format(time.TimeOnly), oneLine(w.Cause))
+}
+
+// Goal returns a summary that fits one screen, with the last verdict and the next step.
+func Goal(g *protocol.Goal) string {
+	if g == nil {
+		return NoGoal
+	}
+	var p page
+	p.standing(g)
+	p.field("Unverified", Unverified(g))
+	p.field("Next", g.NextStep)
+	return p.text()
+}
+
+// Status returns all that is known of a goal, with every criterion and what the failing ones printed.
+func Status(g *protocol.Goal) string {
+	if g == nil {
+		return NoGoal
+	}
+	var p page
+	p.standing(g)
+	if len(g.Criteria) > 0 {
+		p.line("Criteria:")
+	}
+	for _, c := range g.Criteria {
+		p.line("%s", Indent(Criterion(c), "  "))
+	}
+	p.list("Against completion", g.Facts)
+	p.list("Changes to existing tests", testChanges(g.TestChanges))
+	p.list(Unverified(g), g.UnverifiedFiles)
+	if g.Usage.Requests > 0 {
+		p.field("Usage", Usage(g.Usage))
+	}
+	p.field("Next", g.NextStep)
+	return p.text()
+}
+
+func (p *page) standing(g *protocol.Goal) {
+	p.line("%s · %s", State(g), Line(g))
+	p.line("Goal %s: %s", g.ID, oneLine(g.Objective))
+	if g.Reason != nil {
+		p.field("Reason", g.Reason.Text)
+	}
+	if g.Wait != nil {
+		p.field("Provider", Wait(g.Wait))
+	}
+	if g.Pending != nil && (g.Reason == nil || g.Reason.Text != g.Pending.Text) {
+		p.field("Waiting for you", g.Pending.Text)
+	}
+	if g.Verdict != nil {
+		p.field("Verdict", strings.TrimSuffix(g.Verdict.Answer+": "+g.Verdict.Reason, ": "))
+	}
+}
+
+func testChanges(changes []protocol.TestChange) []string {
+	rows := make([]string, len(changes))
+	for i, change := range changes {
+		rows[i] = change.Path + " " + change.Test + " " + change.Detail
+		if change.Allowed {
+			rows[i] += " (allowed)"
+		} else if change.Weakens {
+			rows[i] += " (weakens it)"
+		}
+	}
+	return rows
+}
+
+// Mark returns the symbol for a criterion's state.
+func Mark(state protocol.CheckState) string {
+	switch state {
+	case protocol.StatePass:
+		return "✓"
+	case protocol.StateFail:
+		return "✗"
+	case protocol.StateCantRun:
+		return "⚠"
+	}
+	return "○"
+}
+
+// Criterion returns a criterion's state and title, then its check and, unless it passes, the end
+// of what the check printed.
+func Criterion(c protocol.Criterion) string {
+	var p page
+	p.line("%s %s: %s [%s]", Mark(c.State), oneLine(c.ID), oneLine(c.Title), c.State)
+	if c.Check != "" && c.Check != c.Title {
+		p.line("    $ %s", oneLine(c.Check))
+	}
+	if c.State != protocol.StatePass {
+		p.result(cmp.Or(c.Result, c.Baseline), outputLines)
+	}
+	return p.text()
+}
+
+func (p *page) result(r *protocol.CheckResult, lines int) {
+	if r == nil {
+		return
+	}
+	if r.Cause != "" {
+		p.line("    %s", oneLine(r.Cause))
+	}
+	if strings.TrimSpace(r.Output) != "" {
+		p.line("%s", Indent(Tail(r.Output, lines), "    │ "))
+	}
+}
+
+// Approval returns all that approving a goal's pending proposal would lock and run: each check
+// in full with its baseline, the scripts, and the tests that it asks leave to change.
+func Approval(g *protocol.Goal) string {
+	var p page
+	for i, c := range g.Criteria {
+		p.line("%s", strings.TrimSpace(fmt.Sprintf("%d. %s  %s", i+1, oneLine(c.Title), c.Flag)))
+		if c.Check == "" {
+			p.line("    no check: the judge decides")
+			continue
+		}
+		p.line("    $ %s", strings.TrimLeft(Indent(c.Check, "      "), " "))
+		if c.Baseline != nil {
+			p.line("    baseline: %s %s", Mark(c.Baseline.State), c.Baseline.State)
+		}
+		if c.Baseline != nil && c.Baseline.State != protocol.StatePass {
+			p.result(c.Baseline, 5)
+		}
+	}
+	if g.Pending != nil && g.Pending.Proposal != nil {
+		proposal := g.Pending.Proposal
+		for _, name := range slices.Sorted(maps.Keys(proposal.Files)) {
+			p.line("%s:\n%s", oneLine(name), Indent(proposal.Files[name], "    "))
+		}
+		for _, glob := range proposal.AllowTestChanges {
+			p.field("⚠ May weaken or remove tests in", glob)
+		}
+	}
+	return p.text()
+}
+
+// Goals returns a table of goals.
+func Goals(goals []protocol.Goal) string {
+	if len(goals) == 0 {
+		return "No goals in this project."
+	}
+	rows := []string{"ID\tSTATUS\tPASSING\tITERATION\tUPDATED\tOBJECTIVE"}
+	for _, g := range goals {
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s",
+			g.ID, State(&g), passing(&g), g.Iteration, when(g.UpdatedAt), plaintext.Line(g.Objective, cellLimit)))
+	}
+	return table(rows)
+}
+
+func passing(g *protocol.Goal) string {
+	if len(g.Criteria) == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%d/%d", g.Passing(), len(g.Criteria))
+}

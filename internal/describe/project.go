@@ -1,0 +1,55 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+// Runs returns a table of background runs.
+func Runs(runs []protocol.Run) string {
+	if len(runs) == 0 {
+		return "No background runs in this project."
+	}
+	rows := []string{"ID\tSTATE\tGOAL\tPASSING\tBRANCH\tOBJECTIVE"}
+	for _, run := range runs {
+		objective := run.Goal.Objective
+		if run.Job != "" {
+			objective = "[" + run.Job + "] " + objective
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s",
+			run.ID, run.State, State(&run.Goal), passing(&run.Goal), run.Branch, plaintext.Line(objective, cellLimit)))
+	}
+	return table(rows)
+}
+
+// Applied returns what applying a run changed in the checkout.
+func Applied(applied protocol.Applied) string {
+	var p page
+	files := make([]string, len(applied.Files))
+	for i, file := range applied.Files {
+		files[i] = string(file.Kind) + " " + file.Path
+	}
+	p.line("Applied run %s: %s changed.", applied.Run.ID, Count(len(files), "file"))
+	p.list("Files", files)
+	return p.text()
+}
+
+// Jobs returns a table of scheduled jobs.
+func Jobs(jobs []protocol.Job) string {
+	if len(jobs) == 0 {
+		return "No jobs. Add a [[job]] table to the configuration."
+	}
+	rows := []string{"NAME\tSCHEDULE\tNEXT\tLAST\tLAST RUN\tOBJECTIVE"}
+	for _, job := range jobs {
+		last := "-"
+		if job.Last != nil {
+			last = when(*job.Last)
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s", oneLine(job.Name), oneLine(job.Schedule),
+			when(job.Next), last, cmp.Or(job.LastRunID, "-"), plaintext.Line(job.Objective, cellLimit)))
+	}
+	return table(rows)
+}

@@ -1,0 +1,116 @@
+package describe
+
+import (
+	"fmt"
+	"strings"
+
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+// Frame returns the record of what the user wants.
+func Frame(f protocol.Frame) string {
+	var p page
+	p.field("Goal", f.Goal)
+	p.field("Subgoal", f.Subgoal)
+	if len(f.Constraints) > 0 {
+		p.line("Constraints:")
+	}
+	for _, constraint := range f.Constraints {
+		p.line("%s", Indent("“"+constraint.Quote+"” (message "+constraint.MessageID+")", "  "))
+	}
+	if len(f.Items) > 0 {
+		p.line("Items:")
+	}
+	for _, item := range f.Items {
+		p.line("  %s", frameItem(item))
+	}
+	if p.Len() == 0 {
+		return "The frame is empty: nothing has been asked for yet."
+	}
+	return p.text()
+}
+
+func frameItem(item protocol.FrameItem) string {
+	title := oneLine(item.ID + ": " + item.Title)
+	if item.Criterion {
+		title += " (criterion)"
+	}
+	switch item.State {
+	case protocol.FrameItemDone:
+		return "✓ " + title
+	case protocol.FrameItemWithdrawn:
+		return "- " + title + " (withdrawn: " + oneLine(item.Reason) + ")"
+	}
+	return "○ " + title
+}
+
+// Checkpoints returns a table of checkpoints in the order given.
+func Checkpoints(checkpoints []protocol.Checkpoint) string {
+	if len(checkpoints) == 0 {
+		return "No checkpoints yet. One is taken before each turn's first change."
+	}
+	rows := []string{"N\tTURN\tTIME\tDIFFERS NOW\tBEFORE"}
+	for _, c := range checkpoints {
+		differs := Count(c.ChangedFiles, "file")
+		if c.Pruned {
+			differs = "pruned"
+		}
+		title := plaintext.Line(c.Title, cellLimit)
+		if len(c.LeftOut) > 0 {
+			title += " (too large to hold: " + plaintext.Line(strings.Join(c.LeftOut, ", "), cellLimit) + ")"
+		}
+		rows = append(rows, fmt.Sprintf("%d\t%d\t%s\t%s\t%s", c.Number, c.Turn, when(c.Time), differs, title))
+	}
+	return table(rows)
+}
+
+// RewindTarget names what a rewind returns to.
+func RewindTarget(r protocol.RewindPreview) string {
+	if r.Number == 0 {
+		return "the state before the last rewind"
+	}
+	return fmt.Sprintf("checkpoint %d", r.Number)
+}
+
+// Rewind returns what a rewind would do to the files.
+func Rewind(r protocol.RewindPreview) string {
+	var p page
+	p.line("Rewind to %s", RewindTarget(r))
+	if r.Interrupted {
+		p.line("This rewind was cut short. Rewinding finishes it; undo reverses it.")
+	}
+	if len(r.Revert)+len(r.Remove)+len(r.Restore) == 0 {
+		p.line("No file would change.")
+	}
+	p.list("Revert", r.Revert)
+	p.list("Remove", r.Remove)
+	p.list("Bring back", r.Restore)
+	p.keptFiles(r)
+	return p.text()
+}
+
+// Rewound returns what a rewind did, given the result of checkpoint/rewind and its parameters.
+func Rewound(r protocol.RewindPreview, params protocol.RewindParams) string {
+	var p page
+	if params.Conversation && !params.Files {
+		return "Rewound the conversation to " + RewindTarget(r) + "."
+	}
+	what := "files and the conversation"
+	if params.Files && !params.Conversation {
+		what = "files"
+	}
+	p.line("Rewound %s to %s: %d reverted, %d removed, %d brought back.",
+		what, RewindTarget(r), len(r.Revert), len(r.Remove), len(r.Restore))
+	p.keptFiles(r)
+	return p.text()
+}
+
+func (p *page) keptFiles(r protocol.RewindPreview) {
+	p.list("Changed by you, kept unless chosen", r.UserFiles)
+	skipped := make([]string, len(r.Skipped))
+	for i, file := range r.Skipped {
+		skipped[i] = file.Path + ": " + file.Cause
+	}
+	p.list("Left alone", skipped)
+}
