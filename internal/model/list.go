@@ -1,0 +1,95 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"charm.land/catwalk/pkg/embedded"
+	"github.com/tidwall/gjson"
+
+	"goalpost/internal/config"
+	"goalpost/protocol"
+)
+
+const (
+	listTimeout  = 15 * time.Second
+	maxListBytes = 16 << 20
+)
+
+// List returns a provider's models. Those of Anthropic and OpenAI come from the catalog, with no
+// need of a key. Any other server is asked.
+func List(ctx context.Context, cfg *config.Config, params protocol.ModelsParams) ([]protocol.ModelInfo, error) {
+	provider := cmp.Or(params.Provider, "openai")
+	e, err := findEndpoint(cfg, provider)
+	if err != nil {
+		return nil, err
+	}
+	if params.BaseURL != "" {
+		address, err := parseAddress(params.BaseURL, "the server's address")
+		if err != nil {
+			return nil, err
+		}
+		if address.Scheme != e.address.Scheme || address.Host != e.address.Host {
+			e.key, e.keyVariable = "", "" // a key goes only to the server that it was set for
+		}
+		e.api, e.address = apiChat, address
+	}
+	if base := findBuiltIn(provider); base.address == e.address.String() {
+		return catalogModels(base), nil
+	}
+	models, err := servedModels(ctx, e, provider)
+	if f, ok := errors.AsType[*fault](err); ok {
+		return nil, fmt.Errorf("cannot list the models of %s: %s", e.address.Host, e.explain(f))
+	}
+	return models, err
+}
+
+func catalogModels(base builtIn) []protocol.ModelInfo {
+	var models []protocol.ModelInfo
+	for _, provider := range embedded.GetAll() {
+		if string(provider.ID) != base.name {
+			continue
+		}
+		for _, m := range provider.Models {
+			models = append(models, protocol.ModelInfo{ID: base.name + "/" + m.ID, Name: m.Name, Default: m.ID == base.defaultModel})
+		}
+	}
+	return models
+}
+
+func servedModels(ctx context.Context, e endpoint, provider string) ([]protocol.ModelInfo, error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	path := "models"
+	if e.api == apiAnthropic {
+		path = "v1/models?limit=1000"
+	}
+	connection := e.connect()
+	defer connection.client.CloseIdleConnections()
+	response, err := connection.send(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxListBytes))
+	if err != nil {
+		return nil, networkFault(err)
+	}
+	data := gjson.GetBytes(body, "data")
+	if !gjson.ValidBytes(body) || !data.Exists() {
+		return nil, &fault{detail: "the answer is not a list of models; does the address end in /v1?"}
+	}
+	models := []protocol.ModelInfo{}
+	for _, entry := range data.Array() {
+		if id := entry.Get("id").Str; id != "" {
+			name := cmp.Or(entry.Get("display_name").Str, entry.Get("name").Str, id)
+			models = append(models, protocol.ModelInfo{ID: provider + "/" + id, Name: name, Default: len(models) == 0})
+		}
+	}
+	return models, nil
+}
