@@ -1,0 +1,46 @@
+// Listens to node:test in the process that runs the tests. Adding a reporter instead would
+// clash with the command's own.
+'use strict';
+const { open, overhear } = require('./log.cjs');
+
+exports.hook = () => {
+  const flags = process.execArgv.join(' ');
+  const child = Boolean(process.env.NODE_TEST_CONTEXT);
+  if (!child && process.execArgv.includes('--test') && !/isolation[= ]none/.test(flags)) return;
+  const script = process.argv[1] || '';
+  const names = [];
+  let log, heard, failed, cutShort;
+  let waiting = 0;
+
+  overhear(require('stream').Readable.prototype, (stream, event, test) => {
+    if (typeof event !== 'string' || !event.startsWith('test:') || stream.constructor.name !== 'TestsStream') return;
+    heard = true;
+    log ||= open('nodetest');
+    if (event === 'test:enqueue') waiting++;
+    if (event === 'test:start') names.splice(test.nesting, names.length, test.name);
+    if (event !== 'test:pass' && event !== 'test:fail') return;
+    waiting--;
+    const error = test.details?.error;
+    const skipped = Boolean(test.skip || test.todo || test.expectFailure) || test.skip === '' || test.todo === '';
+    if (test.details?.type === 'suite' && !skipped && (!error || error.failureType === 'subtestsFailed')) return;
+    failed ||= error && !skipped;
+    const outcome = skipped ? 'skipped' : error ? 'failed' : 'passed';
+    const trace = error ? String(error.cause?.stack || error.message) : '';
+    log.test(child ? script : test.file || script, [...names.slice(0, test.nesting), test.name], outcome, trace);
+  });
+
+  if (child) log = open('nodetest');
+  const exit = process.exit;
+  process.exit = function (...args) {
+    cutShort = true;
+    return exit.apply(this, args);
+  };
+  process.on('exit', (code) => {
+    if (!log) return;
+    if (code !== 0 && !failed) log.broken(script);
+    // To node --test, a script that declares no test is one test.
+    const plain = !heard && !process.moduleLoadList.includes('NativeModule test');
+    if (plain && code === 0 && /test|spec/i.test(script.split(/[\\/]/).pop())) log.test(script, ['(the whole file)'], 'passed');
+    if (!cutShort || (heard ? waiting <= 0 : plain)) log.end();
+  });
+};

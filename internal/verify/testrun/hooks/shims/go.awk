@@ -1,0 +1,53 @@
+# Reads "go test -v=test2json", whose result lines start with ^V. Logs the lines that name tests,
+# packages and places, and prints the rest the way go test does with or without -v.
+
+BEGIN { logfile = ENVIRON["LOG"]; printf "" > logfile; limit = 5000 }
+
+# release prints, or drops, what a test has logged.
+function release(test, wanted,    i) {
+	for (i = 1; i <= count[test]; i++) {
+		if (wanted) print held[test, i]
+		delete held[test, i]
+	}
+	delete count[test]
+}
+
+function finish(wanted,    test) {
+	for (test in count) if (test != "") release(test, wanted)
+	release("", wanted)
+	current = ""
+}
+
+function plain(line,    owner) {
+	if (line ~ /^(ok  |FAIL|\?   )\t|^\{"|\.go:[0-9]+/) print line > logfile
+	if (verbose) { print line; return }
+	if (line ~ /^(ok  |FAIL|\?   )\t/) { finish(line ~ /^FAIL/); print line; fflush(); return }
+	owner = line ~ /^    / ? current : ""
+	if (owner == "" && !listed) { print line; return }
+	held[owner, ++count[owner]] = line
+	if (count[owner] >= limit) release(owner, 1)
+}
+
+function marked(line,    word, depth) {
+	if (line ~ /^FAIL\t/) { plain(line); return }
+	print "\026" line > logfile
+	split(line, word, " ")
+	if (word[1] == "===") {
+		current = word[3]
+		if (verbose && word[2] != "NAME") print line
+	} else if (word[1] == "---") {
+		if (verbose || word[2] == "FAIL:") {
+			for (depth = split(word[3], part, "/"); depth > 1; depth--) line = "    " line
+			print line
+		}
+		release(word[3], word[2] == "FAIL:")
+	} else plain(line)
+}
+
+{
+	at = index($0, "\026")
+	if (at != 1) plain(at ? substr($0, 1, at - 1) : $0)
+	if (at) marked(substr($0, at + 1))
+}
+
+END { finish(1) }

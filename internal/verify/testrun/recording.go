@@ -1,0 +1,127 @@
+package testrun
+
+import (
+	"cmp"
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+//go:embed hooks
+var hooks embed.FS
+
+// Hooks returns the files, by relative path, that must be in the hook folder, executable. Some
+// stand in for a program on PATH; those are left out unless installed says that it exists.
+func Hooks(installed func(program string) bool) map[string]string {
+	files := map[string]string{}
+	names, _ := fs.Glob(hooks, "hooks/*/*")
+	for _, name := range names {
+		data, _ := hooks.ReadFile(name)
+		files[strings.TrimPrefix(name, "hooks/")] = string(data)
+	}
+	files["shims/python3"], files["shims/pytest"] = files["shims/python"], files["shims/python"]
+	for _, program := range []string{"go", "cargo", "python", "python3", "pytest"} {
+		if !installed(program) {
+			delete(files, "shims/"+program)
+		}
+	}
+	return files
+}
+
+// PythonPath is the folder that must come first on PYTHONPATH.
+func PythonPath(hookDir string) string { return filepath.Join(hookDir, "python") }
+
+// A Recording watches one run of a command. Runners are made to write their tests to logs in a
+// temporary folder, so the command's output stays as it is and may be piped or thrown away.
+type Recording struct {
+	root, command, logDir string
+	// started is by the file system's clock, which reports' times are compared with.
+	started time.Time
+	report  Report
+	console console
+	lines   lineWriter
+}
+
+// Record begins a recording of a command that will run in root. Give the command Env, write its
+// output to the recording and then call Finish.
+func Record(root, command string) (*Recording, error) {
+	root, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return nil, err
+	}
+	logDir, err := os.MkdirTemp("", "goalpost-tests-")
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(logDir)
+	if err != nil {
+		return nil, err
+	}
+	run := &Recording{root: root, command: command, logDir: logDir, started: info.ModTime(), report: Report{root: root}}
+	run.console.report = &run.report
+	run.lines.each = run.console.line
+	for _, runner := range runners() {
+		if runner.prepare != nil {
+			runner.prepare(run)
+		}
+	}
+	return run, nil
+}
+
+// Env returns the variables that turn the hooks on, but for PythonPath. getenv reads the
+// environment that the command would otherwise get.
+func (run *Recording) Env(hookDir string, getenv func(string) string) []string {
+	preload := filepath.ToSlash(filepath.Join(hookDir, "node", "preload.cjs"))
+	return []string{
+		"GOALPOST_TEST_LOG=" + run.logDir,
+		"PATH=" + filepath.Join(hookDir, "shims") + string(filepath.ListSeparator) + getenv("PATH"),
+		"NODE_OPTIONS=" + strings.TrimSpace("--require "+strconv.Quote(preload)+" "+getenv("NODE_OPTIONS")),
+	}
+}
+
+// Write takes the command's output.
+func (run *Recording) Write(output []byte) (int, error) { return run.lines.Write(output) }
+
+// Finish reads the logs and reports, and removes the logs.
+func (run *Recording) Finish() Report {
+	defer os.RemoveAll(run.logDir)
+	run.lines.flush()
+	r := &run.report
+	// Places from the runners have better messages than those picked from the output.
+	printed := r.Failures
+	r.Failures = nil
+	logs, _ := os.ReadDir(run.logDir)
+	for _, runner := range runners() {
+		for _, log := range logs {
+			if runner.read == nil || !log.Type().IsRegular() || filepath.Ext(log.Name()) != "."+runner.log {
+				continue
+			}
+			if file, err := os.Open(filepath.Join(run.logDir, log.Name())); err == nil {
+				runner.read(r, file)
+				file.Close()
+				r.addRunner(runner.name)
+			}
+		}
+		if runner.collect != nil && runner.collect(r, run) {
+			r.addRunner(runner.name)
+		}
+	}
+	for _, failure := range printed {
+		r.locate(failure.Path, failure.Line, failure.Message)
+	}
+	if r.Listed = r.Runner != ""; !r.Listed {
+		s := run.console.summary
+		r.Runner, r.Failed, r.Skipped = s.Runner, s.Failed, s.Skipped
+		r.Passed = max(s.Passed, run.console.total-s.Failed-s.Skipped)
+	}
+	slices.SortFunc(r.Tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Name, b.Name)) })
+	slices.Sort(r.Broken)
+	r.BuildErrors = max(r.BuildErrors, len(r.Broken))
+	r.Output, r.index = run.console.output(), nil
+	return *r
+}

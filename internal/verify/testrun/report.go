@@ -1,0 +1,125 @@
+package testrun
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+const (
+	maxFailures = 50
+	// maxTests bounds memory. Further tests are counted but not listed.
+	maxTests = 500_000
+)
+
+// Report is what one command's run showed.
+type Report struct {
+	// Runner names the runners that took part. It is empty if none is known.
+	Runner string `json:"runner,omitempty"`
+	// Listed is true if Tests holds every test. Otherwise the counts come from summary lines in the output.
+	Listed bool   `json:"listed,omitzero"`
+	Tests  []Test `json:"tests,omitempty"`
+	// Broken are the suites that did not build or load, or failed outside any test.
+	Broken []string `json:"broken,omitempty"`
+	// Unfinished is true if a runner started and did not reach its end.
+	Unfinished bool `json:"unfinished,omitzero"`
+	// EmptyFilter is true if one of the runs had a filter that matched no test.
+	EmptyFilter bool `json:"emptyFilter,omitzero"`
+
+	Passed      int                `json:"-"`
+	Failed      int                `json:"-"`
+	Skipped     int                `json:"-"`
+	BuildErrors int                `json:"-"`
+	Failures    []protocol.Failure `json:"-"`
+	// Output is the start and the end of the output, as plain text. If it is long, lines about passing tests are left out.
+	Output string `json:"-"`
+
+	root  string
+	index map[Test]int
+}
+
+// add records a test. Of several results for one test, the worst counts.
+func (r *Report) add(test Test) {
+	rank := func(o Outcome) int { return slices.Index([]Outcome{Passed, Skipped, Failed}, o) }
+	if rank(test.Outcome) < 0 {
+		return
+	}
+	key := Test{Suite: test.Suite, Name: test.Name}
+	if i, ok := r.index[key]; ok {
+		if rank(test.Outcome) <= rank(r.Tests[i].Outcome) {
+			return
+		}
+		*r.counter(r.Tests[i].Outcome)--
+		r.Tests[i] = test
+	} else if len(r.Tests) < maxTests {
+		if r.index == nil {
+			r.index = map[Test]int{}
+		}
+		r.index[key] = len(r.Tests)
+		r.Tests = append(r.Tests, test)
+	}
+	*r.counter(test.Outcome)++
+}
+
+func (r *Report) counter(outcome Outcome) *int {
+	switch outcome {
+	case Passed:
+		return &r.Passed
+	case Failed:
+		return &r.Failed
+	default:
+		return &r.Skipped
+	}
+}
+
+func (r *Report) addBroken(suite string) {
+	if len(r.Broken) < maxTests && !slices.Contains(r.Broken, suite) {
+		r.Broken = append(r.Broken, suite)
+	}
+}
+
+func (r *Report) addRunner(name string) {
+	if r.Runner == "" {
+		r.Runner = name
+	} else if !slices.Contains(strings.Split(r.Runner, ", "), name) {
+		r.Runner += ", " + name
+	}
+}
+
+// relative returns name relative to the root if it lies there, and otherwise as it is.
+func (r *Report) relative(name string) string {
+	if rel, err := filepath.Rel(r.root, name); err == nil && filepath.IsLocal(rel) {
+		name = rel
+	}
+	return filepath.ToSlash(filepath.Clean(name))
+}
+
+// locate records a failure's place, and reports whether that is a file of the project.
+func (r *Report) locate(file string, line int, message string) bool {
+	if len(r.Failures) == maxFailures || line < 1 {
+		return false
+	}
+	file = r.relative(strings.TrimPrefix(file, "file://"))
+	if !filepath.IsLocal(file) || strings.Contains(file, "node_modules/") || strings.Contains(file, "site-packages/") {
+		return false
+	}
+	if info, err := os.Stat(filepath.Join(r.root, file)); err != nil || info.IsDir() {
+		return false
+	}
+	if !slices.ContainsFunc(r.Failures, func(f protocol.Failure) bool { return f.Path == file && f.Line == line }) {
+		r.Failures = append(r.Failures, protocol.Failure{Path: file, Line: line, Message: plaintext.Line(message, 300)})
+	}
+	return true
+}
+
+// locateIn is locate for a file of a package whose import path ends in its folder.
+func (r *Report) locateIn(importPath, file string, line int, message string) {
+	for !r.locate(path.Join(importPath, file), line, message) && importPath != "" {
+		_, importPath, _ = strings.Cut(importPath, "/")
+	}
+}

@@ -1,0 +1,31 @@
+package testrun
+
+import (
+	"io"
+	"regexp"
+	"sync"
+)
+
+// A runner is what is known of one test runner. To add one, write its file and list it in runners.
+type runner struct {
+	// name is shown to people.
+	name string
+	// log is the extension of the log files that its hook writes, and read parses one.
+	log  string
+	read func(r *Report, log io.Reader)
+	// prepare and collect are for a runner that leaves reports in the project.
+	prepare func(run *Recording)
+	collect func(r *Report, run *Recording) bool
+	// summary matches the lines that sum up a run, for runs that no hook saw. Its groups are
+	// named as tally expects.
+	summary string
+}
+
+var runners = sync.OnceValue(func() []runner {
+	return []runner{goTest(), pytest(), unittest(), nodeTest(), jest(), vitest(), mocha(), cargoTest(), maven(), gradle()}
+})
+
+// pattern returns a regular expression that is compiled when first used.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
