@@ -111,11 +111,11 @@ func (m *machine) wake(setting Setting) {
 type Pause struct{}
 
 func (Pause) apply(m *machine) error {
-	if !m.Active() {
+	if !m.underWay() {
 		return nil
 	}
 	m.Stopping = reason(protocol.ReasonUser, "You paused the goal.")
-	if m.Stage == StageApproval {
+	if !m.Active() || m.Stage == StageApproval {
 		m.Pending = nil
 		m.stop(*m.Stopping)
 		return nil
@@ -124,11 +124,16 @@ func (Pause) apply(m *machine) error {
 	return nil
 }
 
+// underWay reports whether the goal is active, or will be again once a message has been answered.
+func (s *State) underWay() bool {
+	return s.Active() || s.Reason != nil && s.Reason.Code == protocol.ReasonMessage
+}
+
 // Stop pauses the goal at once. Code is stopped, interrupted, message or restart.
 type Stop struct{ Code protocol.ReasonCode }
 
 func (e Stop) apply(m *machine) error {
-	if !m.Active() {
+	if !m.Active() && (!m.underWay() || e.Code != protocol.ReasonStopped) {
 		return nil
 	}
 	var text string

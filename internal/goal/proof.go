@@ -132,7 +132,7 @@ func (e Inspected) apply(m *machine) error {
 		if m.checksSuffice() {
 			m.Verdict = &e.Verdict
 		}
-		if e.Moved {
+		if e.Moved && m.Turn != nil { // once: a file that never stops changing must not keep the goal going
 			m.Turn, m.Claim = nil, Claim{}
 			m.advance(StageCheck)
 		} else {

@@ -165,3 +165,8 @@ func (s *State) HasChecks() bool {
 	}
 	return false
 }
+
+// Stopped reports whether the goal is paused or blocked, and so has a reason.
+func (s *State) Stopped() bool {
+	return s.Status == protocol.StatusPaused || s.Status == protocol.StatusBlocked
+}

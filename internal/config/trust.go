@@ -1,0 +1,104 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// addProject lays a project's settings over the user's. Until the user trusts the file, it can
+// only set limits and checks, and tighten permissions.
+func (c *Config) addProject(project string) error {
+	settings, err := readFile(ProjectFile(project))
+	if err != nil || settings.text == "" {
+		return err
+	}
+	own := Default(c.Home, c.Getenv)
+	own.Permissions.Mode = c.Permissions.Mode
+	if err := settings.decodeOnto(own); err != nil {
+		return err
+	}
+
+	user := *c
+	c.Permissions.Allow, c.Permissions.Ask, c.Permissions.Deny, c.Permissions.Writable, c.Jobs = nil, nil, nil, nil, nil
+	if record, _ := os.ReadFile(trustPath(c.Home, project)); string(record) == settings.trustRecord() {
+		if err := settings.decodeOnto(c); err != nil {
+			return err
+		}
+	} else {
+		c.Withheld = own.needingTrust(user.Permissions.Mode)
+		harmless := Default(c.Home, c.Getenv)
+		harmless.Goal, harmless.Session, harmless.Verify, harmless.Background = c.Goal, c.Session, c.Verify, c.Background
+		if err := settings.decodeOnto(harmless); err != nil {
+			return err
+		}
+		c.Goal, c.Session, c.Verify, c.Background = harmless.Goal, harmless.Session, harmless.Verify, harmless.Background
+		c.Background.Setup = user.Background.Setup
+		c.Permissions.Ask, c.Permissions.Deny = own.Permissions.Ask, own.Permissions.Deny
+		if strictness(own.Permissions.Mode) > strictness(user.Permissions.Mode) {
+			c.Permissions.Mode = own.Permissions.Mode
+		}
+	}
+	c.Permissions.Allow = slices.Concat(user.Permissions.Allow, c.Permissions.Allow)
+	c.Permissions.Ask = slices.Concat(user.Permissions.Ask, c.Permissions.Ask)
+	c.Permissions.Deny = slices.Concat(user.Permissions.Deny, c.Permissions.Deny)
+	c.Permissions.Writable = slices.Concat(user.Permissions.Writable, c.Permissions.Writable)
+	c.Jobs = slices.Concat(user.Jobs, c.Jobs)
+	return nil
+}
+
+func strictness(mode PermissionMode) int {
+	return slices.Index([]PermissionMode{ModeFull, ModeAuto, ModeAsk}, mode)
+}
+
+// needingTrust names the settings that loosen permissions, redirect a model, start programs or
+// shorten the life of checkpoints.
+func (c *Config) needingTrust(userMode PermissionMode) []string {
+	defaults := Default(c.Home, c.Getenv)
+	var names []string
+	for name, set := range map[string]bool{
+		"model":                c.Model != "",
+		"agent":                c.Agent != "",
+		"judge":                c.Judge != defaults.Judge,
+		"checkpoints":          c.Checkpoints != defaults.Checkpoints,
+		"providers":            len(c.Providers) > 0,
+		"models":               len(c.Models) > 0,
+		"agents":               len(c.Agents) > 0,
+		"mcp":                  len(c.MCP) > 0,
+		"job":                  len(c.Jobs) > 0,
+		"background.setup":     c.Background.Setup != "",
+		"permissions.allow":    len(c.Permissions.Allow) > 0,
+		"permissions.writable": len(c.Permissions.Writable) > 0,
+		"permissions.mode":     strictness(c.Permissions.Mode) < strictness(userMode),
+	} {
+		if set {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Trust records that the user trusts a project's settings as they are now. An agent can edit that
+// file, so any later change needs trust again.
+func Trust(home, project string) error {
+	settings, err := readFile(ProjectFile(project))
+	if err != nil {
+		return err
+	}
+	path := trustPath(home, project)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(settings.trustRecord()), 0o600)
+}
+
+func trustPath(home, project string) string {
+	return filepath.Join(home, "trusted", fmt.Sprintf("%x", sha256.Sum256([]byte(project)))[:32])
+}
+
+func (f file) trustRecord() string {
+	return fmt.Sprintf("goalpost trust 1\n%x\n", sha256.Sum256([]byte(f.text)))
+}

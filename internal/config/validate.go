@@ -1,0 +1,54 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"goalpost/protocol"
+)
+
+// normalize forgives letter case in settings that are one of a few words.
+func (c *Config) normalize() {
+	c.Goal.Verify = protocol.VerifyMode(strings.ToLower(string(c.Goal.Verify)))
+	c.Permissions.Mode = PermissionMode(strings.ToLower(string(c.Permissions.Mode)))
+	if strings.EqualFold(c.Judge.Model, JudgeOff) {
+		c.Judge.Model = JudgeOff
+	}
+}
+
+func (c *Config) validate() error {
+	if err := errors.Join(c.Goal.Verify.Validate(), c.Goal.Limits().Validate()); err != nil {
+		return fmt.Errorf("[goal] %w", err)
+	}
+	if mode := c.Permissions.Mode; mode != ModeAuto && mode != ModeAsk && mode != ModeFull {
+		return fmt.Errorf("the permission mode must be auto, ask or full, not %q", mode)
+	}
+	for name, value := range map[string]float64{
+		"[session] max_cost_usd":     c.Session.MaxCostUSD,
+		"[judge] timeout":            c.Judge.TimeoutSeconds,
+		"[checkpoints] max_age_days": c.Checkpoints.MaxAgeDays,
+		"[checkpoints] max_size_mb":  float64(c.Checkpoints.MaxSizeMB),
+		"[background] max_minutes":   c.Background.MaxMinutes,
+		"[background] max_cost_usd":  c.Background.MaxCostUSD,
+		"[background] max_tokens":    float64(c.Background.MaxTokens),
+	} {
+		if !(value >= 0 && value < 1e15) {
+			return fmt.Errorf("%s must be a positive number, or 0 for no limit, not %v", name, value)
+		}
+	}
+	for name, agent := range c.Agents {
+		if len(agent.Command) == 0 {
+			return fmt.Errorf("[agents.%s] needs a command", name)
+		}
+	}
+	for name, server := range c.MCP {
+		if strings.EqualFold(name, "goal") {
+			return fmt.Errorf("[mcp.%s]: the name goal is reserved, so rename this server", name)
+		}
+		if (len(server.Command) == 0) == (server.URL == "") {
+			return fmt.Errorf("[mcp.%s] needs either a command or a url", name)
+		}
+	}
+	return nil
+}

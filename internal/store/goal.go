@@ -1,0 +1,144 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"goalpost/internal/goal"
+)
+
+type goalFile struct {
+	Versioned
+	goal.State
+}
+
+func (h Home) goalPath(id string) string { return filepath.Join(h.GoalDir(id), "goal.json") }
+
+// SaveGoal stores a goal's state.
+func (h Home) SaveGoal(state *goal.State) error {
+	return WriteJSON(h.goalPath(state.ID), goalFile{Versioned{Version}, *state})
+}
+
+// LoadGoal returns a goal's state as it was last stored.
+func (h Home) LoadGoal(id string) (*goal.State, error) {
+	var file goalFile
+	if err := ReadJSON(h.goalPath(id), &file); err != nil {
+		return nil, err
+	}
+	if file.ID != id || file.Status == "" || file.Stopped() != (file.Reason != nil) {
+		return nil, fmt.Errorf("%s is damaged: its id, status and reason do not agree", h.goalPath(id))
+	}
+	return &file.State, nil
+}
+
+// GoalStamp changes whenever the goal is stored.
+func (h Home) GoalStamp(id string) Stamp { return stamp(h.goalPath(id)) }
+
+// FindGoal returns the id of the one goal whose id starts with prefix.
+func (h Home) FindGoal(prefix string) (string, error) {
+	prefix = strings.ToLower(strings.TrimSpace(prefix))
+	var matches []string
+	if validID(prefix) {
+		if h.GoalStamp(prefix).info != nil {
+			return prefix, nil
+		}
+		names, err := listNames(filepath.Join(string(h), "goals"))
+		if err != nil {
+			return "", err
+		}
+		for _, name := range names {
+			if strings.HasPrefix(name, prefix) && validID(name) && h.GoalStamp(name).info != nil {
+				matches = append(matches, name)
+			}
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return "", fmt.Errorf("goal %q was %w", prefix, ErrNotFound)
+	case 1:
+		return matches[0], nil
+	}
+	return "", fmt.Errorf("%d goals have an id that starts with %q: give more of it", len(matches), prefix)
+}
+
+func listNames(dir string) ([]string, error) {
+	folder, err := os.Open(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdirnames(0)
+}
+
+// RemoveGoal deletes a goal's directory. Its state goes first, so a kill leaves no half goal.
+func (h Home) RemoveGoal(id string) error {
+	if err := os.Remove(h.goalPath(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(h.GoalDir(id))
+}
+
+// CopyGoalFiles copies a goal's directory for a new id. The copy is no goal until it is saved.
+func (h Home) CopyGoalFiles(from, to string) error {
+	if err := os.CopyFS(h.GoalDir(to), os.DirFS(h.GoalDir(from))); err != nil {
+		return err
+	}
+	return os.Remove(h.goalPath(to))
+}
+
+// ReportPath returns the path of a goal's last report.
+func (h Home) ReportPath(id string) string { return filepath.Join(h.GoalDir(id), "report.md") }
+
+func (h Home) progressPath(id string) string { return filepath.Join(h.GoalDir(id), "progress.md") }
+
+// progressHeading opens each entry of the progress log.
+const progressHeading = "## "
+
+// AppendProgress adds an entry to a goal's progress log. Only its first line may be a heading.
+func (h Home) AppendProgress(id, entry string) error {
+	return appendFile(h.progressPath(id), entry+"\n")
+}
+
+// ProgressTail returns the last entries of a goal's progress log, within 16 KB.
+func (h Home) ProgressTail(id string, entries int) (string, error) {
+	const window = 16 << 10
+	file, err := os.Open(h.progressPath(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", err
+	}
+	data, err := io.ReadAll(io.NewSectionReader(file, max(size-window, 0), window))
+	whole := strings.Split("\n"+string(data), "\n"+progressHeading)[1:]
+	var tail strings.Builder
+	for _, entry := range whole[max(len(whole)-entries, 0):] {
+		tail.WriteString(progressHeading + entry + "\n")
+	}
+	return strings.TrimSpace(tail.String()), err
+}
+
+func appendFile(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
