@@ -1,0 +1,92 @@
+package shell
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// minSecretBytes keeps placeholder keys, such as the "ollama" that a local server wants, from
+// being blanked out of ordinary text.
+const minSecretBytes = 8
+
+// modelKeys are the variables in which well-known model providers expect a key.
+var modelKeys = []string{
+	"AI_GATEWAY_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
+	"ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
+	"AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY", "CEREBRAS_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN",
+	"CODEX_API_KEY", "COHERE_API_KEY", "CO_API_KEY", "DASHSCOPE_API_KEY", "DEEPINFRA_API_KEY",
+	"DEEPSEEK_API_KEY", "FIREWORKS_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY",
+	"GOOGLE_GENERATIVE_AI_API_KEY", "GROQ_API_KEY", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
+	"LITELLM_API_KEY", "MINIMAX_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY", "NVIDIA_API_KEY",
+	"OLLAMA_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY",
+	"PERPLEXITY_API_KEY", "REPLICATE_API_TOKEN", "TOGETHER_API_KEY", "XAI_API_KEY", "ZAI_API_KEY",
+}
+
+// unattended tells programs that nobody is watching. The editor fails rather than accept an empty
+// text, but git's succeeds, so that `git rebase --continue` keeps the prepared message.
+var unattended = []string{
+	"CI=true", "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
+	"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
+	"GCM_INTERACTIVE=never", "DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1",
+}
+
+// environment is the user's environment with its secrets taken out.
+type environment struct {
+	clean []string
+	// secret are the NAME=value pairs that were taken out, and values is longest first.
+	secret, values []string
+}
+
+func newEnvironment(environ, secretNames []string) environment {
+	var env environment
+	isSecret := func(name string) bool {
+		same := func(other string) bool { return strings.EqualFold(name, other) }
+		return slices.ContainsFunc(modelKeys, same) || slices.ContainsFunc(secretNames, same)
+	}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		if value = strings.TrimSpace(value); isSecret(name) && len(value) >= minSecretBytes {
+			env.values = append(env.values, value)
+		}
+	}
+	slices.SortFunc(env.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		switch {
+		case isSecret(name) || slices.Contains(env.values, strings.TrimSpace(value)): // a copy is a key too
+			env.secret = append(env.secret, pair)
+		case name != "BASH_ENV": // it would run a file before the process has been secured
+			env.clean = append(env.clean, pair)
+		}
+	}
+	return env
+}
+
+func (e environment) get(name string) string {
+	for _, pair := range slices.Backward(e.clean) {
+		if key, value, _ := strings.Cut(pair, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+func (e environment) redact(text string) string {
+	for _, value := range e.values {
+		text = strings.ReplaceAll(text, value, "[redacted]")
+	}
+	return text
+}
+
+// withoutAgents drops the addresses of programs outside the sandbox that would act for a command.
+func withoutAgents(env []string) []string {
+	return slices.DeleteFunc(env, func(pair string) bool {
+		switch name, _, _ := strings.Cut(pair, "="); name {
+		case "SSH_AUTH_SOCK", "SSH_ASKPASS", "GIT_ASKPASS", "DBUS_SESSION_BUS_ADDRESS", "TMUX",
+			"VSCODE_GIT_IPC_HANDLE", "VSCODE_IPC_HOOK", "VSCODE_IPC_HOOK_CLI":
+			return true
+		}
+		return false
+	})
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package shell
+
+// eraseFromOwnEnvironment needs Linux's /proc.
+func eraseFromOwnEnvironment([]string) {}

@@ -1,0 +1,106 @@
+//go:build unix
+
+package shell
+
+import (
+	_ "embed"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// marksPerShell is the span of one Shell's marks. watchdog.sh knows its eight digits.
+const marksPerShell = 1e8
+
+//go:embed watchdog.sh
+var watchdogScript string
+
+func bashNames() []string { return []string{"bash", "/bin/bash"} }
+
+// detached gives a process its own session and group, and so no terminal.
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func exitCode(state *os.ProcessState) int {
+	if state == nil {
+		return killedCode
+	}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
+
+// watchdog is a small sh process that kills a Shell's commands if this process dies.
+type watchdog struct {
+	cmd *exec.Cmd
+
+	mu       sync.Mutex
+	input    io.Writer
+	lastMark uint64
+	groups   []int
+}
+
+func startWatchdog(scratch string) (*watchdog, error) {
+	prefix := 1e9 + rand.Uint64N(9e9)
+	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "goalpost-watchdog", strconv.FormatUint(prefix, 10), scratch)
+	cmd.Dir, cmd.SysProcAttr = "/", detached()
+	cmd.Env = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin"}
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	return &watchdog{cmd: cmd, input: input, lastMark: prefix * marksPerShell}, cmd.Start()
+}
+
+// dismiss ends the watchdog without its clean-up.
+func (w *watchdog) dismiss() {
+	_ = w.cmd.Process.Kill()
+	_ = w.cmd.Wait()
+}
+
+// adopt takes charge of a session leader that has not started anything yet.
+func (w *watchdog) adopt(leader *os.Process) *family {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.lastMark++
+	setMark(leader.Pid, w.lastMark)
+	w.announce(append(w.groups, leader.Pid))
+	return &family{watchdog: w, group: leader.Pid, mark: w.lastMark}
+}
+
+func (w *watchdog) release(group int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.announce(slices.DeleteFunc(w.groups, func(other int) bool { return other == group }))
+}
+
+func (w *watchdog) announce(groups []int) {
+	w.groups = groups
+	// If someone has killed the watchdog, commands still end with their calls and with Close.
+	_, _ = io.WriteString(w.input, strings.Trim(fmt.Sprint(groups), "[]")+"\n")
+}
+
+// family is a command's shell and all its descendants: those in its process group, and those that
+// have left the group but still bear its mark.
+type family struct {
+	watchdog *watchdog
+	group    int
+	mark     uint64
+}
+
+// terminate asks the process group to stop.
+func (f *family) terminate() { _ = syscall.Kill(-f.group, syscall.SIGTERM) }
+
+// kill ends the whole family, and reports whether any of it was left.
+func (f *family) kill() bool {
+	defer f.watchdog.release(f.group)
+	inGroup := syscall.Kill(-f.group, syscall.SIGKILL) == nil
+	return killMarked(f.mark) || inGroup
+}

@@ -1,0 +1,60 @@
+package shell
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// bashNames prefers Git's bash, since the one on PATH is often the launcher for WSL.
+func bashNames() []string {
+	var names []string
+	if git, err := exec.LookPath("git"); err == nil {
+		names = append(names, filepath.Join(git, "..", "..", "bin", "bash.exe"))
+	}
+	return append(names, filepath.Join(os.Getenv("ProgramFiles"), "Git", "bin", "bash.exe"), "bash")
+}
+
+func detached() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
+}
+
+func exitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// watchdog needs no process here: Windows kills a job object's members when its owner dies.
+type watchdog struct{}
+
+func startWatchdog(string) (*watchdog, error) { return &watchdog{}, nil }
+
+func (*watchdog) dismiss() {}
+
+// family is a command's shell and all its descendants, held in a job object.
+type family struct {
+	leader *os.Process
+	job    windows.Handle
+}
+
+// adopt takes charge of a new process. If Windows refuses the job object, only the leader is killed.
+func (*watchdog) adopt(leader *os.Process) *family {
+	job, _ := windows.CreateJobObject(nil, nil)
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	_ = leader.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
+	return &family{leader: leader, job: job}
+}
+
+// terminate is as hard as kill, since a process with no console cannot be asked to stop.
+func (f *family) terminate() { _ = windows.TerminateJobObject(f.job, killedCode) }
+
+// kill ends the whole family. It cannot tell whether any of it was left.
+func (f *family) kill() bool {
+	_ = f.leader.Kill()
+	_ = windows.CloseHandle(f.job)
+	return false
+}

@@ -1,0 +1,68 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// maxLinks is how many links Resolve follows, as the kernel does.
+const maxLinks = 40
+
+// Resolve returns where an absolute path really leads. Like the kernel, it follows each link
+// before it takes a later "..". Unlike filepath.EvalSymlinks it accepts what does not exist yet,
+// and follows a link to that.
+func Resolve(path string) string {
+	const separator = string(filepath.Separator)
+	split := func(path string) (volume string, names []string) {
+		volume = filepath.VolumeName(path)
+		return volume + separator, strings.Split(filepath.FromSlash(path[len(volume):]), separator)
+	}
+	resolved, names := split(path)
+	for links := 0; len(names) > 0; {
+		next := filepath.Join(resolved, names[0])
+		names = names[1:]
+		target, err := os.Readlink(next)
+		if err != nil || links == maxLinks {
+			resolved = next
+			continue
+		}
+		links++
+		volume, more := split(target)
+		if filepath.IsAbs(target) {
+			resolved = volume
+		}
+		names = append(more, names...)
+	}
+	return resolved
+}
+
+// Within reports whether path is dir or lies beneath it. Both must be clean. Letter case is
+// ignored on the systems whose disks usually ignore it.
+func Within(path, dir string) bool {
+	if dir == "" || len(path) < len(dir) {
+		return false
+	}
+	caseless := runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+	if start := path[:len(dir)]; start != dir && (!caseless || !strings.EqualFold(start, dir)) {
+		return false
+	}
+	return len(path) == len(dir) || os.IsPathSeparator(path[len(dir)]) || os.IsPathSeparator(dir[len(dir)-1])
+}
+
+// Absolute spells out a path that starts with ~ or is relative to root. It leaves ".." for Resolve.
+func Absolute(path, root, userHome string) string {
+	switch {
+	case userHome != "" && (path == "~" || strings.HasPrefix(path, "~/")):
+		return userHome + path[1:]
+	case filepath.IsAbs(path):
+		return path
+	}
+	return root + string(filepath.Separator) + path
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,58 @@
+package shell
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// maxOverflowFiles is how many overflow files a Shell keeps.
+const maxOverflowFiles = 32
+
+// scratch is a Shell's private temporary folder. It holds the overflow files, and is the TMPDIR
+// of sandboxed commands.
+type scratch struct {
+	dir string
+
+	mu       sync.Mutex
+	overflow []string // oldest first
+}
+
+func newScratch(parent string) (*scratch, error) {
+	// The name is short because programs make sockets here, whose paths hold about 100 bytes.
+	dir, err := os.MkdirTemp(parent, "gp")
+	if err != nil {
+		return nil, fmt.Errorf("make a temporary folder for commands: %w", err)
+	}
+	return &scratch{dir: Resolve(dir)}, nil
+}
+
+// ensure brings the folder back if a command or a cleaner has removed it.
+func (s *scratch) ensure() error { return os.MkdirAll(s.dir, 0o700) }
+
+func (s *scratch) newOverflowFile() (*os.File, error) {
+	file, err := os.CreateTemp(s.dir, "output-*.txt")
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.overflow = append(s.overflow, file.Name()); len(s.overflow) > maxOverflowFiles {
+		_ = os.Remove(s.overflow[0]) // a command may have done so
+		s.overflow = s.overflow[1:]
+	}
+	return file, nil
+}
+
+// remove deletes the folder, even with read-only folders in it such as a Go module cache.
+func (s *scratch) remove() error {
+	_ = filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what matters
+		}
+		return nil
+	})
+	return os.RemoveAll(s.dir)
+}

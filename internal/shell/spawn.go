@@ -1,0 +1,79 @@
+package shell
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+)
+
+// program is the command line of a shell that reads its whole script from standard input before
+// it runs any of it. That leaves time to secure the process first, puts no limit on the script's
+// size, and keeps the script out of the process list, where `pkill -f` would match it.
+type program []string
+
+func findProgram() (program, error) {
+	for _, name := range bashNames() {
+		if path, err := exec.LookPath(name); err == nil {
+			const script = `IFS= read -r -d '' _script || exit 126; exec </dev/null; eval "$_script"`
+			return program{path, "--norc", "-c", script, "bash"}, nil
+		}
+	}
+	if path, err := exec.LookPath("sh"); err == nil {
+		return program{path, "-c", `_script=$(tr -d '\000'); exec </dev/null; eval "$_script"`, "sh"}, nil
+	}
+	return nil, errors.New("neither bash nor sh is installed (on Windows, install Git for Windows)")
+}
+
+// process is a started shell that waits for its script.
+type process struct {
+	cmd    *exec.Cmd
+	family *family
+	script *os.File // takes the script and a closing NUL
+	output *os.File
+}
+
+func (s *Shell) spawn(command Command) (*process, error) {
+	argv, err := s.program()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(s.root); err != nil {
+		return nil, err // exec would blame the shell for a missing folder
+	}
+	stdin, script, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stdin.Close()
+	output, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, script.Close())
+	}
+	defer stdout.Close()
+
+	cmd := &exec.Cmd{
+		Path: argv[0], Args: slices.Clone(argv), Dir: s.root,
+		Stdin: stdin, Stdout: stdout, Stderr: stdout, SysProcAttr: detached(),
+	}
+	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + s.root})
+	if s.confines(command) {
+		cmd.Env = slices.Concat(withoutAgents(env), []string{"TMPDIR=" + s.scratch.dir}, command.Env)
+		err = startConfined(cmd, s.layout().zones(command, s.scratch.dir))
+	} else {
+		cmd.Env = slices.Concat(env, command.Env)
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, script.Close(), output.Close())
+	}
+	return &process{cmd: cmd, family: s.watchdog.adopt(cmd.Process), script: script, output: output}, nil
+}
+
+func (s *Shell) confines(command Command) bool {
+	if !command.ReadOnly && (!s.sandboxed || command.Unsandboxed) {
+		return false
+	}
+	_, err := SandboxAvailable()
+	return err == nil
+}

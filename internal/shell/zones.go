@@ -1,0 +1,151 @@
+package shell
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// access is what a sandboxed command may do in a place. Each level includes those before it.
+type access int
+
+const (
+	hidden access = iota
+	readable
+	writable
+)
+
+// zone gives an access to a resolved path and all beneath it, down to the next zone.
+type zone struct {
+	path   string
+	access access
+}
+
+// zones is the sandbox's rule for the whole file system, the same on every platform. A zone comes
+// after those that contain it.
+type zones []zone
+
+// layout holds the places of one Shell. What is writable is resolved once, so that a command
+// cannot widen the sandbox for the next by planting a link.
+type layout struct {
+	root, home, git string
+	userHomes       []string
+	temporary       []string
+	caches          []string
+	extra           []string
+}
+
+func newLayout(opts Options, getenv func(string) string) *layout {
+	l := &layout{root: Resolve(opts.Root), temporary: TemporaryFolders()}
+	if opts.Home != "" {
+		l.home = Resolve(opts.Home)
+	}
+	if dir := getenv("TMPDIR"); filepath.IsAbs(dir) {
+		l.temporary = append(l.temporary, Resolve(dir))
+	}
+	// Commands may be given another home than this process has. Both are protected.
+	ownHome, _ := os.UserHomeDir()
+	userHome := ""
+	for _, home := range []string{ownHome, getenv("HOME")} {
+		if filepath.IsAbs(home) {
+			userHome = Resolve(home)
+			l.userHomes = append(l.userHomes, userHome)
+		}
+	}
+	l.userHomes = slices.Compact(l.userHomes)
+	l.git = gitFolder(l.root, userHome)
+
+	named := packageCaches(l.root, userHome, getenv)
+	open := slices.Concat(named, l.temporary, []string{l.root})
+	for _, path := range named {
+		// A link in a place that commands can write to may be an earlier command's work.
+		planted := slices.ContainsFunc(open, func(dir string) bool { return path != dir && Within(path, dir) })
+		if !planted {
+			path = Resolve(path)
+		}
+		if !Within(userHome, path) {
+			l.caches = append(l.caches, path)
+		}
+	}
+	for _, path := range opts.Writable {
+		if path = Resolve(Absolute(path, l.root, userHome)); !Within(path, l.home) {
+			l.extra = append(l.extra, path)
+		}
+	}
+	return l
+}
+
+// zones returns the rule for one command. Where two settings name one path, the later wins.
+func (l *layout) zones(command Command, scratch string) zones {
+	rule := map[string]access{"/": readable}
+	set := func(level access, paths ...string) {
+		for _, path := range paths {
+			if exists(path) {
+				rule[path] = level
+			}
+		}
+	}
+	set(writable, l.temporary...)
+	set(writable, l.caches...)
+	for _, home := range l.userHomes {
+		if !Within(home, l.root) && !slices.Contains(l.temporary, home) {
+			set(readable, home) // even if it lies in a temporary folder
+		}
+		for _, path := range CredentialPlaces(home) {
+			if exists(path) {
+				set(hidden, Resolve(path))
+			}
+		}
+	}
+	set(writable, l.extra...)
+	for _, path := range command.Readable {
+		// A link here would uncover its target, so only the folder above is resolved.
+		set(readable, filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path)))
+	}
+	if command.ReadOnly {
+		set(readable, l.root, l.git)
+	} else if set(writable, l.root); !Within(l.git, l.root) {
+		set(writable, l.git)
+	}
+	set(hidden, l.home)
+	set(writable, scratch)
+
+	var all zones
+	for _, path := range slices.SortedFunc(maps.Keys(rule), shorterFirst) {
+		if len(all) == 0 || all.at(path) != rule[path] {
+			all = append(all, zone{path, rule[path]})
+		}
+	}
+	return all
+}
+
+func shorterFirst(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
+// at returns the access to a resolved path.
+func (all zones) at(path string) access {
+	for _, zone := range slices.Backward(all) {
+		if Within(path, zone.path) {
+			return zone.access
+		}
+	}
+	return hidden
+}
+
+// pinned lists the writable folders that have a stricter zone somewhere beneath them. They must
+// not be renamed, or the next command would find that zone's files under an unguarded name.
+func (all zones) pinned() []string {
+	var dirs []string
+	for _, zone := range all {
+		if zone.access == writable {
+			continue
+		}
+		for dir := filepath.Dir(zone.path); all.at(dir) == writable && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if all.at(filepath.Dir(dir)) == writable && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
