@@ -20,6 +20,8 @@ const (
 	apiChat      = "chat"
 )
 
+const anthropicHost = "api.anthropic.com"
+
 const noModelHelp = `No model is set up. For a hosted one, set ANTHROPIC_API_KEY or OPENAI_API_KEY.
 For a local server, set OPENAI_BASE_URL (such as http://localhost:11434/v1) and GOALPOST_MODEL=openai/NAME.
 To use a coding agent that you already have, pass --agent NAME; "goalpost doctor" lists those it finds.`
@@ -35,7 +37,7 @@ type builtIn struct {
 // builtIns are in order of preference.
 func builtIns() []builtIn {
 	return []builtIn{
-		{"anthropic", apiAnthropic, "https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "claude-sonnet-5"},
+		{"anthropic", apiAnthropic, "https://" + anthropicHost, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "claude-sonnet-5"},
 		{"openai", "", "https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL", "gpt-5.6-sol"},
 	}
 }
@@ -126,7 +128,7 @@ func isOpenAI(host string) bool { return strings.HasSuffix("."+host, ".api.opena
 // missingKey returns an error if the key is absent and the server is sure to want one.
 func (e endpoint) missingKey(table config.Provider, what string) error {
 	host := e.address.Hostname()
-	if e.key != "" || e.keyVariable == "" || table.APIKeyEnv == "" && !isOpenAI(host) && host != "api.anthropic.com" {
+	if e.key != "" || e.keyVariable == "" || table.APIKeyEnv == "" && !isOpenAI(host) && host != anthropicHost {
 		return nil
 	}
 	return &protocol.Error{Code: protocol.CodeNoModel, Message: fmt.Sprintf("%s needs a key: set %s", what, e.keyVariable)}

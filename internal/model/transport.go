@@ -76,6 +76,10 @@ func (c connection) send(ctx context.Context, method, path string, body [][]byte
 		if c.key != "" {
 			sdk.Options = append(sdk.Options, anthropicoption.WithAPIKey(c.key))
 		}
+		if c.key != "" && c.address.Hostname() != anthropicHost {
+			// The SDK sends a bearer token. Some compatible servers read only this older header.
+			sdk.Options = append(sdk.Options, anthropicoption.WithHeader("X-Api-Key", c.key))
+		}
 		err = sdk.Execute(ctx, method, path, nil, &response)
 	} else {
 		sdk := openai.Client{Options: []openaioption.RequestOption{
