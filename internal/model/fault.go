@@ -75,9 +75,10 @@ func networkFault(err error) *fault {
 
 // phrases are what servers say, in lower case.
 var phrases = sync.OnceValue(func() (p struct{ quota, overflow, tooLarge, native, image, window, delay *regexp.Regexp }) {
-	p.quota = regexp.MustCompile(`insufficient[_ ](quota|balance|credits|funds)|spend_limit|billing_(error|hard_limit|not_active)|credit balance`)
+	p.quota = regexp.MustCompile(`insufficient[_ ](quota|balance|credits|funds)|(spend|usage)_limit|` +
+		`billing_(error|hard_limit|not_active)|credit[_ ]balance`)
 	p.overflow = regexp.MustCompile(`context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|` +
-		`maximum (prompt|model) length|input token count.*exceeds|reduce the length|token limit|max_new_tokens. must be`)
+		`maximum (prompt|model) length|token count.*exceeds|input tokens exceed|reduce the length|token limit|max_new_tokens. must be`)
 	p.tooLarge = regexp.MustCompile(`request too large for`)
 	p.native = regexp.MustCompile(`thinking.*(block|signature)|signature.*thinking|encrypted.content|type .reasoning.|reasoning\w*.*(unsupported|not permitted)`)
 	p.image = regexp.MustCompile(`image|multimodal|\bvision`)
@@ -139,7 +140,7 @@ func readError(body string) (message, labels string, status int) {
 // statusOfLabel gives an error inside a stream the status that it would have had outside.
 func statusOfLabel(said string) int {
 	switch {
-	case strings.Contains(said, "rate_limit"):
+	case strings.Contains(said, "rate_limit"), strings.Contains(said, "slow_down"):
 		return http.StatusTooManyRequests
 	case strings.Contains(said, "overloaded"), strings.Contains(said, "unavailable"):
 		return http.StatusServiceUnavailable

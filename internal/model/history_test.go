@@ -127,6 +127,7 @@ func TestReasoningIsDroppedWhenTheModelChanges(t *testing.T) {
 			cfg := configFor(server, to)
 			cfg.Model += "-other"
 			c.client = converse(t, cfg).client
+			c.add(UserMessage("Take over."))
 			c.step()
 			if got := last(server); signedMessages(got) != 0 || got.Messages[1].Text != "First." || len(got.Messages[1].Calls) != 1 {
 				t.Errorf("the server got %s", got.Raw)
@@ -166,6 +167,7 @@ func TestThirtyTurnsKeepTheCache(t *testing.T) {
 		cfg := configFor(server, api)
 		cfg.Model = strings.Replace(cfg.Model, modeltest.Model, "claude-sonnet-4-6", 1)
 		c := converse(t, cfg)
+		c.add(UserMessage(strings.Repeat("A long task. ", 2000)))
 		for turn := range steps {
 			usage := c.step().Usage
 			if turn == 0 {
