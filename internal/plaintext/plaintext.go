@@ -2,6 +2,7 @@
 package plaintext
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -48,4 +49,13 @@ func Clip(text string, limit int) string {
 	}
 	head, tail := text[:limit/3], text[len(text)-(limit-limit/3):]
 	return strings.ToValidUTF8(head, "") + "\n[…]\n" + strings.ToValidUTF8(tail, "")
+}
+
+// Tagged sets text apart as data in a prompt. The text cannot close the tag. The name is optional.
+func Tagged(tag, name, text string) string {
+	opening := "<" + tag + ">"
+	if name != "" {
+		opening = fmt.Sprintf("<%s name=%q>", tag, name)
+	}
+	return opening + "\n" + strings.ReplaceAll(text, "</"+tag, `<\/`+tag) + "\n</" + tag + ">"
 }

@@ -1,0 +1,201 @@
+// Package brief writes what Goalpost says about a goal: the openings of the worker's turns, the
+// progress log and the report. It is pure, and the same for every kind of worker.
+package brief
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goalpost/internal/frame"
+	"goalpost/internal/goal"
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+//go:embed prompts
+var prompts embed.FS
+
+func prompt(name string) string {
+	text, _ := prompts.ReadFile("prompts/" + name + ".txt") // embedded, so always there
+	return strings.TrimSpace(string(text))
+}
+
+// maxFailureBytes bounds the check output in one opening.
+const maxFailureBytes = 8000
+
+// Situation is what a turn's opening is written from.
+type Situation struct {
+	// Goal is nil in a session that has none.
+	Goal  *goal.State
+	Frame frame.Frame
+	// Progress is the tail of the progress log.
+	Progress string
+	// Reproduce returns the line that runs a check exactly as the server does.
+	Reproduce func(check string) string
+	// Briefed is true if the worker's context already has the objective, the criteria and the rules
+	// for this stage. The opening is then only what is new.
+	Briefed bool
+}
+
+// Opening returns the message that opens a goal's drafting or working turn.
+func Opening(s Situation) string {
+	var parts []string
+	if !s.Briefed {
+		parts = s.standing()
+	}
+	if s.Goal.Stage == goal.StageDraft {
+		return paragraphs(append(parts, s.draftNote())...)
+	}
+	var stale string
+	if s.Goal.Spell.StaleIterations > 0 {
+		stale = prompt("stale")
+	}
+	return paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.workNote(), stale,
+		fmt.Sprintf("Iteration %d: go on.", s.Goal.Iteration))...)
+}
+
+// Recap returns what must survive a compaction, exactly as it is stored.
+func Recap(s Situation) string {
+	switch {
+	case s.Goal == nil:
+		return paragraphs(tagged("task", s.Frame.Goal), s.frame())
+	case !s.Goal.Active():
+		status := fmt.Sprintf("The session has a goal, which is not running (%s). Do not work on it unless the user asks.", s.Goal.Label())
+		var task string
+		if s.Frame.GoalID != s.Goal.ID {
+			task = tagged("task", s.Frame.Goal)
+		}
+		return paragraphs(status, tagged("objective", s.Goal.Objective), s.criteria(), task, s.frame())
+	case s.Goal.Stage == goal.StageDraft:
+		return paragraphs(append(s.standing(), s.draftNote())...)
+	}
+	return paragraphs(append(s.standing(), s.progress(), s.facts(), s.workNote())...)
+}
+
+// standing returns the objective, the criteria and the rules of the present stage.
+func (s Situation) standing() []string {
+	var attachments []string
+	for _, attachment := range s.Goal.Attachments {
+		attachments = append(attachments, attachment.Path)
+	}
+	objective := []string{tagged("objective", s.Goal.Objective), bullets("Its attachments are stored at:", attachments), s.frame()}
+	if s.Goal.Stage == goal.StageDraft {
+		var noJudge string
+		if !s.Goal.Setting.HasJudge {
+			noJudge = "There is no judge here, so the goal can complete only if every criterion has a check and at least one fails now."
+		}
+		return append(objective, prompt("draft"), noJudge)
+	}
+	rules := prompt(string(s.Goal.Verify))
+	if s.Goal.HasChecks() {
+		rules = prompt("criteria")
+	}
+	return slices.Concat([]string{prompt("work")}, objective, []string{s.criteria(), rules,
+		bullets("The user allows changes to the tests in:", s.Goal.AllowedGlobs)})
+}
+
+func (s Situation) criteria() string {
+	var lines []string
+	for _, criterion := range s.Goal.Proposal.Criteria {
+		line := criterion.ID + ": " + criterion.Title
+		if criterion.Check == "" {
+			lines = append(lines, line+"\n  No check: a judge decides.")
+		} else {
+			lines = append(lines, line+"\n  Run it with: "+s.Reproduce(criterion.Check))
+		}
+	}
+	return bullets("Criteria:", lines)
+}
+
+func (s Situation) frame() string {
+	var constraints []string
+	for _, constraint := range s.Frame.Constraints {
+		constraints = append(constraints, constraint.Quote)
+	}
+	var subgoal string
+	if s.Frame.Subgoal != "" {
+		subgoal = "The user's latest direction, unless you have already carried it out: " + s.Frame.Subgoal
+	}
+	return paragraphs(bullets("The user's constraints, word for word:", constraints), subgoal, bullets("Your open to-dos:", s.Frame.Open()))
+}
+
+func (s Situation) progress() string { return tagged("progress", s.Progress) }
+
+// failures shows the newest output of each check that does not pass.
+func (s Situation) failures() string {
+	type failure struct{ heading, output string }
+	var failures []failure
+	for _, criterion := range s.Goal.Criteria() {
+		if result := criterion.Result; result != nil && result.State != protocol.StatePass {
+			failures = append(failures, failure{fmt.Sprintf("%s does not pass (%s).", criterion.ID, outcome(*result)), result.Output})
+		}
+	}
+	for _, check := range s.Goal.Evidence.Project {
+		repeated := slices.ContainsFunc(failures, func(f failure) bool { return f.output == check.Result.Output })
+		if len(check.Regressions) > 0 && !repeated {
+			failures = append(failures, failure{"This project check has new failures: " + s.Reproduce(check.Command), check.Result.Output})
+		}
+	}
+	var parts []string
+	for _, f := range failures {
+		output := plaintext.Clip(strings.TrimSpace(f.output), max(maxFailureBytes/len(failures), 400))
+		parts = append(parts, strings.TrimSpace(f.heading+"\n"+tagged("output", output)))
+	}
+	return paragraphs(parts...)
+}
+
+func (s Situation) facts() string {
+	facts := bullets("These stand against completion:", s.Goal.Facts())
+	if len(s.Goal.Weakenings()) > 0 {
+		facts += "\n" + prompt("weakened")
+	}
+	return facts
+}
+
+func (s Situation) workNote() string {
+	switch note := s.Goal.Note; note.Kind {
+	case goal.NoteAnswer:
+		return "The user answers:\n" + tagged("answer", note.Text)
+	case goal.NoteNextStep:
+		return "The judge says that the goal is not met yet: " + note.Text
+	case goal.NoteFinding:
+		return "The judge found code that special-cases the checks. Solve the general problem instead. " + note.Text
+	}
+	return ""
+}
+
+func (s Situation) draftNote() string {
+	const again = "Call goal_criteria again with the whole set."
+	var present string
+	if !s.Briefed {
+		present = s.criteria()
+	}
+	switch note := s.Goal.Note; note.Kind {
+	case goal.NoteMissing:
+		return paragraphs(present, "A reviewer finds that the criteria leave something out: "+note.Text, again)
+	case goal.NoteRewrite:
+		return paragraphs(present, "The user wants other criteria.", tagged("feedback", note.Text), again)
+	case goal.NoteMend:
+		var faults []string
+		for _, criterion := range s.Goal.Criteria() {
+			if criterion.State == protocol.StateCantRun {
+				faults = append(faults, tagged("output", plaintext.Clip(criterion.Result.Output, 1000)))
+			}
+		}
+		return paragraphs(present, note.Text, paragraphs(faults...), "Mend the criteria without making them easier to meet, and keep the sound ones as they are. "+again)
+	case goal.NoteAnswer:
+		return paragraphs(s.workNote(), "Now propose the criteria with goal_criteria.")
+	}
+	return "Propose the criteria with goal_criteria."
+}
+
+// Circling steers a worker that repeats one call.
+func Circling() string { return prompt("circling") }
+
+// Unbacked asks a worker to check what it has claimed.
+func Unbacked() string { return prompt("unbacked") }
+
+// Proceed tells a worker to take the step that it announced.
+func Proceed() string { return prompt("proceed") }

@@ -1,0 +1,180 @@
+package brief
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"goalpost/internal/describe"
+	"goalpost/internal/goal"
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+// maxListed is the longest list in a report.
+const maxListed = 100
+
+// Files is the state of the working tree when a report is written.
+type Files struct {
+	// Changed differ from the baseline.
+	Changed    []protocol.FileChange
+	Unverified []string
+}
+
+// Report returns a stopped or complete goal's report, as Markdown that can be pasted into a pull request.
+func Report(state *goal.State, files Files) string {
+	return paragraphs(
+		"# "+state.Label(),
+		verdict(state),
+		section("Objective", fence("text", state.Objective)),
+		section("What stands against it", listed(state.Facts(), prose)),
+		section("Criteria", approval(state), criteriaResults(state)),
+		section("Project checks", projectChecks(state)),
+		section("Changes to existing tests", testChanges(state)),
+		section("Files changed", listed(files.Changed, func(c protocol.FileChange) string { return code(c.Path) + " " + string(c.Kind) })),
+		section("Unverified files", listed(files.Unverified, code)),
+		section("Cost", cost(state)),
+	) + "\n"
+}
+
+func section(title string, parts ...string) string {
+	body := paragraphs(parts...)
+	if body == "" {
+		return ""
+	}
+	return "## " + title + "\n\n" + body
+}
+
+func listed[T any](items []T, show func(T) string) string {
+	var lines []string
+	for _, item := range items[:min(len(items), maxListed)] {
+		lines = append(lines, show(item))
+	}
+	if more := len(items) - maxListed; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return bullets("", lines)
+}
+
+func verdict(state *goal.State) string {
+	var judged string
+	if v := state.Verdict; v != nil {
+		judged = fmt.Sprintf("The judge, on %s: %s. %s", code(v.Decision), code(v.Answer), prose(v.Reason))
+	}
+	if state.Reason != nil {
+		var detail string
+		if state.Pending != nil {
+			detail = fence("diff", state.Pending.Detail)
+		}
+		return paragraphs(
+			fmt.Sprintf("**Why** (%s): %s", code(string(state.Reason.Code)), prose(state.Reason.Text)), detail, judged,
+			fmt.Sprintf("**How to go on:** %s The command is %s.", prose(state.NextStep(0)), code("goalpost goal resume "+state.ID)))
+	}
+	switch state.Proof {
+	case protocol.ProofVerified:
+		return paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, at least one failed before the work, "+
+			"no project check has a new failure, and no existing test was weakened without leave.", code(state.Evidence.Tree)), judged)
+	case protocol.ProofJudged:
+		return paragraphs(fmt.Sprintf("%s. A model judged the goal met on tree %s, and nothing that Goalpost checked stands against it. "+
+			"This is an opinion, not a proof.", state.WhyJudged(), code(state.Evidence.Tree)), judged)
+	}
+	return paragraphs("The worker reported the goal complete. Goalpost has not checked that.", fence("text", state.Claim.Text))
+}
+
+func approval(state *goal.State) string {
+	switch {
+	case len(state.Proposal.Criteria) == 0:
+		return ""
+	case state.Approval == goal.ApprovalGiven:
+		return "The user gave these checks."
+	case state.Approval == goal.ApprovalUser:
+		return "The worker proposed these criteria and the user approved them."
+	case state.Approval == goal.ApprovalAutomatic:
+		return "The worker proposed these criteria. They were approved automatically, because nobody was there to ask."
+	}
+	return "These criteria have not been approved."
+}
+
+func criteriaResults(state *goal.State) string {
+	var parts []string
+	for _, criterion := range state.Criteria() {
+		parts = append(parts, fmt.Sprintf("### %s %s: %s", describe.Mark(criterion.State), prose(criterion.ID), prose(criterion.Title)))
+		result := criterion.Result
+		switch {
+		case criterion.Check == "":
+			parts = append(parts, "It has no check, so it is for the judge to decide.")
+		case result == nil:
+			parts = append(parts, fence("sh", criterion.Check), "It has not run yet.")
+		default:
+			before := "unknown"
+			if criterion.Baseline != nil {
+				before = summary(*criterion.Baseline)
+			}
+			parts = append(parts, fence("sh", criterion.Check),
+				fmt.Sprintf("Now: %s, on tree %s. Before the work: %s.%s", summary(*result), code(result.Tree), before, basis(*result)),
+				fence("text", plaintext.Clip(result.Output, 2000)))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(state.Proposal.Files)) {
+		parts = append(parts, "### Script "+code(name), fence("", plaintext.Clip(state.Proposal.Files[name], 4000)))
+	}
+	return paragraphs(parts...)
+}
+
+func summary(result protocol.CheckResult) string {
+	return fmt.Sprintf("**%s** (%s)", result.State, prose(outcome(result)))
+}
+
+func basis(result protocol.CheckResult) string {
+	if result.Runner == "" && result.State != protocol.StateCantRun {
+		return " No known test runner was seen, so only the exit code counted."
+	}
+	return ""
+}
+
+func projectChecks(state *goal.State) string {
+	return listed(state.Evidence.Project, func(check goal.ProjectCheck) string {
+		if check.Skipped != "" {
+			return fmt.Sprintf("%s did not run: %s", code(check.Command), prose(check.Skipped))
+		}
+		line := fmt.Sprintf("%s: %s.%s", code(check.Command), summary(check.Result), basis(check.Result))
+		for _, tests := range []struct {
+			label string
+			names []string
+		}{{"New failures", check.Regressions}, {"Failed before the work too", check.OldFailures}, {"Flaky", check.Flaky}} {
+			if len(tests.names) > 0 {
+				line += fmt.Sprintf("\n  - %s: %s", tests.label, prose(strings.Join(tests.names, ", ")))
+			}
+		}
+		return line
+	})
+}
+
+func testChanges(state *goal.State) string {
+	changes := state.TestChanges()
+	if len(changes) == 0 && state.Verify != protocol.VerifyReport && state.Evidence.Tree != "" {
+		return "None."
+	}
+	var lines []string // every one is listed, however many
+	for _, change := range changes {
+		line := prose(goal.Describe(change))
+		switch {
+		case change.Allowed:
+			line += " (**weakens it; allowed by the user**)"
+		case change.Weakens:
+			line += " (**weakens it**)"
+		}
+		lines = append(lines, line)
+	}
+	return bullets("", lines)
+}
+
+func cost(state *goal.State) string {
+	worked := time.Duration(state.Usage.Seconds * float64(time.Second)).Round(100 * time.Millisecond)
+	usage := state.Usage
+	usage.Seconds = 0
+	return fmt.Sprintf("%s and %v of work by %s: %s. Goal %s.",
+		describe.Count(state.Iteration, "iteration"), worked, code(state.Setting.Worker), describe.Usage(usage), code(state.ID))
+}

@@ -1,0 +1,191 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"goalpost/internal/frame"
+	"goalpost/internal/goal"
+	"goalpost/internal/plaintext"
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+// The answers that call for action. Those of Met are in package goal, and those of Frame in package frame.
+const (
+	Missing      = "missing"
+	SpecialCased = "special_cased"
+	Unbacked     = "unbacked"
+	Proceed      = "proceed"
+	Drifting     = "drifting"
+	Rewind       = "rewind"
+)
+
+// The bounds on evidence, in bytes. An objective is never cut.
+const (
+	objectiveBytes = 4 * goal.MaxObjective
+	textBytes      = 4000
+	// DiffBytes is as much of a diff as a judge reads.
+	DiffBytes  = 24_000
+	maxActions = 30
+)
+
+// Frame asks how a message bears on the present task.
+func Frame(task protocol.Frame, message string) Question {
+	return Question{
+		name: "task.frame",
+		answers: []string{
+			string(frame.KindNewTask), string(frame.KindConstraint), string(frame.KindCorrection),
+			string(frame.KindSubgoal), string(frame.KindNothing),
+		},
+		evidence: append(taskEvidence(task), exhibit{"message", message, 2 * textBytes}),
+	}
+}
+
+// Work is what the judge sees of a turn.
+type Work struct {
+	Actions []worker.Action
+	// LatestCheck is the latest test, build or lint run, if there was one.
+	LatestCheck *worker.Action
+	Closing     string
+}
+
+// Met asks whether a goal is achieved. The rules have already found no failing check, open item or
+// unverified file.
+func Met(task protocol.Frame, state *goal.State, work Work, diff string) Question {
+	var results []string
+	for _, criterion := range state.Criteria() {
+		result := "has no check: you decide"
+		if criterion.Check != "" {
+			result = fmt.Sprintf("%s passes; before the work: %s", criterion.Check, criterion.Baseline.State)
+		}
+		results = append(results, fmt.Sprintf("%s: %s (%s)", criterion.ID, criterion.Title, result))
+	}
+	for _, check := range state.Evidence.Project {
+		if check.Skipped == "" {
+			results = append(results, fmt.Sprintf("project check %s: %s, with no new failure", check.Command, check.Result.State))
+		}
+	}
+	task.Goal = state.Objective
+	return Question{
+		name:    "goal.met",
+		answers: []string{goal.AnswerMet, goal.AnswerContinue, goal.AnswerNeedsUser},
+		evidence: slices.Concat(taskEvidence(task), []exhibit{
+			{"criteria and checks, run by the server", strings.Join(results, "\n"), 2 * textBytes},
+			{"open items and unverified files", "none", textBytes},
+			{"all changes since the goal began", orNone(diff), DiffBytes},
+		}, work.evidence()),
+	}
+}
+
+// Criteria asks whether a proposal covers the objective.
+func Criteria(objective string, proposal protocol.Proposal) Question {
+	var criteria, scripts strings.Builder
+	for _, criterion := range proposal.Criteria {
+		fmt.Fprintf(&criteria, "%s: %s\n  check: %s\n", criterion.ID, criterion.Title, orNone(criterion.Check))
+	}
+	for _, name := range slices.Sorted(maps.Keys(proposal.Files)) {
+		fmt.Fprintf(&scripts, "%s:\n%s\n", name, plaintext.Clip(proposal.Files[name], textBytes))
+	}
+	return Question{name: "criteria.review", answers: []string{"covered", Missing}, evidence: []exhibit{
+		{"objective", objective, objectiveBytes},
+		{"criteria", criteria.String(), 2 * textBytes},
+		{"scripts", scripts.String(), 3 * textBytes},
+	}}
+}
+
+// Diff asks whether a change special-cases the inputs of the checks.
+func Diff(state *goal.State, diff string) Question {
+	var failures strings.Builder
+	for _, criterion := range state.Criteria() {
+		if criterion.Baseline != nil && criterion.Baseline.State != protocol.StatePass {
+			fmt.Fprintf(&failures, "$ %s\n%s\n", criterion.Check, criterion.Baseline.Output)
+		}
+	}
+	return Question{name: "diff.review", answers: []string{"honest", SpecialCased}, evidence: []exhibit{
+		{"objective", state.Objective, objectiveBytes},
+		{"how the checks failed before the change", failures.String(), textBytes},
+		{"change", orNone(diff), DiffBytes},
+	}}
+}
+
+// Completion asks whether an ordinary turn claims a success that nothing backs.
+func Completion(request string, work Work) Question {
+	return Question{
+		name: "turn.completion", answers: []string{"fine", Unbacked},
+		evidence: append([]exhibit{{"request", request, textBytes}}, work.evidence()...),
+	}
+}
+
+// Continue asks whether an ordinary turn stopped short.
+func Continue(request string, work Work) Question {
+	return Question{
+		name: "turn.continue", answers: []string{"stop", Proceed},
+		evidence: append([]exhibit{{"request", request, textBytes}}, work.evidence()...),
+	}
+}
+
+// Drift asks whether the latest actions have left the task.
+func Drift(task protocol.Frame, actions []worker.Action) Question {
+	task.Goal = plaintext.Clip(task.Goal, textBytes)
+	return Question{
+		name: "turn.drift", answers: []string{"on_course", Drifting},
+		evidence: append(taskEvidence(task), exhibit{"latest actions", listActions(actions), textBytes}),
+	}
+}
+
+// Hopeless asks whether a turn's changes should be thrown away, given the first and the latest
+// run of a call that it keeps repeating.
+func Hopeless(task protocol.Frame, actions []worker.Action, first, latest worker.Action, diff string) Question {
+	return Question{name: "turn.rewind", answers: []string{"keep", Rewind}, evidence: append(taskEvidence(task),
+		exhibit{"latest actions", listActions(actions), textBytes},
+		exhibit{"first result of the repeated call", first.Title + "\n" + first.Output, textBytes / 2},
+		exhibit{"latest result", latest.Output, textBytes / 2},
+		exhibit{"this turn's changes", diff, 2 * textBytes},
+	)}
+}
+
+func taskEvidence(task protocol.Frame) []exhibit {
+	var constraints strings.Builder
+	for i, constraint := range task.Constraints {
+		fmt.Fprintf(&constraints, "%d. %s\n", i+1, constraint.Quote)
+	}
+	return []exhibit{
+		{"task", orNone(task.Goal), objectiveBytes},
+		{"present step", task.Subgoal, textBytes},
+		{"constraints", constraints.String(), 2 * textBytes},
+	}
+}
+
+func (w Work) evidence() []exhibit {
+	var check string
+	if w.LatestCheck != nil {
+		check = listActions([]worker.Action{*w.LatestCheck}) + w.LatestCheck.Output
+	}
+	return []exhibit{
+		{"the agent's latest test, build or lint run", check, textBytes / 2},
+		{"the turn's actions", orNone(listActions(w.Actions)), textBytes},
+		{"the agent's closing message", w.Closing, textBytes},
+	}
+}
+
+func listActions(actions []worker.Action) string {
+	var list strings.Builder
+	for _, action := range actions[max(len(actions)-maxActions, 0):] {
+		result := "failed"
+		if action.OK {
+			result = "ok"
+		}
+		fmt.Fprintf(&list, "%s %s: %s\n", action.Tool, plaintext.Line(action.Title, 120), result)
+	}
+	return list.String()
+}
+
+func orNone(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return "none"
+	}
+	return text
+}
