@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"goalpost/internal/plaintext"
 	"goalpost/protocol"
@@ -52,4 +53,14 @@ func Jobs(jobs []protocol.Job) string {
 			when(job.Next), last, cmp.Or(job.LastRunID, "-"), plaintext.Line(job.Objective, cellLimit)))
 	}
 	return table(rows)
+}
+
+// Setup returns what is set up and what is missing, one finding a paragraph.
+func Setup(setup protocol.Setup) string {
+	marks := map[protocol.Health]string{protocol.HealthOK: "✓", protocol.HealthWarning: "⚠", protocol.HealthMissing: "✗"}
+	var p page
+	for _, finding := range setup.Findings {
+		p.line("%s %s: %s", marks[finding.Health], finding.Name, strings.TrimLeft(Indent(finding.Text, "    "), " "))
+	}
+	return p.text()
 }

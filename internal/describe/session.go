@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -113,4 +114,33 @@ func (p *page) keptFiles(r protocol.RewindPreview) {
 		skipped[i] = file.Path + ": " + file.Cause
 	}
 	p.list("Left alone", skipped)
+}
+
+// Tool returns a tool call on one line, after a mark for how far it has come.
+func Tool(step *protocol.ToolStep) string {
+	mark, suffix := "✓", ""
+	switch step.State {
+	case protocol.ToolRunning:
+		mark = "○"
+	case protocol.ToolFailed:
+		mark = "✗"
+	case protocol.ToolRefused:
+		mark, suffix = "⚠", " (refused)"
+	}
+	if step.Delegated {
+		mark += " ↳"
+	}
+	return oneLine(mark+" "+step.Name+" "+step.Title) + suffix
+}
+
+// Sessions returns a table of sessions.
+func Sessions(sessions []protocol.SessionSummary) string {
+	if len(sessions) == 0 {
+		return "No sessions in this project."
+	}
+	rows := []string{"SESSION\tGOAL\tUPDATED\tTITLE"}
+	for _, s := range sessions {
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", s.ID, cmp.Or(s.GoalID, "-"), when(s.UpdatedAt), plaintext.Line(s.Title, cellLimit)))
+	}
+	return table(rows)
 }

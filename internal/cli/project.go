@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"goalpost/internal/client"
+	"goalpost/internal/describe"
+	"goalpost/internal/tui"
+	"goalpost/protocol"
+)
+
+// openInterface runs the terminal interface on a session, or on a new one if target is nil.
+func (a *app) openInterface(target *protocol.Target) error {
+	return a.connected(func(ctx context.Context, c *client.Client) error {
+		return tui.Run(ctx, c, tui.Options{Target: target, Version: a.Version, Input: a.Stdin, Output: a.Stdout, Getenv: a.Getenv})
+	})
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	command := a.withJSON(&cobra.Command{
+		Use:   "doctor",
+		Short: "Say what is set up and what is missing",
+		Long:  "Say what is set up and what is missing. Exits 1 if something is missing that stops goals from running.",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			setup, err := ask(a, protocol.ProjectDoctor, protocol.None{})
+			if err != nil {
+				return err
+			}
+			err = a.show(setup, describe.Setup(setup))
+			if slices.ContainsFunc(setup.Findings, func(f protocol.Finding) bool { return f.Health == protocol.HealthMissing }) {
+				return errors.Join(err, exitError)
+			}
+			return err
+		},
+	})
+	a.workerFlags(command)
+	return command
+}
+
+func (a *app) trustCommand() *cobra.Command {
+	return a.withJSON(&cobra.Command{
+		Use:   "trust",
+		Short: "Trust this project's configuration as it is now",
+		Long: `Trust this project's .goalpost/config.toml as it is now. Until then it cannot loosen permissions,
+redirect a model or start programs. Read the file first.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return query(a, protocol.ProjectTrust, protocol.None{}, func(settings []string) string {
+				if len(settings) == 0 {
+					return "Trusted. This turns on no further setting."
+				}
+				return "Trusted. This turns on:\n  " + strings.Join(settings, "\n  ")
+			})
+		},
+	})
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Speak JSON-RPC on standard input and output, framed as LSP",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			ctx, release := signalled()
+			defer release()
+			// Otherwise a write to an editor that has gone kills the process before its goal is stored.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			// Closing standard input would not end a read that is under way. Closing a pipe does.
+			input, feed := io.Pipe()
+			go func() {
+				_, err := io.Copy(feed, a.Stdin)
+				feed.CloseWithError(err)
+			}()
+			err := a.Serve(ctx, struct {
+				io.ReadCloser
+				io.Writer
+			}{input, a.Stdout})
+			if errors.Is(err, context.Canceled) {
+				return nil
+			}
+			return err
+		},
+	}
+	command.Flags().Bool("stdio", false, "changes nothing; language clients pass it")
+	return command
+}
