@@ -1,0 +1,214 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+)
+
+// Past maxPacks, those under smallPack bytes are merged, since every lookup tries each pack.
+const (
+	maxPacks  = 24
+	smallPack = 4 << 20
+)
+
+// A Census knows the size of every object and which are still needed. The store must be owned for
+// as long as it is in use.
+type Census struct {
+	store   *Store
+	objects map[ID]tally
+	loose   []ID
+	// Marked is the size on disk of the objects that are marked.
+	Marked int64
+}
+
+type tally struct {
+	size   uint32
+	marked bool
+}
+
+// A span is where an object lies in a pack.
+type span struct {
+	id           ID
+	offset, size int64
+}
+
+// Census lists the store's objects, with none marked.
+func (s *Store) Census() (*Census, error) {
+	c := &Census{store: s, objects: map[ID]tally{}}
+	for _, p := range *s.packs.Load() {
+		spans, err := p.spans()
+		if err != nil {
+			return nil, err
+		}
+		for _, sp := range spans {
+			c.objects[sp.id] = tally{size: uint32(sp.size)}
+		}
+	}
+	err := filepath.WalkDir(filepath.Join(s.dir, "objects"), func(path string, file fs.DirEntry, err error) error {
+		name := filepath.Base(filepath.Dir(path)) + filepath.Base(path)
+		if err != nil || !plumbing.IsHash(name) {
+			return err
+		}
+		info, err := file.Info()
+		if err != nil {
+			return err
+		}
+		id := plumbing.NewHash(name)
+		c.loose = append(c.loose, id)
+		c.objects[id] = tally{size: uint32(info.Size())}
+		return nil
+	})
+	return c, err
+}
+
+// spans lists a pack's objects in the order of the file.
+func (p *pack) spans() ([]span, error) {
+	info, err := os.Stat(p.base + ".pack")
+	if err != nil {
+		return nil, err
+	}
+	if p.index() == nil {
+		return nil, errors.New(p.base + ".idx is damaged")
+	}
+	var spans []span
+	entries, err := p.index().EntriesByOffset()
+	if err != nil {
+		return nil, err
+	}
+	defer entries.Close()
+	var e *idxfile.Entry
+	for e, err = entries.Next(); err == nil; e, err = entries.Next() { // the only error is io.EOF
+		spans = append(spans, span{id: e.Hash, offset: int64(e.Offset)})
+	}
+	end := info.Size() - int64(len(ID{}))
+	for i, sp := range slices.Backward(spans) {
+		spans[i].size, end = max(end-sp.offset, 0), sp.offset
+	}
+	return spans, nil
+}
+
+// Mark marks trees and all that they hold as needed, unless that takes Marked past limit.
+func (c *Census) Mark(ctx context.Context, limit int64, trees ...ID) (fits bool, err error) {
+	var added []ID
+	before := c.Marked
+	var mark func(id ID, isTree bool) error
+	mark = func(id ID, isTree bool) error {
+		t, stored := c.objects[id]
+		if !stored || t.marked {
+			return nil
+		}
+		c.objects[id] = tally{t.size, true}
+		c.Marked += int64(t.size)
+		added = append(added, id)
+		if !isTree {
+			return nil
+		}
+		entries, err := c.store.Entries(id)
+		for _, e := range entries {
+			if err := mark(e.ID, e.Mode.Type() == Folder); err != nil {
+				return err
+			}
+		}
+		return errors.Join(err, ctx.Err())
+	}
+	for _, tree := range trees {
+		if err := mark(tree, true); err != nil {
+			return false, err
+		}
+	}
+	if c.Marked <= limit {
+		return true, nil
+	}
+	for _, id := range added {
+		c.objects[id] = tally{size: c.objects[id].size}
+	}
+	c.Marked = before
+	return false, nil
+}
+
+// Sweep deletes the unmarked objects and what killed writers left. A pack that is mostly needed is
+// left as it is unless thorough is set. A kill at any point loses no marked object.
+func (c *Census) Sweep(ctx context.Context, thorough bool) error {
+	s := c.store
+	errs := []error{os.RemoveAll(filepath.Join(s.dir, "tmp"))}
+	for _, id := range c.loose {
+		if !c.objects[id].marked {
+			errs = append(errs, os.Remove(s.loosePath(id)))
+		}
+	}
+	out := &packWriter{store: s}
+	defer out.abandon()
+	packs := *s.packs.Load()
+	var spent []*pack
+	for _, p := range packs {
+		spans, err := p.spans()
+		if err != nil {
+			return err
+		}
+		total := sizeOf(spans)
+		spans = slices.DeleteFunc(spans, func(sp span) bool { return !c.objects[sp.id].marked })
+		waste := total - sizeOf(spans)
+		if waste > total/4 || thorough && waste > 0 || len(packs) > maxPacks && total < smallPack {
+			if err := errors.Join(ctx.Err(), p.copyTo(out, spans)); err != nil {
+				return err
+			}
+			spent = append(spent, p)
+		}
+	}
+	if err := out.finish(); err != nil {
+		return err
+	}
+	for _, p := range spent {
+		// A pack is named for its content, so a copy can have the name of an original.
+		if !slices.Contains(out.published, p.base) {
+			errs = append(errs, os.Remove(p.base+".idx"))
+		}
+	}
+	return errors.Join(append(errs, s.removeUnindexedPacks(), s.findPacks())...)
+}
+
+func sizeOf(spans []span) (size int64) {
+	for _, sp := range spans {
+		size += sp.size
+	}
+	return size
+}
+
+func (p *pack) copyTo(out *packWriter, spans []span) error {
+	file, err := os.Open(p.base + ".pack")
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var entry []byte
+	for _, sp := range spans {
+		entry = slices.Grow(entry[:0], int(sp.size))[:sp.size]
+		if _, err := file.ReadAt(entry, sp.offset); err != nil {
+			return err
+		}
+		if err := out.add(sp.id, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) removeUnindexedPacks() error {
+	files, _ := os.ReadDir(s.packDir()) // absent until the first pack
+	var errs []error
+	for _, file := range files {
+		base, isPack := strings.CutSuffix(filepath.Join(s.packDir(), file.Name()), ".pack")
+		if _, err := os.Stat(base + ".idx"); isPack && errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, os.Remove(base+".pack"))
+		}
+	}
+	return errors.Join(errs...)
+}

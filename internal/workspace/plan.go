@@ -1,0 +1,260 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"goalpost/internal/workspace/ignore"
+	"goalpost/internal/workspace/objects"
+	"goalpost/protocol"
+)
+
+// A Plan is how to take the working tree from one snapshot to another. Its lists are sorted.
+type Plan struct {
+	// Now is the working tree that the plan was made for; restoring it undoes the plan.
+	Now, Target string
+	// Revert are changed, Remove are deleted and Restore are brought back.
+	Revert, Remove, Restore []string
+	// Skipped differ, but cannot be rewound without losing what no snapshot holds.
+	Skipped []protocol.SkippedFile
+}
+
+// Why a file is skipped.
+const (
+	causeLeftOutNow  = "it is too large or unreadable, so no snapshot holds it"
+	causeLeftOutThen = "it was too large or unreadable, so the checkpoint does not hold it"
+	causeIgnoredThen = "it was ignored when the checkpoint was taken"
+	causeIgnoredNow  = "it is ignored now, so no snapshot holds its present content"
+	causeInTheWay    = "a file that stays is in its way"
+)
+
+// Plan scans the working tree and works out how to restore target. It changes no file.
+func (w *Workspace) Plan(ctx context.Context, target string) (Plan, error) {
+	now, err := w.Scan(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
+	r, err := w.beginRewind(now, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	defer r.close()
+	plan := Plan{Now: now, Target: target}
+	// Removals come first, since they may make room for what is brought back.
+	for _, removals := range []bool{true, false} {
+		for _, c := range r.changes {
+			if removals != (c.to.Mode == 0) {
+				continue
+			}
+			cause, err := r.causeToSkip(c)
+			switch {
+			case err != nil || ctx.Err() != nil:
+				return Plan{}, errors.Join(err, ctx.Err())
+			case cause != "":
+				plan.skip(c.path, cause)
+			case removals:
+				plan.Remove = append(plan.Remove, c.path)
+				r.willRemove(c.path)
+			case c.from.Mode == 0:
+				plan.Restore = append(plan.Restore, c.path)
+			default:
+				plan.Revert = append(plan.Revert, c.path)
+			}
+		}
+	}
+	return plan, nil
+}
+
+func (p *Plan) skip(path, cause string) {
+	i, _ := slices.BinarySearchFunc(p.Skipped, path, func(s protocol.SkippedFile, path string) int { return strings.Compare(s.Path, path) })
+	p.Skipped = slices.Insert(p.Skipped, i, protocol.SkippedFile{Path: path, Cause: cause})
+}
+
+// Without returns a plan that leaves the given files as they are. A file that could come back only
+// in the place of one of them is skipped.
+func (p Plan) Without(paths []string) Plan {
+	leave := setOf(paths)
+	staying, stayingFolders := map[string]bool{}, map[string]bool{}
+	for _, path := range p.Remove {
+		if leave[path] {
+			staying[path] = true
+			for dir := parent(path); dir != ""; dir = parent(dir) {
+				stayingFolders[dir] = true
+			}
+		}
+	}
+	without := func(list []string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(path string) bool { return leave[path] })
+	}
+	p.Revert, p.Remove, p.Skipped = without(p.Revert), without(p.Remove), slices.Clone(p.Skipped)
+	p.Restore = slices.DeleteFunc(without(p.Restore), func(path string) bool {
+		blocked := stayingFolders[path]
+		for dir := parent(path); dir != ""; dir = parent(dir) {
+			blocked = blocked || staying[dir]
+		}
+		if blocked {
+			p.skip(path, causeInTheWay)
+		}
+		return blocked
+	})
+	return p
+}
+
+// A rewind is what planning and restoring both need to know.
+type rewind struct {
+	*Workspace
+	files    *os.Root
+	release  func()
+	now      objects.ID
+	target   objects.ID
+	notes    []objects.ID // the target's
+	changes  []change
+	removals map[string][]string     // by their path in lower case
+	scopes   map[string]ignore.Scope // under the target's .gitignore files
+}
+
+func (w *Workspace) beginRewind(now, target string) (*rewind, error) {
+	ids, release, err := w.open(now, target)
+	if err != nil {
+		return nil, err
+	}
+	r := &rewind{Workspace: w, release: release, now: ids[0], target: ids[1], removals: map[string][]string{}, scopes: map[string]ignore.Scope{}}
+	if r.files, err = os.OpenRoot(w.root); err != nil {
+		release()
+		return nil, err
+	}
+	if r.notes, err = readIDs(w.recordPath(treesDir, r.target)); err == nil {
+		r.changes, err = w.changes(r.now, r.target)
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *rewind) close() {
+	_ = r.files.Close()
+	r.release()
+}
+
+func (r *rewind) causeToSkip(c change) (string, error) {
+	_, aboveNow, err1 := r.store.Find(r.now, c.path)
+	_, aboveThen, err2 := r.store.Find(r.target, c.path)
+	switch err := errors.Join(err1, err2); {
+	case err != nil:
+		return "", err
+	case c.from.Mode == objects.Gitlink, aboveNow.Mode == objects.Gitlink:
+		return causeLeftOutNow, nil
+	case c.to.Mode == objects.Gitlink, aboveThen.Mode == objects.Gitlink:
+		return causeLeftOutThen, nil
+	case c.from.Mode == 0:
+		return r.obstacle(c.path), nil
+	case c.to.Mode == 0:
+		if was, err := r.wasIgnored(c.path); was || err != nil {
+			return causeIgnoredThen, err
+		}
+	}
+	return "", nil
+}
+
+// wasIgnored reports whether the target saw path as ignored, or would have by its .gitignore files.
+func (r *rewind) wasIgnored(path string) (bool, error) {
+	for _, notes := range r.notes {
+		note, above, err := r.store.Find(notes, path)
+		if err != nil || note.Mode == objects.Gitlink || above.Mode == objects.Gitlink {
+			return true, err
+		}
+	}
+	scope, err := r.scopeThen(parent(path))
+	return err == nil && scope.Matches(base(path), false), err
+}
+
+func base(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+func (r *rewind) scopeThen(dir string) (scope ignore.Scope, err error) {
+	if scope, known := r.scopes[dir]; known {
+		return scope, nil
+	}
+	if _, err := r.files.Lstat(join(dir, gitName)); dir != "" && err != nil {
+		if scope, err = r.scopeThen(parent(dir)); err != nil {
+			return scope, err
+		}
+		scope = scope.Enter(base(dir), scope.Matches(base(dir), true))
+	}
+	file, _, err := r.store.Find(r.target, join(dir, ignore.FileName))
+	if file.Mode.Type() == objects.File {
+		var data []byte
+		data, err = r.store.Read(file.ID)
+		scope = scope.With(ignore.Parse(data))
+	}
+	r.scopes[dir] = scope
+	return scope, err
+}
+
+func (r *rewind) willRemove(path string) {
+	key := strings.ToLower(path)
+	r.removals[key] = append(r.removals[key], path)
+}
+
+// goingAway reports whether the file at path is to be removed, perhaps under a name in another
+// letter case on a file system that ignores case.
+func (r *rewind) goingAway(path string, info fs.FileInfo) bool {
+	return slices.ContainsFunc(r.removals[strings.ToLower(path)], func(removal string) bool {
+		other, err := r.files.Lstat(removal)
+		return err == nil && os.SameFile(info, other)
+	})
+}
+
+// obstacle says why a new file could not be put at path after the removals, or "" if it could.
+func (r *rewind) obstacle(path string) string {
+	reached, info, err := r.reach(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return ""
+	case err != nil:
+		return causeLeftOutNow
+	case r.clears(reached, info):
+		return ""
+	case reached == path && !info.IsDir():
+		return causeIgnoredNow
+	}
+	return causeInTheWay
+}
+
+// clears reports whether the removals leave nothing at path but empty folders.
+func (r *rewind) clears(path string, info fs.FileInfo) bool {
+	if !info.IsDir() {
+		return r.goingAway(path, info) || base(path) == restoreTemp
+	}
+	names, err := r.names(path)
+	return err == nil && !slices.ContainsFunc(names, func(name string) bool {
+		info, err := r.files.Lstat(join(path, name))
+		return err != nil || !r.clears(join(path, name), info)
+	})
+}
+
+func (r *rewind) names(dir string) ([]string, error) {
+	file, err := r.files.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Readdirnames(-1)
+}
+
+// reach walks towards path through real folders only. It describes path, or else the first thing
+// on the way that is not a folder.
+func (r *rewind) reach(path string) (reached string, info fs.FileInfo, err error) {
+	for name := range strings.SplitSeq(path, "/") {
+		reached = join(reached, name)
+		if info, err = r.files.Lstat(reached); err != nil || !info.IsDir() {
+			break
+		}
+	}
+	return reached, info, err
+}

@@ -1,0 +1,205 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"goalpost/internal/workspace/objects"
+)
+
+const (
+	// recent is how long a tree that is no checkpoint stays, since some process may be using it.
+	recent = 24 * time.Hour
+	// ownRecent takes its place for this process's own trees when the store is too large.
+	ownRecent = time.Hour
+	// pruneEvery is how often a store within its size is pruned for age.
+	pruneEvery = 6 * time.Hour
+	// prunedFile is dated at the last prune, and holds the size that it left.
+	prunedFile = "pruned"
+)
+
+// A claim is the reason why a tree is stored. The strongest comes first.
+type claim int
+
+const (
+	needed        claim = iota // pinned, in use, or the newest checkpoint: stays at any size
+	newCheckpoint              // recent
+	ownSnapshot                // recent, and last seen by this process
+	oldCheckpoint
+	expired
+)
+
+type storedTree struct {
+	id    objects.ID
+	claim claim
+	time  time.Time
+}
+
+// Prune frees the trees that nothing needs. Checkpoints go when they are older than MaxAge, and
+// the oldest first while the store is over MaxBytes. Other trees go after a day, or after an hour
+// if the store is too large and this process was the last to see them. Pinned trees, the present
+// tree and the newest checkpoint within MaxAge stay even if they exceed MaxBytes.
+//
+// It returns quickly unless the store is too large or has not been pruned for some hours.
+// Otherwise snapshots wait for it.
+func (w *Workspace) Prune(ctx context.Context) error {
+	if exists, err := w.checkFormat(); err != nil || !exists {
+		return err
+	}
+	size, err := StoreSize(w.storeDir)
+	if err != nil || !w.pruneDue(size) {
+		return err
+	}
+	if err := w.prune(ctx, w.opts.MaxBytes > 0 && size > w.opts.MaxBytes); err != nil {
+		return fmt.Errorf("cannot prune checkpoints: %w", err)
+	}
+	return nil
+}
+
+func (w *Workspace) pruneDue(size int64) bool {
+	path := filepath.Join(w.storeDir, prunedFile)
+	info, err := os.Stat(path)
+	if err != nil || w.now().Sub(info.ModTime()).Abs() > pruneEvery {
+		return true
+	}
+	text, _ := os.ReadFile(path)
+	left, _ := strconv.ParseInt(string(text), 10, 64)
+	// A store that could not be brought within its size must grow before it is tried again.
+	return w.opts.MaxBytes > 0 && size > max(w.opts.MaxBytes, left+w.opts.MaxBytes/20)
+}
+
+func (w *Workspace) prune(ctx context.Context, tooLarge bool) error {
+	done, err := w.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	release, err := w.store.Own(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	trees, err := w.storedTrees()
+	if err != nil {
+		return err
+	}
+	census, err := w.store.Census()
+	if err != nil {
+		return err
+	}
+	limit, full := int64(math.MaxInt64), false
+	for i, tree := range trees {
+		if tooLarge && tree.claim != needed && (i == 0 || trees[i-1].claim == needed) {
+			// Aim below the bound so as not to be back at once, but leave checkpoints some room.
+			limit = max(w.opts.MaxBytes/10*8, census.Marked+w.opts.MaxBytes/10)
+		}
+		if !full && tree.claim != expired {
+			notes, err := readIDs(w.recordPath(treesDir, tree.id))
+			if err != nil {
+				return err
+			}
+			fits, err := census.Mark(ctx, limit, append(notes, tree.id)...)
+			if err != nil {
+				return err
+			}
+			if full = !fits; fits {
+				continue
+			}
+		}
+		delete(w.seen, tree.id)
+		if err := errors.Join(os.RemoveAll(w.recordPath(keptDir, tree.id)), os.Remove(w.recordPath(treesDir, tree.id))); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(census.Sweep(ctx, tooLarge), w.removeOldCaches()); err != nil {
+		return err
+	}
+	size, err := StoreSize(w.storeDir)
+	return errors.Join(err, w.store.WriteFile(prunedFile, strconv.FormatInt(size, 10)),
+		os.Chtimes(filepath.Join(w.storeDir, prunedFile), w.now(), w.now()))
+}
+
+// storedTrees lists the trees, strongest claim first and then newest first.
+func (w *Workspace) storedTrees() ([]storedTree, error) {
+	seen, err1 := w.dates(treesDir)
+	kept, err2 := w.dates(keptDir)
+	pins, err3 := w.dates(pinsDir)
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return nil, err
+	}
+	var pinned []objects.ID
+	for pin := range pins {
+		ids, err := readIDs(w.recordPath(pinsDir, pin))
+		if err != nil {
+			return nil, err
+		}
+		pinned = append(pinned, ids...)
+	}
+	var newest time.Time
+	for id, taken := range kept {
+		if w.opts.MaxAge > 0 && w.now().Sub(taken) > w.opts.MaxAge {
+			delete(kept, id)
+		} else if taken.After(newest) {
+			newest = taken
+		}
+	}
+	var trees []storedTree
+	for id, lastSeen := range seen {
+		taken, isKept := kept[id]
+		age := w.now().Sub(lastSeen)
+		own := lastSeen.Sub(w.seen[id]).Abs() < time.Millisecond
+		tree := storedTree{id, expired, cmp.Or(taken, lastSeen)}
+		switch {
+		case slices.Contains(pinned, id), w.top != nil && id == w.top.id, isKept && taken.Equal(newest):
+			tree.claim = needed
+		case isKept && age < recent:
+			tree.claim = newCheckpoint
+		case isKept:
+			tree.claim = oldCheckpoint
+		case age < ownRecent, age < recent && !own:
+			tree.claim = needed
+		case age < recent:
+			tree.claim = ownSnapshot
+		}
+		trees = append(trees, tree)
+	}
+	slices.SortFunc(trees, func(a, b storedTree) int { return cmp.Or(cmp.Compare(a.claim, b.claim), b.time.Compare(a.time)) })
+	return trees, nil
+}
+
+// dates returns the time of each file in one of the store's folders of records.
+func (w *Workspace) dates(dir string) (map[objects.ID]time.Time, error) {
+	files, err := os.ReadDir(filepath.Join(w.storeDir, dir))
+	dates := map[objects.ID]time.Time{}
+	for _, file := range files {
+		info, err := file.Info()
+		if err != nil {
+			return nil, err
+		}
+		if plumbing.IsHash(file.Name()) {
+			dates[plumbing.NewHash(file.Name())] = info.ModTime()
+		}
+	}
+	return dates, err
+}
+
+// removeOldCaches removes the stat caches that other roots, such as finished worktrees, have left.
+func (w *Workspace) removeOldCaches() error {
+	caches, err := w.dates(cachesDir)
+	for id, saved := range caches {
+		if path := w.recordPath(cachesDir, id); path != w.cachePath() && w.now().Sub(saved) > 7*recent {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
+}

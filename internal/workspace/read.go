@@ -1,0 +1,110 @@
+package workspace
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"goalpost/internal/workspace/disk"
+	"goalpost/internal/workspace/ignore"
+	"goalpost/internal/workspace/objects"
+)
+
+const (
+	// maxBuffered is the size of the largest file that is read whole; larger ones are streamed.
+	maxBuffered = 1 << 20
+	// readAttempts is how often a file that shrinks while it is read is tried.
+	readAttempts = 3
+)
+
+// storeFile stores the content of a file or link.
+func (s *scan) storeFile(dir disk.Folder, e *entry, info disk.Info) {
+	buffer := <-s.readers
+	defer func() { s.readers <- buffer }()
+	if s.ctx.Err() != nil {
+		return
+	}
+	s.read.Add(1)
+	var id objects.ID
+	var err error
+	if info.Mode.Type() == objects.Symlink {
+		var target string
+		if target, err = dir.Readlink(e.name); err == nil {
+			id = s.put([]byte(target))
+		}
+	} else {
+		for range readAttempts {
+			if id, err = s.storeContent(dir, e.name, &info, &buffer); !errors.Is(err, io.EOF) {
+				break
+			}
+		}
+	}
+	if err != nil {
+		s.unreadable(e, info, err)
+		return
+	}
+	e.become(held)
+	e.id, e.mode, e.stamp = id, info.Mode, info.Stamp(s.start)
+}
+
+var errTooLarge = errors.New("the file is too large")
+
+// storeContent stores a regular file and updates info to what it was when opened.
+func (s *scan) storeContent(dir disk.Folder, name string, info *disk.Info, buffer *[]byte) (objects.ID, error) {
+	file, opened, err := dir.Open(name)
+	if err != nil {
+		return objects.ID{}, err
+	}
+	defer file.Close()
+	switch *info = opened; {
+	case info.Size > MaxFileSize:
+		return objects.ID{}, errTooLarge
+	case info.Size > maxBuffered:
+		id, err := s.batch.PutLarge(file, info.Size)
+		var pathErr *os.PathError
+		if ofSource := errors.Is(err, io.EOF) || errors.As(err, &pathErr) && pathErr.Path == file.Name(); err != nil && !ofSource {
+			s.fail(err)
+		}
+		return id, err
+	}
+	*buffer = slices.Grow((*buffer)[:0], int(info.Size))[:info.Size]
+	if _, err := file.ReadAt(*buffer, 0); err != nil {
+		return objects.ID{}, err
+	}
+	return s.put(*buffer), nil
+}
+
+func (s *scan) put(content []byte) objects.ID {
+	id, err := s.batch.Put(objects.Blob, content)
+	if err != nil {
+		s.fail(err)
+	}
+	return id
+}
+
+// readRules brings a folder's own ignore rules up to date. As in git, a link or an unreadable file
+// gives none.
+func (s *scan) readRules(dir disk.Folder, f *folder) {
+	listed := f.find(ignore.FileName) != nil
+	if listed {
+		if info, err := dir.Stat(ignore.FileName); err == nil && f.rulesStamp.Vouches(info.Stamp(s.start)) {
+			return
+		}
+	}
+	f.rules, f.rulesStamp = nil, disk.Unsettled
+	if !listed {
+		return
+	}
+	file, info, err := dir.Open(ignore.FileName)
+	if err != nil {
+		if disk.Exhausted(err) {
+			s.fail(err)
+		}
+		return
+	}
+	defer file.Close()
+	if data, err := io.ReadAll(io.LimitReader(file, ignore.MaxFileSize)); err == nil {
+		f.rules, f.rulesStamp = ignore.Parse(data), info.Stamp(s.start)
+	}
+}

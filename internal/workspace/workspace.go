@@ -1,0 +1,229 @@
+// Package workspace gives a working tree a content id, stores its files under that id, and
+// compares and restores stored trees.
+//
+// The id is a git tree id. A file too large or unreadable is in the tree as a gitlink that sums
+// up its metadata, so its edits change the id. What a restore needs and a git tree cannot say
+// (permissions, empty folders, names that were ignored) is in a second tree, the notes, which
+// has no part in the id.
+//
+// Nothing here writes to a .git, and only Restore writes to the working tree.
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"goalpost/internal/workspace/disk"
+	"goalpost/internal/workspace/objects"
+)
+
+// MaxFileSize is the size of the largest file that a snapshot holds.
+const MaxFileSize = 20 << 20
+
+// ErrClosed is the error of a snapshot that is asked for, or cut short, after Close.
+var ErrClosed = errors.New("the workspace is closed")
+
+// Options are a workspace's settings.
+type Options struct {
+	// Exclude lists absolute paths that snapshots never enter. The store is always excluded.
+	Exclude []string
+	// NoWatch makes every snapshot a full scan.
+	NoWatch bool
+	// MaxAge and MaxBytes bound the store; see Prune. 0 means no limit.
+	MaxAge   time.Duration
+	MaxBytes int64
+	// Getenv locates the user's git settings. The default is os.Getenv.
+	Getenv func(string) string
+}
+
+// A Workspace is a working tree and its store. It is safe for concurrent use, and several
+// processes may share one store.
+type Workspace struct {
+	root, storeDir string
+	opts           Options
+	store          *objects.Store
+	excluded       map[string]bool // paths relative to root
+	dependable     bool            // see disk.Dependable
+	now            func() time.Time
+
+	alive context.Context // ends at Close
+	stop  context.CancelCauseFunc
+	tasks sync.WaitGroup
+
+	listeners listeners
+	leftOut   sync.Map // the []string of left-out paths in a folder, by its id
+
+	// turn is a lock that can be waited for under a context. It guards the fields below.
+	turn    chan struct{}
+	top     *entry // the stat cache; nil before the first snapshot and after a failed one
+	unsaved int    // files read since the cache was saved
+	repos   repositories
+	watcher *watcher
+	noWatch bool
+	seen    map[objects.ID]time.Time // when this process last marked each tree as seen
+}
+
+// Open prepares to snapshot root into storeDir. It scans and writes nothing.
+func Open(root, storeDir string, opts Options) (*Workspace, error) {
+	if opts.Getenv == nil {
+		opts.Getenv = os.Getenv
+	}
+	root, storeDir = realPath(root), realPath(storeDir)
+	if info, err := os.Stat(root); err != nil {
+		return nil, fmt.Errorf("cannot open the project: %w", err)
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("the project %s is not a folder", root)
+	}
+	home := cmp.Or(opts.Getenv("HOME"), opts.Getenv("USERPROFILE"))
+	if _, holdsHome := within(root, realPath(home)); root == filepath.Dir(root) || home != "" && holdsHome {
+		return nil, fmt.Errorf("%s is a home or root folder, too much to checkpoint; start in a project's folder", root)
+	}
+	w := &Workspace{
+		root: root, storeDir: storeDir, opts: opts, store: objects.New(storeDir),
+		excluded: map[string]bool{}, dependable: disk.Dependable(root), now: time.Now,
+		turn: make(chan struct{}, 1), seen: map[objects.ID]time.Time{},
+		repos: repositories{root: root, getenv: opts.Getenv},
+	}
+	// Only inotify watches a folder without a descriptor for each file, and in one order.
+	w.noWatch = opts.NoWatch || runtime.GOOS != "linux" || !w.dependable
+	w.listeners.wake = make(chan struct{}, 1)
+	for _, path := range append([]string{storeDir}, opts.Exclude...) {
+		if rel, ok := within(root, realPath(path)); ok {
+			w.excluded[rel] = true
+		}
+	}
+	if _, err := w.checkFormat(); err != nil {
+		return nil, err
+	}
+	w.alive, w.stop = context.WithCancelCause(context.Background())
+	return w, nil
+}
+
+// realPath makes path absolute and resolves the links in as much of it as exists.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path) // without a working directory, the path is empty and found missing
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); path != "" && parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// within returns path relative to dir, if it is dir or lies in it.
+func within(dir, path string) (string, bool) {
+	rel, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// join adds a name to a path relative to the root, whose own path is empty.
+func join(dir, name string) string {
+	if dir == "" {
+		return name
+	}
+	return dir + "/" + name
+}
+
+func (w *Workspace) takeTurn(ctx context.Context) (done func(), err error) {
+	select {
+	case w.turn <- struct{}{}:
+		return func() { <-w.turn }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// Snapshot stores the working tree and returns its id. It looks only where the watcher saw
+// changes, but sees every write that finished before the call.
+func (w *Workspace) Snapshot(ctx context.Context) (tree string, err error) {
+	tree, _, err = w.snapshot(ctx, false)
+	return tree, err
+}
+
+// Scan is Snapshot without trust in the watcher: it checks every file's metadata.
+func (w *Workspace) Scan(ctx context.Context) (tree string, err error) {
+	tree, _, err = w.snapshot(ctx, true)
+	return tree, err
+}
+
+func (w *Workspace) snapshot(ctx context.Context, full bool) (tree string, written int64, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(w.alive, func() { cancel(ErrClosed) })()
+	done, err := w.takeTurn(ctx)
+	if err != nil {
+		return "", 0, err
+	}
+	defer done()
+	if w.alive.Err() != nil {
+		return "", 0, ErrClosed
+	}
+	if written, err = w.update(ctx, full); err != nil {
+		return "", 0, fmt.Errorf("cannot snapshot %s: %w", w.root, cmp.Or(context.Cause(ctx), err))
+	}
+	tree = w.top.id.String()
+	w.listeners.observe(tree, w.watcher != nil)
+	return tree, written, nil
+}
+
+// update brings the stat cache and the store up to date with the disk.
+func (w *Workspace) update(ctx context.Context, full bool) (written int64, err error) {
+	release, err := w.share(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
+	// The cache names objects, so it is good only while the store holds its tree.
+	top := w.top
+	w.top = nil
+	if top == nil || w.touch(top.id) != nil {
+		top, full = w.loadCache(), true
+	}
+	hints := w.collectHints()
+	if changed := w.repos.refresh(); changed || full {
+		hints = nil
+	}
+	tree, notes := top.id, top.sub.notes
+	s := w.newScan(ctx)
+	defer s.batch.Abandon()
+	if err := s.run(top, hints); err != nil {
+		return 0, err
+	}
+	if top.id != tree || top.sub.notes != notes {
+		if err := w.record(top.id, top.sub.notes); err != nil {
+			return 0, err
+		}
+	}
+	if w.watcher != nil && w.watcher.exhausted() {
+		w.giveUpWatching()
+	}
+	w.top = top
+	if w.unsaved += int(s.read.Load()); w.unsaved >= saveAfter {
+		w.saveCache()
+	}
+	return s.batch.Written(), nil
+}
+
+// Close stops any snapshot under way and the watcher, and saves the stat cache.
+func (w *Workspace) Close() error {
+	w.listeners.mu.Lock() // no task starts after this
+	w.stop(ErrClosed)
+	w.listeners.mu.Unlock()
+	w.tasks.Wait()
+	w.turn <- struct{}{}
+	defer func() { <-w.turn }()
+	w.giveUpWatching()
+	if w.top != nil && w.unsaved > 0 {
+		w.saveCache()
+	}
+	w.top = nil
+	return nil
+}
