@@ -32,9 +32,9 @@ type listeners struct {
 func (l *listeners) observe(tree string, watching bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.tree != "" && l.tree != tree && len(l.callbacks) > 0 {
-		l.changed = true
-		signal(l.wake)
+	if l.tree != tree && len(l.callbacks) > 0 {
+		l.changed = l.tree != ""
+		signal(l.wake) // after the first snapshot too, for the events that came during it
 	}
 	l.tree, l.watching = tree, watching
 }

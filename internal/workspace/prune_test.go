@@ -1,0 +1,133 @@
+package workspace
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func (p *project) assertWhole(tree string) {
+	p.t.Helper()
+	for _, path := range p.files(tree) {
+		_, err := p.ReadFile(tree, path)
+		p.must(err)
+	}
+}
+
+func (p *project) storeSize() int64 {
+	size, err := StoreSize(p.storeDir)
+	p.must(err)
+	return size
+}
+
+const noiseSize = 100_000
+
+// snapNoise takes a snapshot, a minute later, that costs noiseSize bytes.
+func (p *project) snapNoise(seed byte) string {
+	data := make([]byte, noiseSize)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
+	p.write(files{"noise": string(data)})
+	p.skipTime(time.Minute)
+	return p.snap()
+}
+
+// assertPruned prunes, and checks which of the trees are left and that those are whole.
+func (p *project) assertPruned(trees []string, want ...bool) {
+	p.t.Helper()
+	p.must(p.Prune(p.t.Context()))
+	var left []bool
+	for _, tree := range trees {
+		if left = append(left, p.Has(tree)); p.Has(tree) {
+			p.assertWhole(tree)
+		}
+	}
+	p.equal("trees left", left, want)
+}
+
+func TestPruneByAge(t *testing.T) {
+	p := newProject(t, files{"a": "1"}).another(Options{MaxAge: 30 * recent})
+	trees := []string{p.snapNoise(0), p.snapNoise(1), p.snapNoise(2), p.snapNoise(3)}
+	p.must(p.Pin("goal/../1", trees[0]))
+	p.must(p.Keep(trees[1]))
+	p.skipTime(23 * time.Hour)
+	p.assertPruned(trees, true, true, true, true)
+	p.skipTime(2 * time.Hour)
+	p.assertPruned(trees, true, true, true, true) // not due again yet
+	p.skipTime(pruneEvery)
+	p.assertPruned(trees, true, true, false, true)
+	p.skipTime(30 * recent)
+	p.assertPruned(trees, true, false, false, true)
+	p.must(p.Pin("goal/../1"))
+	p.skipTime(recent)
+	p.assertPruned(trees, false, false, false, true)
+	if size := p.storeSize(); size > 2*noiseSize {
+		t.Errorf("%d bytes are left", size)
+	}
+}
+
+func TestPruneBySizeDropsTheOldestCheckpoints(t *testing.T) {
+	const limit = 6 * noiseSize
+	p := newProject(t, nil).another(Options{MaxBytes: limit})
+	var trees []string
+	for i := range byte(8) {
+		trees = append(trees, p.snapNoise(i))
+		p.must(p.Keep(trees[i]))
+	}
+	p.must(p.Pin("baseline", trees[0]))
+	p.assertPruned(trees, true, false, false, false, false, true, true, true)
+	if size := p.storeSize(); size > limit {
+		t.Errorf("%d bytes are left", size)
+	}
+}
+
+func TestRecentTreesSurviveAnotherProcessesPrune(t *testing.T) {
+	p := newProject(t, nil).another(Options{MaxBytes: noiseSize})
+	trees := []string{p.snapNoise(0), p.snapNoise(1), p.snapNoise(2)}
+	other := p.another(Options{MaxBytes: noiseSize})
+	other.skipTime(2 * time.Hour)
+	other.assertPruned(trees, true, true, true)
+	p.skipTime(2*time.Hour + pruneEvery)
+	p.assertPruned(trees, false, false, true)
+}
+
+func TestAnIdleProcessRecoversFromAPrune(t *testing.T) {
+	p := newProject(t, numbered("src", 100, "text"))
+	tree := p.snap()
+	other := p.another(Options{})
+	other.skipTime(2 * recent)
+	other.assertPruned([]string{tree}, false)
+	p.equal("id", p.snap(), tree)
+	p.assertWhole(tree)
+}
+
+func TestPruneRewritesPacksAndKeepsNotes(t *testing.T) {
+	p := newProject(t, numbered("old", 200, "old"))
+	p.write(numbered("src", 100, "text"))
+	p.sh("chmod 600 src/0/0.txt")
+	trees := []string{p.snap()}
+	p.sh("rm -r old")
+	trees = append(trees, p.snap())
+	p.must(p.Keep(trees[1]))
+	p.sh("rm -r src")
+	p.snap()
+	before := p.storeSize()
+	p.skipTime(2 * recent)
+	p.assertPruned(trees, false, true)
+	if after := p.storeSize(); after > before*2/3 {
+		t.Errorf("the store went from %d to %d bytes", before, after)
+	}
+	p.sh("git --git-dir=../store fsck --strict")
+	p.rewind(trees[1])
+	p.equal("file", p.state(p.root)["src/0/0.txt"], "-rw------- text 0\n")
+}
+
+func TestPruneAndStoreSizeCreateNoStore(t *testing.T) {
+	p := newProject(t, nil)
+	p.must(p.Prune(t.Context()))
+	p.equal("size", p.storeSize(), int64(0))
+	if _, err := os.Stat(filepath.Join(p.dir, "store")); err == nil {
+		t.Error("there is a store")
+	}
+}
