@@ -128,12 +128,7 @@ func (c *Client) attempt(ctx context.Context, request Request, hooks Hooks, draf
 	if err != nil {
 		return Reply{}, err
 	}
-	message := Message{Role: RoleAssistant, Text: draft.text.String(), Calls: draft.settledCalls(request.Messages)}
-	// Reasoning that led to nothing is refused when it comes back.
-	if items := reader.native(message.Calls); len(items) > 0 && (!blank(message.Text) || len(message.Calls) > 0) {
-		message.Native = Native{Model: c.name, History: request.Cache.end().checksum, Items: string(list(items))}
-	}
-	return Reply{Message: message, Usage: usage, Truncated: draft.truncated}, nil
+	return Reply{Message: draft.message(reader, request), Usage: usage, Truncated: draft.truncated}, nil
 }
 
 func (h Hooks) warn(text string) {

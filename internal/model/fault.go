@@ -82,7 +82,7 @@ var phrases = sync.OnceValue(func() (p struct{ quota, overflow, tooLarge, native
 	p.tooLarge = regexp.MustCompile(`request too large for`)
 	p.native = regexp.MustCompile(`thinking.*(block|signature)|signature.*thinking|encrypted.content|type .reasoning.|reasoning\w*.*(unsupported|not permitted)`)
 	p.image = regexp.MustCompile(`image|multimodal|\bvision`)
-	p.window = regexp.MustCompile(`(?:(?:length|window|size|allowed|limit)(?: is| of)?(?: only)?:? \(?|\d (?:tokens )?> )(\d{3,9})\b`)
+	p.window = regexp.MustCompile(`(?:(?:length|window|size|allowed|limit)(?: is| of)?(?: only)? \(?|\d (?:tokens )?> )(\d{3,9})\b`)
 	p.delay = regexp.MustCompile(`(?:try again|retry) in ((?:[\d.]+(?:ms|h|m|s))+)`)
 	return p
 })
@@ -157,14 +157,14 @@ func classify(status int, said string) faultKind {
 		return faultFinal
 	case status == http.StatusRequestEntityTooLarge, p.tooLarge.MatchString(said): // more than a minute's tokens
 		return faultOverflow
+	case p.native.MatchString(said): // gateways pass this on under any status
+		return faultNative
 	case status == http.StatusTooManyRequests:
 		return faultRateLimit
 	case status > http.StatusNotImplemented:
 		return faultOverload
 	case p.overflow.MatchString(said):
 		return faultOverflow
-	case status < http.StatusInternalServerError && p.native.MatchString(said):
-		return faultNative
 	case p.image.MatchString(said) && (status < http.StatusInternalServerError || strings.Contains(said, "support")):
 		return faultImage
 	case status == http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusConflict:

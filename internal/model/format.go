@@ -62,6 +62,16 @@ func (d *draft) addCall(id, name string) *draftCall {
 	return call
 }
 
+// message returns a finished draft as the reply to a request.
+func (d *draft) message(reader reader, request Request) Message {
+	m := Message{Role: RoleAssistant, Text: d.text.String(), Calls: d.settledCalls(request.Messages)}
+	// Reasoning that led to nothing is refused when it comes back.
+	if items := reader.native(m.Calls); len(items) > 0 && (!blank(m.Text) || len(m.Calls) > 0) {
+		m.Native = Native{Model: request.Cache.model, History: request.Cache.end().checksum, Items: string(list(items))}
+	}
+	return m
+}
+
 const (
 	brokenCall = "Not run: the arguments were cut off or are not a JSON object. " +
 		"Make the call again; if it was long, split it into smaller ones."

@@ -54,7 +54,7 @@ func (c *Client) receive(ctx context.Context, body [][]byte, reader reader, draf
 func readEvents(response *http.Response, stream *watchedStream, reader reader, draft *draft) (began bool, err error) {
 	events := ssestream.NewDecoder(response) // all three formats are framed alike
 	for last := false; !last && events.Next(); {
-		data := string(bytes.TrimSpace(events.Event().Data))
+		data := string(bytes.ToValidUTF8(bytes.TrimSpace(events.Event().Data), []byte("\uFFFD")))
 		if data == "[DONE]" {
 			break
 		}

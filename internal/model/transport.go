@@ -76,9 +76,8 @@ func (c connection) send(ctx context.Context, method, path string, body [][]byte
 		if c.key != "" {
 			sdk.Options = append(sdk.Options, anthropicoption.WithAPIKey(c.key))
 		}
-		if c.key != "" && c.address.Hostname() != anthropicHost {
-			// The SDK sends a bearer token. Some compatible servers read only this older header.
-			sdk.Options = append(sdk.Options, anthropicoption.WithHeader("X-Api-Key", c.key))
+		if c.address.Hostname() != anthropicHost {
+			sdk.Options = append(sdk.Options, c.gatewayOptions()...)
 		}
 		err = sdk.Execute(ctx, method, path, nil, &response)
 	} else {
@@ -95,6 +94,16 @@ func (c connection) send(ctx context.Context, method, path string, body [][]byte
 		return nil, networkFault(err)
 	}
 	return response, nil
+}
+
+// gatewayOptions suit the servers that copy Anthropic's API, many of which know only its first
+// version and the header that it had for the key. Our requests are valid in either version.
+func (c connection) gatewayOptions() []anthropicoption.RequestOption {
+	options := []anthropicoption.RequestOption{anthropicoption.WithHeader("Anthropic-Version", "2023-06-01")}
+	if c.key != "" {
+		options = append(options, anthropicoption.WithHeader("X-Api-Key", c.key))
+	}
+	return options
 }
 
 func setBody(request *http.Request, pieces [][]byte) {

@@ -94,6 +94,9 @@ func (p *parsing) readBlocks(m *Message, content gjson.Result) {
 				"Invalid `signature` in `thinking` block")
 			p.require(m.Text == "" && len(m.Calls) == 0, "the first block of a message with `thinking` must be that block")
 			m.Signed = true
+		case "redacted_thinking":
+			p.require(m.Role == "assistant" && part.Get("data").Str != "", "Invalid `data` in `redacted_thinking` block")
+			m.Signed = true
 		case "tool_use":
 			p.only(part, "type id name input cache_control")
 			p.require(identifier().MatchString(part.Get("id").Str), "tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'")

@@ -1,0 +1,76 @@
+package model
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"testing"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/google/go-cmp/cmp"
+	"github.com/openai/openai-go/v3"
+
+	"goalpost/internal/config"
+	"goalpost/internal/modeltest"
+)
+
+// Requests are encoded here, a message at a time, and not by the SDKs. A field that an SDK's own
+// parameter types do not have would be lost on the way through them.
+func TestRequestsFitTheSDKsTypes(t *testing.T) {
+	for api, params := range map[modeltest.API]any{modeltest.Anthropic: &anthropic.MessageNewParams{}, modeltest.Chat: &openai.ChatCompletionNewParams{}} {
+		t.Run(string(api), func(t *testing.T) {
+			step := modeltest.Together(modeltest.Text("Looking."), modeltest.Bash("ls"))
+			if api == modeltest.Anthropic {
+				step = thinking(step)
+			}
+			server := serve(t, step)
+			cfg := configFor(server, api)
+			cfg.Model += "-claude-opus-5"
+			cfg.Models = map[string]config.Model{cfg.Model: {MaxOutputTokens: 1000}}
+			c := converse(t, cfg)
+			c.add(UserMessage("See.", pixel))
+			id := c.step().Message.Calls[0].ID
+			c.request.Messages[3] = ToolResult(id, "Failed.", true, pixel)
+			c.step()
+
+			var sent, kept map[string]any
+			raw := []byte(last(server).Raw)
+			for _, err := range []error{json.Unmarshal(raw, &sent), json.Unmarshal(raw, params), json.Unmarshal(encode(params), &kept)} {
+				if err != nil {
+					t.Fatal(err)
+				}
+			}
+			delete(sent, "stream") // the SDKs add it outside their types
+			if diff := cmp.Diff(sent, kept); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+// BenchmarkStep times a whole request on loopback, to a server that does no work.
+func BenchmarkStep(b *testing.B) {
+	reply := events(callPart(`"id":"a",`, "bash", `{"command":"ls"}`), chatStop, done).Raw
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.WriteString(w, reply)
+	}))
+	defer server.Close()
+	for _, steps := range []int{1, 250, 2000} {
+		b.Run("history="+strconv.Itoa(steps), func(b *testing.B) {
+			c := converse(b, configWith("GOALPOST_MODEL=openai/m", "OPENAI_BASE_URL="+server.URL))
+			for range steps {
+				grow(&c.request)
+			}
+			c.step()
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := c.try(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
