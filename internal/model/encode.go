@@ -2,7 +2,6 @@ package model
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"hash/crc32"
@@ -18,8 +17,6 @@ type Cache struct {
 	model  string
 	system string
 	tools  []Tool
-	// key lets a provider route the conversation to the machine that has cached it.
-	key string
 
 	// encoded is the request up to its last message. Bytes in it are never overwritten, because
 	// the transport may still be reading those of a request that was given up.
@@ -44,7 +41,7 @@ func (c *Cache) update(model string, format format, request Request) {
 	if c.encoded == nil || c.model != model || c.system != request.System || !slices.EqualFunc(c.tools, request.Tools, sameTool) {
 		head := format.head(request.System, request.Tools)
 		*c = Cache{
-			model: model, system: request.System, tools: slices.Clone(request.Tools), key: rand.Text(),
+			model: model, system: request.System, tools: slices.Clone(request.Tools),
 			encoded: head, head: mark{bytes: len(head), checksum: crc32.ChecksumIEEE(head)},
 		}
 	}

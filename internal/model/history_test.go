@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
 	"goalpost/internal/modeltest"
@@ -109,7 +110,8 @@ func TestReasoningComesBackUnchangedAfterARestart(t *testing.T) {
 		c.step()
 		c.restart(configFor(server, api)).step()
 		requests := server.Requests()
-		if len(requests) != 5 || signedMessages(requests[4]) != 3 || !requests[4].Extends(requests[3]) {
+		if len(requests) != 5 || signedMessages(requests[4]) != 3 || !requests[4].Extends(requests[3]) ||
+			gjson.Get(requests[4].Raw, "prompt_cache_key").Str != gjson.Get(requests[0].Raw, "prompt_cache_key").Str {
 			t.Errorf("before the restart:\n%s\nafter it:\n%s", requests[3].Raw, requests[4].Raw)
 		}
 	})

@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/tidwall/gjson"
 )
@@ -40,7 +41,7 @@ func (responsesFormat) items(group []Message) []any {
 		case m.Role == RoleTool:
 			items = append(items, object{"type": "function_call_output", "call_id": m.CallID, "output": inputContent(m)})
 		case m.Text != "" || len(m.Images) > 0:
-			items = append(items, object{"role": m.Role, "content": inputContent(m)})
+			items = append(items, object{"type": "message", "role": m.Role, "content": inputContent(m)})
 		}
 		for _, call := range m.Calls {
 			items = append(items, functionCall(call))
@@ -69,8 +70,9 @@ func functionCall(call ToolCall) object {
 
 func (f responsesFormat) body(cache *Cache) [][]byte {
 	fields := object{"stream": true}
-	if len(cache.tools) > 0 {
-		fields["prompt_cache_key"] = cache.key
+	if len(cache.tools) > 0 && len(cache.groups) > 0 {
+		// The key leads a conversation to the machine that has cached it, after a restart too.
+		fields["prompt_cache_key"] = fmt.Sprintf("goalpost-%08x", cache.groups[0].checksum)
 	}
 	if f.maxOutput > 0 {
 		fields["max_output_tokens"] = f.maxOutput

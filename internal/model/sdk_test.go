@@ -11,6 +11,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/google/go-cmp/cmp"
 	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/responses"
 
 	"goalpost/internal/config"
 	"goalpost/internal/modeltest"
@@ -19,7 +20,9 @@ import (
 // Requests are encoded here, a message at a time, and not by the SDKs. A field that an SDK's own
 // parameter types do not have would be lost on the way through them.
 func TestRequestsFitTheSDKsTypes(t *testing.T) {
-	for api, params := range map[modeltest.API]any{modeltest.Anthropic: &anthropic.MessageNewParams{}, modeltest.Chat: &openai.ChatCompletionNewParams{}} {
+	for api, params := range map[modeltest.API]any{
+		modeltest.Anthropic: &anthropic.MessageNewParams{}, modeltest.Responses: &responses.ResponseNewParams{}, modeltest.Chat: &openai.ChatCompletionNewParams{},
+	} {
 		t.Run(string(api), func(t *testing.T) {
 			step := modeltest.Together(modeltest.Text("Looking."), modeltest.Bash("ls"))
 			if api == modeltest.Anthropic {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -139,6 +141,23 @@ func TestAServerThatHoldsAFinishedStreamOpen(t *testing.T) {
 	c, _ := start(t, modeltest.Chat, step)
 	if got := c.step().Message.Text; got != "Hi" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAConnectionThatTheServerClosedCostsNoWait(t *testing.T) {
+	var used sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, events(chatStop, done).Raw)
+	}))
+	defer server.Close()
+	c := converse(t, configWith("GOALPOST_MODEL=openai/m", "OPENAI_BASE_URL="+server.URL))
+	c.step()
+	c.step()
+	if len(c.waits) > 0 {
+		t.Errorf("waits %v", c.waits)
 	}
 }
 

@@ -111,6 +111,9 @@ func setBody(request *http.Request, pieces [][]byte) {
 		return
 	}
 	request.Header.Set("Content-Type", "application/json")
+	// This is not sent. It lets net/http start again when the server has closed an idle connection,
+	// as llama.cpp does after each stream.
+	request.Header["Idempotency-Key"] = nil
 	for _, piece := range pieces {
 		request.ContentLength += int64(len(piece))
 	}
