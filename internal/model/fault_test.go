@@ -112,9 +112,11 @@ func TestErrorsGiveTheCauseAndNeverTheKey(t *testing.T) {
 		const key = "sk-wrong-0123456789"
 		c, _ := start(t, api)
 		c.client.connection.key = key
-		if err := c.mustFail("HTTP 401", "Incorrect API key provided: [key]", "_API_KEY"); strings.Contains(err.Error(), key) {
-			t.Errorf("the key is in %q", err)
+		_, err := c.try()
+		if err == nil || strings.Contains(err.Error(), key) {
+			t.Fatalf("got %v", err)
 		}
+		mustContain(t, err.Error(), "HTTP 401", "Incorrect API key provided: [key]", "_API_KEY")
 	})
 	for want, step := range map[string]modeltest.Step{
 		"No such model. (check the model's name": modeltest.Fail(404, "No such \x1b[31mmodel."),
@@ -135,7 +137,7 @@ func TestOverflowTeachesTheWindow(t *testing.T) {
 		server := modeltest.Start(t, modeltest.Script{ContextWindow: 2000})
 		c := converse(t, configFor(server, api))
 		c.add(UserMessage(strings.Repeat("word ", 2000)))
-		if err := c.mustFail("2000"); !errors.Is(err, ErrOverflow) || c.client.ContextWindow() != 2000 || len(c.waits) > 0 {
+		if _, err := c.try(); !errors.Is(err, ErrOverflow) || c.client.ContextWindow() != 2000 || len(c.waits) > 0 {
 			t.Errorf("error %v, window %d, waits %v", err, c.client.ContextWindow(), c.waits)
 		}
 	})

@@ -151,14 +151,13 @@ func (c *conversation) restart(cfg *config.Config) *conversation {
 	return next
 }
 
-func (c *conversation) mustFail(phrases ...string) error {
+func (c *conversation) mustFail(phrases ...string) {
 	c.t.Helper()
 	_, err := c.try()
 	if err == nil {
 		c.t.Fatalf("the request succeeded; want an error with %q", phrases)
 	}
 	mustContain(c.t, err.Error(), phrases...)
-	return err
 }
 
 func mustContain(t testing.TB, text string, phrases ...string) {

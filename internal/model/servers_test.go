@@ -265,7 +265,9 @@ func FuzzStream(f *testing.F) {
 		`{"type":"content_block_stop","index":1}`, `{"type":"message_delta","delta":{"stop_reason":"tool_use"}}`).Raw)
 	f.Add(`[{"error":{"code":429,"message":"retry in 1.5s, limit 200 > 1000"}}]`)
 	f.Fuzz(func(t *testing.T, body string) {
-		describedFault(http.StatusBadRequest, nil, body)
+		if describedFault(http.StatusBadRequest, nil, body).detail == "" {
+			t.Error("an error with no cause")
+		}
 		for _, format := range []format{messagesFormat{}, responsesFormat{}, chatFormat{}} {
 			stream := &watchedStream{ReadCloser: io.NopCloser(strings.NewReader(body)), timer: time.NewTimer(time.Hour), patience: time.Hour}
 			draft := &draft{}
