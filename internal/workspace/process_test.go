@@ -77,9 +77,8 @@ func (p *project) killWhen(cmd *exec.Cmd, ready func() bool) bool {
 	go func() { ended <- cmd.Wait() }()
 	p.waitFor("the moment to kill", func() bool { return ready() || len(ended) > 0 })
 	_ = cmd.Process.Kill()
-	<-ended
-	if cmd.ProcessState.ExitCode() > 0 {
-		p.t.Fatalf("the child failed")
+	if err := <-ended; cmd.ProcessState.ExitCode() > 0 {
+		p.t.Fatalf("the child failed: %v", err)
 	}
 	return !cmd.ProcessState.Exited()
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -14,6 +15,8 @@ import (
 const (
 	// maxBuffered is the size of the largest file that is read whole; larger ones are streamed.
 	maxBuffered = 1 << 20
+	// leastMaxRead is what a snapshot may read however small the store is meant to be.
+	leastMaxRead = 4 << 30
 	// readAttempts is how often a file that shrinks while it is read is tried.
 	readAttempts = 3
 )
@@ -23,6 +26,10 @@ func (s *scan) storeFile(dir disk.Folder, e *entry, info disk.Info) {
 	buffer := <-s.readers
 	defer func() { s.readers <- buffer }()
 	if s.ctx.Err() != nil {
+		return
+	}
+	if s.bytesRead.Add(info.Size) > s.maxRead && s.maxRead > 0 {
+		s.fail(fmt.Errorf("it has over %d MB of new files, which could fill the disk; add rules to .gitignore, or raise [checkpoints] max_size_mb", s.maxRead>>20))
 		return
 	}
 	s.read.Add(1)

@@ -36,8 +36,8 @@ type scan struct {
 	walkers chan struct{}
 	// readers lends a buffer to each goroutine that reads a file. There is one fewer than there are
 	// processors, so that a first snapshot leaves one free for the rest of the program.
-	readers      chan []byte
-	listed, read atomic.Int64
+	readers                 chan []byte
+	listed, read, bytesRead atomic.Int64
 }
 
 // A place is where a folder stands in a scan.

@@ -183,6 +183,21 @@ func TestFailuresAreVisibleAndPass(t *testing.T) {
 	}
 }
 
+func TestTooMuchNewContentIsRefused(t *testing.T) {
+	p := newProject(t, files{"main.go": "1"})
+	p.maxRead = 3 << 20
+	for i := range 4 {
+		p.sparse(fmt.Sprint("data/", i), 1<<20)
+	}
+	for range 2 {
+		if _, err := p.Snapshot(t.Context()); err == nil || !strings.Contains(err.Error(), "over 3 MB") {
+			t.Fatal(err)
+		}
+	}
+	p.write(files{".gitignore": "data"})
+	p.equal("files", p.files(p.snap()), []string{".gitignore", "main.go"})
+}
+
 func TestFoldersPastTheDepthLimitAreLeftOut(t *testing.T) {
 	deepest := strings.Repeat("d/", maxDepth)
 	p := newProject(t, files{deepest + "held": "", deepest + "d/lost": ""})

@@ -51,6 +51,7 @@ type Workspace struct {
 	store          *objects.Store
 	excluded       map[string]bool // paths relative to root
 	dependable     bool            // see disk.Dependable
+	maxRead        int64           // how many bytes one snapshot may read; 0 for no limit
 	now            func() time.Time
 
 	alive context.Context // ends at Close
@@ -93,6 +94,9 @@ func Open(root, storeDir string, opts Options) (*Workspace, error) {
 	}
 	// Only inotify watches a folder without a descriptor for each file, and in one order.
 	w.noWatch = opts.NoWatch || runtime.GOOS != "linux" || !w.dependable
+	if opts.MaxBytes > 0 {
+		w.maxRead = max(2*opts.MaxBytes, leastMaxRead)
+	}
 	w.listeners.wake = make(chan struct{}, 1)
 	for _, path := range append([]string{storeDir}, opts.Exclude...) {
 		if rel, ok := within(root, realPath(path)); ok {
