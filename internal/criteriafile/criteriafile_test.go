@@ -1,0 +1,65 @@
+package criteriafile
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"goalpost/protocol"
+)
+
+func proposal() *protocol.Proposal {
+	return &protocol.Proposal{
+		Criteria:         []protocol.CriterionSpec{{ID: "a", Title: `It's "done"`, Check: "grep '\\d' x\ntrue"}, {ID: "b", Title: "Reads well"}},
+		Files:            map[string]string{"checks/a.py": "print('''x''')\n\t\"\"\"\\\n"},
+		AllowTestChanges: []string{"old/**"},
+	}
+}
+
+func edited(t *testing.T, edit *strings.Replacer, prefix string) (*protocol.Proposal, error) {
+	t.Helper()
+	f, err := Create(proposal())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Remove()
+	if err := os.WriteFile(f.path, []byte(prefix+edit.Replace(f.original)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return f.Read()
+}
+
+func TestOnlyTheEditChangesEvenWithABOMAndCRLF(t *testing.T) {
+	got, err := edited(t, strings.NewReplacer("Reads well", "Reads better", "\n", "\r\n"), "\ufeff")
+	want := proposal()
+	want.Criteria[1].Title = "Reads better"
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
+func TestNoEditIsNoApproval(t *testing.T) {
+	if _, err := edited(t, strings.NewReplacer(), ""); !errors.Is(err, ErrUnchanged) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	for want, edit := range map[string]*strings.Replacer{"titel": strings.NewReplacer("title", "titel"), "line ": strings.NewReplacer("'b'", "'b")} {
+		if _, err := edited(t, edit, ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q in %v", want, err)
+		}
+	}
+}
+
+func TestTheEditorMayHaveArguments(t *testing.T) {
+	env := map[string]string{"VISUAL": `"/my editor" --wait`, "EDITOR": "vi"}
+	editor, err := (&File{path: "a b.toml"}).Editor(func(name string) string { return env[name] })
+	if err != nil || !slices.Equal(editor.Args, []string{"/my editor", "--wait", "a b.toml"}) {
+		t.Errorf("got %v, %v", editor, err)
+	}
+}

@@ -1,0 +1,170 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"goalpost/internal/client"
+	"goalpost/protocol"
+)
+
+// showing returns an interface with no server. The commands that it returns are never run.
+func showing(t *testing.T, goal *protocol.Goal, items ...protocol.Item) *model {
+	m := newModel(t.Context(), nil, Options{Getenv: func(string) string { return "" }})
+	m.composer.commands = []protocol.SlashCommand{{Name: "goal", Arguments: "<objective>"}, {Name: "goal clear"}, {Name: "goal status"}}
+	m.show(loaded{&protocol.Session{ID: "s", Metadata: protocol.SessionMetadata{Goal: goal}}, protocol.HistoryPage{Items: items}})
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	return m
+}
+
+func (m *model) screen() string { return ansi.Strip(m.View().Content) }
+
+func (m *model) typeText(text string) {
+	for _, r := range text {
+		m.Update(tea.KeyPressMsg{Code: r, Text: string(r)})
+	}
+}
+
+func (m *model) key(code rune)  { m.Update(tea.KeyPressMsg{Code: code}) }
+func (m *model) ctrl(code rune) { m.Update(tea.KeyPressMsg{Code: code, Mod: tea.ModCtrl}) }
+
+func (m *model) expect(t *testing.T, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if screen := m.screen(); !strings.Contains(screen, text) {
+			t.Fatalf("want %q on the screen:\n%s", text, screen)
+		}
+	}
+}
+
+func activeGoal() *protocol.Goal {
+	g := &protocol.Goal{Objective: "修复 the parser", Status: protocol.StatusActive, Phase: protocol.PhaseWorking, Label: "Active", Iteration: 3}
+	for _, state := range []protocol.CheckState{protocol.StatePass, protocol.StatePass, protocol.StateFail, protocol.StateFail, protocol.StateOpen} {
+		g.Criteria = append(g.Criteria, protocol.Criterion{Title: "A criterion with rather a long title", State: state})
+	}
+	return g
+}
+
+func TestTheScreenFitsEveryWindow(t *testing.T) {
+	long := strings.Repeat("字 word\t\x1b[2J", 40)
+	approval := activeGoal()
+	approval.Pending = &protocol.Prompt{ID: "p", Kind: protocol.PromptApproval, Text: long}
+	for _, goal := range []*protocol.Goal{nil, activeGoal(), approval} {
+		m := showing(t, goal, protocol.Item{ID: "1", Kind: protocol.ItemAssistant, Text: long},
+			protocol.Item{ID: "2", Kind: protocol.ItemTool, Tool: &protocol.ToolStep{Title: long, State: protocol.ToolFailed, Output: long}})
+		m.typeText("draft")
+		for _, width := range []int{1, 5, 20, 43, 200} {
+			for _, height := range []int{1, 3, 8, 24, 60} {
+				m.Update(tea.WindowSizeMsg{Width: width, Height: height})
+				content := m.View().Content
+				rows := strings.Split(content, "\n")
+				for _, row := range rows {
+					if ansi.StringWidth(row) > width || len(rows) != height || strings.Contains(row, "\x1b[2J") {
+						t.Fatalf("at %d by %d there are %d rows, with %q", width, height, len(rows), row)
+					}
+				}
+				if width >= 20 {
+					m.expect(t, "› draft")
+				}
+			}
+		}
+	}
+}
+
+func TestTheStatusLineAndTheGoalControl(t *testing.T) {
+	g := activeGoal()
+	m := showing(t, g)
+	m.expect(t, "◎ goal 2/5 · iteration 3", "^P Pause", "^X Clear goal")
+	g.Status, g.Phase, g.Label, g.UnverifiedFiles = protocol.StatusComplete, "", "Complete (verified)", []string{"a", "b"}
+	m.expect(t, "Complete (verified) · 2 files changed since", "^P Restart goal")
+}
+
+func TestAFailedSendGivesBackTheDraftWithItsModeAndAttachment(t *testing.T) {
+	image := filepath.Join(t.TempDir(), "my shot.PNG")
+	if err := os.WriteFile(image, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	m := showing(t, nil)
+	m.ctrl('g')
+	m.Update(tea.PasteMsg{Content: "one\r\ntwo"})
+	m.Update(tea.PasteMsg{Content: "'" + image + "' "})
+	m.key(tea.KeyEnter)
+	m.typeText("later")
+	m.sent(protocol.SendResult{}, errors.New("no model"))
+	m.expect(t, "✗ no model", "Set goal ─", "+ my shot.PNG")
+	if text := m.composer.area.Value(); text != "one\ntwo\nlater" {
+		t.Errorf("the draft is %q", text)
+	}
+}
+
+func TestEnterNeverSendsAHalfTypedCommand(t *testing.T) {
+	m := showing(t, nil)
+	m.typeText("/goal c")
+	m.key(tea.KeyEnter)
+	if len(m.outbox) != 0 || m.composer.area.Value() != "/goal clear" {
+		t.Fatalf("sent %v, with %q in the composer", m.outbox, m.composer.area.Value())
+	}
+	m.key(tea.KeyEnter)
+	m.typeText("unsent")
+	m.key(tea.KeyUp)
+	m.expect(t, "› /goal clear")
+	m.key(tea.KeyDown)
+	m.expect(t, "› unsent")
+	if len(m.outbox) != 1 {
+		t.Errorf("sent %v", m.outbox)
+	}
+}
+
+func TestTypingAndAStrayEnterDoNotAnswerACard(t *testing.T) {
+	m := showing(t, nil)
+	chosen := 0
+	m.offer(&card{selected: noOption, options: []option{{"Allow", func() tea.Cmd { chosen++; return nil }}}})
+	m.key(tea.KeyEnter)
+	m.typeText("step 1")
+	m.ctrl('c')
+	if chosen != 0 {
+		t.Fatal("the card was answered by accident")
+	}
+	if m.typeText("1"); chosen != 1 {
+		t.Error("its number did not choose the option")
+	}
+}
+
+func TestStreamedTextIsReplacedByItsItem(t *testing.T) {
+	m := showing(t, nil)
+	chunk := func(id, text string) client.Event {
+		return client.Event{Params: protocol.TextChunk{SessionID: "s", ItemID: id, Text: text}}
+	}
+	item := func(id, text string) client.Event {
+		return client.Event{Params: protocol.ItemChange{SessionID: "s", Item: protocol.Item{ID: id, Kind: protocol.ItemAssistant, Text: text}}}
+	}
+	m.apply([]client.Event{chunk("1", "Cut sh"), chunk("1", "ort")})
+	m.expect(t, "● Cut short")
+	m.apply([]client.Event{item("1", ""), chunk("2", "Who"), item("2", "Whole."), chunk("2", "le.")})
+	if screen := m.screen(); strings.Contains(screen, "Cut") || !strings.Contains(screen, "● Whole.\n") {
+		t.Errorf("the screen is:\n%s", screen)
+	}
+}
+
+func TestScrollingHoldsItsPlaceAsRowsAreAdded(t *testing.T) {
+	page := func(from, to int) (items []protocol.Item) {
+		for i := from; i < to; i++ {
+			items = append(items, protocol.Item{ID: fmt.Sprint(i), Kind: protocol.ItemAssistant, Text: fmt.Sprint("message ", i)})
+		}
+		return items
+	}
+	m := showing(t, nil, page(100, 200)...)
+	m.expect(t, "message 199")
+	m.key(tea.KeyPgUp)
+	m.expect(t, "message 190", "more lines")
+	m.transcript.put(page(200, 201)[0])
+	m.transcript.prepend(protocol.HistoryPage{Items: page(0, 100)})
+	m.expect(t, "message 190")
+}
