@@ -1,0 +1,63 @@
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { openDiff } from "./diffs";
+import type { Drafts } from "./drafts";
+import { fileFinder } from "./files";
+import { viewCommands } from "./messages";
+import type { Projects } from "./projects";
+import type { Target } from "./protocol.gen";
+import type { Handlers } from "./view";
+
+/** Carries out what the view asks for, in the session that it shows. */
+export function viewActions(projects: Projects, drafts: Drafts): Handlers {
+  const findFiles = fileFinder();
+  const root = (): string => projects.required.shown?.session?.root ?? projects.required.root;
+  const shown = (): Target => {
+    if (!projects.required.shown) throw new Error("No session is open.");
+    return { sessionId: projects.required.shown.id };
+  };
+  return {
+    saveDraft: (draft) => drafts.save(draft),
+    storeFile: (name, base64) => drafts.storeFile(name, base64),
+    send: (draft) => projects.required.send(draft),
+    dismiss: () => projects.required.setAside(undefined),
+    loadEarlier: () => projects.required.loadEarlier(),
+    findFiles: (query) => findFiles(root(), query),
+    resolveUris: (uris) => uris.map((uri) => vscode.Uri.parse(uri).with({ scheme: "file", authority: "" }).fsPath),
+
+    async interrupt() {
+      await projects.required.request("session/interrupt", shown());
+    },
+    async approve(params) {
+      await projects.required.request("goal/approve", { ...params, ...shown() });
+    },
+    async answer(params) {
+      const project = projects.required;
+      const ofGoal = project.shown?.goal?.pending?.id === params.promptId;
+      await project.request(ofGoal ? "goal/answer" : "session/answer", { ...params, ...shown() });
+    },
+    async rewind(params) {
+      const project = projects.required;
+      const { skipped } = await project.request("checkpoint/rewind", { ...params, ...shown() });
+      const text = skipped.map(({ path, cause }) => `${path} was left alone: ${cause}`).join("\n");
+      project.setAside(text ? { kind: "warning", text } : undefined);
+    },
+    async run(command, provider) {
+      if (viewCommands.includes(command)) await vscode.commands.executeCommand(`goalpost.${command}`, provider);
+    },
+    async pickFiles() {
+      const picked = await vscode.window.showOpenDialog({
+        title: "Attach images or text files",
+        openLabel: "Attach",
+        canSelectMany: true,
+        defaultUri: vscode.Uri.file(root()),
+      });
+      return picked?.map(({ fsPath }) => fsPath) ?? [];
+    },
+    async openFile(path, line) {
+      const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+      await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(resolve(root(), path)), { selection });
+    },
+    openDiff: (path, tree) => openDiff({ project: projects.required.root, ...shown(), root: root(), tree }, path),
+  };
+}

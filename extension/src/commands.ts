@@ -1,0 +1,137 @@
+import * as vscode from "vscode";
+import { openDiff } from "./diffs";
+import { emptyDraft, type Aside, type Provider } from "./messages";
+import { showError } from "./notifications";
+import { pickFolder, pickGoal, pickSession } from "./pickers";
+import type { Projects } from "./projects";
+import type { Run, Target } from "./protocol.gen";
+import { pickCheckpoint, showCheckpointChanges, showGoalChanges } from "./review";
+import { applyRun, pickRun, removeRun } from "./runs";
+import { chooseWorker, forgetKeys } from "./setup";
+import type { Row } from "./tree";
+import type { ChatView } from "./view";
+
+type Commands = Record<string, (...args: never[]) => unknown>;
+
+const execute = vscode.commands.executeCommand;
+
+/** Registers every `goalpost.*` command. A failure is shown as an error message. */
+export function registerCommands(context: vscode.ExtensionContext, projects: Projects, view: ChatView, log: vscode.OutputChannel): vscode.Disposable {
+  const commands: Commands = {
+    ...goalCommands(projects, view),
+    ...sessionCommands(projects, view),
+    ...runCommands(projects, view),
+    ...setupCommands(context, projects, view),
+    showLog: () => log.show(),
+  };
+  const registered = Object.entries(commands).map(([name, run]) =>
+    vscode.commands.registerCommand(`goalpost.${name}`, async (...args: never[]) => {
+      try {
+        await run(...args);
+      } catch (error) {
+        showError(error);
+      }
+    }),
+  );
+  return vscode.Disposable.from(...registered);
+}
+
+function showAside(projects: Projects, view: ChatView, aside: Aside): Promise<void> {
+  projects.required.setAside(aside);
+  return view.reveal();
+}
+
+function goalCommands(projects: Projects, view: ChatView): Commands {
+  const goal = (): Target => {
+    const { goal } = projects.required;
+    if (!goal) throw new Error("This session has no goal.");
+    return { sessionId: goal.sessionId };
+  };
+  const control = (method: "goal/pause" | "goal/stop" | "goal/resume" | "goal/clear") => () => projects.required.request(method, goal());
+  return {
+    setGoal: () => view.reveal({ to: "composer", goalMode: true }),
+    pause: control("goal/pause"),
+    stop: control("goal/stop"),
+    resume: control("goal/resume"),
+    restartGoal: control("goal/resume"),
+    clear: control("goal/clear"),
+    verify: () => vscode.window.withProgress({ location: { viewId: "goalpost.chat" } }, () => projects.required.request("goal/verify", goal())),
+    showChanges: () => showGoalChanges(projects.required),
+    async showControls() {
+      const project = projects.current;
+      if (project && project.foremost !== project.shown) await project.show(goal());
+      await view.reveal({ to: "controls" });
+    },
+    async showReport() {
+      const report = await projects.required.request("goal/report", goal());
+      await showAside(projects, view, report ? { kind: "report", report } : { kind: "reply", text: "A report is written when the goal stops." });
+    },
+  };
+}
+
+function sessionCommands(projects: Projects, view: ChatView): Commands {
+  const show = async (target?: Target): Promise<void> => {
+    await projects.required.show(target);
+    await view.reveal();
+  };
+  const showPicked = async (target: Target | undefined): Promise<void> => target && show(target);
+  const slash = async (text: string): Promise<void> => {
+    await projects.required.send({ ...emptyDraft, text });
+    await view.reveal();
+  };
+  return {
+    newSession: () => show(),
+    listSessions: async () => showPicked(await pickSession(projects.required)),
+    listGoals: async () => showPicked(await pickGoal(projects.required)),
+    fork: () => slash("/fork"),
+    showFrame: () => slash("/frame"),
+    undoRewind: () => slash("/rewind undo"),
+    async rewind(row?: Row) {
+      const checkpoint = row?.checkpoint ?? (await pickCheckpoint(projects.required));
+      if (checkpoint) await slash(`/rewind ${checkpoint.number}`);
+    },
+    showCheckpoint: (row: Row) => showCheckpointChanges(projects.required, row.checkpoint?.number),
+    openDiff,
+    async attachFile(clicked = vscode.window.activeTextEditor?.document.uri, selected?: unknown) {
+      const uris = Array.isArray(selected) ? (selected as vscode.Uri[]) : [clicked];
+      await view.reveal({ to: "composer", attach: uris.flatMap((uri) => uri?.fsPath ?? []) });
+    },
+  };
+}
+
+function runCommands(projects: Projects, view: ChatView): Commands {
+  const withRun = (title: string, act: (run: Run) => Promise<void>) => async (row?: Row) => {
+    const run = row?.run ?? (await pickRun(projects.required, title));
+    if (run) await act(run);
+  };
+  return {
+    attachRun: withRun("Attach to a run", (run) => projects.required.show({ id: run.id }).then(() => view.reveal())),
+    applyRun: withRun("Apply a run to this folder", (run) => applyRun(projects.required, run).then(() => view.reveal())),
+    removeRun: withRun("Remove a run", (run) => removeRun(projects.required, run)),
+  };
+}
+
+function setupCommands(context: vscode.ExtensionContext, projects: Projects, view: ChatView): Commands {
+  return {
+    chooseModel: (provider?: unknown) => chooseWorker(context, projects.required, typeof provider === "string" ? (provider as Provider) : undefined),
+    forgetKeys: () => forgetKeys(context),
+    doctor: async () => showAside(projects, view, { kind: "setup", setup: await projects.required.request("project/doctor", {}) }),
+    restartServer: () => projects.required.restart(),
+    openSettings: () => execute("workbench.action.openSettings", `@ext:${context.extension.id}`),
+    openWalkthrough: () => execute("workbench.action.openWalkthrough", `${context.extension.id}#start`),
+    openFolder: () => execute("vscode.openFolder"),
+    manageTrust: () => execute("workbench.trust.manage"),
+    async chooseFolder() {
+      const root = vscode.workspace.isTrusted && (await pickFolder(projects));
+      if (root) projects.choose(root);
+    },
+    async trustConfiguration() {
+      const project = projects.required;
+      const detail = "Its .goalpost/config.toml may then loosen permissions, redirect the model and start programs.";
+      if (!(await vscode.window.showWarningMessage("Trust this project's configuration?", { modal: true, detail }, "Trust"))) return;
+      const settings = await project.request("project/trust", {});
+      project.restartWhenIdle();
+      await showAside(projects, view, { kind: "reply", text: ["Trusted.", ...settings].join("\n") });
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import type { Projects } from "./projects";
+import type { FileChange } from "./protocol.gen";
+import { baseName, inert } from "./wording";
+
+const scheme = "goalpost";
+
+/** A stored tree, and the working tree that it is compared with. */
+export interface Stored {
+  /** The folder whose server holds the tree. */
+  project: string;
+  sessionId?: string;
+  /** The working tree: that folder, or a background run's worktree. */
+  root: string;
+  tree: string;
+}
+
+/** An empty tree id stands for a file that does not exist. */
+function storedUri(stored: Stored, path: string): vscode.Uri {
+  return vscode.Uri.from({ scheme, path: `/${path}`, query: JSON.stringify(stored) });
+}
+
+export async function openDiff(stored: Stored, path: string): Promise<void> {
+  const file = join(stored.root, path);
+  const now = existsSync(file) ? vscode.Uri.file(file) : storedUri({ ...stored, tree: "" }, path);
+  await vscode.commands.executeCommand("vscode.diff", storedUri(stored, path), now, `${baseName(path)} (Before ↔ Now)`);
+}
+
+/** Opens all of a change in the multi-file diff editor. */
+export async function openChanges(title: string, stored: Stored, files: FileChange[]): Promise<void> {
+  if (!files.length) return void vscode.window.showInformationMessage(inert(`${title}: no file differs.`));
+  const rows = files.map(({ path, kind }) => {
+    const now = vscode.Uri.file(join(stored.root, path));
+    return [now, kind === "added" ? undefined : storedUri(stored, path), kind === "deleted" ? undefined : now];
+  });
+  await vscode.commands.executeCommand("vscode.changes", title, rows);
+}
+
+/** Serves stored files as bytes, so that images and other encodings compare as they do on disk. */
+export function serveStoredFiles(projects: Projects): vscode.Disposable {
+  const readFile = async (uri: vscode.Uri): Promise<Uint8Array> => {
+    const { project: root, sessionId, tree } = JSON.parse(uri.query) as Stored;
+    if (!tree) return new Uint8Array();
+    const project = projects.all.find((project) => project.root === root);
+    if (!project) throw vscode.FileSystemError.Unavailable(uri);
+    const { data } = await project.request("checkpoint/read", { sessionId, tree, path: uri.path.slice(1) });
+    return Buffer.from(data ?? "", "base64");
+  };
+  const refuse = (uri: vscode.Uri): never => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+  return vscode.workspace.registerFileSystemProvider(
+    scheme,
+    {
+      readFile,
+      stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),
+      onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+      watch: () => vscode.Disposable.from(),
+      readDirectory: refuse,
+      createDirectory: refuse,
+      writeFile: refuse,
+      delete: refuse,
+      rename: refuse,
+    },
+    { isReadonly: true, isCaseSensitive: true },
+  );
+}

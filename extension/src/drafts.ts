@@ -1,0 +1,37 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type * as vscode from "vscode";
+import { emptyDraft, type Draft } from "./messages";
+
+/** The key names the format's version, so a draft in another format is left alone. */
+const key = "draft.1";
+
+/** Keeps the composer's draft across reloads. Pasted files are kept on disk for as long as the draft names them. */
+export class Drafts {
+  private readonly pasted: string;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.pasted = join(context.globalStorageUri.fsPath, "pasted");
+  }
+
+  load(): Draft {
+    return this.context.workspaceState.get(key, emptyDraft);
+  }
+
+  async save(draft: Draft): Promise<void> {
+    const dropped = this.load().attachments.filter((path) => !draft.attachments.includes(path));
+    await this.context.workspaceState.update(key, draft);
+    for (const folder of dropped.map((path) => dirname(path))) {
+      if (dirname(folder) === this.pasted) await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** Stores a pasted or dropped file and returns its path. */
+  async storeFile(name: string, base64: string): Promise<string> {
+    const path = join(this.pasted, randomUUID(), basename(name));
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFile(path, base64, "base64");
+    return path;
+  }
+}

@@ -1,0 +1,49 @@
+import type { Project } from "./project";
+import type { Goal, Prompt, ReasonCode } from "./protocol.gen";
+import { oneLine } from "./wording";
+
+/** Something worth a notification. */
+export interface News {
+  kind: "needsUser" | "complete" | "stopped";
+  sessionId: string;
+  text: string;
+}
+
+/** Pauses that the user caused, and so knows of. */
+const ownDoing: readonly (ReasonCode | undefined)[] = ["user", "stopped", "interrupted", "message", "restart"];
+
+interface Standing {
+  goal: Goal | null;
+  prompt?: Pick<Prompt, "id" | "text">;
+}
+
+/** Watches one project for the moments when a goal comes to need the user, or ends. */
+export class NewsWatch {
+  private readonly known = new Map<string, Standing>();
+
+  /** Returns what has happened since the last call. What was already so when a session was first seen is not news. */
+  read({ runs, conversations }: Pick<Project, "runs" | "conversations">): News[] {
+    const now = new Map<string, Standing>();
+    for (const { goal, state } of runs) {
+      const waiting = state === "needs-input" ? { id: goal.updatedAt, text: "A background run is waiting." } : undefined;
+      now.set(goal.sessionId, { goal, prompt: goal.pending ?? waiting });
+    }
+    for (const { id, goal, session } of conversations.values()) {
+      if (session) now.set(id, { goal, prompt: goal?.pending ?? session.prompts[0] });
+    }
+    return [...now].flatMap(([sessionId, standing]) => {
+      const before = this.known.get(sessionId);
+      this.known.set(sessionId, standing);
+      const news = before && compare(before, standing);
+      return news ? [{ ...news, sessionId }] : [];
+    });
+  }
+}
+
+function compare(before: Standing, { goal, prompt }: Standing): Omit<News, "sessionId"> | undefined {
+  if (prompt) return prompt.id === before.prompt?.id ? undefined : { kind: "needsUser", text: `Goalpost needs you: ${oneLine(prompt.text, 160)}` };
+  if (!goal || goal.status === "active" || before.goal?.status !== "active" || ownDoing.includes(goal.reason?.code)) return undefined;
+  return goal.status === "complete"
+    ? { kind: "complete", text: `${goal.label}: ${oneLine(goal.objective)}` }
+    : { kind: "stopped", text: `Goal ${goal.status}: ${oneLine(goal.reason?.text ?? "", 160)}` };
+}

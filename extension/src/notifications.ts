@@ -1,0 +1,36 @@
+import * as vscode from "vscode";
+import { NewsWatch, type News } from "./news";
+import type { Project } from "./project";
+import type { Projects } from "./projects";
+import type { ChatView } from "./view";
+import { causeOf, inert } from "./wording";
+
+export function showError(error: unknown): void {
+  void vscode.window.showErrorMessage(inert(causeOf(error)));
+}
+
+/** Shows a notification when a goal ends, and when it needs the user and its card is out of sight. */
+export function showNotifications(projects: Projects, view: ChatView): vscode.Disposable {
+  const watches = new WeakMap<Project, NewsWatch>();
+
+  async function announce(project: Project, { kind, sessionId, text }: News): Promise<void> {
+    const inSight = view.visible && projects.current === project && project.shown?.id === sessionId;
+    if (kind === "needsUser" && inSight) return;
+    const show = kind === "complete" ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+    const choice = await show(inert(text), kind === "complete" ? "Review changes" : "Show");
+    if (!choice) return;
+    projects.choose(project.root);
+    await project.show({ sessionId });
+    await (kind === "complete" ? vscode.commands.executeCommand("goalpost.showChanges") : view.reveal());
+  }
+
+  return projects.onDidChange(() => {
+    for (const project of projects.all) {
+      const watch = watches.get(project) ?? new NewsWatch();
+      watches.set(project, watch);
+      for (const news of watch.read(project)) {
+        if (vscode.workspace.getConfiguration("goalpost").get("notifications")) announce(project, news).catch(showError);
+      }
+    }
+  });
+}

@@ -1,0 +1,210 @@
+import { Conversation } from "./conversation";
+import type { Aside, Draft } from "./messages";
+import type { Goal, Run, Session, Setup, SlashCommand, Target } from "./protocol.gen";
+import type { Call, Listener, Notice, Published, Server } from "./server";
+import { isCommand } from "./slash";
+import { causeOf } from "./wording";
+
+/** What a project needs from the editor. */
+export interface Host {
+  connect(listener: Listener): Promise<Server>;
+  changed(): void;
+  published(diagnostics: Published): void;
+  logged(line: string): void;
+}
+
+const maxCrashes = 3;
+const crashWindowMs = 60_000;
+
+/** One workspace folder: its server's lifetime and the state that the server has reported. */
+export class Project {
+  server: Server | undefined;
+  /** Why there is no server, unless one is starting. */
+  failure: string | undefined;
+  setup: Setup | undefined;
+  commands: SlashCommand[] = [];
+  runs: Run[] = [];
+  /** The conversation in the view. With none, the next message begins one. */
+  shown: Conversation | undefined;
+  aside: Aside | undefined;
+  readonly conversations = new Map<string, Conversation>();
+  private lifetime = Promise.resolve();
+  private crashes: number[] = [];
+  private outdated = false;
+
+  constructor(
+    readonly root: string,
+    private readonly host: Host,
+  ) {}
+
+  /** The conversation whose goal the status bar and the palette concern: the one that works in this folder, else the shown one. */
+  get foremost(): Conversation | undefined {
+    if (this.shown?.goal) return this.shown;
+    return [...this.conversations.values()].find(({ goal }) => goal?.status === "active" && !goal.background) ?? this.shown;
+  }
+
+  get goal(): Goal | null {
+    return this.foremost?.goal ?? null;
+  }
+
+  get busy(): boolean {
+    return [...this.conversations.values()].some(
+      ({ session, goal }) => !goal?.background && (session?.busy || goal?.status === "active"),
+    );
+  }
+
+  readonly request: Call = async (method, params) => {
+    if (!this.server) await this.lifetime;
+    if (!this.server) throw new Error(this.failure ?? "The Goalpost server is not running.");
+    return this.server.request(method, params);
+  };
+
+  /** Starts the server, or replaces it. It never rejects: see `failure`. */
+  restart(): Promise<void> {
+    this.outdated = false;
+    return (this.lifetime = this.stop().then(() => this.start()));
+  }
+
+  /** Restarts the server with new settings, as soon as that interrupts nothing. */
+  restartWhenIdle(): void {
+    this.outdated = true;
+    this.changed();
+  }
+
+  stop(): Promise<void> {
+    return (this.lifetime = this.lifetime.then(async () => {
+      const { server } = this;
+      this.server = undefined;
+      await server?.stop();
+    }));
+  }
+
+  /** Shows a session or, with no target, an empty conversation. */
+  async show(target?: Target): Promise<void> {
+    this.shown = target && (await this.open(this.request, target));
+    this.setAside(undefined);
+  }
+
+  setAside(aside: Aside | undefined): void {
+    this.aside = aside;
+    this.changed();
+  }
+
+  async loadEarlier(): Promise<void> {
+    await this.shown?.loadPage(this.request);
+    this.changed();
+  }
+
+  /** Hands a draft to the server. Resolves to whether the composer is to be in goal mode next. */
+  async send(draft: Draft): Promise<boolean> {
+    const { text, options } = draft;
+    const attachments = draft.attachments.map((path) => ({ path }));
+    const sessionId = this.shown?.id;
+    if (draft.goalMode && !isCommand(text, this.commands)) {
+      const goal = await this.request("goal/start", { ...options, sessionId, objective: text, attachments });
+      if (goal?.background) this.setAside({ kind: "reply", text: `Started the background run ${goal.id}.` });
+      else await this.show({ sessionId: goal?.sessionId });
+      void this.poll();
+      return false;
+    }
+    const result = await this.request("session/send", { sessionId, text, attachments });
+    if (result.sessionId && result.sessionId !== sessionId) await this.show({ sessionId: result.sessionId });
+    if (result.rewind) this.setAside({ kind: "rewind", preview: result.rewind });
+    else this.setAside(result.reply ? { kind: "reply", text: result.reply } : undefined);
+    void this.poll();
+    return result.goalMode ?? false;
+  }
+
+  /** Looks for what no notification announces: background runs, and a goal started in a terminal or another window. */
+  async poll(): Promise<void> {
+    const request = this.server?.request;
+    if (!request) return;
+    try {
+      const [runs, goal] = await Promise.all([request("run/list", {}), request("goal/get", {})]);
+      if (JSON.stringify(runs) !== JSON.stringify(this.runs)) this.runs = runs;
+      if (goal?.status === "active" && !this.conversations.has(goal.sessionId)) await this.open(request, { sessionId: goal.sessionId });
+      this.changed();
+    } catch (error) {
+      this.host.logged(`Cannot refresh: ${causeOf(error)}`);
+    }
+  }
+
+  private async start(): Promise<void> {
+    this.failure = undefined;
+    this.conversations.clear();
+    this.host.changed();
+    try {
+      const server = await this.host.connect({
+        notified: (notice) => this.notified(notice),
+        logged: (line) => this.host.logged(line),
+        crashed: (cause) => this.crashed(cause),
+      });
+      await this.load(server.request);
+      this.server = server;
+      // The list may wait for MCP servers, and nothing else should wait for it.
+      server.request("session/commands", {}).then(
+        (commands) => ((this.commands = commands), this.changed()),
+        (error) => this.host.logged(`Cannot list the commands: ${causeOf(error)}`),
+      );
+      void this.poll();
+    } catch (error) {
+      this.failure = causeOf(error);
+    }
+    this.changed();
+  }
+
+  /** Fills the view. A damaged session must not keep the user from starting another. */
+  private async load(request: Call): Promise<void> {
+    const target = this.shown ? { sessionId: this.shown.id } : !this.setup && {};
+    const [setup, shown] = await Promise.allSettled([request("project/doctor", {}), target && this.open(request, target)]);
+    if (setup.status === "fulfilled") this.setup = setup.value;
+    this.shown = (shown.status === "fulfilled" && shown.value) || undefined;
+    const failed = [setup, shown].find((result) => result.status === "rejected");
+    if (failed) this.aside = { kind: "warning", text: causeOf(failed.reason) };
+  }
+
+  private async open(request: Call, target: Target): Promise<Conversation | undefined> {
+    const session: Session | null = await request("session/open", target);
+    if (!session) return undefined;
+    const conversation = this.conversation(session.id);
+    conversation.adopt(session);
+    if (conversation.before === undefined) await conversation.loadPage(request);
+    return conversation;
+  }
+
+  private conversation(id: string): Conversation {
+    const conversation = this.conversations.get(id) ?? new Conversation(id);
+    this.conversations.set(id, conversation);
+    return conversation;
+  }
+
+  private notified(notice: Notice): void {
+    if (notice.method === "textDocument/publishDiagnostics") return this.host.published(notice.params);
+    const id = notice.method === "session/didChange" ? notice.params.session.id : notice.params?.sessionId;
+    if (!id) return; // one of LSP's own, which this client does not draw
+    const conversation = this.conversation(id);
+    conversation.apply(notice);
+    if (conversation === this.shown && conversation.before === undefined) {
+      this.loadEarlier().catch((error) => this.setAside({ kind: "warning", text: causeOf(error) }));
+    }
+    this.changed();
+  }
+
+  private crashed(cause: string): void {
+    this.host.logged(cause);
+    this.server = undefined;
+    this.crashes = [...this.crashes.filter((time) => time > Date.now() - crashWindowMs), Date.now()];
+    if (this.crashes.length < maxCrashes) {
+      this.aside = { kind: "warning", text: `The server stopped unexpectedly and was started again. ${cause}` };
+      void this.restart();
+    } else {
+      this.failure = `The server stopped ${maxCrashes} times in a minute. ${cause}`;
+      this.changed();
+    }
+  }
+
+  private changed(): void {
+    if (this.outdated && !(this.server && this.busy)) void this.restart();
+    this.host.changed();
+  }
+}

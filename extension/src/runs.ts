@@ -1,0 +1,60 @@
+// The project's background runs.
+import * as vscode from "vscode";
+import type { Project } from "./project";
+import type { Projects } from "./projects";
+import type { Run, RunState } from "./protocol.gen";
+import { fileRows, showTree, type Row } from "./tree";
+import { count, dotted, oneLine, score } from "./wording";
+
+const icons: Record<RunState, string> = {
+  running: "loading~spin",
+  "needs-input": "bell-dot",
+  paused: "debug-pause",
+  complete: "pass",
+  applied: "git-merge",
+};
+
+function describe({ goal, state, job }: Run): { label: string; description: string; iconPath: vscode.ThemeIcon } {
+  return {
+    label: oneLine(goal.objective, 60),
+    description: dotted(state.replace("-", " "), score(goal), job),
+    iconPath: new vscode.ThemeIcon(icons[state]),
+  };
+}
+
+export function showRuns(projects: Projects): vscode.Disposable {
+  const rows = (project: Project): Row[] =>
+    project.runs.map((run) => ({
+      ...describe(run),
+      id: run.id,
+      tooltip: `${oneLine(run.goal.objective, 300)}\n${run.goal.label} · ${run.branch}`,
+      contextValue: "run",
+      collapsibleState: run.goal.baselineTree ? vscode.TreeItemCollapsibleState.Collapsed : undefined,
+      run,
+      children: async () => fileRows(project, run.goal.sessionId, await project.request("goal/changes", { id: run.id })),
+    }));
+  return showTree("goalpost.runs", projects, ({ runs }) => [runs], rows);
+}
+
+export async function pickRun(project: Project, title: string): Promise<Run | undefined> {
+  const items = project.runs.map((run) => ({ ...describe(run), run }));
+  return (await vscode.window.showQuickPick(items, { title }))?.run;
+}
+
+export async function applyRun(project: Project, { id }: Run): Promise<void> {
+  const { files } = await project.request("run/apply", { id });
+  project.setAside({ kind: "reply", text: [`Applied ${count(files.length, "file")}.`, ...files.map(({ kind, path }) => `${kind} ${path}`)].join("\n") });
+  await project.poll();
+}
+
+export async function removeRun(project: Project, { id, state, goal }: Run): Promise<void> {
+  const force = state !== "applied";
+  if (force) {
+    const detail = `The work of “${oneLine(goal.objective)}” has not been applied, and will be lost.`;
+    if (!(await vscode.window.showWarningMessage("Remove this background run?", { modal: true, detail }, "Discard and Remove"))) return;
+  }
+  await project.request("run/remove", { id, force });
+  if (project.shown?.id === goal.sessionId) await project.show();
+  project.conversations.delete(goal.sessionId);
+  await project.poll();
+}

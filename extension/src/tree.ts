@@ -1,0 +1,63 @@
+import { join, posix } from "node:path";
+import * as vscode from "vscode";
+import type { Stored } from "./diffs";
+import type { Project } from "./project";
+import type { Projects } from "./projects";
+import type { Changes, Checkpoint, Run } from "./protocol.gen";
+import { causeOf } from "./wording";
+
+/** A row of a tree view. A row's commands are handed the row itself. */
+export interface Row extends vscode.TreeItem {
+  children?: () => Promise<Row[]>;
+  checkpoint?: Checkpoint;
+  run?: Run;
+}
+
+const refreshMs = 200;
+
+/** Shows the current project in a tree view, and loads it again when any of `inputs` is replaced. */
+export function showTree(
+  id: string,
+  projects: Projects,
+  inputs: (project: Project) => unknown[],
+  rows: (project: Project) => Row[] | Promise<Row[]>,
+): vscode.Disposable {
+  const changes = new vscode.EventEmitter<void>();
+  let known: unknown[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  projects.onDidChange(() => {
+    const now = projects.current ? [projects.current.server, ...inputs(projects.current)] : [];
+    if (now.length === known.length && now.every((input, i) => input === known[i])) return;
+    known = now;
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      changes.fire();
+    }, refreshMs);
+  });
+  return vscode.window.registerTreeDataProvider<Row>(id, {
+    onDidChangeTreeData: changes.event,
+    getTreeItem: (row) => row,
+    async getChildren(parent) {
+      try {
+        return await (parent ? parent.children?.() : projects.current && rows(projects.current));
+      } catch (error) {
+        return [{ label: causeOf(error), iconPath: new vscode.ThemeIcon("error") }];
+      }
+    },
+  });
+}
+
+export function storedOf(project: Project, sessionId: string | undefined, changes: Changes): Stored {
+  return { project: project.root, sessionId, root: changes.root, tree: changes.from };
+}
+
+/** One row for each changed file. It opens the diff. */
+export function fileRows(project: Project, sessionId: string, changes: Changes): Row[] {
+  const stored = storedOf(project, sessionId, changes);
+  return changes.files.map(({ path, kind }) => ({
+    resourceUri: vscode.Uri.file(join(changes.root, path)),
+    description: [posix.dirname(path).replace(/^\.$/, ""), kind === "modified" ? "" : `(${kind})`].join(" ").trim(),
+    tooltip: `${path}: ${kind}`,
+    command: { title: "Open diff", command: "goalpost.openDiff", arguments: [stored, path] },
+  }));
+}

@@ -1,0 +1,67 @@
+import type { JSX } from "preact";
+import type { Draft } from "../messages";
+import { oneLine } from "../wording";
+import { ApprovalCard } from "./ApprovalCard";
+import { AsideCard } from "./AsideCard";
+import { act, clearError, useView, type View } from "./bridge";
+import { Composer } from "./Composer";
+import { useDraft } from "./draft";
+import { FramePanel } from "./Frame";
+import { GoalControl } from "./GoalControl";
+import { Icon, IconButton } from "./parts";
+import { PromptCard } from "./PromptCard";
+import { Transcript } from "./Transcript";
+import { Unavailable, Welcome } from "./Welcome";
+
+export function App({ draft: stored }: { draft: Draft }): JSX.Element {
+  const view = useView();
+  const drafting = useDraft(stored);
+  const { stage, setup, session, goal, elsewhere, aside, error } = view;
+  if (stage !== "ready" && !(stage === "starting" && setup)) return <Unavailable view={view} />;
+  const prompts = [goal?.pending ?? [], session?.prompts ?? []].flat();
+  return (
+    <>
+      <Transcript key={session?.id} items={view.items} hasEarlier={view.hasEarlier} attention={aside ?? prompts[0]?.id}>
+        {(!setup?.worker || (!view.items.length && !goal && !aside)) && <Welcome setup={setup} onSetGoal={() => drafting.change({ goalMode: true })} />}
+        {!prompts.length && <Activity view={view} />}
+        {prompts.map((prompt) =>
+          prompt.proposal && goal ? (
+            <ApprovalCard key={prompt.id} prompt={prompt} proposal={prompt.proposal} criteria={goal.criteria} />
+          ) : (
+            <PromptCard key={prompt.id} prompt={prompt} />
+          ),
+        )}
+        {aside && <AsideCard aside={aside} />}
+      </Transcript>
+      <footer class="dock">
+        {elsewhere && (
+          <button class="elsewhere" onClick={() => act("run", "showControls")}>
+            <Icon name="target" />
+            <span class="ellipsis">In another session: {oneLine(elsewhere.objective)}</span>
+          </button>
+        )}
+        {goal ? <GoalControl goal={goal} frame={session?.frame} /> : session && <FramePanel frame={session.frame} />}
+        {error && (
+          <div class="message error" role="alert">
+            <Icon name="error" />
+            <span class="text">{error}</span>
+            <IconButton icon="close" label="Dismiss the error" onClick={clearError} />
+          </div>
+        )}
+        <Composer view={view} drafting={drafting} />
+      </footer>
+    </>
+  );
+}
+
+/** Shows that work goes on, when no step in the conversation does. */
+function Activity({ view: { session, goal, items } }: { view: View }): JSX.Element | null {
+  const wait = session?.wait ?? goal?.wait;
+  if (!wait && (!session?.busy || items.at(-1)?.tool?.state === "running")) return null;
+  return (
+    <div class="activity">
+      <Icon name={wait ? "clock" : "loading~spin"} />
+      <span>{wait ? `${wait.cause} (until ${new Date(wait.until).toLocaleTimeString()})` : `${goal?.phase ? goal.label : "Working"}…`}</span>
+    </div>
+  );
+}

@@ -1,0 +1,76 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { ApproveParams, Criterion, Prompt, Proposal } from "../protocol.gen";
+import { act } from "./bridge";
+import { Result } from "./Criteria";
+import { Button, Card, Disclosure, Field, focusComposer, Icon, Output } from "./parts";
+import { ProposalEditor, tidy } from "./ProposalEditor";
+
+type Mode = "read" | "edit" | "rewrite";
+
+export function ApprovalCard({ prompt, proposal, criteria }: { prompt: Prompt; proposal: Proposal; criteria: Criterion[] }): JSX.Element {
+  const [mode, setMode] = useState<Mode>("read");
+  const [edited, setEdited] = useState(proposal);
+  const [feedback, setFeedback] = useState("");
+  const form = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => form.current?.querySelector("textarea")?.focus(), [mode]);
+  const decide = (params: ApproveParams): void => {
+    act("approve", params);
+    focusComposer();
+  };
+  const rewrite = (): void => decide({ decision: "rewrite", feedback });
+  const back = <Button label="Back" onClick={() => setMode("read")} />;
+  return (
+    <Card asks icon="checklist" title="Approve the criteria">
+      <p class="text">{prompt.text}</p>
+      <div class="stack" ref={form}>
+        {mode === "edit" ? <ProposalEditor proposal={edited} onChange={setEdited} /> : <Proposed proposal={proposal} criteria={criteria} />}
+        {mode === "rewrite" && <Field label="What should change?" value={feedback} onInput={setFeedback} onEnter={rewrite} />}
+      </div>
+      <div class="buttons">
+        {mode === "read" && (
+          <>
+            <Button primary label="Approve" onClick={() => decide({ decision: "approve" })} />
+            <Button label="Edit" onClick={() => setMode("edit")} />
+            <Button label="Ask for a rewrite" onClick={() => setMode("rewrite")} />
+            <Button label="Cancel" onClick={() => decide({ decision: "cancel" })} />
+          </>
+        )}
+        {mode === "edit" && <><Button primary label="Approve edited criteria" onClick={() => decide({ edited: tidy(edited) })} />{back}</>}
+        {mode === "rewrite" && <><Button primary label="Rewrite" onClick={rewrite} />{back}</>}
+      </div>
+    </Card>
+  );
+}
+
+/** Everything that approval locks or allows. Commands are shown whole, since the user vouches for them. */
+function Proposed({ proposal, criteria }: { proposal: Proposal; criteria: Criterion[] }): JSX.Element {
+  return (
+    <>
+      <ol class="proposed">
+        {criteria.map(({ id, title, check, flag, baseline }) => (
+          <li key={id}>
+            <div class="text">{title}</div>
+            {check ? <Output text={check} /> : <div class="faint">No check: the judge decides.</div>}
+            {baseline && (
+              <Disclosure
+                open={baseline.state === "cant_run"}
+                summary={<span class={flag ? "ellipsis wary" : "ellipsis"}>{flag ?? "Fails before the work"}</span>}
+                body={() => <Result result={baseline} />}
+              />
+            )}
+          </li>
+        ))}
+      </ol>
+      {Object.entries(proposal.files ?? {}).map(([name, text]) => (
+        <Disclosure key={name} summary={<><Icon name="file-code" /><span class="ellipsis">{name}</span></>} body={() => <Output text={text} />} />
+      ))}
+      {Boolean(proposal.allowTestChanges?.length) && (
+        <div class="message warning">
+          <Icon name="warning" />
+          <span class="text">Approving lets the agent weaken or remove these tests: {proposal.allowTestChanges?.join(", ")}</span>
+        </div>
+      )}
+    </>
+  );
+}

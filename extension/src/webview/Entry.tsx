@@ -1,0 +1,90 @@
+import { Component, type JSX } from "preact";
+import type { Item, ToolStep } from "../protocol.gen";
+import { baseName } from "../wording";
+import { act } from "./bridge";
+import { Markdown } from "./Markdown";
+import { Disclosure, Icon, IconButton, Link, Output } from "./parts";
+
+/** One item of the conversation. It is drawn again only when the item is replaced. */
+export class Entry extends Component<{ item: Item }> {
+  override shouldComponentUpdate({ item }: { item: Item }): boolean {
+    return item !== this.props.item;
+  }
+
+  render({ item: { kind, text = "", tool, attachments } }: { item: Item }): JSX.Element | null {
+    if (tool) return <Step step={tool} />;
+    if (!text && !attachments?.length) return null;
+    switch (kind) {
+      case "user":
+        return (
+          <article class="entry user" aria-label="You">
+            <div class="text">{text}</div>
+            {attachments && <div class="chips">{attachments.map(({ name, path }) => <Chip name={name} path={path} />)}</div>}
+          </article>
+        );
+      case "assistant":
+        return <article class="entry" aria-label="Agent"><Markdown text={text} /></article>;
+      case "report":
+        return (
+          <article class="entry report" aria-label="Report">
+            <Disclosure summary={<><Icon name="book" /><span class="ellipsis">Report</span></>} body={() => <Markdown text={text} />} />
+          </article>
+        );
+      default:
+        return (
+          <div class={`entry message ${kind}`}>
+            {kind === "warning" ? <Icon name="warning" label="Warning" /> : <Icon name="target" />}
+            <span class="text">{text}</span>
+          </div>
+        );
+    }
+  }
+}
+
+const tools: Record<string, [icon: string, verb: string]> = {
+  read: ["file", "Read"],
+  write: ["new-file", "Write"],
+  edit: ["edit", "Edit"],
+  bash: ["terminal", "Run"],
+  search: ["search", "Search"],
+  todo: ["checklist", "To-do"],
+  task: ["type-hierarchy-sub", "Delegate"],
+  question: ["question", "Ask"],
+  goal_criteria: ["target", "Propose"],
+  goal_report: ["target", "Report"],
+};
+
+function Step({ step: { name, title, state, path, output, delegated } }: { step: ToolStep }): JSX.Element {
+  const [icon, verb] = Object.hasOwn(tools, name) ? tools[name]! : ["tools", name];
+  const summary = (
+    <>
+      {state === "done" && <Icon name={icon} />}
+      {state === "running" && <Icon name="loading~spin" label="Running" />}
+      {state === "failed" && <Icon name="error" label="Failed" tone="bad" />}
+      {state === "refused" && <Icon name="circle-slash" label="Refused" tone="wary" />}
+      <span class="ellipsis" title={title}>
+        {verb} <span class={name === "bash" ? "subject code" : "subject"}>{title}</span>
+      </span>
+    </>
+  );
+  const body = (): JSX.Element => (
+    <>
+      {name === "bash" ? <Output text={`$ ${title}\n${output ?? ""}`} /> : <Output text={output || title} diff={name === "edit" && state === "done"} />}
+      {path && <Link onClick={() => act("openFile", path)}>Open {baseName(path)}</Link>}
+    </>
+  );
+  return <div class={delegated ? "entry step delegated" : "entry step"}><Disclosure summary={summary} body={body} /></div>;
+}
+
+/** An attachment. It opens in the editor. */
+export function Chip({ name, path, onRemove }: { name: string; path: string; onRemove?: () => void }): JSX.Element {
+  return (
+    <span class="chip">
+      <button type="button" title={path} onClick={() => act("openFile", path)}>
+        <Icon name={/\.(png|jpe?g|gif|webp)$/i.test(name) ? "file-media" : "file"} />
+        <span class="ellipsis">{name}</span>
+      </button>
+      {onRemove && <IconButton icon="close" label={`Remove ${name}`} onClick={onRemove} />}
+    </span>
+  );
+}

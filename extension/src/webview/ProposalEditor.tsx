@@ -1,0 +1,47 @@
+import type { JSX } from "preact";
+import type { CriterionSpec, Proposal } from "../protocol.gen";
+import { Field, IconButton, Link } from "./parts";
+
+/** Returns the lines that hold something. */
+export function filled(lines: string[] = []): string[] {
+  return lines.map((line) => line.trim()).filter(Boolean);
+}
+
+/** Drops the rows and lines that were left empty. */
+export function tidy(proposal: Proposal): Proposal {
+  const criteria = proposal.criteria.filter(({ title, check }) => filled([title, check]).length);
+  return { ...proposal, criteria, allowTestChanges: filled(proposal.allowTestChanges) };
+}
+
+export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onChange: (proposal: Proposal) => void }): JSX.Element {
+  const { criteria, files = {}, allowTestChanges = [] } = proposal;
+  const change = (changes: Partial<Proposal>): void => onChange({ ...proposal, ...changes });
+  const put = (index: number, criterion: CriterionSpec): void => change({ criteria: criteria.with(index, criterion) });
+  const add = (): void => {
+    let n = criteria.length + 1;
+    while (criteria.some(({ id }) => id.toLowerCase() === `c${n}`)) n++;
+    change({ criteria: [...criteria, { id: `c${n}`, title: "", check: "" }] });
+  };
+  return (
+    <>
+      {criteria.map((criterion, i) => (
+        <div class="editable" key={criterion.id}>
+          <IconButton icon="trash" label={`Remove criterion ${i + 1}`} onClick={() => change({ criteria: criteria.toSpliced(i, 1) })} />
+          <Field label={`Criterion ${i + 1}`} value={criterion.title} onInput={(title) => put(i, { ...criterion, title })} />
+          <Field code label={`Check ${i + 1}`} placeholder="None: the judge decides" value={criterion.check} onInput={(check) => put(i, { ...criterion, check })} />
+        </div>
+      ))}
+      <div><Link onClick={add}>Add a criterion</Link></div>
+      {Object.entries(files).map(([name, text]) => (
+        <Field code key={name} label={name} value={text} onInput={(text) => change({ files: { ...files, [name]: text } })} />
+      ))}
+      <Field
+        code
+        label="Tests that may be weakened or removed"
+        placeholder="One glob a line"
+        value={allowTestChanges.join("\n")}
+        onInput={(text) => change({ allowTestChanges: text.split("\n") })}
+      />
+    </>
+  );
+}

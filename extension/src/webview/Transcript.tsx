@@ -1,0 +1,82 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Item } from "../protocol.gen";
+import { act } from "./bridge";
+import { Entry } from "./Entry";
+import { IconButton, Link } from "./parts";
+
+/** The page before is fetched this many pixels ahead of the reader. */
+const prefetchPx = 1500;
+
+interface Props {
+  items: readonly Item[];
+  hasEarlier: boolean;
+  /** When this changes to something, there is a new card at the end to bring into sight. */
+  attention: unknown;
+  /** What follows the items. */
+  children: ComponentChildren;
+}
+
+/** The scrolling conversation. It follows its end until the user scrolls away or opens something. */
+export function Transcript({ items, hasEarlier, attention, children }: Props): JSX.Element {
+  const scroller = useRef<HTMLElement>(null);
+  const place = useRef({ following: true, top: 0, height: 0, fetchedBefore: "" }).current;
+  const [away, setAway] = useState(false);
+  const entries = useMemo(() => <>{items.map((item) => <Entry key={item.id} item={item} />)}</>, [items]);
+  const firstId = items[0]?.id ?? "";
+
+  const settle = (): void => {
+    const box = scroller.current!;
+    if (place.following) box.scrollTop = box.scrollHeight;
+    place.height = box.scrollHeight;
+    const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 8;
+    place.following ||= atEnd;
+    place.top = box.scrollTop;
+    setAway(!atEnd);
+  };
+  const follow = (): void => {
+    place.following = true;
+    settle();
+  };
+  const onScroll = (): void => {
+    const { scrollTop } = scroller.current!;
+    if (scrollTop < place.top) place.following = false;
+    settle();
+    if (hasEarlier && scrollTop < prefetchPx && place.fetchedBefore !== firstId) {
+      place.fetchedBefore = firstId;
+      act("loadEarlier");
+    }
+  };
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(settle);
+    for (const element of [scroller.current!, scroller.current!.firstElementChild!]) observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(() => void (attention && follow()), [attention]);
+  useLayoutEffect(() => void (items.at(-1)?.kind === "user" && follow()), [items.at(-1)]);
+  // The browser keeps the reader's place when a page is added above, except at the very top.
+  useLayoutEffect(() => {
+    const box = scroller.current!;
+    if (box.scrollTop === 0) box.scrollTop = box.scrollHeight - place.height;
+  }, [firstId]);
+
+  return (
+    <div class="transcript">
+      <main
+        ref={scroller}
+        aria-label="Conversation"
+        tabIndex={0}
+        onScroll={onScroll}
+        onClick={(event) => (event.target as Element).closest(".summary") && (place.following = false)}
+      >
+        <div class="entries">
+          {hasEarlier && <div class="earlier"><Link onClick={() => act("loadEarlier")}>Show earlier messages</Link></div>}
+          {entries}
+          {children}
+        </div>
+      </main>
+      {away && <IconButton icon="arrow-down" label="Scroll to the end" onClick={follow} />}
+    </div>
+  );
+}

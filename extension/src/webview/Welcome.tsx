@@ -1,0 +1,82 @@
+// What the view shows in place of a conversation.
+import type { ComponentChildren, JSX } from "preact";
+import type { Provider } from "../messages";
+import type { Setup } from "../protocol.gen";
+import { Findings } from "./AsideCard";
+import { act, type View } from "./bridge";
+import { Button, focusComposer, Icon, Link, Output } from "./parts";
+
+function Splash({ icon, title, children }: { icon: string; title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="splash" aria-label={title}>
+      <Icon name={icon} tone="emblem" />
+      <h1>{title}</h1>
+      {children}
+    </section>
+  );
+}
+
+/** Says why there is no server, and offers the way on. */
+export function Unavailable({ view: { stage, failure, folder } }: { view: View }): JSX.Element {
+  switch (stage) {
+    case "noFolder":
+      return (
+        <Splash icon="folder-opened" title="Open a folder">
+          <p>Goalpost works on the files of a project.</p>
+          <Button primary label="Open Folder" onClick={() => act("run", "openFolder")} />
+        </Splash>
+      );
+    case "untrusted":
+      return (
+        <Splash icon="workspace-untrusted" title="This workspace is not trusted">
+          <p>Goalpost runs commands in your project, so it does nothing in Restricted Mode.</p>
+          <Button primary label="Manage Workspace Trust" onClick={() => act("run", "manageTrust")} />
+        </Splash>
+      );
+    case "failed":
+      return (
+        <Splash icon="debug-disconnect" title="The server is not running">
+          <Output text={failure} />
+          <Button primary label="Restart Server" onClick={() => act("run", "restartServer")} />
+          {folder && <Button label="Choose Another Folder" onClick={() => act("run", "chooseFolder")} />}
+          <p><Link onClick={() => act("run", "showLog")}>Show the log</Link> · <Link onClick={() => act("run", "openSettings")}>Settings</Link></p>
+        </Splash>
+      );
+    default:
+      return <div class="splash"><Icon name="loading~spin" label="Starting" /></div>;
+  }
+}
+
+const providers: [Provider, icon: string, name: string, hint: string][] = [
+  ["anthropic", "cloud", "Anthropic", "With an API key"],
+  ["openai", "cloud", "OpenAI", "With an API key"],
+  ["server", "server", "Local or other server", "Ollama, LM Studio, vLLM…"],
+  ["agent", "terminal", "External agent", "A coding agent you already have"],
+];
+
+export function Welcome({ setup, onSetGoal }: { setup: Setup | null; onSetGoal: () => void }): JSX.Element {
+  const tour = <Link onClick={() => act("run", "openWalkthrough")}>How Goalpost works</Link>;
+  if (!setup?.worker) {
+    return (
+      <Splash icon="target" title="Who does the work?">
+        <p>Choose a model or an agent to get started.</p>
+        {providers.map(([provider, icon, name, hint]) => (
+          <button class="choice" onClick={() => act("run", "chooseModel", provider)}>
+            <Icon name={icon} />
+            <span>{name} <small>{hint}</small></span>
+          </button>
+        ))}
+        <p>{tour}</p>
+      </Splash>
+    );
+  }
+  return (
+    <Splash icon="target" title="What should be true?">
+      <p>Set a goal, and the agent keeps working until checks that it cannot change show that it holds.</p>
+      <Button primary label="Set a goal" onClick={() => (onSetGoal(), focusComposer())} />
+      <p><kbd>/</kbd> commands <kbd>@</kbd> files <kbd>!</kbd> shell</p>
+      <p>{tour}</p>
+      <Findings findings={setup.findings.filter(({ health }) => health === "missing")} />
+    </Splash>
+  );
+}
