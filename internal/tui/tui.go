@@ -3,8 +3,8 @@
 package tui
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -85,12 +85,13 @@ func Run(ctx context.Context, c *client.Client, options Options) error {
 		m.show(loaded)
 	}
 	program := tea.NewProgram(m, tea.WithContext(running), tea.WithInput(options.Input), tea.WithOutput(options.Output), tea.WithoutSignalHandler())
-	if _, err := program.Run(); err != nil && ctx.Err() == nil {
-		m.failure = err
-	}
+	_, err := program.Run()
 	stop()
 	m.asked.discard()
-	return errors.Join(m.failure, m.leave(context.WithoutCancel(ctx)))
+	if err = cmp.Or(err, m.failure); err != nil && ctx.Err() == nil {
+		return err
+	}
+	return m.leave(context.WithoutCancel(ctx))
 }
 
 func newModel(ctx context.Context, c *client.Client, options Options) *model {
@@ -102,7 +103,7 @@ func newModel(ctx context.Context, c *client.Client, options Options) *model {
 
 // leave interrupts this interface's own work, and says on the restored screen where the goal stands.
 func (m *model) leave(ctx context.Context) error {
-	if m.failure != nil || m.mirror.Session.ID == "" {
+	if m.mirror.Session.ID == "" {
 		return nil
 	}
 	if m.ownsWork() {
@@ -173,9 +174,7 @@ func (m *model) listen() tea.Cmd {
 		events, err := m.client.Wait(m.ctx)
 		return step(func() tea.Cmd {
 			if err != nil {
-				if m.ctx.Err() == nil {
-					m.failure = err
-				}
+				m.failure = err
 				return tea.Quit
 			}
 			if m.loads > 0 || len(m.outbox) > 0 {
