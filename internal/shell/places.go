@@ -91,6 +91,17 @@ var cacheVariables = []string{
 	"PYTHONPYCACHEPREFIX", "PRE_COMMIT_HOME", "NUGET_PACKAGES", "COMPOSER_CACHE_DIR", "PUB_CACHE",
 }
 
+// CachePlaces lists where the package caches are when no variable moves them.
+func CachePlaces(userHome string) []string {
+	var places []string
+	for _, cache := range caches {
+		for part := range strings.SplitSeq(cache.parts, " ") {
+			places = append(places, filepath.Join(userHome, cache.base, part))
+		}
+	}
+	return places
+}
+
 // packageCaches lists the caches. The sandbox can open only what exists, so it creates the
 // folders of the tools that are installed.
 func packageCaches(root, userHome string, getenv func(string) string) []string {

@@ -1,0 +1,117 @@
+package permit
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goalpost/internal/shell"
+)
+
+// places are the resolved folders by which a path is judged.
+type places struct {
+	root, home, userHome string
+	// namedRoot is the project's folder as the user wrote it, which may lead through a link.
+	namedRoot string
+	// writable are the user's further folders, and scratch those where only commands write freely.
+	writable, scratch, credentials, readable []string
+}
+
+func newPlaces(opts Options) *places {
+	resolve := func(path string) string {
+		if path == "" {
+			return ""
+		}
+		return shell.Resolve(path)
+	}
+	p := &places{
+		root: resolve(opts.Root), home: resolve(opts.Home), userHome: resolve(opts.UserHome),
+		namedRoot: filepath.Clean(opts.Root),
+	}
+	for _, path := range opts.Permissions.Writable {
+		p.writable = append(p.writable, resolve(shell.Absolute(path, p.root, p.userHome)))
+	}
+	p.scratch = slices.Concat(shell.TemporaryFolders(), shell.CachePlaces(p.userHome))
+	for _, path := range shell.CredentialPlaces(p.userHome) {
+		p.credentials = append(p.credentials, resolve(path))
+	}
+	return p
+}
+
+func (p places) withReadable(readable []string) places {
+	for _, dir := range readable {
+		p.readable = append(p.readable, shell.Resolve(dir))
+	}
+	return p
+}
+
+// innermost returns the longest of dirs that holds path, or "".
+func innermost(path string, dirs ...string) (found string) {
+	for _, dir := range dirs {
+		if len(dir) > len(found) && shell.Within(path, dir) {
+			found = dir
+		}
+	}
+	return found
+}
+
+// private reports whether path is Goalpost's own. A background run's project lies inside Home.
+func (p places) private(path string) bool {
+	return p.home != "" && innermost(path, p.home, p.root) == p.home
+}
+
+func (p places) credential(path string) bool {
+	return len(innermost(path, p.credentials...)) > len(innermost(path, slices.Concat(p.writable, []string{p.root})...))
+}
+
+// isScratch leaves out a home folder that lies in a temporary folder, as the sandbox does.
+func (p places) isScratch(path string) bool {
+	return len(innermost(path, p.scratch...)) > len(innermost(path, p.userHome))
+}
+
+// leavesProject reports whether a path that seems to be in the project is not.
+func (p places) leavesProject(named, resolved string) bool {
+	return innermost(named, p.root, p.namedRoot) != "" && !shell.Within(resolved, p.root)
+}
+
+// inProject returns the names on the way from the project's folder to path, in lower case.
+func (p places) inProject(path string) []string {
+	if !shell.Within(path, p.root) {
+		return nil
+	}
+	return strings.Split(strings.ToLower(strings.TrimPrefix(filepath.ToSlash(path[len(p.root):]), "/")), "/")
+}
+
+// show returns a path as a rule would name it.
+func (p places) show(path string) string {
+	if relative, err := filepath.Rel(p.root, path); err == nil && shell.Within(path, p.root) {
+		return filepath.ToSlash(relative)
+	}
+	return filepath.ToSlash(path)
+}
+
+// IsSecret reports whether a file's name says that it holds keys or passwords. Samples do not
+// count, nor do key files in a folder of test data.
+func IsSecret(path string) bool {
+	names := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
+	name := names[len(names)-1]
+	is := func(patterns ...string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return wildcard(pattern, name) })
+	}
+	switch {
+	case is("*example*", "*sample*", "*template*", "*.dist", "*.defaults", "*.pub", ".env.test", ".env.ci", "*.ts", "*.js"):
+		return false
+	case is(".env", ".env.*", "*.env", ".netrc", ".git-credentials", ".pypirc", ".pgpass", "*.tfstate"):
+		return !is("go.env")
+	}
+	for _, dir := range names[:len(names)-1] {
+		if slices.Contains([]string{"testdata", "fixtures", "__fixtures__", "test", "tests", "spec"}, dir) {
+			return false
+		}
+	}
+	if is("*.pem") {
+		return is("*key*", "*priv*") || !is("*cert*", "*chain*", "*pub*", "ca*", "*-ca*")
+	}
+	return is("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore",
+		"credentials.json", "service-account*.json", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml")
+}
