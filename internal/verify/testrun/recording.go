@@ -111,6 +111,8 @@ func (run *Recording) Finish() Report {
 			r.addRunner(runner.name)
 		}
 	}
+	// The Python and Node hooks leave this mark when importing project code ends the process.
+	r.Unfinished = r.Unfinished || slices.ContainsFunc(logs, func(log fs.DirEntry) bool { return filepath.Ext(log.Name()) == ".exit" })
 	for _, failure := range printed {
 		r.locate(failure.Path, failure.Line, failure.Message)
 	}

@@ -1,6 +1,7 @@
 // Writes the event log that events.go reads.
 'use strict';
 const { appendFileSync } = require('fs');
+const { basename } = require('path');
 const folder = process.env.GOALPOST_TEST_LOG;
 
 // Starts the log of one run. Runs that its tests start are not recorded.
@@ -27,7 +28,7 @@ exports.open = (runner) => {
       const count = (seen.get(suite + name) || 0) + 1;
       seen.set(suite + name, count);
       if (count > 1) name += ` #${count}`;
-      const line = parseInt(trace.split(`${suite}:`)[1], 10) || 0;
+      const line = parseInt(trace.split(`${basename(suite)}:`)[1], 10) || 0;
       write({ event: 'test', suite, name, outcome, file: suite, line, message: trace.split(/\n\s+at /)[0].slice(0, 300) });
     },
   };

@@ -1,13 +1,26 @@
 // Listens to node:test in the process that runs the tests. Adding a reporter instead would
 // clash with the command's own.
 'use strict';
+const { existsSync, readFileSync } = require('fs');
+const { basename } = require('path');
 const { open, overhear } = require('./log.cjs');
+
+// Reports whether the top level of a module that the script imports is running now.
+function loadingAnother(script) {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 100;
+  const stack = String(new Error().stack);
+  Error.stackTraceLimit = limit;
+  const esm = /([^\n]*)\n\s+at ModuleJob\.run/.exec(stack);
+  return /Module\.require/.test(stack) || Boolean(esm && !esm[1].includes(script ? basename(script) : '[eval'));
+}
 
 exports.hook = () => {
   const flags = process.execArgv.join(' ');
   const child = Boolean(process.env.NODE_TEST_CONTEXT);
   if (!child && process.execArgv.includes('--test') && !/isolation[= ]none/.test(flags)) return;
   const script = process.argv[1] || '';
+  const isCheck = !script || /[._-](test|spec)\.\w+$|[\\/]test[^\\/]*$/.test(script) || script.startsWith(process.env.GOALPOST_GOAL_DIR);
   const names = [];
   let log, heard, failed, cutShort;
   let waiting = 0;
@@ -33,13 +46,14 @@ exports.hook = () => {
   const exit = process.exit;
   process.exit = function (...args) {
     cutShort = true;
+    if (isCheck && !heard && loadingAnother(script)) open('exit');
     return exit.apply(this, args);
   };
   process.on('exit', (code) => {
     if (!log) return;
     if (code !== 0 && !failed) log.broken(script);
     // To node --test, a script that declares no test is one test.
-    const plain = !heard && !process.moduleLoadList.includes('NativeModule test');
+    const plain = !heard && !(existsSync(script) && readFileSync(script, 'utf8').includes('node:test'));
     if (plain && code === 0 && /test|spec/i.test(script.split(/[\\/]/).pop())) log.test(script, ['(the whole file)'], 'passed');
     if (!cutShort || (heard ? waiting <= 0 : plain)) log.end();
   });

@@ -54,7 +54,8 @@ class Recorder:
         self.asserted[item.nodeid] = bool(call.excinfo and call.excinfo.errisinstance(AssertionError))
 
     def pytest_runtest_logreport(self, report):
-        self.finished.add(report.nodeid)
+        if report.when == "teardown":
+            self.finished.add(report.nodeid)
         asserted = self.asserted.pop(report.nodeid, False)
         expected_to_fail = hasattr(report, "wasxfail")
         if report.failed or (report.passed and asserted and not expected_to_fail):

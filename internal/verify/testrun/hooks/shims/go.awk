@@ -24,23 +24,37 @@ function plain(line,    owner) {
 	if (line ~ /^(ok  |FAIL|\?   )\t/) { finish(line ~ /^FAIL/); print line; fflush(); return }
 	owner = line ~ /^    / ? current : ""
 	if (owner == "" && !listed) { print line; return }
+	hold(owner, line)
+}
+
+function hold(owner, line) {
 	held[owner, ++count[owner]] = line
 	if (count[owner] >= limit) release(owner, 1)
 }
 
-function marked(line,    word, depth) {
+# failed puts a test's result line and log below its parent's, or prints them if it has none.
+function failed(test, line,    parent, i) {
+	for (parent = test; sub(/\/[^\/]*$/, "", parent);) if (parent in running) break
+	if (!(parent in running)) { print line; release(test, 1); return }
+	hold(parent, "    " line)
+	for (i = 1; i <= count[test]; i++) hold(parent, "    " held[test, i])
+}
+
+function marked(line,    word, part, depth) {
 	if (line ~ /^FAIL\t/) { plain(line); return }
 	print "\026" line > logfile
 	split(line, word, " ")
 	if (word[1] == "===") {
 		current = word[3]
+		if (word[2] == "RUN") running[current] = 1
 		if (verbose && word[2] != "NAME") print line
 	} else if (word[1] == "---") {
-		if (verbose || word[2] == "FAIL:") {
+		delete running[word[3]]
+		if (verbose) {
 			for (depth = split(word[3], part, "/"); depth > 1; depth--) line = "    " line
 			print line
-		}
-		release(word[3], word[2] == "FAIL:")
+		} else if (word[2] == "FAIL:") failed(word[3], line)
+		release(word[3], 0)
 	} else plain(line)
 }
 
