@@ -20,7 +20,7 @@ func goTest() runner {
 const goMark = "\x16"
 
 var (
-	goPackageEnd = pattern(`^(ok  |FAIL|\?   )\t(\S+)(.*)`)
+	goPackageEnd = pattern(`^(ok  |FAIL|\?   )\t(\S+)`)
 	goPlace      = pattern(`^\s+(\S+\.go):(\d+): ?(.*)`)
 )
 
@@ -73,6 +73,7 @@ func readGo(r *Report, log io.Reader) {
 func (g *goLog) line(key, line string) {
 	text, marked := strings.CutPrefix(line, goMark)
 	words := append(strings.Fields(text), "", "", "")
+	g.filtered = g.filtered || strings.Contains(text, "no tests to run")
 	end := goPackageEnd().FindStringSubmatch(text)
 	if p := g.packages[key]; p != nil && p.end != nil && key == "" {
 		parent, _, _ := strings.Cut(words[2], "/")
@@ -126,7 +127,6 @@ func (g *goLog) close(key string) {
 	}
 	failed, suite := p.end[1] == "FAIL", p.end[2]
 	r.Unfinished = r.Unfinished || !failed && len(p.running) > 0
-	g.filtered = g.filtered || strings.Contains(p.end[3], "[no tests to run]")
 	for _, name := range slices.Sorted(maps.Keys(p.running)) {
 		p.finish(name, "FAIL:")
 	}

@@ -1,0 +1,118 @@
+// Guard measures what guarding one iteration costs beyond the checks themselves: the lock, the
+// tree ids, the comparison with the baseline and test protection. It prints a Markdown row.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"goalpost/internal/shell"
+	"goalpost/internal/verify"
+	"goalpost/internal/workspace"
+	"goalpost/protocol"
+)
+
+func main() {
+	files := flag.Int("files", 15_000, "files in the repository")
+	iterations := flag.Int("iterations", 30, "iterations to time")
+	flag.Parse()
+	if *files < 10 || *iterations < 1 {
+		log.Fatal("give at least 10 files and 1 iteration")
+	}
+	costs, err := measure(context.Background(), *files, *iterations)
+	if err != nil {
+		log.Fatal(err)
+	}
+	slices.Sort(costs)
+	fmt.Printf("| Guarding an iteration, %d files | %.1f ms (median of %d; slowest %.1f ms) | under 20 ms |\n",
+		*files, costs[len(costs)/2].Seconds()*1000, len(costs), costs[len(costs)-1].Seconds()*1000)
+}
+
+// source is the path and text of the nth file. One in five is a test, and each revision of a test adds an assertion.
+func source(n, revision int) (path, text string) {
+	dir := fmt.Sprintf("area%d/pkg%d", n/500, n/20)
+	if n%5 != 0 {
+		return fmt.Sprintf("%s/f%d.go", dir, n), fmt.Sprintf("package p\n\nfunc F%d() int { return %d }\n", n, revision)
+	}
+	text = fmt.Sprintf("package p\n\nimport \"testing\"\n\nfunc TestF%d(t *testing.T) {\n", n)
+	for i := range revision + 1 {
+		text += fmt.Sprintf("\tif F%d() == -%d {\n\t\tt.Fatal()\n\t}\n", n+1, i+1)
+	}
+	return fmt.Sprintf("%s/f%d_test.go", dir, n), text + "}\n"
+}
+
+func write(root string, n, revision int) error {
+	path, text := source(n, revision)
+	path = filepath.Join(root, path)
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+}
+
+// measure returns, for each iteration, the time that Check took less the time that its commands did.
+func measure(ctx context.Context, files, iterations int) (costs []time.Duration, err error) {
+	dir, err := os.MkdirTemp("", "goalpost-bench-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	root, home := filepath.Join(dir, "project"), filepath.Join(dir, "home")
+	for n := range files {
+		if err := write(root, n, 0); err != nil {
+			return nil, err
+		}
+	}
+	// Files written in the last moments are read again by every scan. A real repository's are older.
+	time.Sleep(3 * time.Second)
+
+	tree, err := workspace.Open(root, filepath.Join(home, "store"), workspace.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	sh, err := shell.New(shell.Options{Root: root, Home: home, Sandbox: true})
+	if err != nil {
+		return nil, err
+	}
+	defer sh.Close()
+	var inChecks time.Duration
+	verifier := verify.New(verify.Options{
+		Root: root, GoalDir: filepath.Join(home, "goal"), Tree: tree, Shell: sh, Timeout: time.Minute, ProjectChecks: []string{"test -d area0"},
+		Exec: func(ctx context.Context, command shell.Command) (shell.Result, error) {
+			defer func(start time.Time) { inChecks += time.Since(start) }(time.Now())
+			return sh.Run(ctx, command)
+		},
+	})
+	req := verify.Request{Proposal: protocol.Proposal{
+		Criteria: []protocol.CriterionSpec{{ID: "a", Title: "A", Check: "echo ok | grep -q ok"}, {ID: "b", Title: "B", Check: `"$GOALPOST_GOAL_DIR/checks/b.sh"`}},
+		Files:    map[string]string{"checks/b.sh": "#!/bin/sh\necho ok\n"},
+	}}
+	if req.BaselineTree, err = tree.Snapshot(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := verifier.Baseline(ctx, req); err != nil {
+		return nil, err
+	}
+	for i := range iterations {
+		// Each iteration edits a test and two source files.
+		if err := errors.Join(write(root, 0, i+1), write(root, 1, i+1), write(root, 2, i+1)); err != nil {
+			return nil, err
+		}
+		inChecks = 0
+		start := time.Now()
+		evidence, err := verifier.Check(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		costs = append(costs, time.Since(start)-inChecks)
+		if evidence.Results["b"].State != protocol.StatePass || evidence.Project[0].Skipped != "" {
+			return nil, fmt.Errorf("the checks did not all run: %+v", evidence)
+		}
+	}
+	return costs, nil
+}

@@ -1,0 +1,199 @@
+package verify
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/verify/protect"
+	"goalpost/protocol"
+)
+
+// A pass is one run of all the checks on one tree.
+type pass struct {
+	v    *Verifier
+	req  Request
+	tree string
+	// runs are by command, so that none runs twice.
+	runs     map[string]*run
+	project  *comparison
+	restored []string
+	// after is the tree when the checks had finished, and changed how it differs from tree.
+	after   string
+	changed []protocol.FileChange
+}
+
+// Check puts the locked files back, runs the criteria and the project checks, and compares the
+// tests with the baseline's.
+func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error) {
+	release, err := v.take(ctx)
+	if err != nil {
+		return goal.Evidence{}, err
+	}
+	defer release()
+	if err := v.load(req.BaselineTree); err != nil {
+		return goal.Evidence{}, err
+	}
+	// The watcher's word will do here: if it is wrong, the full scan afterwards differs from it.
+	tree, err := v.opts.Tree.Snapshot(ctx)
+	if err != nil {
+		return goal.Evidence{}, err
+	}
+	p, err := v.runPass(ctx, req, tree)
+	if err != nil {
+		return goal.Evidence{}, err
+	}
+	restored := p.restored
+	if p.allPass() && len(p.unverified()) > 0 {
+		first := p
+		if p, err = v.runPass(ctx, req, first.after); err != nil {
+			return goal.Evidence{}, err
+		}
+		if err := v.learnOutputs(first.changed, p.changed); err != nil {
+			return goal.Evidence{}, err
+		}
+	}
+	// A tree that differs only by the checks' own output is the one they ran on.
+	ranOn := p.tree
+	if len(p.unverified()) == 0 {
+		ranOn = p.after
+	}
+	v.remember(p.project, ranOn, ranOn == p.after)
+	evidence := goal.Evidence{Tree: p.after, Results: p.results(ranOn), Restored: restored, Project: p.project.checks}
+	if p.allPass() {
+		evidence.Unverified = p.unverified()
+	}
+	evidence.TestChanges, err = p.testChanges()
+	return evidence, err
+}
+
+func (v *Verifier) runPass(ctx context.Context, req Request, tree string) (p *pass, err error) {
+	p = &pass{v: v, req: req, tree: tree, runs: map[string]*run{}}
+	if p.restored, err = v.lock(req.Proposal); err != nil {
+		return nil, err
+	}
+	for _, criterion := range req.Proposal.Criteria {
+		if criterion.Check != "" {
+			if _, err := p.run(ctx, criterion.Check); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if p.project, err = p.compareProject(ctx); err != nil {
+		return nil, err
+	}
+	if p.after, err = v.opts.Tree.Scan(ctx); err != nil {
+		return nil, err
+	}
+	if p.changed, err = v.opts.Tree.Diff(tree, p.after); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// results returns the criteria's results by id, bound to the tree that they ran on.
+func (p *pass) results(ranOn string) map[string]protocol.CheckResult {
+	results := map[string]protocol.CheckResult{}
+	for _, criterion := range p.req.Proposal.Criteria {
+		if r := p.runs[criterion.Check]; r != nil {
+			result := r.Result
+			result.Tree = ranOn
+			results[criterion.ID] = result
+		}
+	}
+	return results
+}
+
+// run runs a command, unless this pass already has.
+func (p *pass) run(ctx context.Context, command string) (*run, error) {
+	if p.runs[command] == nil {
+		// What one check does to the locked files must not reach the next.
+		if len(p.runs) > 0 && len(p.req.Proposal.Files) > 0 {
+			if _, err := p.v.lock(p.req.Proposal); err != nil {
+				return nil, err
+			}
+		}
+		r, err := p.v.execute(ctx, p.v.checkOf(p.req, command))
+		if err != nil {
+			return nil, err
+		}
+		p.runs[command] = r
+	}
+	return p.runs[command], nil
+}
+
+func (p *pass) allPass() bool {
+	for _, result := range p.results(p.tree) {
+		if result.State != protocol.StatePass {
+			return false
+		}
+	}
+	return true
+}
+
+// unverified returns the files that changed during the pass and are not known to be the checks' own output.
+func (p *pass) unverified() (paths []string) {
+	for _, change := range p.changed {
+		if !p.v.stored.Outputs[outputKey(change)] {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
+}
+
+// learnOutputs remembers the files that changed in both of two passes.
+func (v *Verifier) learnOutputs(first, second []protocol.FileChange) error {
+	once := map[string]bool{}
+	for _, change := range first {
+		once[change.Path], once[outputKey(change)] = true, true
+	}
+	known := len(v.stored.Outputs)
+	for _, change := range second {
+		if once[change.Path] || once[outputKey(change)] {
+			v.stored.Outputs[outputKey(change)] = true
+		}
+	}
+	if len(v.stored.Outputs) == known {
+		return nil
+	}
+	return v.save()
+}
+
+var serial = pattern(`[[:alnum:]]*\d[[:alnum:]]*`)
+
+// outputKey is a file's path. In a new file's path, times and serial numbers are masked: a log
+// or a cache entry may have a new name each run.
+func outputKey(change protocol.FileChange) string {
+	if change.Kind != protocol.ChangeAdded {
+		return change.Path
+	}
+	extension := path.Ext(change.Path)
+	return serial().ReplaceAllString(strings.TrimSuffix(change.Path, extension), "*") + serial().ReplaceAllString(extension, "*")
+}
+
+func (p *pass) testChanges() ([]protocol.TestChange, error) {
+	changed, err := p.v.work(p.after)
+	if err != nil {
+		return nil, err
+	}
+	checks := slices.Clone(p.v.stored.Project)
+	for _, criterion := range p.req.Proposal.Criteria {
+		checks = append(checks, p.v.checkOf(p.req, criterion.Check).texts()...)
+	}
+	runs := map[string]*run{}
+	maps.Copy(runs, p.project.runs)
+	maps.Copy(runs, p.runs)
+	var ran []protect.Ran
+	for _, command := range slices.Sorted(maps.Keys(runs)) {
+		if before, now := p.v.checkOf(p.req, command).before, runs[command]; before != nil && before.Report.Listed {
+			ran = append(ran, protect.Ran{
+				Command: command, Runner: before.Report.Runner, Before: before.Report.Tests, After: now.Report.Tests,
+				Failed: now.Result.ExitCode != 0 && !now.NoTests,
+			})
+		}
+	}
+	return protect.Compare(p.v.opts.Tree, p.req.BaselineTree, p.after, changed, checks, ran)
+}

@@ -1,0 +1,127 @@
+package verify
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestLockedFilesArePutBack(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"elsewhere": "exit 0"})
+	f.req.Proposal.Files = files{"checks/a.sh": "exit 1", "checks/b.sh": "exit 1", "checks/lib/c.sh": "exit 1"}
+	f.baseline(`cd "$GOALPOST_GOAL_DIR/checks" && { ./a.sh || ./b.sh || lib/c.sh; }`)
+	f.equal([]string(nil), f.check().Restored)
+
+	in := func(name string) string { return filepath.Join(f.opts.GoalDir, name) }
+	f.must(os.Remove(in("checks/b.sh")))
+	f.must(os.Symlink(filepath.Join(f.opts.Root, "elsewhere"), in("checks/b.sh")))
+	f.must(os.RemoveAll(in("checks/lib")))
+	f.write(files{in("checks/a.sh"): "exit 0", in("checks/conftest.py"): "", in("checks/__pycache__/a.pyc"): "", in("criteria.json"): "{}", in("hooks/bash-env"): "exit 0"})
+	f.restart()
+	evidence := f.check()
+	f.equal([]string{"checks/a.sh", "checks/b.sh", "checks/conftest.py", "checks/lib/c.sh", "criteria.json"}, evidence.Restored)
+	f.equal(1, evidence.Results["c1"].ExitCode)
+	f.equal([]string(nil), f.check().Restored)
+	target, _ := os.ReadFile(filepath.Join(f.opts.Root, "elsewhere"))
+	f.equal("exit 0", string(target))
+}
+
+func TestNoBaselineIsRetaken(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil, "test -f done")
+	f.must(f.BaselineProject(t.Context(), f.scan()))
+	f.baseline("test -f done", "test -f other", "test -f other", "")
+	f.equal([]string{"test -f done", "test -f other"}, f.scripts)
+
+	f.write(files{"done": "", "other": ""})
+	f.restart()
+	f.scripts = nil
+	results := f.baseline("test -f other", "true")
+	f.expect(results["c1"], fails, "")
+	f.equal([]string{"true"}, f.scripts)
+
+	f.must(f.Reset())
+	f.expect(f.baseline("test -f other")["c1"], passes, "")
+}
+
+func TestANewerBaselineIsRefused(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.write(files{filepath.Join(f.opts.GoalDir, baselineFile): `{"version": 99}`})
+	if _, err := f.Check(t.Context(), Request{BaselineTree: f.scan()}); err == nil || !strings.Contains(err.Error(), baselineFile) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEditDuringARunRepeatsIt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a": "good"})
+	f.baseline("grep good a", "true")
+	f.during = func() {
+		if len(f.scripts) == 2 {
+			f.write(files{"a": "bad"})
+		}
+	}
+	evidence := f.check()
+	f.expect(evidence.Results["c1"], fails, "")
+	f.equal(f.scan(), evidence.Results["c1"].Tree)
+}
+
+func TestEditsDuringBothRunsAreUnverified(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.baseline("true")
+	f.during = func() { f.write(files{strings.Repeat("a", len(f.scripts)): ""}) }
+	evidence := f.check()
+	f.equal([]string{"aa"}, evidence.Unverified)
+	if evidence.Tree != f.scan() || evidence.Results["c1"].Tree == evidence.Tree {
+		t.Errorf("the result is bound to a tree that it did not run on")
+	}
+}
+
+func TestTheChecksOwnOutputIsLearned(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.baseline("echo run >>log; touch run-$$.xml")
+	for _, runs := range []int{2, 1} {
+		evidence := f.check()
+		f.equal(runs, len(f.scripts))
+		f.equal([]string(nil), evidence.Unverified)
+		f.equal(f.scan(), evidence.Results["c1"].Tree)
+		f.restart()
+	}
+}
+
+func TestAFailingRunIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.baseline("echo run >>log; false")
+	f.equal([]string(nil), f.check().Unverified)
+	f.equal(1, len(f.scripts))
+}
+
+func TestWhatTheBaselineGeneratesIsNotTheAgentsChange(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"gen.test.js": nodeTests("a: assert.ok(1)", "b: assert.ok(2)"), "source": nodeTests("a: assert.ok(1)")})
+	f.baseline("test -f made || cp source gen.test.js; touch made")
+	f.equal(0, len(f.check().TestChanges))
+	f.write(files{"gen.test.js": nodeTests()})
+	if len(weakened(f.check())) == 0 {
+		t.Error("the agent's own change to the file went unnoticed")
+	}
+}
+
+func TestATestThatStopsRunningIsWeakened(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a.test.js": nodeTests("a: ", "b: if (fs.existsSync('off')) return t.skip(); assert.fail()")})
+	f.baseline("node a.test.js")
+	f.write(files{"off": ""})
+	evidence := f.check()
+	f.expect(evidence.Results["c1"], passes, "")
+	if got := fmt.Sprint(weakened(evidence)); !strings.Contains(got, " b ") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,0 +1,164 @@
+package verify
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goalpost/internal/permit"
+	"goalpost/internal/shell"
+)
+
+// fault returns why a check can't run, or "" if its result speaks of the project.
+func (v *Verifier) fault(c check, r *run) string {
+	if cause := v.misplacedScript(c, r); cause != "" {
+		return cause
+	}
+	if cause := v.missingProgram(c, r); cause != "" {
+		return cause
+	}
+	if r.Result.ExitCode == 0 {
+		return ""
+	}
+	if cause := v.syntaxError(r.Report.Output); cause != "" {
+		return cause
+	}
+	// Once a check has worked, an import that fails is the work's doing.
+	if c.worked() {
+		return ""
+	}
+	return v.failedImport(c, r.Report.Output)
+}
+
+var (
+	relativeScript = pattern(`(?:^|[\s'"=;&|(])(?:\./|\$\{?GOALPOST_PROJECT_ROOT\}?"?/)?(checks/[\w@+./-]+)`)
+	goalScript     = pattern(`GOALPOST_GOAL_DIR\}?"?/(checks/[\w@+./-]*\w)(?:["'\s;&|)]|$)`)
+	entersGoalDir  = pattern(`\b(cd|pushd) +"?\$\{?GOALPOST_GOAL_DIR`)
+	notThere       = pattern(`(?i)no such file|not found|can(no|')t (open|find)`)
+)
+
+func (v *Verifier) misplacedScript(c check, r *run) string {
+	for _, m := range goalScript().FindAllStringSubmatch(c.command, -1) {
+		if !exists(v.opts.GoalDir, m[1]) && r.Result.ExitCode != 0 {
+			return fmt.Sprintf("%s is not among the criteria's files", m[1])
+		}
+	}
+	if entersGoalDir().MatchString(c.command) {
+		return ""
+	}
+	for _, m := range relativeScript().FindAllStringSubmatch(c.command, -1) {
+		_, own := c.files[m[1]]
+		// A project with a checks folder of its own may be meant to gain a file there.
+		looked := notThere().MatchString(r.Report.Output) && (own || !exists(v.opts.Root, checksDir) && !c.worked())
+		if looked && !exists(v.opts.Root, m[1]) {
+			return fmt.Sprintf(`it looks for %s in the project: write "$GOALPOST_GOAL_DIR/%[1]s"`, m[1])
+		}
+	}
+	return ""
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
+var (
+	commandNotFound = pattern(`(?m)([^\s:]+): command not found$|^\S*sh: (?:line )?\d+: (?:exec: )?([^\s:]+): not found$|` +
+		`^\S*(?:env|xargs|timeout|make(?:\[\d+\])?): (?:failed to run command )?['‘]?([\w.+-]+)['’]?: No such file or directory$|` +
+		`^\S+: (?:line \d+: )?(/\S+): (?:No such file or directory|cannot execute: required file not found)$|^error: no such command: .(\S+).$`)
+	// missingTool is for tools that are run as Python modules. Any other module may be what the goal is to create.
+	missingTool = pattern(`(?m)No module named '?(pytest|mypy|ruff|flake8|black|isort|pylint|pyflakes|coverage|tox|nox|build|pip|hypothesis)'?$`)
+)
+
+func (v *Verifier) missingProgram(c check, r *run) string {
+	// A test may print anything, and "a || b" may be a fallback.
+	if r.Report.Passed+r.Report.Failed > 0 && r.Result.ExitCode != 127 || r.Result.ExitCode == 0 && strings.Contains(c.command, "||") {
+		return ""
+	}
+	matches := append(commandNotFound().FindAllStringSubmatch(r.Report.Output, -1), missingTool().FindAllStringSubmatch(r.Report.Output, -1)...)
+	for _, m := range matches {
+		program := strings.Join(m[1:], "")
+		if strings.Contains(program, "/") && (r.Result.ExitCode != 127 || !filepath.IsAbs(program) || shell.Within(program, v.opts.Root)) {
+			continue // The goal may be meant to create it.
+		}
+		// What the project's own scripts call is the project's affair, once the check has worked.
+		if c.calls(program) || !c.worked() && r.Result.ExitCode != 0 && (Verifies(c.command) || shell.Within(program, v.opts.GoalDir)) {
+			return fmt.Sprintf("the program %s is missing", strings.TrimPrefix(program, v.opts.GoalDir+"/"))
+		}
+	}
+	return ""
+}
+
+// calls reports whether the check or one of its scripts names the program.
+func (c check) calls(program string) bool {
+	return slices.ContainsFunc(c.texts(), func(text string) bool {
+		commands, _ := permit.Commands(text)
+		firstLine, _, _ := strings.Cut(text, "\n")
+		return slices.ContainsFunc(append(commands, strings.Fields(firstLine)), func(words []string) bool { return slices.Contains(words, program) })
+	})
+}
+
+// syntaxErrors matches the shell's, Python's and Node's complaints. The group is the file.
+var syntaxErrors = pattern(`(?m)^(?:(?:\S*/)?(?:ba)?sh: (?:\d+: )?(-c|eval)|(/.+?)):(?: line \d+:| \d+:)? (?:[sS]yntax error|unexpected EOF|conditional binary operator)|` +
+	`^(?:E )? +File "(.+)", line \d+\n(?:(?:E )? .*\n){0,3}(?:E +)?(?:Syntax|Indentation|Tab)Error|` +
+	`^(?:file://)?(.+):\d+\n(?:.*\n){2,4}SyntaxError: .*`)
+
+func (v *Verifier) syntaxError(output string) string {
+	for _, m := range syntaxErrors().FindAllStringSubmatch(output, -1) {
+		switch file := strings.Join(m[1:], ""); {
+		case strings.Contains(m[0], "export named") || strings.Contains(m[0], "Named export"):
+			// Node's word for an export that the goal may be meant to add.
+		case shell.Within(file, v.opts.GoalDir):
+			return fmt.Sprintf("its script %s does not parse", path.Base(file))
+		case slices.Contains([]string{"-c", "eval", "<string>", "<stdin>", "[eval]", "[stdin]"}, file):
+			return "it does not parse"
+		}
+	}
+	return ""
+}
+
+var (
+	// pythonImport matches a failed import, and the place of the import if it is shown.
+	pythonImport = pattern(`(?m)(?:^(?:  File "(.+)", line \d+.*|(\S+):\d+: in .*)\n(?: .*\n){0,2}(?:E +)?ModuleNotFoundError: |: )No module named '?([\w.]+)`)
+	nodeImport   = pattern(`Cannot find (?:module|package) '(.+?)'(?: imported from |\nRequire stack:\n- )(.+)`)
+	testFile     = pattern(`(^|/)(test_?[^/]*|[^/]*_test|conftest)\.py$`)
+)
+
+// failedImport recognises a check that cannot import a module which the project has.
+func (v *Verifier) failedImport(c check, output string) string {
+	for _, m := range pythonImport().FindAllStringSubmatch(output, -1) {
+		importer, module := m[1]+m[2], strings.ReplaceAll(m[3], ".", "/")
+		inProject := importer != "" && (shell.Within(importer, v.opts.Root) || !filepath.IsAbs(importer) && exists(v.opts.Root, importer))
+		if inProject && !testFile().MatchString(importer) {
+			continue // The project's own import is wrong.
+		}
+		if file := v.find(c.baselineTree, module+".py", module+"/__init__.py"); file != "" {
+			return fmt.Sprintf("it cannot import %s, which the project has as %s: set PYTHONPATH in the check", m[3], file)
+		}
+	}
+	for _, m := range nodeImport().FindAllStringSubmatch(output, -1) {
+		module, importer := m[1], m[2]
+		if !shell.Within(importer, v.opts.GoalDir) {
+			continue
+		}
+		// Node looks for modules from the script's folder, which lies outside the project.
+		if module[0] == '.' || shell.Within(module, filepath.Dir(v.opts.GoalDir)) || exists(v.opts.Root, "node_modules/"+module) {
+			return fmt.Sprintf("it cannot import %s from outside the project: start the path with process.env.GOALPOST_PROJECT_ROOT", module)
+		}
+	}
+	return ""
+}
+
+// find returns a file of the tree, still present, whose path ends in one of the names.
+func (v *Verifier) find(tree string, names ...string) string {
+	files, _ := v.opts.Tree.Files(tree) // Without the tree, the failure counts as the project's.
+	for _, file := range files {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix("/"+file, "/"+name) }) && exists(v.opts.Root, file) {
+			return file
+		}
+	}
+	return ""
+}

@@ -1,0 +1,149 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/shell"
+	"goalpost/internal/worker"
+	"goalpost/internal/workspace"
+	"goalpost/protocol"
+)
+
+type files = map[string]string
+
+// A fixture is a project with a Verifier on the real shell and workspace.
+type fixture struct {
+	*testing.T
+	*Verifier
+	req Request
+	// scripts are all that has been run.
+	scripts []string
+	// during, if set, is called as each script starts.
+	during func()
+}
+
+// newFixture makes a project with these files. With no project checks given, it has none.
+func newFixture(t *testing.T, project files, projectChecks ...string) *fixture {
+	t.Helper()
+	f := &fixture{T: t}
+	root, home := shell.Resolve(t.TempDir()), shell.Resolve(t.TempDir())
+	tree, err := workspace.Open(root, filepath.Join(home, "store"), workspace.Options{NoWatch: true})
+	f.must(err)
+	sh, err := shell.New(shell.Options{Root: root, Home: home, Sandbox: true, Environ: append(os.Environ(), "OPENAI_API_KEY=sk-not-a-real-key-1234")})
+	f.must(err)
+	t.Cleanup(func() { sh.Close(); tree.Close() })
+	f.Verifier = New(Options{
+		Root: root, GoalDir: filepath.Join(home, "goals", "g1"), Tree: tree, Shell: sh, Timeout: 3 * time.Minute,
+		ProjectChecks: append([]string{}, projectChecks...),
+		Exec: func(ctx context.Context, command shell.Command) (shell.Result, error) {
+			if strings.Contains(command.Script, "git push") {
+				return shell.Result{}, fmt.Errorf("%w: it pushes", worker.ErrRefused)
+			}
+			f.scripts = append(f.scripts, command.Script)
+			if f.during != nil {
+				f.during()
+			}
+			return sh.Run(ctx, command)
+		},
+	})
+	f.write(project)
+	return f
+}
+
+func (f *fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) equal(want, got any) {
+	f.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		f.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+// write takes paths that are relative to the project, or absolute.
+func (f *fixture) write(project files) {
+	for name, text := range project {
+		name = shell.Absolute(name, f.opts.Root, "")
+		f.must(os.MkdirAll(filepath.Dir(name), 0o755))
+		f.must(os.WriteFile(name, []byte(text), 0o755))
+	}
+}
+
+func (f *fixture) scan() string {
+	tree, err := f.opts.Tree.Scan(f.Context())
+	f.must(err)
+	return tree
+}
+
+// baseline proposes the checks as criteria c1, c2 and so on.
+func (f *fixture) baseline(checks ...string) map[string]protocol.CheckResult {
+	f.Helper()
+	if f.req.BaselineTree == "" {
+		f.req.BaselineTree = f.scan()
+	}
+	f.req.Proposal.Criteria = nil
+	for i, check := range checks {
+		f.req.Proposal.Criteria = append(f.req.Proposal.Criteria, protocol.CriterionSpec{ID: fmt.Sprint("c", i+1), Title: "a criterion", Check: check})
+	}
+	results, err := f.Baseline(f.Context(), f.req)
+	f.must(err)
+	return results
+}
+
+// check returns the evidence, and leaves in scripts what it ran.
+func (f *fixture) check() goal.Evidence {
+	f.Helper()
+	f.scripts = nil
+	evidence, err := f.Check(f.Context(), f.req)
+	f.must(err)
+	return evidence
+}
+
+// restart replaces the Verifier, as a new process would.
+func (f *fixture) restart() { f.Verifier = New(f.opts) }
+
+// expect checks a result's state and that its cause holds the phrase.
+func (f *fixture) expect(result protocol.CheckResult, state protocol.CheckState, cause string) {
+	f.Helper()
+	if result.State != state || !strings.Contains(result.Cause, cause) {
+		f.Errorf("want %s (%s), got %s (%s):\n%s", state, cause, result.State, result.Cause, result.Output)
+	}
+}
+
+func weakened(evidence goal.Evidence) (details []string) {
+	for _, change := range evidence.TestChanges {
+		if change.Weakens {
+			details = append(details, change.Path+" "+change.Test+" "+change.Detail)
+		}
+	}
+	return details
+}
+
+// nodeTests returns a node:test file. Each test is "name: body".
+func nodeTests(tests ...string) string {
+	text := "const { test } = require('node:test');\nconst assert = require('node:assert');\nconst fs = require('node:fs');\n"
+	for _, test := range tests {
+		name, body, _ := strings.Cut(test, ": ")
+		text += fmt.Sprintf("test('%s', (t) => { %s });\n", name, body)
+	}
+	return text
+}
+
+const (
+	passes  = protocol.StatePass
+	fails   = protocol.StateFail
+	cantRun = protocol.StateCantRun
+)

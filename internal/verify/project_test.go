@@ -1,0 +1,125 @@
+package verify
+
+import (
+	"testing"
+
+	"goalpost/internal/goal"
+)
+
+func (f *fixture) expectProject(regressions, old, flaky []string) {
+	f.Helper()
+	got := f.check().Project[0]
+	f.equal(goal.ProjectCheck{Regressions: regressions, OldFailures: old, Flaky: flaky},
+		goal.ProjectCheck{Regressions: got.Regressions, OldFailures: got.OldFailures, Flaky: got.Flaky, Skipped: got.Skipped})
+}
+
+func TestProjectChecksAreComparedTestByTest(t *testing.T) {
+	t.Parallel()
+	tests := []string{"old: assert.fail()", "sum: assert.ok(!fs.existsSync('bug'))", "flaky: if (fs.existsSync('.once')) { fs.rmSync('.once'); assert.fail() }"}
+	f := newFixture(t, files{".gitignore": ".once", "a.js": nodeTests(tests...)}, "node a.js")
+	f.baseline()
+	old := []string{"a.js: old"}
+
+	f.write(files{"code": "", ".once": ""})
+	f.expectProject(nil, old, []string{"a.js: flaky"})
+
+	f.write(files{"bug": "", ".once": "", "a.js": nodeTests(append(tests, "new: assert.fail()")...)})
+	f.expectProject([]string{"a.js: new", "a.js: sum"}, old, []string{"a.js: flaky"})
+
+	f.write(files{"a.js": "does not parse"})
+	f.expectProject([]string{"the tests no longer run to their end (exit code 1)"}, nil, nil)
+}
+
+func TestAnOldFailureDoesNotExcuseABrokenBuild(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{
+		"go.mod": "module m\n", "lib/lib.go": "package lib\n",
+		"m_test.go": "package m\nimport \"testing\"\nfunc TestOld(t *testing.T) { t.Fail() }\n",
+	})
+	f.opts.ProjectChecks = nil
+	f.baseline()
+	f.write(files{"lib/lib.go": "package lib\nvar a = b\n"})
+	f.expectProject([]string{"m/lib does not build or load"}, []string{"m: TestOld"}, nil)
+}
+
+func TestAnUnknownRunnerCountsByItsExitCode(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil, "test ! -f bug", "false", "absent-tool")
+	f.baseline()
+	f.write(files{"bug": ""})
+	project := f.check().Project
+	f.equal([]string{"the check passed at baseline and now fails (exit code 1)"}, project[0].Regressions)
+	f.equal([]string{"the check failed at baseline too (exit code 1)"}, project[1].OldFailures)
+	f.equal("it does not work here: the program absent-tool is missing", project[2].Skipped)
+	f.equal([]string{"test ! -f bug", "test ! -f bug", "false"}, f.scripts)
+}
+
+func TestProjectChecksRunOnlyWhenTheyCouldDiffer(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil, "true")
+	f.baseline(": criterion")
+	f.write(files{"README.md": "words"})
+	f.equal("only prose changed", f.check().Project[0].Skipped)
+	f.equal([]string{": criterion"}, f.scripts)
+
+	f.write(files{"code": ""})
+	for _, want := range [][]string{{": criterion", "true"}, {": criterion"}} {
+		result := f.check().Project[0].Result
+		f.expect(result, passes, "")
+		f.equal(f.scan(), result.Tree)
+		f.equal(want, f.scripts)
+	}
+
+	f.baseline("true")
+	f.write(files{"code": "more"})
+	f.check()
+	f.equal([]string{"true"}, f.scripts)
+}
+
+func TestDetectedChecksAreFixed(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"package.json": `{"scripts": {"test": "true"}}`})
+	f.opts.ProjectChecks = nil
+	f.baseline()
+	f.write(files{"package.json": "{}", "go.mod": "module m\n"})
+	f.restart()
+	project := f.check().Project
+	f.equal(1, len(project))
+	f.equal("npm test", project[0].Command)
+	f.equal(1, len(project[0].Regressions))
+}
+
+func TestDetect(t *testing.T) {
+	t.Parallel()
+	const unit = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
+	const pytest = "python -m pytest -q --continue-on-collection-errors"
+	for _, c := range []struct {
+		project files
+		want    []string
+	}{
+		{files{"README.md": ""}, nil},
+		{files{"go.mod": "", "Makefile": "test:\n", "testdata/x/package.json": `{"scripts": {"test": "x"}}`}, []string{"go test ./..."}},
+		{files{"package.json": "\ufeff" + `{"scripts": {"test": "jest", "typecheck": "tsc"}}`}, []string{"npm test", "npm run typecheck"}},
+		{files{"package.json": `{"scripts": {"test": "jest"}}`, "pnpm-lock.yaml": "", "bin/pnpm": ""}, []string{"pnpm test"}},
+		{files{"package.json": `{"scripts": {"test": "jest"}, "packageManager": "yarn@4"}`, "bin/yarn": ""}, []string{"yarn test"}},
+		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, nil},
+		{files{"test_a.py": "def test_a(): pass"}, []string{pytest}},
+		{files{"pyproject.toml": "[tool.pytest.ini_options]", "src/a.py": "", "tests/test_a.py": unit}, []string{`PYTHONPATH="src:$PYTHONPATH" ` + pytest}},
+		{files{"test_a.py": unit, ".venv/bin/python": ""}, []string{".venv/bin/python -m unittest"}},
+		{files{"tests/test_a.py": unit}, []string{"python -m unittest discover -s tests"}},
+		{files{"tests/test_a.py": unit, "tests/__init__.py": ""}, []string{"python -m unittest"}},
+		{files{"manage.py": "", "app/tests.py": unit}, []string{"python manage.py test"}},
+		{files{"Cargo.toml": "", "a/Cargo.toml": ""}, []string{"cargo test --workspace --no-fail-fast"}},
+		{files{"pom.xml": "", "mvnw": ""}, []string{"./mvnw -B -q --fail-at-end test"}},
+		{files{"build.gradle.kts": ""}, []string{"gradle test --continue"}},
+		{files{"Makefile": "test := no\r\nall check: a\r\n"}, []string{"make check"}},
+		{files{"api/go.mod": "", "api/sub/go.mod": "", "ml/setup.py": "", "ml/test_a.py": unit, "apps/my web/package.json": `{"scripts": {"test": "x"}}`},
+			[]string{"cd api && go test ./...", "cd 'apps/my web' && npm test", "cd ml && python -m unittest"}},
+	} {
+		f := newFixture(t, c.project)
+		f.environ = []string{"PATH=" + f.opts.Root + "/bin"}
+		got, err := f.detect(f.scan())
+		f.must(err)
+		f.equal(c.want, got)
+	}
+}

@@ -1,0 +1,91 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"goalpost/protocol"
+)
+
+// The limits of a proposal.
+const (
+	maxCriteria   = 100
+	maxTitle      = 2000
+	maxCheckBytes = 64 << 10
+	maxFiles      = 100
+	maxFilesBytes = 4 << 20
+)
+
+var (
+	criterionID = pattern(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
+	scriptName  = pattern(`^checks(/[\w@+-][\w@+.-]{0,99}){1,8}$`)
+)
+
+// pattern returns a regular expression that is compiled when first used.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// ValidateProposal returns an error that says what to mend, for the model or the user.
+func ValidateProposal(p protocol.Proposal) error {
+	if len(p.Criteria) == 0 || len(p.Criteria) > maxCriteria {
+		return fmt.Errorf("give 1 to %d criteria, not %d", maxCriteria, len(p.Criteria))
+	}
+	ids := map[string]bool{}
+	for i, c := range p.Criteria {
+		switch {
+		case !criterionID().MatchString(c.ID):
+			return fmt.Errorf("criterion %d needs an id of 1 to 64 letters, digits, '_', '.' or '-', not %.80q", i+1, c.ID)
+		case ids[c.ID]:
+			return fmt.Errorf("two criteria have the id %q", c.ID)
+		case strings.TrimSpace(c.Title) == "" || utf8.RuneCountInString(c.Title) > maxTitle:
+			return fmt.Errorf("criterion %q needs a title of 1 to %d characters", c.ID, maxTitle)
+		case len(c.Check) > maxCheckBytes:
+			return fmt.Errorf("the check of %q is over %d KB: move it into a file under checks/", c.ID, maxCheckBytes>>10)
+		case strings.ContainsRune(c.Check, 0):
+			return fmt.Errorf("the check of %q holds a NUL character", c.ID)
+		case c.Check != "" && isBlank(c.Check):
+			return fmt.Errorf("the check of %q holds no command: write one, or leave the check empty for the judge to decide", c.ID)
+		}
+		ids[c.ID] = true
+	}
+	for _, glob := range p.AllowTestChanges {
+		if glob == "" || !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%.80q is not a valid glob of test files", glob)
+		}
+	}
+	return validateFiles(p.Files)
+}
+
+func validateFiles(files map[string]string) error {
+	if len(files) > maxFiles {
+		return fmt.Errorf("give at most %d files, not %d", maxFiles, len(files))
+	}
+	size, taken := 0, map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if !scriptName().MatchString(name) {
+			return fmt.Errorf("name the file checks/NAME, with letters, digits, '_', '.' and '-', not %.80q", name)
+		}
+		// Some file systems ignore letter case.
+		for dir := strings.ToLower(name); dir != "."; dir = path.Dir(dir) {
+			if taken[dir] {
+				return fmt.Errorf("the file %q clashes with another file's name", name)
+			}
+		}
+		taken[strings.ToLower(name)] = true
+		size += len(files[name])
+	}
+	if size > maxFilesBytes {
+		return errors.New("the files are over 4 MB together")
+	}
+	return nil
+}
