@@ -1,0 +1,112 @@
+package tool
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	byteOrderMark    = "\uFEFF"
+	littleEndianMark = "\xFF\xFE"
+	bigEndianMark    = "\xFE\xFF"
+	// sniffBytes is the start of a file in which a zero byte marks it as binary.
+	sniffBytes = 8000
+)
+
+var errBinary = errors.New("this is not a text file; use bash for it")
+
+// encoding is how a file's text is stored. Encoding what was decoded gives back every byte.
+type encoding struct {
+	// mark is the byte order mark, if the file has one.
+	mark string
+	// latin1 stands for any bytes that are not UTF-8: it maps each byte to one character.
+	latin1 bool
+	utf16  interface {
+		binary.ByteOrder
+		binary.AppendByteOrder
+	}
+}
+
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte(littleEndianMark)) || bytes.HasPrefix(data, []byte(bigEndianMark))
+}
+
+func isBinary(data []byte) bool {
+	return !isUTF16(data) && bytes.IndexByte(data[:min(len(data), sniffBytes)], 0) >= 0
+}
+
+// decode returns a file's text with its line ends as they are.
+func decode(data []byte) (string, encoding, error) {
+	var e encoding
+	switch {
+	case bytes.HasPrefix(data, []byte(littleEndianMark)):
+		e = encoding{mark: littleEndianMark, utf16: binary.LittleEndian}
+	case bytes.HasPrefix(data, []byte(bigEndianMark)):
+		e = encoding{mark: bigEndianMark, utf16: binary.BigEndian}
+	case isBinary(data):
+		return "", e, errBinary
+	case bytes.HasPrefix(data, []byte(byteOrderMark)):
+		e.mark = byteOrderMark
+	}
+	body := data[len(e.mark):]
+	switch {
+	case e.utf16 != nil:
+		units := make([]uint16, len(body)/2)
+		for i := range units {
+			units[i] = e.utf16.Uint16(body[2*i:])
+		}
+		text := string(utf16.Decode(units))
+		if again, err := e.encode(text); err != nil || !bytes.Equal(again, data) {
+			return "", e, errBinary
+		}
+		return text, e, nil
+	case utf8.Valid(body):
+		return string(body), e, nil
+	}
+	e.latin1 = true
+	var text strings.Builder
+	for _, b := range body {
+		text.WriteRune(rune(b))
+	}
+	return text.String(), e, nil
+}
+
+func (e encoding) encode(text string) ([]byte, error) {
+	data := []byte(e.mark)
+	switch {
+	case e.utf16 != nil:
+		for _, unit := range utf16.Encode([]rune(text)) {
+			data = e.utf16.AppendUint16(data, unit)
+		}
+	case e.latin1:
+		for _, r := range text {
+			if r > 0xFF {
+				return nil, fmt.Errorf("the file is not UTF-8, and Latin-1 has no %q. "+
+					"Use an escape or another character, or convert the file first", r)
+			}
+			data = append(data, byte(r))
+		}
+	default:
+		data = append(data, text...)
+	}
+	return data, nil
+}
+
+func toLF(text string) string   { return strings.ReplaceAll(text, "\r\n", "\n") }
+func toCRLF(text string) string { return strings.ReplaceAll(toLF(text), "\n", "\r\n") }
+
+// endsInCRLF reports how the line at an offset ends or, if it is an open last line, the one before.
+func endsInCRLF(text string, offset int) bool {
+	end := strings.IndexByte(text[offset:], '\n')
+	if end >= 0 {
+		end += offset
+	} else {
+		end = strings.LastIndexByte(text, '\n')
+	}
+	return end > 0 && text[end-1] == '\r'
+}

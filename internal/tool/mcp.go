@@ -1,0 +1,241 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"goalpost/internal/config"
+	"goalpost/internal/plaintext"
+)
+
+const (
+	connectTimeout = 30 * time.Second
+	// retryAfter keeps a server that cannot start from costing its time-out at every use.
+	retryAfter = time.Minute
+	// reservedName belongs to Goalpost's own slash command.
+	reservedName = "goal"
+)
+
+// MCP is one project's Model Context Protocol servers. It is safe for concurrent use, and a nil
+// *MCP has no servers.
+type MCP struct {
+	servers []*server // by name
+	// life ends with Close. Connections belong to it, not to the turn that first needed them.
+	life  context.Context
+	close context.CancelFunc
+}
+
+// NewMCP returns servers that are started when they are first needed. Those with a command run in
+// root, with environ and their own variables; getenv supplies the tokens of those with a URL.
+func NewMCP(servers map[string]config.MCPServer, root string, environ []string, getenv func(string) string) *MCP {
+	m := &MCP{}
+	m.life, m.close = context.WithCancel(context.Background())
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		m.servers = append(m.servers, &server{name: name, config: servers[name], root: root, environ: environ, getenv: getenv})
+	}
+	return m
+}
+
+// Close ends every connection, and the servers that were started.
+func (m *MCP) Close() error {
+	if m == nil {
+		return nil
+	}
+	m.close()
+	var closing sync.WaitGroup
+	for _, s := range m.servers {
+		closing.Go(s.disconnect)
+	}
+	closing.Wait()
+	return nil
+}
+
+// connections connects to all servers at once. It returns those that work, and why the others do not.
+func (m *MCP) connections(ctx context.Context) ([]*connection, error) {
+	if m == nil {
+		return nil, nil
+	}
+	attempts := make([]*connection, len(m.servers))
+	for i, s := range m.servers {
+		attempts[i] = s.connect(m.life)
+	}
+	var working []*connection
+	var failures []error
+	for _, c := range attempts {
+		if err := c.wait(ctx); err != nil {
+			failures = append(failures, err)
+		} else {
+			working = append(working, c)
+		}
+	}
+	return working, errors.Join(failures...)
+}
+
+type server struct {
+	name    string
+	config  config.MCPServer
+	root    string
+	environ []string
+	getenv  func(string) string
+
+	mu     sync.Mutex
+	latest *connection
+}
+
+// connection is one attempt to use a server. Its fields are set before ready is closed.
+type connection struct {
+	server  string
+	ready   chan struct{}
+	ended   chan struct{}
+	retryAt time.Time
+	err     error
+	session *mcp.ClientSession
+	tools   []*mcp.Tool   // by name
+	prompts []*mcp.Prompt // by name
+}
+
+func (c *connection) wait(ctx context.Context) error {
+	select {
+	case <-c.ready:
+		return c.err
+	case <-ctx.Done():
+		return fmt.Errorf("the MCP server %q has not answered yet", c.server)
+	}
+}
+
+// spent reports whether the server has gone away or failed to start, and may be tried again.
+func (c *connection) spent() bool {
+	select {
+	case <-c.ended:
+		return time.Now().After(c.retryAt)
+	default:
+		return false
+	}
+}
+
+// connect returns the present connection, or begins a new one.
+func (s *server) connect(life context.Context) *connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest != nil && !s.latest.spent() {
+		return s.latest
+	}
+	c := &connection{server: s.name, ready: make(chan struct{}), ended: make(chan struct{})}
+	s.latest = c
+	go func() {
+		defer close(c.ended)
+		if err := s.open(life, c); err != nil {
+			c.err, c.retryAt = fmt.Errorf("the MCP server %q is not used: %w", s.name, err), time.Now().Add(retryAfter)
+		}
+		close(c.ready)
+		if c.err == nil {
+			_ = c.session.Wait() // The next use connects again, whatever the cause was.
+		}
+	}()
+	return c
+}
+
+func (s *server) disconnect() {
+	s.mu.Lock()
+	c := s.latest
+	s.mu.Unlock()
+	if c == nil {
+		return
+	}
+	if <-c.ready; c.err == nil {
+		_ = c.session.Close() // How a server exits is of no use to anyone now.
+	}
+	<-c.ended
+}
+
+func (s *server) open(life context.Context, c *connection) (err error) {
+	if strings.EqualFold(s.name, reservedName) {
+		return fmt.Errorf("the name %q is reserved for /goal; rename it in config.toml", reservedName)
+	}
+	var stderr plaintext.Tail
+	transport, err := s.transport(&stderr)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(life, connectTimeout)
+	defer cancel()
+	client := mcp.NewClient(&mcp.Implementation{Name: "goalpost", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	if c.session, err = client.Connect(ctx, transport, nil); err == nil {
+		if err = c.list(ctx); err != nil {
+			_ = c.session.Close()
+		}
+	}
+	return stderr.Explain(err)
+}
+
+func (s *server) transport(stderr *plaintext.Tail) (mcp.Transport, error) {
+	if (s.config.URL == "") == (len(s.config.Command) == 0) {
+		return nil, errors.New("give it either a command or a url")
+	}
+	if s.config.URL != "" {
+		transport := &mcp.StreamableClientTransport{Endpoint: s.config.URL, DisableStandaloneSSE: true}
+		if name := s.config.TokenEnv; name != "" {
+			if s.getenv(name) == "" {
+				return nil, fmt.Errorf("its token_env, %s, is not set", name)
+			}
+			transport.HTTPClient = &http.Client{Transport: bearer(s.getenv(name))}
+		}
+		return transport, nil
+	}
+	command := exec.Command(s.config.Command[0], s.config.Command[1:]...)
+	command.Dir, command.Stderr, command.WaitDelay = s.root, stderr, time.Second
+	// Never nil, which would hand the server this process's environment with its keys.
+	command.Env = append([]string{}, s.environ...)
+	for name, value := range s.config.Env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	return &mcp.CommandTransport{Command: command, TerminateDuration: time.Second}, nil
+}
+
+func (c *connection) list(ctx context.Context) error {
+	offers := c.session.InitializeResult().Capabilities
+	if offers != nil && offers.Tools != nil {
+		for tool, err := range c.session.Tools(ctx, nil) {
+			if err != nil {
+				return err
+			}
+			c.tools = append(c.tools, tool)
+		}
+	}
+	if offers != nil && offers.Prompts != nil {
+		for prompt, err := range c.session.Prompts(ctx, nil) {
+			if err != nil {
+				return err
+			}
+			c.prompts = append(c.prompts, prompt)
+		}
+	}
+	slices.SortFunc(c.tools, func(a, b *mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(c.prompts, func(a, b *mcp.Prompt) int { return strings.Compare(a.Name, b.Name) })
+	return nil
+}
+
+// bearer is a transport that sends a token, but not to another host that it is redirected to.
+type bearer string
+
+func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	first := request
+	for first.Response != nil {
+		first = first.Response.Request
+	}
+	if first.URL.Host == request.URL.Host && first.URL.Scheme == request.URL.Scheme {
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", "Bearer "+string(b))
+	}
+	return http.DefaultTransport.RoundTrip(request)
+}
