@@ -1,0 +1,103 @@
+// Package acp makes a worker of any program that speaks the Agent Client Protocol. The agent keeps
+// its own model, tools and keys; this package shows its work, puts its permission requests to the
+// host and offers it the goal's tools.
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"goalpost/internal/config"
+	"goalpost/internal/shell"
+	"goalpost/internal/tool"
+	"goalpost/internal/worker"
+)
+
+const (
+	// defaultPatience outlasts a long command, during which an agent may send nothing.
+	defaultPatience = 15 * time.Minute
+	startPatience   = 90 * time.Second
+)
+
+// Options configure a worker.
+type Options struct {
+	// Name is a preset's or an [agents.NAME] table's.
+	Name   string
+	Config *config.Config
+	Root   string
+	// Environ is the user's whole environment: the agent needs its own keys.
+	Environ []string
+	// Shell removes secrets from what the agent reports.
+	Shell  *shell.Shell
+	Memory worker.Memory
+	// Branch names this branch of this conversation. The agent's own session cannot fork or rewind,
+	// so it is reloaded only under the name that it was started with.
+	Branch string
+	// Patience is how long the agent may be silent before it counts as hung. The default is 15 minutes.
+	Patience time.Duration
+}
+
+type external struct {
+	Options
+	agent config.Agent
+	tools *tool.Box
+	// link is nil until the first turn, and after a failure.
+	link *link
+	// turn is nil between prompts, when whatever the agent sends is dropped.
+	turn atomic.Pointer[turn]
+}
+
+// New returns a worker whose program starts with its first turn.
+func New(options Options) (worker.Worker, error) {
+	agent, err := find(options.Config, options.Root, options.Name)
+	if err != nil {
+		return nil, err
+	}
+	options.Patience = cmp.Or(options.Patience, defaultPatience)
+	return &external{Options: options, agent: agent, tools: tool.NewBox(tool.Options{Root: options.Root, Shell: options.Shell})}, nil
+}
+
+// errHalted ends a request because the host has ended the turn.
+var errHalted = errors.New("halted")
+
+// Run implements worker.Worker.
+func (e *external) Run(ctx context.Context, request worker.Turn) worker.Outcome {
+	closing, err := e.run(ctx, request)
+	if ctx.Err() != nil {
+		// Only the agent's end makes sure that its commands end.
+		e.disconnect()
+	}
+	switch {
+	case err == nil:
+		return worker.Outcome{Ending: worker.Finished, Closing: closing}
+	case errors.Is(err, errHalted) || request.Halt.Err() != nil:
+		return worker.Outcome{Ending: worker.Halted, Closing: closing}
+	}
+	return worker.Outcome{Ending: worker.Failed, Err: errors.New(e.Shell.Redact(fmt.Sprintf("the agent %s failed: %v", e.Name, err)))}
+}
+
+func (e *external) run(ctx context.Context, request worker.Turn) (closing string, err error) {
+	if request.Halt.Err() != nil || !request.Host.Admit() {
+		return "", errHalted
+	}
+	// The agent changes files without asking, at any moment of its turn.
+	done, err := request.Host.Changing(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer done()
+	if err := e.connect(request); err != nil {
+		return "", err
+	}
+	return e.converse(ctx, request)
+}
+
+// Close implements worker.Worker.
+func (e *external) Close() error {
+	e.disconnect()
+	return nil
+}

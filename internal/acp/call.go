@@ -1,0 +1,182 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"goalpost/internal/plaintext"
+	"goalpost/internal/shell"
+	"goalpost/internal/tool"
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+// call is one of the agent's tool calls, put together from its updates.
+type call struct {
+	id          sdk.ToolCallId
+	itemID      string
+	name, title string
+	kind        sdk.ToolKind
+	status      sdk.ToolCallStatus
+	input       json.RawMessage
+	output      string
+	paths       []string
+	exitCode    int
+	refused     bool
+}
+
+// set applies an update's field, unless it is absent or empty.
+func set[T ~string](field *T, patch sdk.Patch[T]) {
+	value, _ := patch.Value()
+	*field = cmp.Or(value, *field)
+}
+
+func (c *call) apply(update sdk.ToolCallUpdate) {
+	set(&c.name, update.Name)
+	set(&c.title, update.Title)
+	set(&c.kind, update.Kind)
+	set(&c.status, update.Status)
+	if input, _ := update.RawInput.Value(); input != nil {
+		c.input = input
+	}
+	locations, _ := update.Locations.Value()
+	for _, location := range locations {
+		c.addPath(location.Path)
+	}
+	var texts []string
+	contents, _ := update.Content.Value()
+	for _, content := range contents {
+		if diff := content.Diff; diff != nil {
+			c.addPath(diff.Path)
+			texts = append(texts, tool.Diff(valueOf(diff.OldText), diff.NewText))
+		} else if content.Content != nil && content.Content.Content.Text != nil {
+			texts = append(texts, content.Content.Content.Text.Text)
+		}
+	}
+	// The protocol has no field for an exit code, and some agents call any command that ended completed.
+	var raw struct {
+		ExitCode int    `json:"exit_code"`
+		Output   string `json:"aggregated_output"`
+		Metadata struct{ Exit int }
+	}
+	if output, ok := update.RawOutput.Value(); ok {
+		_ = json.Unmarshal(output, &raw) // Any other shape says nothing.
+	}
+	c.exitCode = cmp.Or(raw.ExitCode, raw.Metadata.Exit, c.exitCode)
+	c.output = cmp.Or(raw.Output, strings.Join(texts, "\n"), c.output)
+}
+
+func (c *call) addPath(path string) {
+	if path != "" && !slices.Contains(c.paths, path) {
+		c.paths = append(c.paths, path)
+	}
+}
+
+// tool returns the built-in tool that the call is most like, whose rules then apply to it.
+func (c *call) tool() string {
+	switch c.kind {
+	case sdk.ToolKindExecute:
+		return "bash"
+	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
+		return "edit"
+	case sdk.ToolKindRead, sdk.ToolKindSearch, sdk.ToolKindFetch:
+		return string(c.kind)
+	}
+	return "agent_tool"
+}
+
+// command returns the script of a call that runs one. Agents give it as text or as a list of words.
+func (c *call) command() string {
+	var input struct{ Command, Cmd json.RawMessage }
+	_ = json.Unmarshal(c.input, &input) // Any other shape has no command.
+	for _, given := range []json.RawMessage{input.Command, input.Cmd} {
+		var script string
+		var words []string
+		if json.Unmarshal(given, &script) == nil {
+			return script
+		}
+		if json.Unmarshal(given, &words) != nil {
+			continue
+		}
+		if len(words) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, filepath.Base(words[0])) && (words[1] == "-c" || words[1] == "-lc") {
+			return words[2]
+		}
+		for i, word := range words {
+			words[i] = shell.Quote(word)
+		}
+		return strings.Join(words, " ")
+	}
+	return ""
+}
+
+// isGoalTool reports whether this is the agent's own account of a call to the goal server, which
+// authorizes, shows and reports its calls itself.
+func (c *call) isGoalTool() bool {
+	label := c.name + " " + c.title
+	return c.tool() == "agent_tool" && strings.Contains(label, serverName) &&
+		slices.ContainsFunc(tool.GoalDefinitions(), func(d tool.Definition) bool { return strings.Contains(label, d.Name) })
+}
+
+// updateCall applies an update and returns the call as it now is.
+func (t *turn) updateCall(update sdk.ToolCallUpdate) *call {
+	i := slices.IndexFunc(t.calls, func(c *call) bool { return c.id == update.ToolCallId })
+	if i < 0 {
+		t.showMessage()
+		i, t.calls = len(t.calls), append(t.calls, &call{id: update.ToolCallId, itemID: t.Host.NewItemID()})
+	}
+	c := t.calls[i]
+	c.apply(update)
+	state := protocol.ToolRunning
+	switch {
+	case c.status == sdk.ToolCallStatusCompleted && c.exitCode == 0:
+		state = protocol.ToolDone
+	case c.status == sdk.ToolCallStatusCompleted, c.status == sdk.ToolCallStatusFailed:
+		state = protocol.ToolFailed
+	}
+	// An update with neither a title nor a kind is a late word on a call that has finished.
+	late := c.title == "" && c.kind == ""
+	if state != protocol.ToolRunning || late {
+		t.calls = slices.Delete(t.calls, i, i+1)
+	}
+	if !late {
+		t.report(c, state)
+	}
+	return c
+}
+
+// report shows a call and, if it has finished, tells the host.
+func (t *turn) report(c *call, state protocol.ToolState) {
+	if state != protocol.ToolRunning {
+		t.callsMade.Add(1)
+	}
+	if c.isGoalTool() {
+		return
+	}
+	if c.refused {
+		state = protocol.ToolRefused
+	}
+	command, output := c.command(), plaintext.Clean(plaintext.Clip(t.redact(c.output), tool.MaxOutput))
+	step := protocol.ToolStep{
+		Name: c.tool(), Title: plaintext.Line(t.redact(cmp.Or(command, c.title)), tool.MaxTitle),
+		State: state, Output: plaintext.Clip(output, tool.MaxShown),
+	}
+	if len(c.paths) > 0 && c.kind != sdk.ToolKindExecute {
+		step.Path = c.paths[0]
+	}
+	t.Host.Show(protocol.Item{ID: c.itemID, Kind: protocol.ItemTool, Tool: &step})
+	if slices.Contains(t.calls, c) && !t.ended {
+		return
+	}
+	if c.refused {
+		command = ""
+	}
+	t.Host.Acted(worker.Action{
+		Tool: step.Name, Title: step.Title, Arguments: cmp.Or(t.redact(string(c.input)), step.Title),
+		Command: command, Output: output, OK: state == protocol.ToolDone,
+	})
+}

@@ -1,0 +1,156 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// fakeVariable turns the test binary into an agent. Its value lists the agent's traits.
+const fakeVariable = "ACP_TEST_AGENT"
+
+type object = map[string]any
+
+// fakeAgent obeys the lines of a prompt that start with a command of its own, such as "say hello".
+type fakeAgent struct {
+	conn      *sdk.Connection
+	ready     chan struct{}
+	traits    string
+	origin    string
+	servers   []sdk.McpServer
+	cancelled chan struct{}
+}
+
+func runFakeAgent(traits string) {
+	a := &fakeAgent{traits: traits, ready: make(chan struct{}), cancelled: make(chan struct{}, 1)}
+	fmt.Println("Welcome to the fake agent!")
+	a.conn = sdk.NewConnection(a.handle, os.Stdout, os.Stdin)
+	close(a.ready)
+	<-a.conn.Done()
+	os.Exit(0)
+}
+
+func (a *fakeAgent) has(trait string) bool { return strings.Contains(a.traits, trait) }
+
+func (a *fakeAgent) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	<-a.ready
+	var request struct {
+		McpServers []sdk.McpServer
+		Prompt     []sdk.ContentBlock
+	}
+	_ = json.Unmarshal(params, &request)
+	switch method {
+	case sdk.AgentMethodInitialize:
+		return object{"protocolVersion": 1, "agentCapabilities": object{
+			"loadSession": a.has("load"), "mcpCapabilities": object{"http": a.has("mcp")}, "promptCapabilities": object{"image": a.has("image")},
+		}}, nil
+	case sdk.AgentMethodSessionNew:
+		if a.has("login") {
+			return nil, sdk.NewAuthRequired(nil)
+		}
+		a.origin, a.servers = "new", request.McpServers
+		return object{"sessionId": "s1"}, nil
+	case sdk.AgentMethodSessionLoad:
+		if a.has("forgetful") {
+			return nil, sdk.NewInvalidParams("no such session")
+		}
+		a.say("replayed history")
+		a.origin, a.servers = "loaded", request.McpServers
+		return object{}, nil
+	case sdk.AgentMethodSessionCancel:
+		a.cancelled <- struct{}{}
+		return nil, nil
+	case sdk.AgentMethodSessionPrompt:
+		return a.prompt(ctx, request.Prompt)
+	}
+	return nil, sdk.NewMethodNotFound(method)
+}
+
+func (a *fakeAgent) update(update any) {
+	_ = a.conn.SendNotification(context.Background(), sdk.ClientMethodSessionUpdate, object{"sessionId": "s1", "update": update})
+}
+
+func (a *fakeAgent) say(text string) {
+	a.update(object{"sessionUpdate": "agent_message_chunk", "content": object{"type": "text", "text": text}})
+}
+
+func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any, *sdk.RequestError) {
+	text := blocks[0].Text.Text
+	for line := range strings.Lines(text) {
+		switch command, rest, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(line, "Error: ")), " "); command {
+		case "say":
+			a.say(strings.ReplaceAll(rest, `\n`, "\n"))
+		case "describe":
+			a.say(fmt.Sprintf("%s session, %d blocks, key %d, dir %s: %s", a.origin, len(blocks), len(os.Getenv("OPENAI_API_KEY")), os.Getenv("GOAL_DIR"), text))
+		case "update":
+			a.update(json.RawMessage(rest))
+		case "ask":
+			answer, _ := sdk.SendRequest[json.RawMessage](a.conn, ctx, sdk.ClientMethodSessionRequestPermission, object{
+				"sessionId": "s1", "toolCall": json.RawMessage(rest), "options": []object{
+					{"optionId": "always", "name": "", "kind": "allow_always"},
+					{"optionId": "yes", "name": "", "kind": "allow_once"}, {"optionId": "no", "name": "", "kind": "reject_once"},
+				},
+			})
+			a.say(string(answer))
+		case "call":
+			a.say(a.call(ctx, rest))
+		case "spawn":
+			// The child holds the named pipe open for as long as it lives.
+			_ = exec.Command("sh", "-c", "exec sleep 600 >"+rest).Start()
+		case "wait":
+			<-a.cancelled
+			return object{"stopReason": "cancelled"}, nil
+		case "hang":
+			time.Sleep(time.Hour)
+		case "junk":
+			fmt.Print(strings.Repeat("<html>\n", 50))
+		case "die":
+			fmt.Fprintln(os.Stderr, "out of memory")
+			os.Exit(3)
+		case "error":
+			return nil, sdk.NewInternalError(rest)
+		case "refuse":
+			return object{"stopReason": "refusal"}, nil
+		}
+	}
+	return object{"stopReason": "end_turn", "usage": object{"inputTokens": 7, "outputTokens": 2, "totalTokens": 9}}, nil
+}
+
+// call uses the goal server: "TOOL ARGUMENTS", or with "stranger" before it, without the token.
+func (a *fakeAgent) call(ctx context.Context, line string) string {
+	server := a.servers[0].Http
+	token := header(server.Headers[0])
+	line, stranger := strings.CutPrefix(line, "stranger ")
+	if stranger {
+		token.Value = "Bearer wrong"
+	}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "fake"}, nil).
+		Connect(ctx, &mcp.StreamableClientTransport{Endpoint: server.Url, HTTPClient: &http.Client{Transport: token}}, nil)
+	if err != nil {
+		return err.Error()
+	}
+	defer session.Close()
+	name, arguments, _ := strings.Cut(line, " ")
+	a.update(object{"sessionUpdate": "tool_call", "toolCallId": "own", "title": "goalpost_" + name, "kind": "other"})
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
+	a.update(object{"sessionUpdate": "tool_call_update", "toolCallId": "own", "title": "", "status": "completed"})
+	if err != nil {
+		return err.Error()
+	}
+	return result.Content[0].(*mcp.TextContent).Text
+}
+
+type header sdk.HttpHeader
+
+func (h header) RoundTrip(request *http.Request) (*http.Response, error) {
+	request.Header.Set(h.Name, h.Value)
+	return http.DefaultTransport.RoundTrip(request)
+}

@@ -1,0 +1,188 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+const (
+	recordVersion = 1
+	// watchEvery is how often a request under way is held to the host's limits.
+	watchEvery  = time.Second
+	cancelGrace = 5 * time.Second
+)
+
+// record is what is stored about the agent's own session.
+type record struct {
+	Version int           `json:"acp"`
+	Agent   string        `json:"agent"`
+	Branch  string        `json:"branch"`
+	Session sdk.SessionId `json:"session"`
+	// CostUSD is the session's total as the agent last reported it.
+	CostUSD float64 `json:"costUsd,omitzero"`
+}
+
+// link is a running agent with an open session.
+type link struct {
+	*process
+	record
+	can sdk.AgentCapabilities
+	env []string
+	// goalTools is nil for an agent that cannot reach an MCP server over HTTP.
+	goalTools *goalServer
+	// needsRecap is true while the session knows nothing of the work before it.
+	needsRecap bool
+}
+
+// connect makes sure that the agent runs, with the turn's variables, and has a session.
+func (e *external) connect(request worker.Turn) error {
+	if l := e.link; l != nil && !l.gone() && (len(request.Env) == 0 || slices.Equal(l.env, request.Env)) {
+		return nil
+	}
+	e.disconnect()
+	records, err := e.Memory.Load()
+	if err != nil {
+		return err
+	}
+	var stored record
+	if len(records) > 0 {
+		if err := json.Unmarshal(records[len(records)-1], &stored); err != nil {
+			return err
+		}
+	}
+	if stored.Version > recordVersion {
+		return errors.New("its session was stored by a newer Goalpost; upgrade to continue it")
+	}
+	if stored.Agent == e.Name && stored.Branch == e.Branch {
+		if err = e.open(request, stored); err == nil || errors.Is(err, errHalted) {
+			return err
+		}
+	}
+	if err := e.open(request, record{Version: recordVersion, Agent: e.Name, Branch: e.Branch}); err != nil {
+		return err
+	}
+	if e.link.needsRecap = len(records) > 0; e.link.needsRecap {
+		request.Host.Show(protocol.Item{
+			ID: request.Host.NewItemID(), Kind: protocol.ItemNotice,
+			Text: e.Name + " starts a new session, from the stored goal and its progress.",
+		})
+	}
+	return nil
+}
+
+// open starts the agent, and reloads the record's session or, if it names none, begins one.
+func (e *external) open(request worker.Turn, stored record) (err error) {
+	environ := append(append([]string{}, e.Environ...), request.Env...)
+	for name, value := range e.agent.Env {
+		environ = append(environ, name+"="+value)
+	}
+	l := &link{record: stored, env: request.Env}
+	if l.process, err = startProcess(e.agent.Command, e.Root, environ, e.handle); err != nil {
+		return err
+	}
+	e.link = l
+	if err = e.handshake(request, l); err != nil {
+		return e.drop(err)
+	}
+	return nil
+}
+
+func (e *external) handshake(request worker.Turn, l *link) error {
+	watch := func() error { return l.trouble(min(e.Patience, startPatience)) }
+	hello, err := await(request.Halt, send[sdk.InitializeResponse](l, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "goalpost", Version: "1"},
+	}), watch)
+	if err != nil {
+		return err
+	}
+	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
+		return fmt.Errorf("it speaks version %d of the protocol, and Goalpost version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+	}
+	l.can = hello.AgentCapabilities
+	servers := []sdk.McpServer{}
+	if l.can.McpCapabilities.Http {
+		if l.goalTools, err = serveGoalTools(e.callGoalTool); err != nil {
+			return err
+		}
+		servers = append(servers, l.goalTools.address())
+	}
+
+	if l.Session == "" {
+		made, err := await(request.Halt, send[sdk.NewSessionResponse](l, sdk.AgentMethodSessionNew,
+			sdk.NewSessionRequest{Cwd: e.Root, McpServers: servers}), watch)
+		l.Session = made.SessionId
+		return err
+	}
+	// The two methods take the same parameters. Resuming spares us the replay of the history.
+	method := sdk.AgentMethodSessionResume
+	if l.can.SessionCapabilities.Resume == nil {
+		if method = sdk.AgentMethodSessionLoad; !l.can.LoadSession {
+			return errors.New("it cannot reload a session")
+		}
+	}
+	_, err = await(request.Halt, send[json.RawMessage](l, method,
+		sdk.LoadSessionRequest{Cwd: e.Root, McpServers: servers, SessionId: l.Session}), watch)
+	return err
+}
+
+// drop ends an agent that has failed, and explains the failure.
+func (e *external) drop(err error) error {
+	defer e.disconnect()
+	if errors.Is(err, errHalted) {
+		return err
+	}
+	return e.link.fail(err)
+}
+
+func (e *external) disconnect() {
+	if l := e.link; l != nil {
+		e.link = nil
+		l.stop()
+		if l.goalTools != nil {
+			l.goalTools.close()
+		}
+	}
+}
+
+type answer[T any] struct {
+	value T
+	err   error
+}
+
+// send starts a request, which ends with its answer or with the agent. Even writing it can block.
+func send[T any](l *link, method string, params any) <-chan answer[T] {
+	answered := make(chan answer[T], 1)
+	l.touch()
+	go func() {
+		value, err := sdk.SendRequest[T](l.conn, context.Background(), method, params)
+		answered <- answer[T]{value, err}
+	}()
+	return answered
+}
+
+// await waits for an answer until halt is done or watch, which is asked every second, returns an error.
+func await[T any](halt context.Context, answered <-chan answer[T], watch func() error) (none T, err error) {
+	tick := time.NewTicker(watchEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case a := <-answered:
+			return a.value, a.err
+		case <-halt.Done():
+			return none, errHalted
+		case <-tick.C:
+			if err := watch(); err != nil {
+				return none, err
+			}
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package acp
+
+import (
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"goalpost/internal/permit"
+)
+
+// permit puts the agent's request to the host. It never answers "always", which would take later
+// calls away from Goalpost's rules.
+func (t *turn) permit(request sdk.RequestPermissionRequest) sdk.RequestPermissionOutcome {
+	t.mu.Lock()
+	c := t.updateCall(request.ToolCall)
+	needs := c.needs()
+	t.mu.Unlock()
+
+	choice := sdk.PermissionOptionKindAllowOnce
+	if slices.ContainsFunc(needs, func(need permit.Request) bool { return t.Host.Authorize(t.Halt, need) != nil }) {
+		choice = sdk.PermissionOptionKindRejectOnce
+		t.mu.Lock()
+		c.refused = true
+		t.mu.Unlock()
+	}
+	i := slices.IndexFunc(request.Options, func(option sdk.PermissionOption) bool { return option.Kind == choice })
+	if i < 0 || t.Halt.Err() != nil {
+		return sdk.NewRequestPermissionOutcomeCancelled()
+	}
+	return sdk.NewRequestPermissionOutcomeSelected(request.Options[i].OptionId)
+}
+
+// needs returns what must be permitted for a call to run.
+func (c *call) needs() (needs []permit.Request) {
+	if c.isGoalTool() {
+		return nil
+	}
+	// Goalpost's sandbox does not hold an agent's commands, whatever kind it says that they are.
+	if command := c.command(); command != "" && c.tool() != "edit" {
+		return []permit.Request{{Tool: "bash", Command: command, Unsandboxed: !permit.ReadOnly(command)}}
+	}
+	if name := c.tool(); name == "edit" || name == "read" || name == "search" {
+		for _, path := range c.paths {
+			needs = append(needs, permit.Request{Tool: name, Path: path})
+		}
+	}
+	if needs == nil {
+		// Nothing says what the call would do, so no rule about commands or files can let it pass.
+		return []permit.Request{{Tool: "agent_tool", Command: c.title, Unsandboxed: true}}
+	}
+	return needs
+}

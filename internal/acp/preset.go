@@ -1,0 +1,77 @@
+package acp
+
+import (
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goalpost/internal/config"
+	"goalpost/protocol"
+)
+
+// known returns the well-known agents, and the configured ones, which win.
+func known(cfg *config.Config) map[string]config.Agent {
+	agents := map[string]config.Agent{
+		"claude":   {Command: []string{"claude-agent-acp"}},
+		"codex":    {Command: []string{"codex-acp"}},
+		"gemini":   {Command: []string{"gemini", "--acp"}},
+		"kilo":     {Command: []string{"kilo", "acp"}},
+		"opencode": {Command: []string{"opencode", "acp"}},
+	}
+	for name, agent := range cfg.Agents {
+		if len(agent.Command) == 0 {
+			agent.Command = agents[name].Command
+		}
+		agents[name] = agent
+	}
+	return agents
+}
+
+// Available returns the names of the configured agents and of the presets that are on PATH.
+func Available(cfg *config.Config) []string {
+	names := []string{}
+	for name, agent := range known(cfg) {
+		if _, configured := cfg.Agents[name]; configured || findProgram(cfg, "", agent.Command[0]) != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// find returns an agent with its program's full path.
+func find(cfg *config.Config, root, name string) (config.Agent, error) {
+	agents := known(cfg)
+	agent := agents[name]
+	if len(agent.Command) == 0 {
+		return agent, protocol.Invalid("there is no agent %q. Use one of %s, or give [agents.%s] a command in config.toml",
+			name, strings.Join(slices.Sorted(maps.Keys(agents)), ", "), name)
+	}
+	program := findProgram(cfg, root, agent.Command[0])
+	if program == "" {
+		return agent, &protocol.Error{Code: protocol.CodeNoModel, Message: "the agent " + name + " needs the program " +
+			agent.Command[0] + ", which was not found. Install it, or set the command in [agents." + name + "]"}
+	}
+	agent.Command = append([]string{program}, agent.Command[1:]...)
+	return agent, nil
+}
+
+// findProgram looks on the PATH that the settings were loaded with. A relative path starts at root.
+func findProgram(cfg *config.Config, root, program string) string {
+	folders := filepath.SplitList(cfg.Getenv("PATH"))
+	if filepath.IsAbs(program) {
+		folders = []string{""}
+	} else if filepath.Base(program) != program {
+		folders = []string{root}
+	}
+	for _, folder := range folders {
+		if path := filepath.Join(folder, program); filepath.IsAbs(path) {
+			if found, err := exec.LookPath(path); err == nil {
+				return found
+			}
+		}
+	}
+	return ""
+}
