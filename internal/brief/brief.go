@@ -190,12 +190,3 @@ func (s Situation) draftNote() string {
 	}
 	return "Propose the criteria with goal_criteria."
 }
-
-// Circling steers a worker that repeats one call.
-func Circling() string { return prompt("circling") }
-
-// Unbacked asks a worker to check what it has claimed.
-func Unbacked() string { return prompt("unbacked") }
-
-// Proceed tells a worker to take the step that it announced.
-func Proceed() string { return prompt("proceed") }

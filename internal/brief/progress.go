@@ -43,3 +43,8 @@ func IterationNotice(state *goal.State, logged goal.LogIteration) string {
 	}
 	return strings.Join(append([]string{notice + "."}, state.Facts()...), " ")
 }
+
+// IterationTitle names an iteration in the list of checkpoints.
+func IterationTitle(state *goal.State) string {
+	return fmt.Sprintf("Iteration %d: %s", state.Iteration, state.Objective)
+}

@@ -71,6 +71,7 @@ func (m *machine) askAboutFinding() {
 // Answered is the user's answer to a blocked goal: a choice, their own words, or both.
 type Answered struct {
 	PromptID, Choice, Text string
+	Attachments            []protocol.Attachment
 	Setting                Setting
 }
 
@@ -100,7 +101,7 @@ func (e Answered) apply(m *machine) error {
 		m.lock(ApprovalUser)
 	default:
 		if e.Text != "" {
-			m.Note = Note{Kind: NoteAnswer, Text: e.Text}
+			m.Note = Note{Kind: NoteAnswer, Text: e.Text, Attachments: e.Attachments}
 		}
 		m.advance(m.Stage)
 	}

@@ -151,6 +151,8 @@ const (
 type Note struct {
 	Kind NoteKind `json:"kind"`
 	Text string   `json:"text,omitempty"`
+	// Attachments came with the user's words.
+	Attachments []protocol.Attachment `json:"attachments,omitempty"`
 }
 
 // Active reports whether the goal is active.

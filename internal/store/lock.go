@@ -30,15 +30,20 @@ func TryLock(path string, note any) (*Lock, error) {
 	} else if !held {
 		return nil, ErrLocked
 	}
-	data, err := json.Marshal(note)
-	if err == nil {
-		err = os.WriteFile(lock.note, data, 0o600)
-	}
-	if err != nil {
+	if err := lock.SetNote(note); err != nil {
 		lock.Release()
 		return nil, err
 	}
 	return lock, nil
+}
+
+// SetNote replaces the lock's note.
+func (l *Lock) SetNote(note any) error {
+	data, err := json.Marshal(note)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(l.note, data, 0o600)
 }
 
 // Release frees the lock.
