@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"goalpost/protocol"
 )
 
 func TestLockedFilesArePutBack(t *testing.T) {
@@ -105,13 +107,19 @@ func TestAFailingRunIsNotRepeated(t *testing.T) {
 
 func TestWhatTheBaselineGeneratesIsNotTheAgentsChange(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, files{"gen.test.js": nodeTests("a: assert.ok(1)", "b: assert.ok(2)"), "source": nodeTests("a: assert.ok(1)")})
-	f.baseline("test -f made || cp source gen.test.js; touch made")
-	f.equal(0, len(f.check().TestChanges))
-	f.write(files{"gen.test.js": nodeTests()})
-	if len(weakened(f.check())) == 0 {
-		t.Error("the agent's own change to the file went unnoticed")
-	}
+	f := newFixture(t, files{"golden": "old", "source": "new"})
+	f.baseline("cp source golden; touch made")
+	f.restart()
+	f.must(f.load(f.req.BaselineTree))
+	f.write(files{"made": "again"})
+	changed, err := f.work(f.scan())
+	f.must(err)
+	f.equal(0, len(changed))
+
+	f.write(files{"golden": "the agent's"})
+	changed, err = f.work(f.scan())
+	f.must(err)
+	f.equal([]protocol.FileChange{{Path: "golden", Kind: protocol.ChangeModified}}, changed)
 }
 
 func TestATestThatStopsRunningIsWeakened(t *testing.T) {
