@@ -133,7 +133,11 @@ func (h *hearing) step(s step, leaves bool) {
 // touches judges the files that a step names.
 func (h *hearing) touches(s step) {
 	for _, operand := range s.operands() {
-		for _, path := range operand.paths(s.dir) {
+		dir := s.dir
+		if dir == "" && operand.use == reads && IsSecret(operand.word) {
+			dir = h.places.root // it is a secret wherever it lies
+		}
+		for _, path := range operand.paths(dir) {
 			t := newTouch(operand.use, path, true)
 			h.file(t, t.tools())
 		}

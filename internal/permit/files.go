@@ -55,6 +55,12 @@ func (h *hearing) fileTool(r Request, use use) {
 		return
 	}
 	t := newTouch(use, shell.Absolute(r.Path, h.places.root, h.places.userHome), false)
+	if r.Tool == "search" && !shell.Within(t.resolved, h.places.root) {
+		closed := slices.Concat(h.places.credentials, []string{h.places.home, "/proc/self"})
+		if slices.ContainsFunc(closed, func(dir string) bool { return dir != t.resolved && shell.Within(dir, t.resolved) }) {
+			h.refuse(quoted(t.resolved) + " has credentials or Goalpost's own files beneath it: search a narrower folder")
+		}
+	}
 	allowed := h.file(t, append(t.tools(), r.Tool))
 	if use == writes && h.mode == config.ModeAsk && !allowed && shell.Within(t.resolved, h.places.root) {
 		h.question("the permission mode is ask", "edit(**)")
@@ -91,12 +97,17 @@ func (p places) forbid(t touch) string {
 	case t.use == mentions:
 	case p.private(t.resolved):
 		return "belongs to Goalpost itself"
-	case !t.byCommand && (wildcard("/proc/*/*", t.resolved) && !shell.Within(t.resolved, "/proc/sys") ||
+	case !t.byCommand && (isProcess(t.resolved) ||
 		shell.Within(t.resolved, "/dev") && !shell.Within(t.resolved, "/dev/shm")):
 		// File tools run inside the server, whose environment and streams would show here.
 		return "is part of a process or a device"
 	}
 	return ""
+}
+
+func isProcess(path string) bool {
+	rest, found := strings.CutPrefix(path, "/proc/")
+	return found && rest[0] >= '0' && rest[0] <= '9'
 }
 
 // doubt says why a touch needs the user's leave, or returns "".

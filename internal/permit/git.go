@@ -52,8 +52,12 @@ func gitDanger(args []string, dir string) string {
 		for _, next := range valuesOf(options, "-C") {
 			base = shell.Absolute(next, base, "")
 		}
-		_, err := os.Lstat(shell.Absolute(name, base, ""))
-		return name == "." || strings.ContainsAny(name, "*:") || dir != "" && err == nil
+		exists := func(name string) bool {
+			_, err := os.Lstat(shell.Absolute(name, base, ""))
+			return dir != "" && err == nil
+		}
+		isBranch := oneOf(name, "main master") || exists(".git/refs/heads/"+name) // git prefers the branch
+		return strings.Trim(name, "./") == "" || strings.ContainsAny(name, "*:") || exists(name) && !isBranch
 	}
 	switch {
 	case isUnknown(verb):

@@ -32,9 +32,7 @@ func newPlaces(opts Options) *places {
 		p.writable = append(p.writable, resolve(shell.Absolute(path, p.root, p.userHome)))
 	}
 	p.scratch = slices.Concat(shell.TemporaryFolders(), shell.CachePlaces(p.userHome))
-	for _, path := range shell.CredentialPlaces(p.userHome) {
-		p.credentials = append(p.credentials, resolve(path))
-	}
+	p.credentials = shell.CredentialPlaces(p.userHome, p.root)
 	return p
 }
 

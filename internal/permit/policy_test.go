@@ -28,7 +28,7 @@ func newWorld(t testing.TB, permissions config.Permissions, changes ...func(*Opt
 		change(&w.opts)
 	}
 	w.checks = filepath.Join(w.opts.Home, "goals", "g1", "checks")
-	for _, name := range []string{"main.go", "sub/a.go", ".env", ".git/HEAD", "../outside/file"} {
+	for _, name := range []string{"main.go", "sub/a.go", ".env", ".git/refs/heads/docs", "docs/a.md", "../outside/file"} {
 		write(t, filepath.Join(w.opts.Root, name), "text")
 	}
 	for link, target := range map[string]string{
@@ -104,6 +104,9 @@ func TestPaths(t *testing.T) {
 		w.expect(t, Request{Tool: "search", Path: path}, want[0])
 		w.expect(t, Request{Tool: "write", Path: path}, want[1])
 		w.expect(t, Request{Tool: "edit", Path: path}, want[1])
+	}
+	for _, above := range []string{"~", "..", "/", "/proc", "/proc/self"} {
+		w.expect(t, Request{Tool: "search", Path: above}, Deny)
 	}
 	w.expect(t, bash(`cat "$GOALPOST_HOME/config.toml"`), Deny)
 	w.expect(t, bash(`echo true > $GOALPOST_GOAL_DIR/checks/x.sh`), Deny)

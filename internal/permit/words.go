@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// substitution stands for the output of a command. It parses, for a word that becomes a script.
-	substitution = "$()"
+	// substitution stands for the output of a command. Where that becomes part of a script, the
+	// script has spliced in its place.
+	substitution, spliced = "$(…)", "$()"
 	// piped stands for the path of <(command), and item for what find or xargs fills in.
 	piped, item = "<(:)", "${_item}"
 	// settings stands for output that is known to be a tool's settings for eval.
@@ -21,6 +22,8 @@ const (
 
 	maxValueBytes = 16 << 10
 	maxBraceWords = 64
+	// wordWork is what a word costs beyond its bytes, since it may be a path to look up.
+	wordWork = 64
 )
 
 // fields expands a command's words as far as can be known.
@@ -90,7 +93,7 @@ func (r *reader) expand(word *syntax.Word, split bool) string {
 			text.WriteString(value)
 		}
 	}
-	r.spend(text.Len() + 1)
+	r.spend(text.Len() + wordWork)
 	return text.String()
 }
 
@@ -138,6 +141,9 @@ func (r *reader) value(part syntax.WordPart) (value string) {
 	defer func() { r.spend(len(value)) }()
 	switch part := part.(type) {
 	case *syntax.CmdSubst:
+		if len(part.Stmts) == 0 {
+			return unknown + spliced
+		}
 		return strings.TrimRight(r.output(part.Stmts, unknown+substitution), "\n")
 	case *syntax.ProcSubst:
 		if r.output(part.Stmts, "") == unknown+settings {

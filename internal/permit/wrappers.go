@@ -72,7 +72,7 @@ func (r *reader) run(words []string) {
 		r.unwrap(words, w)
 	default:
 		s := r.add(command, words...)
-		if strings.Contains(name, unknown+substitution) ||
+		if strings.Contains(name, unknown+spliced) ||
 			oneOf(name, "source .") && len(args) > 0 && (args[0] == unknown+piped || args[0] == "/dev/stdin" && r.input != "") {
 			s.opaque = "runs whatever another command prints"
 		}
@@ -143,7 +143,7 @@ func (r *reader) embedded(text string) {
 		r.add(sideEffect, text)
 	}
 	r.depth++
-	r.script(written(text))
+	r.script(written(strings.ReplaceAll(text, unknown+substitution, spliced)))
 	r.depth--
 }
 

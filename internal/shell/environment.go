@@ -6,9 +6,13 @@ import (
 	"strings"
 )
 
-// minSecretBytes keeps placeholder keys, such as the "ollama" that a local server wants, from
-// being blanked out of ordinary text.
-const minSecretBytes = 8
+const (
+	// minSecretBytes keeps placeholder keys, such as the "ollama" that a local server wants, from
+	// being blanked out of ordinary text.
+	minSecretBytes = 8
+	// minRealKeyBytes keeps longer ones, such as "lm-studio", from costing the user their PATH.
+	minRealKeyBytes = 20
+)
 
 // modelKeys are the variables in which well-known model providers expect a key.
 var modelKeys = []string{
@@ -26,9 +30,10 @@ var modelKeys = []string{
 // unattended tells programs that nobody is watching. The editor fails rather than accept an empty
 // text, but git's succeeds, so that `git rebase --continue` keeps the prepared message.
 var unattended = []string{
-	"CI=true", "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
+	"CI=true", "TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
 	"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
 	"GCM_INTERACTIVE=never", "DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1",
+	"YARN_ENABLE_IMMUTABLE_INSTALLS=false", // CI alone would forbid changes to the lock file
 }
 
 // environment is the user's environment with its secrets taken out.
@@ -54,13 +59,20 @@ func newEnvironment(environ, secretNames []string) environment {
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		switch {
-		case isSecret(name) || slices.Contains(env.values, strings.TrimSpace(value)): // a copy is a key too
+		case isSecret(name) || env.holdsKey(value):
 			env.secret = append(env.secret, pair)
 		case name != "BASH_ENV": // it would run a file before the process has been secured
 			env.clean = append(env.clean, pair)
 		}
 	}
 	return env
+}
+
+// holdsKey reports whether another variable's value is a copy of a key, or has one in it.
+func (e environment) holdsKey(value string) bool {
+	return slices.ContainsFunc(e.values, func(key string) bool {
+		return value == key || len(key) >= minRealKeyBytes && strings.Contains(value, key)
+	})
 }
 
 func (e environment) get(name string) string {
@@ -77,6 +89,12 @@ func (e environment) redact(text string) string {
 		text = strings.ReplaceAll(text, value, "[redacted]")
 	}
 	return text
+}
+
+// unsignedCommits lets git commit in the sandbox, where the signing keys are out of reach.
+func (e environment) unsignedCommits() string {
+	const name = "GIT_CONFIG_PARAMETERS"
+	return name + "=" + strings.TrimSpace(e.get(name)+" 'commit.gpgsign=false' 'tag.gpgsign=false'")
 }
 
 // withoutAgents drops the addresses of programs outside the sandbox that would act for a command.

@@ -9,18 +9,22 @@ import (
 	"sync"
 	"unsafe"
 
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
 const (
-	readRights  = ll.AccessFSExecute | ll.AccessFSReadFile
-	writeRights = readRights | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRefer |
-		ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
-		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSResolveUnix
-	deviceRights = ll.AccessFSMakeChar | ll.AccessFSMakeBlock
+	refer       = unix.LANDLOCK_ACCESS_FS_REFER
+	truncate    = unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	connect     = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+	makeDevices = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+
+	readRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE
 	// fileRights are those that a rule on something other than a folder may hold.
-	fileRights = readRights | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSResolveUnix
+	fileRights  = readRights | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | truncate | connect
+	writeRights = fileRights | refer |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
 )
 
 var rightsOf = [...]uint64{hidden: 0, readable: readRights, writable: writeRights}
@@ -38,7 +42,27 @@ var serviceSockets = []string{
 	"/run/postgresql", "/run/mysqld", "/run/redis",
 }
 
-var landlockABI = sync.OnceValues(ll.LandlockGetABIVersion)
+var landlockABI = sync.OnceValues(func() (int, error) {
+	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(abi), nil
+})
+
+// restrictions returns all that a version of Landlock can restrict and the sandbox wants to.
+func restrictions(abi int) unix.LandlockRulesetAttr {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: writeRights | makeDevices}
+	for right, since := range map[uint64]int{refer: 2, truncate: 3, connect: 9} {
+		if abi < since {
+			attr.Handled_access_fs &^= right
+		}
+	}
+	if abi >= 6 {
+		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+	}
+	return attr
+}
 
 // ruleset is a Landlock ruleset under construction. Listing folders is not restricted: a right
 // reaches all beneath its folder, and tools do list the folders above the project.
@@ -54,22 +78,14 @@ func restrictThread(all zones) error {
 	if err != nil {
 		return err
 	}
-	attr := ll.RulesetAttr{HandledAccessFS: writeRights | deviceRights}
-	for right, since := range map[uint64]int{ll.AccessFSRefer: 2, ll.AccessFSTruncate: 3, ll.AccessFSResolveUnix: 9} {
-		if abi < since {
-			attr.HandledAccessFS &^= right
-		}
+	attr := restrictions(abi)
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	if errno != 0 {
+		return fmt.Errorf("create a Landlock ruleset: %w", errno)
 	}
-	if abi >= 6 {
-		attr.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
-	}
-	fd, err := ll.LandlockCreateRuleset(&attr, 0)
-	if err != nil {
-		return fmt.Errorf("create a Landlock ruleset: %w", err)
-	}
-	defer unix.Close(fd)
+	defer unix.Close(int(fd))
 
-	rules := ruleset{fd, attr.HandledAccessFS, slices.Concat(all, zones{{"/dev", hidden}, {"/dev/shm", writable}})}
+	rules := ruleset{int(fd), attr.Handled_access_fs, slices.Concat(all, zones{{"/dev", hidden}, {"/dev/shm", writable}})}
 	for _, zone := range rules.zones {
 		rules.spread(zone.path, zone.access)
 	}
@@ -77,10 +93,9 @@ func restrictThread(all zones) error {
 		rules.allow(unix.AT_FDCWD, path, fileRights)
 	}
 	for _, path := range serviceSockets {
-		rules.allow(unix.AT_FDCWD, path, ll.AccessFSResolveUnix)
+		rules.allow(unix.AT_FDCWD, path, connect)
 	}
-	// The library's own call would restrict every thread.
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(fd), 0, 0); errno != 0 {
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
 		return fmt.Errorf("enforce the Landlock ruleset: %w", errno)
 	}
 	return nil

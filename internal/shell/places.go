@@ -25,14 +25,21 @@ var credentialPlaces = []string{
 }
 
 // CredentialPlaces lists the folders and files under a user's home folder that no sandboxed
-// command may read. They need not exist.
-func CredentialPlaces(userHome string) []string {
+// command may read, resolved. They need not exist. One that is a link into the project at root, as
+// with a repository of dot files, is the project's own.
+func CredentialPlaces(userHome, root string) []string {
 	if userHome == "" {
 		return nil
 	}
-	places := make([]string, len(credentialPlaces))
-	for i, name := range credentialPlaces {
-		places[i] = filepath.Join(userHome, name)
+	var places []string
+	for _, name := range credentialPlaces {
+		path := filepath.Join(userHome, name)
+		if exists(path) {
+			path = Resolve(path)
+		}
+		if !Within(path, root) || Within(userHome, root) {
+			places = append(places, path)
+		}
 	}
 	return places
 }

@@ -10,7 +10,22 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"go.uber.org/goleak"
 )
+
+func TestMain(m *testing.M) {
+	if role, ok := roles[os.Getenv(roleVariable)]; ok {
+		role()
+		return
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// roleVariable makes the test binary play one of roles rather than run tests.
+const roleVariable = "SHELL_TEST_ROLE"
+
+var roles = map[string]func(){}
 
 const fakeKey = "sk-fake-0123456789abcdef"
 

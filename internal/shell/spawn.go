@@ -58,7 +58,7 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	}
 	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + s.root})
 	if s.confines(command) {
-		cmd.Env = slices.Concat(withoutAgents(env), []string{"TMPDIR=" + s.scratch.dir}, command.Env)
+		cmd.Env = slices.Concat(withoutAgents(env), []string{"TMPDIR=" + s.scratch.dir, s.env.unsignedCommits()}, command.Env)
 		err = startConfined(cmd, s.layout().zones(command, s.scratch.dir))
 	} else {
 		cmd.Env = slices.Concat(env, command.Env)

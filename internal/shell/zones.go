@@ -34,6 +34,7 @@ type layout struct {
 	userHomes       []string
 	temporary       []string
 	caches          []string
+	credentials     []string
 	extra           []string
 }
 
@@ -55,6 +56,9 @@ func newLayout(opts Options, getenv func(string) string) *layout {
 		}
 	}
 	l.userHomes = slices.Compact(l.userHomes)
+	for _, home := range l.userHomes {
+		l.credentials = append(l.credentials, CredentialPlaces(home, l.root)...)
+	}
 	l.git = gitFolder(l.root, userHome)
 
 	named := packageCaches(l.root, userHome, getenv)
@@ -93,12 +97,8 @@ func (l *layout) zones(command Command, scratch string) zones {
 		if !Within(home, l.root) && !slices.Contains(l.temporary, home) {
 			set(readable, home) // even if it lies in a temporary folder
 		}
-		for _, path := range CredentialPlaces(home) {
-			if exists(path) {
-				set(hidden, Resolve(path))
-			}
-		}
 	}
+	set(hidden, l.credentials...)
 	set(writable, l.extra...)
 	for _, path := range command.Readable {
 		// A link here would uncover its target, so only the folder above is resolved.
