@@ -25,7 +25,7 @@ export class NewsWatch {
   read({ runs, conversations }: Pick<Project, "runs" | "conversations">): News[] {
     const now = new Map<string, Standing>();
     for (const { goal, state } of runs) {
-      const waiting = state === "needs-input" ? { id: goal.updatedAt, text: "A background run is waiting." } : undefined;
+      const waiting = state === "needs-input" ? { id: state, text: "A background run is waiting." } : undefined;
       now.set(goal.sessionId, { goal, prompt: goal.pending ?? waiting });
     }
     for (const { id, goal, session } of conversations.values()) {

@@ -1,0 +1,129 @@
+// Real VS Code (code-server) in headless Chromium, with the packaged extension and a scratch home.
+import assert from "node:assert/strict";
+import { execFileSync, spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium, type BrowserContext } from "playwright-core";
+import { Model } from "./model";
+import { Window } from "./window";
+
+const quietEditor = {
+  "chat.disableAIFeatures": true,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "editor.minimap.enabled": false,
+  "javascript.validate.enable": false,
+  "security.workspace.trust.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+};
+
+function required(variable: string, what: string): string {
+  const path = process.env[variable];
+  assert.ok(path && existsSync(path), `set ${variable} to ${what}`);
+  return resolve(path);
+}
+
+export class Editor {
+  readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), "goalpost-editor-")));
+  /** Nothing of the user's but PATH reaches the editor, the server or the agent's commands. */
+  readonly env = { PATH: process.env.PATH, HOME: join(this.scratch, "home"), LANG: "C.UTF-8", EXTENSIONS_GALLERY: "{}" };
+  model!: Model;
+  private server: ChildProcess | undefined;
+  private browser: BrowserContext | undefined;
+  private url = "";
+  private projects = 0;
+
+  async start(): Promise<void> {
+    mkdirSync(this.env.HOME);
+    this.model = await Model.start(required("GOALPOST_SCRIPTED_MODEL", "the program built from internal/modeltest/cmd/scripted-model"));
+    const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
+    const prefix = process.env.GOALPOST_CODE_SERVER ?? join(cache, "goalpost-tools", "code-server");
+    // code-server's own wrapper would take node from PATH, which may be too old for it.
+    const node = join(prefix, "bin", "node");
+    const entry = [join(prefix, "share/code-server/out/node/entry.js"), "--user-data-dir", join(this.scratch, "data")];
+    execFileSync(node, [...entry, "--install-extension", required("GOALPOST_VSIX", "the packaged extension")], { env: this.env, stdio: "pipe" });
+    const flags = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
+    const server = (this.server = spawn(node, [...entry, ...flags], { env: this.env, detached: true, stdio: ["ignore", "pipe", "ignore"] }));
+    this.url = await new Promise((resolve, reject) => {
+      createInterface(server.stdout).on("line", (line) => /listening on http/.test(line) && resolve(line.slice(line.indexOf("http://"))));
+      server.once("exit", () => reject(new Error("code-server ended before it listened")));
+    });
+    this.browser = await chromium.launchPersistentContext(join(this.scratch, "chromium"), {
+      executablePath: process.env.PATH?.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync),
+      args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      env: { HOME: this.env.HOME, PATH: this.env.PATH },
+      viewport: { width: 1280, height: 860 },
+    });
+    this.browser.setDefaultTimeout(60_000);
+  }
+
+  /** The server that the package brought. */
+  get program(): string {
+    const extensions = join(this.scratch, "data", "extensions");
+    return join(extensions, readdirSync(extensions).find((name) => name.startsWith("goalpost.")) ?? "", "extension/bin/goalpost");
+  }
+
+  /** Copies the sample project to a new folder. */
+  project(name = "shop"): string {
+    const folder = join(this.scratch, String(++this.projects), name);
+    cpSync("testdata/editor/shop", folder, { recursive: true });
+    return folder;
+  }
+
+  /** Replaces the machine's settings. By default they choose the scripted model. */
+  setMachine(changes: object = {}): void {
+    this.writeSettings("Machine", { "goalpost.model": "openai/scripted", "goalpost.baseUrl": `${this.model.url}/v1`, ...changes });
+  }
+
+  setUser(changes: object = {}): void {
+    this.writeSettings("User", { ...quietEditor, ...changes });
+  }
+
+  /** Opens a window on a folder, on a .code-workspace file, or on nothing. */
+  async open(path?: string): Promise<Window> {
+    const page = await this.browser!.newPage();
+    const query = path ? `${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}` : "ew=true";
+    await page.goto(`${this.url}?${query}`);
+    const window = new Window(page, (theme) => this.setUser({ "workbench.colorTheme": theme }));
+    await window.showView();
+    return window;
+  }
+
+  /** Closes every window as a user would, so that its extension host and servers end. */
+  async closeWindows(failedTest?: string): Promise<void> {
+    for (const [i, page] of this.browser!.pages().slice(1).entries()) {
+      if (failedTest) await page.screenshot({ path: join(tmpdir(), `goalpost-editor-failure-${failedTest.replace(/\W+/g, "-")}-${i}.png`) });
+      page.on("dialog", (dialog) => void dialog.accept());
+      await page.goto("about:blank");
+      await page.close();
+    }
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    this.model?.stop();
+    if (this.server?.pid && this.server.exitCode === null) {
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+    rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private writeSettings(scope: string, settings: object): void {
+    const path = join(this.scratch, "data", scope, "settings.json");
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, JSON.stringify(settings));
+  }
+}
+
+/** Tests by name. */
+export type Flows = Record<string, (editor: Editor) => Promise<void>>;

@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Flows } from "./editor";
+import { call } from "./model";
+import { cart, forever, mendCents, mendQuantity, objective, propose, readCart } from "./shop";
+
+export const reviewFlows: Flows = {
+  async "failures are diagnostics, unverified files have badges, and a rewind is previewed and undone"(editor) {
+    const { model } = editor;
+    const project = editor.project();
+    const original = cart(project);
+    await model.load({
+      steps: [readCart, propose, mendQuantity, call("write", { path: "tax.js", content: "export const rate = 20;\n" }), { text: "Half done.", hold: "edited" }],
+      loop: [forever],
+    });
+    const w = await editor.open(project);
+    await w.send(`/goal ${objective}`);
+    await w.button("Approve").click();
+    await model.held("edited");
+
+    await w.page.locator(".activitybar").getByRole("tab", { name: /^Explorer/ }).click();
+    const badge = w.row("cart.js").locator('[aria-label*="Unverified"]');
+    await badge.waitFor();
+    await model.release("edited");
+    await badge.waitFor({ state: "detached" });
+    await w.page.locator('[id="status.problems"]').click();
+    await w.page.locator(".markers-panel").getByText("discount.test.js").first().waitFor();
+    await w.status.click();
+    await w.view.locator(".goal button:focus", { hasText: "Pause" }).waitFor();
+    await model.held("never");
+    await w.button("Stop").click();
+    await w.goalIs("Paused");
+
+    writeFileSync(join(project, "mine.js"), "// the user's own\n");
+    await w.page.getByRole("button", { name: "Review Section" }).click();
+    await w.row("Goal's changes").waitFor();
+    await w.row("cart.js").click();
+    await w.page.locator(".monaco-diff-editor .editor.original .view-line", { hasText: "sum + line.price," }).waitFor();
+    await w.page.locator(".monaco-diff-editor .editor.modified .view-line", { hasText: "line.quantity" }).waitFor();
+
+    await w.command("Goalpost: Rewind…");
+    await w.pick("1. ");
+    const preview = w.card("Rewind to checkpoint 1");
+    await preview.getByRole("button", { name: "tax.js" }).waitFor();
+    await preview.getByRole("checkbox", { name: "Rewind mine.js too" }).waitFor();
+    await w.inspect("rewind");
+    assert.notEqual(cart(project), original, "a preview changes nothing");
+    await w.button("Rewind both").click();
+    await preview.waitFor({ state: "detached" });
+    await w.view.getByText("Half done.").first().waitFor({ state: "detached" });
+    assert.equal(cart(project), original);
+    assert.deepEqual([existsSync(join(project, "tax.js")), existsSync(join(project, "mine.js"))], [false, true]);
+
+    await w.send("/rewind undo");
+    await w.button("Undo rewind").click();
+    await w.sees("Half done.");
+    await w.until(() => cart(project).includes("line.quantity"), "the edit to come back");
+  },
+
+  async "unsaved text is safe from an edit and from a rewind"(editor) {
+    const { model } = editor;
+    const project = editor.project();
+    await model.load({ steps: [readCart, mendQuantity, { text: "One of two." }, mendCents, { text: "It was refused.", hold: "refused" }] });
+    const w = await editor.open(project);
+    await w.send("Mend the quantities.");
+    await w.sees("One of two.");
+    await w.idle();
+    const onDisk = cart(project);
+
+    await w.button(/^Edit cart.js/).click();
+    await w.button("Open cart.js").click();
+    await w.page.locator(".editor-instance .view-line").first().click();
+    await w.page.keyboard.insertText(" precious");
+    await w.page.locator(".tab.dirty").waitFor();
+    await w.send("Now the cents.");
+    assert.match((await model.held("refused")).lastResult, /unsaved/i);
+    await model.release("refused");
+    await w.idle();
+
+    await w.send("/rewind 1");
+    await w.card("Rewind to checkpoint 1").getByText(/cart.js: .*unsaved/i).waitFor();
+    await w.button("Files only").click();
+    await w.card("Warning").getByText("cart.js was left alone").waitFor();
+    assert.equal(cart(project), onDisk);
+    await w.page.locator(".editor-instance .view-line", { hasText: "precious" }).waitFor();
+  },
+
+  async "a background run is listed, attached, applied and removed"(editor) {
+    const project = editor.project();
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    for (const words of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) execFileSync("git", words, { cwd: project, env: editor.env, stdio: "pipe" });
+    const original = cart(project);
+    await editor.model.load({ steps: [readCart, propose, mendQuantity, mendCents, { text: "Both are mended." }] });
+    const w = await editor.open(project);
+    const act = async (name: string): Promise<void> => {
+      await w.row("Cart totals").hover();
+      await w.row("Cart totals").getByRole("button", { name }).click();
+    };
+
+    await w.send(`/goal --bg ${objective}`);
+    await w.row(/needs input/).waitFor();
+    await act("Attach to Background Run");
+    await w.card("Approve the criteria").waitFor();
+    await w.inspect("background");
+    await w.button("Approve").click();
+    await w.goalIs("Complete (verified)");
+    assert.equal(cart(project), original);
+
+    await act("Apply Background Run");
+    await w.sees("Applied 1 file.");
+    assert.match(cart(project), /Math.round/);
+    await w.row(/applied/).waitFor();
+    await act("Remove Background Run");
+    await w.page.getByRole("button", { name: "Background Runs Section" }).waitFor({ state: "detached" });
+  },
+};

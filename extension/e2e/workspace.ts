@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Editor, Flows } from "./editor";
+import { forever, objective, propose } from "./shop";
+
+/** Points goalpost.serverPath at a script that notes its process id and becomes the server. Returns the file with the id. */
+function recordServer(editor: Editor, project: string): string {
+  const script = join(project, "..", "server");
+  writeFileSync(script, `#!/bin/sh\necho $$ > "$0.pid"\nexec '${editor.program}' "$@"\n`, { mode: 0o755 });
+  editor.setMachine({ "goalpost.serverPath": script });
+  return `${script}.pid`;
+}
+
+export const workspaceFlows: Flows = {
+  async "a crash and a reload pause the goal and keep the draft, and a second window follows along"(editor) {
+    const { model } = editor;
+    const project = editor.project();
+    const pidFile = recordServer(editor, project);
+    await model.load({ steps: [propose, { hold: "crash" }, { hold: "reload" }, { hold: "watched" }], loop: [forever] });
+    const w = await editor.open(project);
+    await w.send(`/goal ${objective}`);
+    await w.button("Approve").click();
+    await model.held("crash");
+    await w.composer.fill("half a thought");
+
+    process.kill(Number(readFileSync(pidFile, "utf8")), "SIGKILL");
+    await w.sees("The server stopped unexpectedly");
+    await w.goalIs("Paused");
+    await w.inspect("crash");
+    await w.button("Resume").click();
+    await model.held("reload");
+
+    await w.reload();
+    await w.goalIs("Paused");
+    await w.status.getByText("Paused").waitFor();
+    assert.equal(await w.composer.inputValue(), "half a thought");
+
+    const second = await editor.open(project);
+    await second.goalIs("Paused");
+    await w.button("Resume").click();
+    await model.held("watched");
+    await second.goalIs("Working");
+    await second.button("Stop").click();
+    await w.goalIs("Paused");
+  },
+
+  async "each folder of a workspace has its own goal"(editor) {
+    const [front, back] = [editor.project("front"), editor.project("back")];
+    const workspace = join(front, "..", "both.code-workspace");
+    writeFileSync(workspace, JSON.stringify({ folders: [{ path: front }, { path: back }] }));
+    await editor.model.load({ steps: [propose], loop: [{ text: "Hello from the back." }] });
+    const w = await editor.open(workspace);
+    await w.send(`/goal ${objective}`);
+    await w.goalIs("Awaiting approval");
+
+    await w.command("Goalpost: New Session");
+    await w.button(/^In another session/).waitFor();
+    await w.inspect("elsewhere");
+    await w.button("Folder: front").click();
+    await w.pick("back");
+    await w.button("Folder: back").waitFor();
+    await w.status.waitFor({ state: "detached" });
+    await w.send("!touch here");
+    await w.until(() => existsSync(join(back, "here")), "the command to run in the second folder");
+
+    await w.button("Folder: back").click();
+    await w.pick("front");
+    await w.button(/^In another session/).click();
+    await w.card("Approve the criteria").waitFor();
+  },
+
+  async "a missing server is explained, and mended by a setting"(editor) {
+    editor.setMachine({ "goalpost.serverPath": join(editor.scratch, "no-such-program") });
+    const w = await editor.open(editor.project());
+    await w.sees(/Cannot run .*no-such-program/);
+    await w.inspect("failed");
+    editor.setMachine();
+    await w.sees("What should be true?");
+  },
+
+  async "with no folder the view offers to open one"(editor) {
+    const w = await editor.open();
+    await w.button("Open Folder").waitFor();
+    await w.inspect("no-folder");
+    await w.button("Open Folder").click();
+    await w.page.locator(".quick-input-title").getByText("Open Folder").waitFor();
+  },
+
+  async "no server runs in an untrusted workspace until it is trusted"(editor) {
+    const project = editor.project();
+    const pidFile = recordServer(editor, project);
+    editor.setUser({ "security.workspace.trust.enabled": true });
+    const w = await editor.open(project);
+    await w.button("Manage Workspace Trust").click();
+    assert.equal(existsSync(pidFile), false);
+    await w.page.getByRole("button", { name: /^Trust(,|$)/ }).click();
+    await w.sees("What should be true?");
+    assert.equal(existsSync(pidFile), true);
+  },
+};

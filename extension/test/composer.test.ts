@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { bestMatches } from "../src/fuzzy";
+import { spellsOutGoal } from "../src/slash";
+import { suggestCommands, suggestFiles, wordAt } from "../src/webview/suggest";
+
+const commands = [
+  { name: "goal pause", description: "" },
+  { name: "goal", arguments: "[objective]", description: "" },
+  { name: "fork", description: "" },
+];
+
+test("/goal with an objective is a goal, and with a control is not", () => {
+  const texts = ["/goal mend it", "/goal\nmend it", "/goal -- pause", "/goal paused jobs resume", "/goal pause", "/goal", "/goalie x", "see /goal x"];
+  assert.deepEqual(texts.filter((text) => spellsOutGoal(text, commands)), texts.slice(0, 4));
+});
+
+test("the word at the caret is a command at the start, or a file after @", () => {
+  assert.deepEqual(wordAt("/goal pa", 8), { kind: "command", start: 0, query: "goal pa" });
+  assert.deepEqual(wordAt("/goal mend @src/c now", 17), { kind: "file", start: 11, query: "src/c" });
+  for (const text of ["me@example.com", "and/or", "/goal a\nb"]) assert.equal(wordAt(text, text.length), undefined);
+});
+
+test("the command that is typed out comes first", () => {
+  assert.deepEqual(suggestCommands(commands, "goal").map(({ insert }) => insert), ["/goal ", "/goal pause"]);
+});
+
+test("files are ranked by their own name, in any letter case", () => {
+  const paths = ["cart/index.js", "create_chart.js", "src/my cart.js", "src/Cart.js", "README.md"];
+  const matches = bestMatches(paths, "CART");
+  assert.deepEqual(matches, ["src/Cart.js", "src/my cart.js", "cart/index.js", "create_chart.js"]);
+  assert.deepEqual(suggestFiles(matches.slice(0, 2)).map(({ insert }) => insert), ["@src/Cart.js ", '@"src/my cart.js" ']);
+});

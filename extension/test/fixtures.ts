@@ -1,0 +1,17 @@
+import type { Goal, Item, Session } from "../src/protocol.gen";
+
+/** Only the fields that the code under test reads are filled in. */
+export function goal(changes: Partial<Goal> = {}): Goal {
+  return {
+    id: "g", sessionId: "s", objective: "Mend the cart", status: "active", phase: "working", label: "Working",
+    reason: null, iteration: 1, criteria: [], unverifiedFiles: [], ...changes,
+  } as Goal;
+}
+
+export function session(changes: Partial<Session> = {}, itsGoal: Goal | null = null): Session {
+  return { id: "s", busy: false, branch: 0, prompts: [], metadata: { "goalpost.goal": itsGoal }, ...changes } as Session;
+}
+
+export function item(id: string, text = id): Item {
+  return { id, kind: "assistant", time: "", text };
+}

@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Conversation } from "../src/conversation";
+import { NewsWatch } from "../src/news";
+import type { Goal, Prompt, ReasonCode, Run } from "../src/protocol.gen";
+import { goal, session } from "./fixtures";
+
+/** Returns the notifications that a run of states gives. */
+function newsOf(...goals: Goal[]): string[] {
+  const watch = new NewsWatch();
+  return goals.flatMap((state) => {
+    const conversation = new Conversation("s");
+    conversation.adopt(session({}, state));
+    return watch.read({ runs: [], conversations: new Map([["s", conversation]]) }).map(({ text }) => text);
+  });
+}
+
+const complete = goal({ status: "complete", label: "Complete (verified)" });
+const paused = (code: ReasonCode): Goal => goal({ status: "paused", reason: { code, text: "It ran out." } });
+
+test("an end is announced once, and not if it was already so", () => {
+  assert.deepEqual(newsOf(goal(), goal({ phase: "checking" }), complete, complete), ["Complete (verified): Mend the cart"]);
+  assert.deepEqual(newsOf(complete, complete), []);
+});
+
+test("a pause is announced unless the user caused it", () => {
+  assert.deepEqual(newsOf(goal(), paused("user"), goal(), paused("interrupted"), goal(), paused("budget")), ["Goal paused: It ran out."]);
+});
+
+test("a blocked goal's question is announced once", () => {
+  const blocked = goal({ status: "blocked", pending: { id: "1", text: "Up or\ndown?" } as Prompt });
+  assert.deepEqual(newsOf(goal(), blocked, blocked), ["Goalpost needs you: Up or down?"]);
+});
+
+test("a background run is followed without being attached", () => {
+  const watch = new NewsWatch();
+  const states = [["running", goal()], ["needs-input", goal()], ["running", goal()], ["complete", complete]] as const;
+  const kinds = states.flatMap(([state, goal]) => watch.read({ runs: [{ state, goal } as Run], conversations: new Map() })).map(({ kind }) => kind);
+  assert.deepEqual(kinds, ["needsUser", "complete"]);
+});

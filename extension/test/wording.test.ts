@@ -1,0 +1,21 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { Criterion } from "../src/protocol.gen";
+import { duration, inert, oneLine, statusLine } from "../src/wording";
+import { goal } from "./fixtures";
+
+test("the status line", () => {
+  const criteria = ["pass", "fail", "pass", "open", "cant_run"].map((state) => ({ state }) as Criterion);
+  const stopped = { criteria, iteration: 3, phase: undefined };
+  assert.equal(statusLine(goal({ criteria, iteration: 3 }), 0), "goal 2/5 · iteration 3");
+  assert.equal(statusLine(goal({ ...stopped, status: "paused", label: "Paused" }), 2), "goal 2/5 · iteration 3 · Paused · 2 unverified");
+  assert.equal(statusLine(goal({ ...stopped, status: "complete", label: "Done" }), 1), "goal 2/5 · iteration 3 · Done · 1 file changed since");
+  assert.equal(statusLine(goal({ iteration: 0, phase: "drafting", label: "Drafting criteria" }), 0), "goal · Drafting criteria");
+  assert.equal(statusLine(null, 0), "");
+});
+
+test("text is cut between characters", () => assert.equal(oneLine(" 😀😀\n😀😀 ", 4), "😀😀 …"));
+
+test("durations", () => assert.deepEqual([59.9, 60, 3900, 7200].map(duration), ["59 s", "1 min", "1 h 5 min", "2 h"]));
+
+test("a notification gets no link", () => assert.doesNotMatch(inert("[a](command:x) [b](https://example.com)"), /\]\(/));
