@@ -74,7 +74,9 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 		}
 		results[criterion.ID] = result
 	}
-	return results, nil
+	// The checks may have left files beside their scripts.
+	_, err = v.lock(req.Proposal)
+	return results, err
 }
 
 func (v *Verifier) checkOf(req Request, command string) check {

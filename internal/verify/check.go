@@ -110,17 +110,17 @@ func (p *pass) results(ranOn string) map[string]protocol.CheckResult {
 // run runs a command, unless this pass already has.
 func (p *pass) run(ctx context.Context, command string) (*run, error) {
 	if p.runs[command] == nil {
-		// What one check does to the locked files must not reach the next.
-		if len(p.runs) > 0 && len(p.req.Proposal.Files) > 0 {
-			if _, err := p.v.lock(p.req.Proposal); err != nil {
-				return nil, err
-			}
-		}
 		r, err := p.v.execute(ctx, p.v.checkOf(p.req, command))
 		if err != nil {
 			return nil, err
 		}
 		p.runs[command] = r
+		// What a check does to the locked files must not reach the next, or be laid to the agent.
+		if len(p.req.Proposal.Files) > 0 {
+			if _, err := p.v.lock(p.req.Proposal); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return p.runs[command], nil
 }

@@ -69,6 +69,8 @@ var (
 	commandNotFound = pattern(`(?m)([^\s:]+): command not found$|^\S*sh: (?:line )?\d+: (?:exec: )?([^\s:]+): not found$|` +
 		`^\S*(?:env|xargs|timeout|make(?:\[\d+\])?): (?:failed to run command )?['‘]?([\w.+-]+)['’]?: No such file or directory$|` +
 		`^\S+: (?:line \d+: )?(/\S+): (?:No such file or directory|cannot execute: required file not found)$|^error: no such command: .(\S+).$`)
+	gainsCommands = pattern(`(?m)(^|[;&|(]|-c ['"]) *(source|\.) +\S|\bPATH=| install\b`)
+	startsTools   = pattern(`\b(npm|pnpm|yarn|make|cargo) `)
 	// missingTool is for tools that are run as Python modules. Any other module may be what the goal is to create.
 	missingTool = pattern(`(?m)No module named '?(pytest|mypy|ruff|flake8|black|isort|pylint|pyflakes|coverage|tox|nox|build|pip|hypothesis)'?$`)
 )
@@ -84,8 +86,13 @@ func (v *Verifier) missingProgram(c check, r *run) string {
 		if strings.Contains(program, "/") && (r.Result.ExitCode != 127 || !filepath.IsAbs(program) || shell.Within(program, v.opts.Root)) {
 			continue // The goal may be meant to create it.
 		}
-		// What the project's own scripts call is the project's affair, once the check has worked.
-		if c.calls(program) || !c.worked() && r.Result.ExitCode != 0 && (Verifies(c.command) || shell.Within(program, v.opts.GoalDir)) {
+		tool := Verifies(program+" test") || slices.Contains([]string{"python", "python3", "node", "java"}, program)
+		if !tool && slices.ContainsFunc(c.texts(), gainsCommands().MatchString) {
+			continue // So may this one: a function in a sourced file, or a program that is built first.
+		}
+		// What the project's own scripts call is the project's affair, unless it is a tool that was never there.
+		inner := !c.worked() && r.Result.ExitCode != 0 && (tool || startsTools().MatchString(c.command) || shell.Within(program, v.opts.GoalDir))
+		if c.calls(program) || inner {
 			return fmt.Sprintf("the program %s is missing", strings.TrimPrefix(program, v.opts.GoalDir+"/"))
 		}
 	}

@@ -76,7 +76,7 @@ func (p *pass) compare(ctx context.Context, command string, before *run) (goal.P
 	}
 	fresh, old := failures(before, now)
 	var flaky []string
-	if len(fresh) > 0 {
+	if len(fresh) > 0 && now.Result.State != protocol.StateCantRun {
 		if now, err = p.v.execute(ctx, p.v.checkOf(p.req, command)); err != nil {
 			return goal.ProjectCheck{}, nil, err
 		}

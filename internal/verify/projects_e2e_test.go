@@ -38,7 +38,7 @@ const unpack = "mkdir project && tar xzf *gz -C project --strip-components=1"
 var realProjects = []realProject{
 	{
 		"uuid-1.6.0", goModule("github.com/google/uuid@v1.6.0"), "go test ./...",
-		edit{"hash.go", "NewHash(sha1.New(), space, data, 5)", "NewHash(sha1.New(), space, data, 4)"},
+		edit{"hash.go", "return NewHash(sha1.New(), space, data, 5)", "return NewHash(sha1.New(), space, data, 4)"},
 		edit{"uuid_test.go", "func TestSHA1(t *testing.T) {", "func TestSHA1(t *testing.T) {\n\tt.Skip()"},
 	},
 	{
@@ -58,7 +58,7 @@ var realProjects = []realProject{
 	},
 	{
 		"strsim-0.11.1", crate("strsim", "0.11.1"), "cargo test --workspace --no-fail-fast",
-		edit{"src/lib.rs", "if a.len() < 2 || b.len() < 2 {\n        return 0.0;", "if a.len() < 2 || b.len() < 2 {\n        return 0.5;"},
+		edit{"src/lib.rs", "!char::is_whitespace(x)", "!char::is_control(x)"},
 		edit{"src/lib.rs", "    fn sorensen_dice_all() {", "    #[ignore]\n    fn sorensen_dice_all() {"},
 	},
 	{
@@ -66,7 +66,7 @@ var realProjects = []realProject{
 			" && npm install -s --no-audit --no-fund --prefix tools c8@10.1.3 tsd@0.32.0 && mv tools/node_modules project && printf 'node_modules\\ncoverage\\n' >project/.gitignore",
 		"npm test",
 		edit{"index.js", "[${this.code}]: ", "[${this.code}] "},
-		edit{"test/index.test.js", "test('FastifyError.toString returns code'", "test.skip('FastifyError.toString returns code'"},
+		edit{"test/index.test.js", "test('FastifyError.toString returns code'", "test('FastifyError.toString returns code', { todo: true }"},
 	},
 }
 

@@ -130,16 +130,29 @@ func (v *Verifier) judge(c check, r *run) (protocol.CheckState, string) {
 	switch {
 	case !succeeded && (report.Runner == "" || report.Unfinished || report.Passed+failures+report.BuildErrors > 0):
 		return protocol.StateFail, ""
-	case report.Unfinished && !slices.ContainsFunc(c.texts(), expectsFailure):
+	case report.Unfinished:
 		return protocol.StateFail, "the process ended early, before its tests had finished"
-	case report.Runner != "" && report.Passed+failures == 0 && !report.Unfinished:
+	case report.Runner != "" && report.Passed+failures == 0:
 		return protocol.StateFail, noTestRan
 	case report.EmptyFilter:
 		return protocol.StateFail, emptyFilter
 	case c.before != nil && c.before.Report.Listed && !report.Listed:
 		return protocol.StateFail, fmt.Sprintf("no test ran: %s ran at baseline and does not now", c.before.Report.Runner)
-	case failures > 0 && !slices.ContainsFunc(c.texts(), expectsFailure):
+	case failures > 0 && !c.excuses(r):
 		return protocol.StateFail, "it exits 0, but tests failed"
 	}
 	return protocol.StatePass, ""
+}
+
+// excuses reports whether the check wants the failures that it let pass. One that merely looks
+// at its runner's status does not want those for which it failed at baseline.
+func (c check) excuses(r *run) bool {
+	if !slices.ContainsFunc(c.texts(), expectsFailure) {
+		return false
+	}
+	if strings.HasPrefix(c.command, "!") || c.before == nil || c.before.Result.State == protocol.StatePass {
+		return true
+	}
+	had := set(named(c.before))
+	return !slices.ContainsFunc(named(r), func(name string) bool { return had[name] })
 }

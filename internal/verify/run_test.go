@@ -41,6 +41,9 @@ func TestPipes(t *testing.T) {
 		{"(seq 300000; exit 1) | head -n 1 >/dev/null", fails, ""},
 		{"seq 3 | grep -q 7", fails, ""},
 		{"yes | head -1", passes, ""},
+		{"set -e; n=$(grep absent own.sh | wc -l); test $n -eq 0", passes, ""},
+		{"(echo usage >&2; exit 2) 2>&1 | grep -q usage", passes, ""},
+		{"(echo hello; exit 2) 2>&1 | grep hello | cat", fails, ""},
 		{"cat <<E | grep -q a\na\nE", passes, ""},
 		{`seq 3 | while read n; do grep -q bash own.sh; echo $n; done | grep -qx 3`, passes, ""},
 		{"! (echo unused; exit 1) | grep -q unused", fails, ""},
@@ -56,7 +59,7 @@ func TestCantRun(t *testing.T) {
 	t.Parallel()
 	const trace = "Traceback (most recent call last):\n  File \"%\", line 1, in <module>\n    import x\nModuleNotFoundError: No module named "
 	f := newFixture(t, files{
-		"src/shop/__init__.py": "", "src/shop/cart.py": "", "lib.js": "", "bad.js": "function (", "bad.sh": "if then",
+		"src/shop/__init__.py": "", "src/shop/cart.py": "", "lib.js": "", "bad.js": "function (", "bad.sh": "if then", "test.sh": "new_function",
 		"has.txt":      strings.ReplaceAll(trace, "%", "<string>") + "'shop'\n",
 		"new.txt":      strings.ReplaceAll(trace, "%", "<string>") + "'shop.tax'\n",
 		"own.txt":      strings.ReplaceAll(trace, "%", "src/shop/__init__.py") + "'cart'\n",
@@ -91,6 +94,8 @@ func TestCantRun(t *testing.T) {
 
 		{"./bin/tool --version", fails, ""},
 		{"bash scripts/new.sh", fails, ""},
+		{". ./lib.js && new_function", fails, ""},
+		{"./test.sh", fails, ""},
 		{`"$GOALPOST_PROJECT_ROOT/tool"`, fails, ""},
 		{"node bad.js", fails, ""},
 		{"bash bad.sh", fails, ""},
@@ -112,9 +117,10 @@ func TestWhatTheWorkBreaksIsAFailure(t *testing.T) {
 
 func TestALockedCheckCanStopWorking(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, files{"bin/tool": "exit 1"})
-	f.expect(f.baseline("PATH=bin:$PATH; tool")["c1"], fails, "")
-	f.must(os.Remove(filepath.Join(f.opts.Root, "bin/tool")))
+	tool := filepath.Join(t.TempDir(), "tool")
+	f := newFixture(t, files{tool: "exit 1"})
+	f.expect(f.baseline(tool)["c1"], fails, "")
+	f.must(os.Remove(tool))
 	f.expect(f.check().Results["c1"], cantRun, "tool is missing")
 }
 
@@ -139,6 +145,8 @@ func TestExitZeroIsNotEnough(t *testing.T) {
 	f.expectStates([]stateCase{
 		{"node good.js >/dev/null", passes, ""},
 		{"node skipped.js", fails, "no test ran"},
+		{"node --test --test-name-pattern=nothing good.js", fails, "no test ran"},
+		{"node --test --test-force-exit --test-name-pattern=b exits.js", passes, ""},
 		{"node exits.js", fails, "ended early"},
 		{"node bad.js || true", fails, "tests failed"},
 		{"node bad.js >/dev/null; echo $?", fails, "tests failed"},
@@ -148,6 +156,16 @@ func TestExitZeroIsNotEnough(t *testing.T) {
 		{"go test -run TestNone && go test", fails, "one of its filters"},
 		{"go test | grep -q ^ok", passes, ""},
 	})
+}
+
+func TestACheckThatReadsTheStatusIsNotFooledByAForcedZero(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"lib.js": "", "a.js": nodeTests("a: require('./lib'); assert.fail()")})
+	f.baseline("if ! node a.js || ! node --check a.js; then exit 1; fi", "node a.js; status=$?; exit $status")
+	f.write(files{"lib.js": "process.on('exit', () => { process.exitCode = 0 })"})
+	for _, result := range f.check().Results {
+		f.expect(result, fails, "exits 0, but tests failed")
+	}
 }
 
 func TestARunnerThatIsReplacedDoesNotPass(t *testing.T) {

@@ -62,6 +62,8 @@ var (
 	givesUp = pattern(`\b(exit|return) +[1-9]|^(false|fail|die)\b`)
 	// closesEarly matches readers that may stop before their input ends.
 	closesEarly = pattern(`^(head\b|(e|f|z)?(grep|rg)\s(.*\s)?(-[a-zA-Z]*[qml]|--(quiet|silent|max-count))|sed\s.*[\d;/ ]q\b|awk\s.*\bexit\b)`)
+	search      = pattern(`(^|\| )(git )?(e?grep|rg) `)
+	complaint   = pattern(`(?i)error|usage|invalid|unknown|required|missing|must|cannot|not found|no such|denied|refus|unrecogni|unsupported`)
 	endless     = pattern(`^yes\b|/dev/(u?random|zero)|^tail\s.*-[fF]|^while\s+(true|:)`)
 	// readsStatus matches scripts that look at a command's failure for themselves, and tools that cause failures.
 	readsStatus = pattern(`=\$\?|\$\?"? +(-(eq|ne|gt)|[!=]=?) |returncode|\.status\b|CalledProcessError|\bgrep\b[^|;&\n]*\b(FAIL|[Ff]ail)|mutmut|mutants|stryker`)
@@ -91,7 +93,7 @@ func findPipes(script string) (p pipes) {
 	unsafe := false
 	eachPipe(file, func(pipe *syntax.BinaryCmd) {
 		p.strict = true
-		unsafe = unsafe || endless().MatchString(source(script, pipe.X))
+		unsafe = unsafe || writerMayFail(source(script, pipe.X), source(script, pipe.Y))
 		if _, simple := pipe.Y.Cmd.(*syntax.CallExpr); simple && closesEarly().MatchString(source(script, pipe.Y)) {
 			p.closers = append(p.closers, pipe.Y)
 		}
@@ -102,6 +104,14 @@ func findPipes(script string) (p pipes) {
 	}
 	p.strict = p.strict && !unsafe
 	return p
+}
+
+// writerMayFail reports whether an honest writer to this reader ends with a failure: it is
+// endless, it is a search that may find nothing, or its error message is what is looked for.
+func writerMayFail(writer, reader string) bool {
+	return endless().MatchString(writer) ||
+		search().MatchString(writer) && (!strings.Contains(writer, " | ") || strings.HasPrefix(reader, "wc ")) ||
+		strings.Contains(writer, "2>&1") && search().MatchString(reader) && complaint().MatchString(reader) && !Verifies(writer)
 }
 
 // strict returns the script that runs for a check: under pipefail, with readers that stop early

@@ -12,8 +12,8 @@ type console struct {
 	// report gets the build errors and places.
 	report *Report
 	// summary gets the counts, which matter only if no hook saw the run.
-	summary Report
-	total   int
+	summary      Report
+	total, lines int
 	// rustError is the message whose place is on the next line.
 	rustError string
 	// pythonFrame is the last place in a traceback, whose message comes below it.
@@ -39,13 +39,16 @@ var (
 	})
 )
 
-// maxParsedLine is the longest line that is searched for places and counts.
-const maxParsedLine = 1000
+// Lines longer or later than this are not searched for places and counts, so that a flood of output costs little.
+const (
+	maxParsedLine  = 1000
+	maxParsedLines = 300_000
+)
 
 func (c *console) line(line string) {
 	line = visible(line)
 	c.all.add(line)
-	if len(line) > maxParsedLine {
+	if c.lines++; len(line) > maxParsedLine || c.lines > maxParsedLines {
 		c.telling.add(line)
 		return
 	}

@@ -32,7 +32,7 @@ func gradle() runner {
 		name: "Gradle",
 		// While its reports are there, Gradle calls the tests up to date and does not run them.
 		prepare: func(run *Recording) {
-			if uses(run) {
+			if uses(run) && (strings.Contains(run.command, "gradle") || !strings.Contains(run.command, "test-results")) {
 				for _, file := range findReports(run.root, "/build/test-results/") {
 					os.Remove(file)
 				}

@@ -15,6 +15,14 @@ func TestRealRunners(t *testing.T) {
 	}
 }
 
+// TestRealGradle takes JUnit from where the Maven sample leaves it.
+func TestRealGradle(t *testing.T) {
+	if _, err := exec.LookPath("gradle"); err != nil {
+		t.Skip("gradle is not installed; its recorded runs are replayed")
+	}
+	openSample(t, "gradle").runReal(t)
+}
+
 func TestRealJavaScriptRunners(t *testing.T) {
 	cache, err := os.UserCacheDir()
 	must(t, err)

@@ -26,7 +26,7 @@ func Hooks(installed func(program string) bool) map[string]string {
 	}
 	files["shims/python3"], files["shims/pytest"] = files["shims/python"], files["shims/python"]
 	for _, program := range []string{"go", "cargo", "python", "python3", "pytest"} {
-		if !installed(program) {
+		if !installed(program) || !installed("awk") {
 			delete(files, "shims/"+program)
 		}
 	}

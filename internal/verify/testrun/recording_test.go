@@ -187,6 +187,7 @@ func TestGoPrintsWhatItWouldWithoutTheHook(t *testing.T) {
 	for _, command := range []string{
 		"go test -run 'TestTable|TestSkip|TestFirst' ./...; echo $?",
 		"go -C crash test -v; echo $?",
+		"go test -cover -covermode=set ./crash ./empty",
 		"cd crash && go test; echo $?",
 		"go test -list . ./crash; go env GOOS",
 	} {

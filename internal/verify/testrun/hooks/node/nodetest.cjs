@@ -45,7 +45,8 @@ exports.hook = () => {
   if (child) log = open('nodetest');
   const exit = process.exit;
   process.exit = function (...args) {
-    cutShort = true;
+    // With --test-force-exit, the runner itself exits when it has finished.
+    cutShort = !String(String(new Error().stack).split('\n')[2]).includes('node:internal/test_runner');
     if (isCheck && !heard && loadingAnother(script)) open('exit');
     return exit.apply(this, args);
   };

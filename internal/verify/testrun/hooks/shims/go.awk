@@ -21,7 +21,7 @@ function finish(wanted,    test) {
 function plain(line,    owner) {
 	if (line ~ /^(ok  |FAIL|\?   )\t|^\{"|^testing: warning|\.go:[0-9]+/) print line > logfile
 	if (verbose) { print line; return }
-	if (line ~ /^(ok  |FAIL|\?   )\t/) { finish(line ~ /^FAIL/); print line; fflush(); return }
+	if (line ~ /^(ok  |FAIL|\?   )\t|^\t[^\t]+\t\tcoverage: /) { finish(line ~ /^FAIL/); print line; fflush(); return }
 	owner = line ~ /^    / ? current : ""
 	if (owner == "" && !listed) { print line; return }
 	hold(owner, line)
