@@ -13,6 +13,8 @@ func (s *State) NextStep(unverified int) string {
 		return s.activity()
 	case s.Status != protocol.StatusComplete:
 		return s.wayOn()
+	case unverified > 0 && s.Verify == protocol.VerifyReport:
+		return fmt.Sprintf("Review the changes: no passing check has covered %s.", count(unverified, "file"))
 	case unverified > 0:
 		return fmt.Sprintf("%s changed since. Verify the goal to check again.", count(unverified, "file"))
 	case !s.holds():

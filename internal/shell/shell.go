@@ -134,11 +134,17 @@ func (s *Shell) Job(id string) (*Job, bool) {
 }
 
 // KillJobs kills the background jobs and waits for them.
-func (s *Shell) KillJobs() {
+// It reports whether any was still running.
+func (s *Shell) KillJobs() (running bool) {
 	s.mu.Lock()
 	jobs := slices.Collect(maps.Values(s.jobs))
+	for _, job := range jobs {
+		_, alive := s.running[job]
+		running = running || alive
+	}
 	s.mu.Unlock()
 	killAll(jobs)
+	return running
 }
 
 // Close kills every command, waits for them and removes the Shell's temporary files.

@@ -1,0 +1,161 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"goalpost/internal/brief"
+	"goalpost/internal/goal"
+	"goalpost/internal/store"
+	"goalpost/protocol"
+)
+
+// apply steps the goal, stores the result, and only then acts on it and announces it.
+func (s *Session) apply(event goal.Event) error {
+	next, effects, err := goal.Step(*s.goal, time.Now(), event)
+	if err != nil {
+		return err
+	}
+	if next.Active() && !s.goal.Active() {
+		if err := s.claimTree(next.ID); err != nil {
+			return err
+		}
+	}
+	return s.commit(&next, effects)
+}
+
+// count applies an event that usually changes only counters, and then stores it a little later.
+func (s *Session) count(event goal.Event) {
+	next, effects, _ := goal.Step(*s.goal, time.Now(), event) // such events fit every state
+	if len(effects) > 0 {
+		_ = s.commit(&next, effects)
+		return
+	}
+	s.goal, s.unsavedGoal = &next, true
+	s.saveLater()
+}
+
+func (s *Session) commit(next *goal.State, effects []goal.Effect) error {
+	// The log and the report come first, so that whoever sees the new state finds them.
+	report, err := s.writeDocuments(next, effects)
+	if err == nil {
+		err = s.saveGoal(next)
+	}
+	if err != nil {
+		s.fail(err)
+		return err
+	}
+	s.goal = next
+	s.perform(effects, report)
+	return nil
+}
+
+func (s *Session) writeDocuments(state *goal.State, effects []goal.Effect) (report string, err error) {
+	for _, effect := range effects {
+		switch effect := effect.(type) {
+		case goal.LogIteration:
+			err = s.host.Home.AppendProgress(state.ID, brief.ProgressEntry(state, effect))
+		case goal.WriteReport:
+			report = brief.Report(state, s.filesOf(state))
+			err = store.WriteFile(s.host.Home.ReportPath(state.ID), []byte(report))
+		}
+		if err != nil {
+			return "", fmt.Errorf("cannot store the goal: %w", err)
+		}
+	}
+	return report, nil
+}
+
+func (s *Session) perform(effects []goal.Effect, report string) {
+	state := s.goal
+	for _, effect := range effects {
+		switch effect := effect.(type) {
+		case goal.Run:
+			s.runStage(effect)
+		case goal.Halt:
+			s.eachGoalJob(func(j *job) { j.halt() })
+		case goal.Kill:
+			s.eachGoalJob(func(j *job) { j.kill() })
+		case goal.Announce:
+			s.say(protocol.ItemNotice, "%s", effect.Text)
+		case goal.LogIteration:
+			s.say(protocol.ItemNotice, "%s", brief.IterationNotice(state, effect))
+		case goal.WriteReport:
+			s.windDown(report)
+		}
+	}
+	if s.treeLock != nil && !s.goal.Active() {
+		s.treeLock.Release() // before the news, so that whoever hears it can start another goal
+		s.treeLock = nil
+	}
+	s.publishGoal()
+}
+
+func (s *Session) eachGoalJob(do func(*job)) {
+	for _, j := range s.jobs {
+		if j.goalID != "" {
+			do(j)
+		}
+	}
+}
+
+// windDown follows every stop: nothing of the goal's stays running, and its trees stay stored.
+func (s *Session) windDown(report string) {
+	state := s.goal
+	if state.Status == protocol.StatusComplete {
+		s.show(protocol.Item{Kind: protocol.ItemReport, Text: report})
+	} else {
+		s.say(protocol.ItemNotice, "%s: %s", state.Label(), state.Reason.Text)
+	}
+	s.eachGoalJob(func(j *job) {
+		if j.aside {
+			j.kill()
+		}
+	})
+	if k := s.kit; k != nil {
+		k.briefed = briefing{}
+		if state.Reason == nil || state.Reason.Code != protocol.ReasonMessage {
+			s.afterJobs(func() error { k.shell.KillJobs(); return nil })
+		}
+	}
+	if err := s.retainTrees(state); err != nil {
+		s.log.Warn("cannot retain the goal's trees", zap.Error(err))
+	}
+}
+
+// claimTree makes a goal the one active goal of the working tree.
+func (s *Session) claimTree(goalID string) error {
+	if s.treeLock != nil {
+		return s.treeLock.SetNote(goalID)
+	}
+	lock, err := s.host.Home.LockTree(s.Root, goalID)
+	if errors.Is(err, store.ErrLocked) {
+		other, _ := s.host.Home.TreeHolder(s.Root)
+		return fmt.Errorf("goal %s is already active in this working tree: pause it, or run this one beside it with --bg", other)
+	}
+	s.treeLock = lock
+	return err
+}
+
+// armTimeLimit makes the time limit fall even inside a long request or an external agent's turn.
+func (s *Session) armTimeLimit() {
+	if s.timeLimit != nil {
+		s.timeLimit.Stop()
+		s.timeLimit = nil
+	}
+	if s.lock == nil || s.goal == nil || !s.goal.Stage.AsksModel() {
+		return
+	}
+	if left, runs := s.goal.TimeLeft(); runs {
+		s.timeLimit = time.AfterFunc(time.Until(s.goal.UpdatedAt.Add(left))+time.Millisecond, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.lock != nil && s.goal != nil && s.goal.Active() {
+				s.count(goal.Admit{})
+			}
+		})
+	}
+}

@@ -1,0 +1,166 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/store"
+	"goalpost/protocol"
+)
+
+// Preference says which session is meant when a request names none and no goal is active.
+type Preference int
+
+// The preferences.
+const (
+	NewestGoal Preference = iota
+	NewestUnfinishedGoal
+	LatestSession
+)
+
+// Find returns the session that a target names, or nil if it names none and there is none to prefer.
+func (h *Host) Find(target protocol.Target, prefer Preference) (*Session, error) {
+	if target.SessionID != "" {
+		return h.Session(target.SessionID)
+	}
+	if target.ID != "" {
+		id, err := h.Home.FindGoal(target.ID)
+		if err != nil {
+			return nil, err
+		}
+		state, err := h.Home.LoadGoal(id)
+		if err != nil {
+			return nil, err
+		}
+		return h.sessionOf(state)
+	}
+	if id, held := h.Home.TreeHolder(h.Project); held {
+		if state, err := h.Home.LoadGoal(id); err == nil && state.Active() {
+			return h.sessionOf(state)
+		}
+	}
+	if prefer == LatestSession {
+		latest, err := h.Sessions(protocol.ListParams{Limit: 1})
+		if len(latest) == 0 {
+			return nil, err
+		}
+		return h.Session(latest[0].ID)
+	}
+	state, err := h.newestGoal(prefer)
+	if state == nil {
+		return nil, err
+	}
+	return h.sessionOf(state)
+}
+
+func (h *Host) sessionOf(state *goal.State) (*Session, error) {
+	s, err := h.Session(state.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.refresh(); err != nil {
+		return nil, err
+	}
+	if s.stored.GoalID != state.ID {
+		return nil, fmt.Errorf("goal %s has been replaced", state.ID)
+	}
+	return s, nil
+}
+
+// newestGoal prefers this working tree's goals to those of background runs.
+func (h *Host) newestGoal(prefer Preference) (*goal.State, error) {
+	ids, err := h.Home.Goals(h.Project).Newest()
+	if err != nil {
+		return nil, err
+	}
+	var complete, background *goal.State
+	for id := range ids {
+		state, err := h.Home.LoadGoal(id)
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+		case err != nil:
+			return nil, err
+		case state.Background:
+			background = firstOf(background, state)
+		case prefer == NewestUnfinishedGoal && state.Status == protocol.StatusComplete:
+			complete = firstOf(complete, state)
+		default:
+			return state, nil
+		}
+	}
+	return firstOf(complete, background), nil
+}
+
+func firstOf(first, second *goal.State) *goal.State {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
+// Goals returns a page of the project's goals, newest first, without output or unverified files.
+func (h *Host) Goals(page protocol.ListParams) ([]protocol.Goal, error) {
+	return listPage(h.Home.Goals(h.Project), page, h.GoalSummary)
+}
+
+// GoalSummary returns a goal as it stands, without its checks' output or its unverified files.
+func (h *Host) GoalSummary(id string) (protocol.Goal, error) {
+	state, err := h.Home.LoadGoal(id)
+	if err != nil {
+		return protocol.Goal{}, err
+	}
+	if state.Active() { // its process may be gone
+		s, err := h.sessionOf(state)
+		if err != nil {
+			return protocol.Goal{}, fmt.Errorf("%w: %w", store.ErrNotFound, err)
+		}
+		s.mu.Lock()
+		state = firstOf(s.goal, state)
+		s.mu.Unlock()
+	}
+	view := state.View(h.Home.GoalDir(id), nil)
+	for i := range view.Criteria {
+		view.Criteria[i].Baseline, view.Criteria[i].Result = nil, nil
+	}
+	return *view, nil
+}
+
+// Sessions returns a page of the project's sessions, latest first.
+func (h *Host) Sessions(page protocol.ListParams) ([]protocol.SessionSummary, error) {
+	return listPage(h.Home.Sessions(h.Project), page, func(id string) (protocol.SessionSummary, error) {
+		stored, err := h.Home.LoadSession(id)
+		return protocol.SessionSummary{ID: id, Title: stored.Title, GoalID: stored.GoalID, UpdatedAt: stored.UpdatedAt}, err
+	})
+}
+
+func listPage[T any](index store.Index, page protocol.ListParams, load func(id string) (T, error)) ([]T, error) {
+	if page.Limit < 0 || page.Offset < 0 {
+		return nil, protocol.Invalid("limit and offset must not be negative")
+	}
+	if page.Limit == 0 {
+		page.Limit = 100
+	}
+	ids, err := index.Newest()
+	if err != nil {
+		return nil, err
+	}
+	var rows []T
+	for id := range ids {
+		row, err := load(id)
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+		case err != nil:
+			return nil, err
+		case page.Offset > 0:
+			page.Offset--
+		default:
+			if rows = append(rows, row); len(rows) == page.Limit {
+				return rows, nil
+			}
+		}
+	}
+	return rows, nil
+}

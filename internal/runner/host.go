@@ -1,0 +1,206 @@
+// Package runner performs what the goal rules decide. It runs sessions: their turns, checks,
+// judges and checkpoints, and it stores and announces what comes of them.
+//
+// A session is owned, under its file lock, only while it has something to do. At other times, and
+// in other processes, it is a view of the files that its owner writes.
+package runner
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"goalpost/internal/config"
+	"goalpost/internal/shell"
+	"goalpost/internal/store"
+	"goalpost/internal/tool"
+	"goalpost/internal/workspace"
+	"goalpost/protocol"
+)
+
+// Options configure a Host.
+type Options struct {
+	// Project is the project's root, with links resolved.
+	Project string
+	Environ []string
+	Client  protocol.Options
+	// Owner says how other processes reach this one. It is called before a session is locked.
+	Owner func() (store.Owner, error)
+	Log   *zap.Logger
+	// OfferLapse is how long a proposed rewind waits for the user. It defaults to two minutes.
+	OfferLapse time.Duration
+}
+
+// Host holds the sessions that one client has touched, and what they share.
+type Host struct {
+	Options
+	Home   store.Home
+	Getenv func(string) string
+
+	// ctx ends, and background work is waited for, when the host closes.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+
+	mu       sync.Mutex
+	sessions map[string]*Session
+	trees    map[string]*workspace.Workspace
+	servers  *tool.MCP
+	unsaved  map[string]bool
+}
+
+// NewHost returns a host. It touches no file until it is used.
+func NewHost(options Options) (*Host, error) {
+	getenv := config.Getenv(options.Environ)
+	home, err := config.Home(getenv)
+	if err != nil {
+		return nil, err
+	}
+	if options.OfferLapse == 0 {
+		options.OfferLapse = 2 * time.Minute
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Host{
+		Options: options, Home: store.Home(home), Getenv: getenv, ctx: ctx, cancel: cancel,
+		sessions: map[string]*Session{}, trees: map[string]*workspace.Workspace{},
+	}, nil
+}
+
+// Config reads the settings afresh, so that an edit takes effect at the next turn or resume.
+func (h *Host) Config() (*config.Config, error) { return h.configOf(h.Project) }
+
+func (h *Host) configOf(project string) (*config.Config, error) {
+	return config.Load(project, h.Getenv, h.Client)
+}
+
+// Session returns a stored session.
+func (h *Host) Session(id string) (*Session, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s, known := h.sessions[id]; known {
+		return s, nil
+	}
+	stored, err := h.Home.LoadSession(id)
+	if err != nil {
+		return nil, err
+	}
+	return h.adopt(stored), nil
+}
+
+// NewSession returns an empty session. It is stored when it is first used.
+func (h *Host) NewSession() *Session { return h.NewSessionIn(h.Project) }
+
+// NewSessionIn returns an empty session of the project that works in another tree.
+func (h *Host) NewSessionIn(root string) *Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := time.Now()
+	return h.adopt(store.Session{ID: store.NewID(), Project: h.Project, Root: root, CreatedAt: now, UpdatedAt: now})
+}
+
+func (h *Host) adopt(stored store.Session) *Session {
+	s := newSession(h, stored)
+	h.sessions[s.ID] = s
+	return s
+}
+
+// workspace returns the scanner and checkpoint store of a working tree.
+func (h *Host) workspace(project, root string) (*workspace.Workspace, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if tree, open := h.trees[root]; open {
+		return tree, nil
+	}
+	cfg, err := h.configOf(project)
+	if err != nil {
+		// Bad settings must not hide a goal's state. They stop any work before it could prune.
+		cfg = config.Default(string(h.Home), h.Getenv)
+	}
+	options := workspace.Options{
+		MaxAge: time.Duration(min(cfg.Checkpoints.MaxAgeDays, 36500) * float64(24*time.Hour)), MaxBytes: cfg.Checkpoints.MaxSizeMB << 20,
+		Getenv: h.Getenv,
+	}
+	if home := shell.Resolve(string(h.Home)); shell.Within(home, root) {
+		options.Exclude = []string{home}
+		if err := store.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n")); err != nil {
+			return nil, err
+		}
+	}
+	tree, err := workspace.Open(root, h.Home.CheckpointDir(root), options)
+	if err == nil {
+		h.trees[root] = tree
+	}
+	return tree, err
+}
+
+// MCP returns the project's MCP servers as they were first configured, or nil if there are none.
+func (h *Host) MCP(cfg *config.Config, root string) (*tool.MCP, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.servers == nil && len(cfg.MCP) > 0 {
+		commands, err := h.newShell(cfg, root)
+		if err != nil {
+			return nil, err
+		}
+		defer commands.Close()
+		h.servers = tool.NewMCP(cfg.MCP, root, commands.Environ(), h.Getenv)
+	}
+	return h.servers, nil
+}
+
+// SetUnsaved records the files that have unsaved changes in the client's editor.
+func (h *Host) SetUnsaved(paths []string) {
+	unsaved := map[string]bool{}
+	for _, path := range paths {
+		unsaved[shell.Resolve(path)] = true
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.unsaved = unsaved
+}
+
+func (h *Host) isUnsaved(root, path string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.unsaved) > 0 && h.unsaved[shell.Resolve(shell.Absolute(path, root, config.UserHome(h.Getenv)))]
+}
+
+// Close ends all work. An active goal is stored as paused, for the given reason.
+func (h *Host) Close(why protocol.ReasonCode) error {
+	h.mu.Lock()
+	sessions := h.sessions
+	h.sessions = map[string]*Session{}
+	h.mu.Unlock()
+
+	var errs []error
+	for _, s := range sessions {
+		errs = append(errs, s.close(why))
+	}
+	h.cancel()
+	h.background.Wait()
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, tree := range h.trees {
+		errs = append(errs, tree.Close())
+	}
+	clear(h.trees)
+	if h.servers != nil {
+		errs = append(errs, h.servers.Close())
+		h.servers = nil
+	}
+	return errors.Join(errs...)
+}
+
+// Abandon forgets a new session whose first request failed, so that bad input leaves nothing behind.
+func (h *Host) Abandon(s *Session, listener Listener) {
+	s.Unlisten(listener)
+	h.mu.Lock()
+	delete(h.sessions, s.ID)
+	h.mu.Unlock()
+	_ = h.Home.RemoveSession(s.ID) // at most an empty folder stays
+}

@@ -1,0 +1,256 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"goalpost/internal/acp"
+	"goalpost/internal/agent"
+	"goalpost/internal/config"
+	"goalpost/internal/goal"
+	"goalpost/internal/judge"
+	"goalpost/internal/model"
+	"goalpost/internal/permit"
+	"goalpost/internal/shell"
+	"goalpost/internal/tool"
+	"goalpost/internal/verify"
+	"goalpost/internal/worker"
+	"goalpost/internal/workspace"
+	"goalpost/protocol"
+)
+
+// kit is what a session works with under one version of the settings. The first group of fields
+// never changes; the second is guarded by the session's mutex.
+type kit struct {
+	cfg       *config.Config
+	shell     *shell.Shell
+	policy    *permit.Policy
+	sandboxed bool
+	tree      *workspace.Workspace
+
+	// model is nil for an external agent, and judge when there is none. Both are set by staff.
+	staffed bool
+	model   *model.Client
+	judge   *judge.Judge
+	worker  worker.Worker
+	// briefed is the goal and stage whose instructions the worker's context has.
+	briefed  briefing
+	verifier *verify.Verifier
+	// verifies is the goal and check timeout that verifier was made for.
+	verifies string
+}
+
+type briefing struct {
+	goalID string
+	stage  goal.Stage
+}
+
+func (h *Host) newShell(cfg *config.Config, root string) (*shell.Shell, error) {
+	return shell.New(shell.Options{
+		Root: root, Home: cfg.Home, Sandbox: cfg.Permissions.Mode != config.ModeFull,
+		Environ: h.Environ, SecretVariables: cfg.SecretVariables(), Writable: cfg.Permissions.Writable,
+	})
+}
+
+// equip reads the settings and returns the kit for them. Running jobs keep theirs until they have ended.
+func (s *Session) equip() (*kit, error) {
+	cfg, err := s.host.configOf(s.Project)
+	if err != nil {
+		return nil, err
+	}
+	if s.kit != nil && s.kit.cfg.Same(cfg) {
+		return s.kit, nil
+	}
+	k := &kit{cfg: cfg}
+	if k.tree, err = s.host.workspace(s.Project, s.Root); err != nil {
+		return nil, err
+	}
+	if cfg.Permissions.Mode != config.ModeFull {
+		_, missing := shell.SandboxAvailable()
+		if k.sandboxed = missing == nil; !k.sandboxed && s.host.Client.Unattended {
+			return nil, fmt.Errorf("no sandbox is available (%w), so each command would need your leave, and nobody is there to ask. In a throw-away container, use --permissions full", missing)
+		}
+	}
+	k.policy, err = permit.New(permit.Options{
+		Root: s.Root, Home: cfg.Home, UserHome: config.UserHome(cfg.Getenv), Permissions: cfg.Permissions, Sandboxed: k.sandboxed,
+	})
+	if err != nil {
+		return nil, err
+	}
+	k.policy.Grant(s.grants)
+	if k.shell, err = s.host.newShell(cfg, s.Root); err != nil {
+		return nil, err
+	}
+	s.dropKit()
+	s.kit = k
+	s.host.background.Go(func() {
+		if err := k.tree.Prune(s.host.ctx); err != nil && s.host.ctx.Err() == nil {
+			s.log.Warn("cannot prune checkpoints", zap.Error(err))
+		}
+	})
+	return k, nil
+}
+
+// staff is equip for work that needs a worker. A cost limit needs every model's price.
+func (s *Session) staff(maxCostUSD float64) (*kit, error) {
+	k, err := s.equip()
+	if err != nil {
+		return nil, err
+	}
+	if !k.staffed {
+		if k.cfg.Agent == "" {
+			if k.model, err = model.New(k.cfg, k.cfg.Model); err != nil {
+				return nil, err
+			}
+		}
+		if k.judge, err = newJudge(k.cfg, k.model); err != nil {
+			return nil, err
+		}
+		if _, err := s.hire(k); err != nil {
+			return nil, err
+		}
+		k.staffed = true
+	}
+	if maxCostUSD > 0 || k.cfg.Session.MaxCostUSD > 0 {
+		return k, k.checkPrices()
+	}
+	return k, nil
+}
+
+// warnWithheld tells the user which of the project's settings are being ignored.
+func (s *Session) warnWithheld(k *kit) {
+	if len(k.cfg.Withheld) > 0 && k.briefed == (briefing{}) {
+		s.say(protocol.ItemNotice, "These settings in .goalpost/config.toml are ignored until you run `goalpost trust`: %s.", strings.Join(k.cfg.Withheld, ", "))
+	}
+}
+
+func newJudge(cfg *config.Config, workerModel *model.Client) (*judge.Judge, error) {
+	if cfg.Judge.Model == config.JudgeOff {
+		return nil, nil
+	}
+	var models []*model.Client
+	if cfg.Judge.Model == "" && workerModel != nil {
+		models = append(models, workerModel)
+	}
+	for _, name := range []string{cfg.Judge.Model, cfg.Judge.Fallback} {
+		if name != "" {
+			client, err := model.New(cfg, name)
+			if err != nil {
+				return nil, fmt.Errorf("the judge: %w", err)
+			}
+			models = append(models, client)
+		}
+	}
+	if len(models) == 0 {
+		return nil, nil
+	}
+	return &judge.Judge{Models: models, Timeout: seconds(cfg.Judge.TimeoutSeconds)}, nil
+}
+
+func seconds(n float64) time.Duration { return time.Duration(min(n, 1e9) * float64(time.Second)) }
+
+func (k *kit) checkPrices() error {
+	models := []*model.Client{k.model}
+	if k.judge != nil {
+		models = slices.Concat(models, k.judge.Models)
+	}
+	for _, client := range models {
+		if client != nil && !client.Priced() {
+			return protocol.Invalid("a cost limit is set, but the price of %s is not known. Give it in config.toml, in US dollars for a million tokens:\n[models.%q]\ninput_price = 1.0\noutput_price = 5.0", client.Name(), client.Name())
+		}
+	}
+	return nil
+}
+
+func (s *Session) setting(k *kit) goal.Setting {
+	name := k.cfg.Agent
+	if k.model != nil {
+		name = k.model.Name()
+	}
+	return goal.Setting{Worker: name, Attended: !s.host.Client.Unattended, HasJudge: k.judge != nil}
+}
+
+// hire returns the worker for the present branch.
+func (s *Session) hire(k *kit) (worker.Worker, error) {
+	if k.worker != nil {
+		return k.worker, nil
+	}
+	if k.cfg.Agent != "" {
+		external, err := acp.New(acp.Options{
+			Name: k.cfg.Agent, Config: k.cfg, Root: s.Root, Environ: s.host.Environ, Shell: k.shell,
+			Memory: memory{s}, Branch: fmt.Sprint(s.ID, "/", s.branch.number),
+		})
+		if err == nil {
+			k.worker = external
+		}
+		return k.worker, err
+	}
+	servers, err := s.host.MCP(k.cfg, s.Root)
+	if err != nil {
+		return nil, err
+	}
+	k.worker = agent.New(agent.Options{
+		Model: k.model, Memory: memory{s}, Root: s.Root,
+		Tools: tool.NewBox(tool.Options{Root: s.Root, Shell: k.shell, MCP: servers, Policy: k.policy}),
+	})
+	return k.worker, nil
+}
+
+// dropWorker forgets a worker whose view of the journal is out of date.
+func (s *Session) dropWorker() {
+	if s.kit == nil || s.kit.worker == nil {
+		return
+	}
+	old := s.kit.worker
+	s.kit.worker, s.kit.briefed, s.kit.verifier = nil, briefing{}, nil
+	s.afterJobs(func() error { return old.Close() })
+}
+
+func (s *Session) dropKit() {
+	if k := s.kit; k != nil {
+		s.kit = nil
+		s.afterJobs(func() error {
+			s.mu.Lock()
+			last := k.worker
+			s.mu.Unlock()
+			if last != nil {
+				defer last.Close()
+			}
+			return k.shell.Close()
+		})
+	}
+}
+
+// afterJobs cleans up in the background once the present jobs have ended.
+func (s *Session) afterJobs(cleanUp func() error) {
+	jobs := s.jobs
+	s.host.background.Go(func() {
+		if err := cmp.Or(waitFor(context.Background(), jobs), cleanUp()); err != nil {
+			s.log.Warn("cannot clean up", zap.Error(err))
+		}
+	})
+}
+
+// verifierFor returns the verifier of a goal.
+func (s *Session) verifierFor(k *kit, state *goal.State) *verify.Verifier {
+	if key := fmt.Sprint(state.ID, state.Limits.CheckTimeoutSeconds); k.verifier == nil || k.verifies != key {
+		k.verifies = key
+		k.verifier = verify.New(verify.Options{
+			Root: s.Root, GoalDir: s.host.Home.GoalDir(state.ID), Tree: k.tree, Shell: k.shell,
+			Timeout: seconds(state.Limits.CheckTimeoutSeconds), ProjectChecks: k.cfg.Verify.Checks,
+			Exec: func(ctx context.Context, command shell.Command) (shell.Result, error) {
+				if err := s.authorize(ctx, k, permit.Request{Tool: "bash", Command: command.Script}, command.Readable); err != nil {
+					return shell.Result{}, err
+				}
+				return k.shell.Run(ctx, command)
+			},
+		})
+	}
+	return k.verifier
+}

@@ -1,0 +1,53 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	"goalpost/internal/runner"
+	"goalpost/protocol"
+)
+
+// withSession runs something slow on the session of a target.
+func withSession[R any](ctx context.Context, s *server, target protocol.Target, run func(*runner.Session) (R, error)) (result R, err error) {
+	session, err := s.session(target)
+	if err != nil {
+		return result, err
+	}
+	yield(ctx)
+	return run(session)
+}
+
+func (s *server) listCheckpoints(ctx context.Context, target protocol.Target) ([]protocol.Checkpoint, error) {
+	list, err := withSession(ctx, s, target, func(session *runner.Session) ([]protocol.Checkpoint, error) {
+		return session.Checkpoints(ctx)
+	})
+	if errors.Is(err, errNoSession) {
+		return nil, nil
+	}
+	return list, err
+}
+
+func (s *server) previewRewind(ctx context.Context, params protocol.CheckpointParams) (protocol.RewindPreview, error) {
+	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.RewindPreview, error) {
+		return session.Preview(ctx, params)
+	})
+}
+
+func (s *server) rewind(ctx context.Context, params protocol.RewindParams) (protocol.RewindPreview, error) {
+	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.RewindPreview, error) {
+		return rewindAction.on(ctx, s.host, session, params)
+	})
+}
+
+func (s *server) checkpointChanges(ctx context.Context, params protocol.CheckpointParams) (protocol.Changes, error) {
+	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.Changes, error) {
+		return session.CheckpointChanges(ctx, params)
+	})
+}
+
+func (s *server) readCheckpoint(ctx context.Context, params protocol.ReadParams) (protocol.FileContent, error) {
+	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.FileContent, error) {
+		return session.ReadFile(params.Tree, params.Path)
+	})
+}

@@ -1,0 +1,137 @@
+package server
+
+import (
+	"context"
+
+	"goalpost/internal/runner"
+	"goalpost/protocol"
+)
+
+// sessionFor returns the named session or, with no name, a new one.
+func (s *server) sessionFor(id string) (*runner.Session, error) {
+	if id == "" {
+		return s.host.NewSession(), nil
+	}
+	return s.host.Session(id)
+}
+
+// goalSession returns the session of a target that must have a goal.
+func (s *server) goalSession(target protocol.Target, prefer runner.Preference) (*runner.Session, error) {
+	session, err := s.host.Find(target, prefer)
+	if err == nil && session == nil {
+		err = runner.ErrNoGoal
+	}
+	return session, err
+}
+
+// wake performs an action that may start work, and opens the session so that the client hears of it.
+func wake[P, R any](ctx context.Context, s *server, session *runner.Session, a action[P, R], params P) (result R, err error) {
+	if err := session.Listen(s); err != nil {
+		return result, err
+	}
+	return a.on(ctx, s.host, session, params)
+}
+
+func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*protocol.Goal, error) {
+	session, err := s.sessionFor(params.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	goal, err := wake(ctx, s, session, startAction, params)
+	if err != nil && params.SessionID == "" {
+		s.host.Abandon(session, s)
+	}
+	return goal, err
+}
+
+func (s *server) getGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
+	session, err := s.host.Find(target, runner.NewestGoal)
+	if session == nil {
+		return nil, err
+	}
+	yield(ctx)
+	return session.Goal(ctx)
+}
+
+func (s *server) pauseGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
+	session, err := s.host.Find(target, runner.NewestGoal)
+	if session == nil {
+		return nil, err
+	}
+	return pauseAction.on(ctx, s.host, session, protocol.None{})
+}
+
+func (s *server) stopGoal(ctx context.Context, params protocol.StopParams) (*protocol.Goal, error) {
+	session, err := s.host.Find(params.Target, runner.NewestGoal)
+	if session == nil {
+		return nil, err
+	}
+	why := protocol.ReasonStopped
+	if params.Interrupted {
+		why = protocol.ReasonInterrupted
+	}
+	return stopAction.on(ctx, s.host, session, why)
+}
+
+func (s *server) clearGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
+	session, err := s.host.Find(target, runner.NewestGoal)
+	if session == nil {
+		return nil, err
+	}
+	return clearAction.on(ctx, s.host, session, protocol.None{})
+}
+
+func (s *server) resumeGoal(ctx context.Context, params protocol.ResumeParams) (*protocol.Goal, error) {
+	session, err := s.goalSession(params.Target, runner.NewestUnfinishedGoal)
+	if err != nil {
+		return nil, err
+	}
+	return wake(ctx, s, session, resumeAction, params)
+}
+
+func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
+	session, err := s.goalSession(target, runner.NewestGoal)
+	if err != nil {
+		return nil, err
+	}
+	yield(ctx)
+	return wake(ctx, s, session, verifyAction, protocol.None{})
+}
+
+func (s *server) approveGoal(ctx context.Context, params protocol.ApproveParams) (*protocol.Goal, error) {
+	session, err := s.goalSession(params.Target, runner.NewestUnfinishedGoal)
+	if err != nil {
+		return nil, err
+	}
+	return wake(ctx, s, session, approveAction, params)
+}
+
+func (s *server) answerGoal(ctx context.Context, params protocol.AnswerParams) (*protocol.Goal, error) {
+	session, err := s.goalSession(params.Target, runner.NewestUnfinishedGoal)
+	if err != nil {
+		return nil, err
+	}
+	return wake(ctx, s, session, answerAction, params)
+}
+
+func (s *server) listGoals(ctx context.Context, page protocol.ListParams) ([]protocol.Goal, error) {
+	yield(ctx)
+	return s.host.Goals(page)
+}
+
+func (s *server) goalReport(_ context.Context, target protocol.Target) (*protocol.Report, error) {
+	session, err := s.host.Find(target, runner.NewestGoal)
+	if session == nil {
+		return nil, err
+	}
+	return session.Report()
+}
+
+func (s *server) goalChanges(ctx context.Context, target protocol.Target) (protocol.Changes, error) {
+	session, err := s.goalSession(target, runner.NewestGoal)
+	if err != nil {
+		return protocol.Changes{}, err
+	}
+	yield(ctx)
+	return session.GoalChanges(ctx)
+}

@@ -1,0 +1,82 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+
+	lsp "go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"goalpost/internal/config"
+	"goalpost/internal/runner"
+	"goalpost/internal/store"
+	"goalpost/protocol"
+)
+
+// initializeParams are the few of LSP's that matter here. Decoding all of them would cost start-up time.
+type initializeParams struct {
+	RootURI          uri.URI `json:"rootUri"`
+	WorkspaceFolders []struct {
+		URI uri.URI `json:"uri"`
+	} `json:"workspaceFolders"`
+	Options      protocol.Options `json:"initializationOptions"`
+	Capabilities struct {
+		Window windowCapabilities `json:"window"`
+	} `json:"capabilities"`
+}
+
+type windowCapabilities struct {
+	WorkDoneProgress bool `json:"workDoneProgress"`
+	// ShowMessage is present if the client can answer window/showMessageRequest.
+	ShowMessage json.RawMessage `json:"showMessage"`
+}
+
+type initializeResult struct {
+	Capabilities struct {
+		ExecuteCommand *lsp.ExecuteCommandOptions `json:"executeCommandProvider,omitempty"`
+	} `json:"capabilities"`
+	ServerInfo lsp.ServerInfo `json:"serverInfo"`
+}
+
+func (s *server) initialize(_ context.Context, params initializeParams) (result initializeResult, err error) {
+	dir := s.Dir
+	if params.RootURI != "" {
+		dir = params.RootURI.FsPath()
+	} else if len(params.WorkspaceFolders) > 0 {
+		dir = params.WorkspaceFolders[0].URI.FsPath()
+	}
+	project, err := config.FindProject(dir, config.Getenv(s.Environ))
+	if err != nil {
+		return result, err
+	}
+	host, door, err := s.newHost(project, params.Options)
+	if err != nil {
+		return result, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.host, s.door = host, door
+	s.editor = newEditor(s, !params.Options.DrawsGoals, params.Capabilities.Window)
+
+	result.ServerInfo = lsp.ServerInfo{Name: "goalpost", Version: lsp.NewOptional(s.Version)}
+	if !params.Options.DrawsGoals {
+		result.Capabilities.ExecuteCommand = &lsp.ExecuteCommandOptions{Commands: editorCommands()}
+	}
+	return result, nil
+}
+
+// newHost returns a host for a project, with the door through which other processes reach it.
+func (s *server) newHost(project string, client protocol.Options) (*runner.Host, *door, error) {
+	d := &door{log: s.log}
+	host, err := runner.NewHost(runner.Options{
+		Project: project, Environ: s.Environ, Client: client, Log: s.log,
+		Owner: func() (store.Owner, error) { return d.open() },
+	})
+	d.host = host
+	return host, d, err
+}
+
+func (s *server) shutdown(ctx context.Context, _ protocol.None) (*protocol.None, error) {
+	yield(ctx)
+	return nil, s.close(protocol.ReasonRestart)
+}

@@ -1,0 +1,68 @@
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"goalpost/internal/config"
+)
+
+// maxLogBytes is the size at which the log is set aside as goalpost.log.old.
+const maxLogBytes = 5 << 20
+
+// newLog returns a logger of warnings and errors, or of the level that GOALPOST_LOG names.
+func newLog(getenv func(string) string) (log *zap.Logger, closeLog func()) {
+	home, err := config.Home(getenv)
+	if err != nil {
+		return zap.NewNop(), func() {}
+	}
+	level := zapcore.WarnLevel
+	if name := getenv("GOALPOST_LOG"); name != "" {
+		_ = level.Set(name) // an unknown name leaves the default
+	}
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
+	file := &logFile{path: filepath.Join(home, "goalpost.log")}
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.AddSync(file), level)
+	return zap.New(core, zap.ErrorOutput(zapcore.AddSync(file))).With(zap.Int("pid", os.Getpid())), file.close
+}
+
+// logFile is opened by the first entry, so that most runs never touch it.
+type logFile struct {
+	path string
+	mu   sync.Mutex
+	file *os.File
+}
+
+func (l *logFile) Write(entry []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if info, err := os.Stat(l.path); err == nil && info.Size() > maxLogBytes && os.Rename(l.path, l.path+".old") == nil {
+		l.closeFile()
+	}
+	if l.file == nil {
+		file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return 0, err
+		}
+		l.file = file
+	}
+	return l.file.Write(entry)
+}
+
+func (l *logFile) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closeFile()
+}
+
+func (l *logFile) closeFile() {
+	if l.file != nil {
+		_ = l.file.Close() // nothing is buffered
+		l.file = nil
+	}
+}

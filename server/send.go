@@ -1,0 +1,181 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"goalpost/internal/describe"
+	"goalpost/internal/slash"
+	"goalpost/internal/tool"
+	"goalpost/protocol"
+)
+
+const goalHelp = `Type an objective to set a goal. /goal status, pause, stop, resume, verify and clear control it.`
+
+// send takes what the user typed. Each slash command is one of the other methods, put into words.
+func (s *server) send(ctx context.Context, params protocol.SendParams) (result protocol.SendResult, err error) {
+	command, err := slash.Parse(params.Text)
+	if err != nil {
+		return result, err
+	}
+	if len(params.Attachments) > 0 && command.Kind != slash.Message && command.Kind != slash.Custom && command.Kind != slash.GoalStart && command.Kind != slash.GoalMode {
+		return result, protocol.Invalid("attachments go with a message or an objective, not with this command")
+	}
+	result.SessionID = params.SessionID
+	target := protocol.Target{SessionID: params.SessionID}
+	switch command.Kind {
+	case slash.Custom:
+		if command.Text, err = s.expand(ctx, command); err != nil {
+			return result, err
+		}
+		fallthrough
+	case slash.Message, slash.Shell:
+		result.SessionID, err = s.say(ctx, params.SessionID, said{Kind: command.Kind, Text: command.Text, Attachments: params.Attachments})
+	case slash.Frame:
+		result.Reply, err = reply(s.openSession(ctx, target))(func(session *protocol.Session) string {
+			return describe.Frame(cmp.Or(session, &protocol.Session{}).Frame)
+		})
+	case slash.Checkpoints:
+		result.Reply, err = reply(s.listCheckpoints(ctx, target))(describe.Checkpoints)
+	case slash.Rewind:
+		command.Checkpoint.Target = target
+		var preview protocol.RewindPreview
+		preview, err = s.previewRewind(ctx, command.Checkpoint)
+		result.Rewind = &preview
+	case slash.Fork:
+		result.SessionID, err = reply(s.fork(ctx, target))(func(fork *protocol.Session) string { return fork.ID })
+	case slash.Help:
+		result.Reply, err = reply(s.commands(ctx, protocol.None{}))(listCommands)
+	default:
+		return s.sendGoalCommand(ctx, command, params)
+	}
+	return result, err
+}
+
+// reply puts a method's result into words, unless it failed.
+func reply[R any](result R, err error) func(func(R) string) (string, error) {
+	return func(word func(R) string) (string, error) {
+		if err != nil {
+			return "", err
+		}
+		return word(result), nil
+	}
+}
+
+func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, params protocol.SendParams) (result protocol.SendResult, err error) {
+	result.SessionID = params.SessionID
+	target := protocol.Target{SessionID: params.SessionID}
+	var goal *protocol.Goal
+	switch command.Kind {
+	case slash.GoalStart:
+		goal, err = s.startGoal(ctx, protocol.StartParams{SessionID: params.SessionID, Objective: command.Text, Attachments: params.Attachments})
+	case slash.GoalResume:
+		if own, _ := s.getGoal(ctx, target); command.Text != "" || own == nil {
+			target = protocol.Target{ID: command.Text}
+		}
+		goal, err = s.resumeGoal(ctx, protocol.ResumeParams{Target: target})
+	case slash.GoalMode:
+		result.GoalMode = true
+		result.Reply, err = reply(s.getGoal(ctx, target))(func(goal *protocol.Goal) string {
+			if goal == nil {
+				return goalHelp
+			}
+			return describe.Goal(goal) + "\n\n" + goalHelp
+		})
+	case slash.GoalStatus:
+		result.Reply, err = reply(s.getGoal(ctx, target))(describe.Status)
+	case slash.GoalVerify:
+		result.Reply, err = reply(s.verifyGoal(ctx, target))(describe.Status)
+	case slash.GoalList:
+		result.Reply, err = reply(s.listGoals(ctx, protocol.ListParams{}))(describe.Goals)
+	case slash.GoalPause:
+		result.Reply, err = reply(s.pauseGoal(ctx, target))(silentIfAny)
+	case slash.GoalStop:
+		result.Reply, err = reply(s.stopGoal(ctx, protocol.StopParams{Target: target}))(silentIfAny)
+	case slash.GoalClear:
+		_, err = s.clearGoal(ctx, target)
+	}
+	if goal != nil {
+		result.SessionID = goal.SessionID
+	}
+	return result, err
+}
+
+// silentIfAny has nothing to add to the notifications, unless there was no goal to act on.
+func silentIfAny(goal *protocol.Goal) string {
+	if goal == nil {
+		return describe.Status(nil)
+	}
+	return ""
+}
+
+func (s *server) say(ctx context.Context, sessionID string, text said) (string, error) {
+	session, err := s.sessionFor(sessionID)
+	if err != nil {
+		return "", err
+	}
+	if _, err = wake(ctx, s, session, sayAction, text); err != nil && sessionID == "" {
+		s.host.Abandon(session, s)
+	}
+	return session.ID, err
+}
+
+// expand returns the message that a project's command or an MCP prompt stands for.
+func (s *server) expand(ctx context.Context, command slash.Command) (string, error) {
+	files, unusable := slash.ReadFiles(s.host.Project)
+	for _, file := range files {
+		if strings.EqualFold(file.Name, command.Name) {
+			return file.Expand(command.Text), nil
+		}
+	}
+	servers, err := s.mcp()
+	if err != nil {
+		return "", err
+	}
+	yield(ctx)
+	text, err := servers.Prompt(ctx, command.Name, command.Text)
+	if errors.Is(err, tool.ErrNoPrompt) {
+		return "", errors.Join(protocol.Invalid("there is no command /%s: /help lists them", command.Name), unusable)
+	}
+	return text, err
+}
+
+func (s *server) mcp() (*tool.MCP, error) {
+	cfg, err := s.host.Config()
+	if err != nil {
+		return nil, err
+	}
+	return s.host.MCP(cfg, s.host.Project)
+}
+
+// commands lists what can be used. What cannot is named by a message, so that completion still works.
+func (s *server) commands(ctx context.Context, _ protocol.None) ([]protocol.SlashCommand, error) {
+	yield(ctx)
+	commands := slash.Builtin()
+	files, unusable := slash.ReadFiles(s.host.Project)
+	for _, file := range files {
+		commands = append(commands, file.SlashCommand)
+	}
+	if servers, err := s.mcp(); err == nil {
+		prompts, err := servers.Prompts(ctx)
+		commands, unusable = append(commands, prompts...), errors.Join(unusable, err)
+	}
+	if unusable != nil {
+		s.log.Warn("some commands cannot be used", zap.Error(unusable))
+		s.editor.warnOnce(unusable.Error())
+	}
+	return commands, nil
+}
+
+func listCommands(commands []protocol.SlashCommand) string {
+	var lines []string
+	for _, command := range commands {
+		lines = append(lines, fmt.Sprintf("%-26s %s", strings.TrimSpace("/"+command.Name+" "+command.Arguments), command.Description))
+	}
+	return strings.Join(append(lines, fmt.Sprintf("%-26s %s", "!command", "Run a shell command")), "\n")
+}

@@ -1,0 +1,96 @@
+// Package server speaks Goalpost's protocol. Its handlers convert and delegate; the rules are below it.
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.uber.org/zap"
+
+	"goalpost/internal/config"
+	"goalpost/internal/runner"
+	"goalpost/internal/wire"
+	"goalpost/protocol"
+)
+
+// Options configure a server.
+type Options struct {
+	// Dir is used if initialize names no root.
+	Dir     string
+	Environ []string
+	Version string
+}
+
+// server is one client's connection, and the sessions that it has touched.
+type server struct {
+	Options
+	log      *zap.Logger
+	conn     jsonrpc2.Conn
+	outbox   *outbox
+	handlers map[string]handler
+	// end stops Serve with a cause.
+	end context.CancelCauseFunc
+
+	// These are set by initialize, before any handler that uses them can run.
+	host   *runner.Host
+	door   *door
+	editor *editor
+
+	mu       sync.Mutex
+	shutDown bool
+	closed   func() error
+}
+
+var errExit = errors.New("the client asked the server to exit")
+
+// Serve answers one client until it exits, its connection ends or ctx does. By the time it
+// returns, whatever ran here is stored as paused.
+func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) error {
+	log, closeLog := newLog(config.Getenv(options.Environ))
+	defer closeLog()
+	// Requests and writes must outlive ctx for long enough to announce the last changes.
+	serving, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer end(nil)
+	s := &server{Options: options, log: log, conn: wire.NewConn(transport), end: end, handlers: handlers()}
+	s.outbox = newOutbox(serving, s.conn, end)
+	s.conn.Go(serving, dispatch(log, s.handle))
+
+	var err error
+	why := protocol.ReasonRestart
+	select {
+	case <-ctx.Done():
+		why = protocol.ReasonInterrupted
+	case <-s.conn.Done():
+		err = s.conn.Err()
+	case <-serving.Done():
+		if cause := context.Cause(serving); !errors.Is(cause, errExit) {
+			err = cause
+		}
+	}
+	if errors.Is(err, io.ErrClosedPipe) {
+		err = nil
+	}
+	err = errors.Join(err, s.close(why))
+	_ = transport.Close() // the client may have closed it first
+	return err
+}
+
+// close ends the work. Any call after the first waits for it and returns its result.
+func (s *server) close(why protocol.ReasonCode) error {
+	s.mu.Lock()
+	s.shutDown = true
+	if s.closed == nil {
+		host, door := s.host, s.door
+		s.closed = sync.OnceValue(func() error {
+			if host == nil {
+				return nil
+			}
+			return errors.Join(host.Close(why), door.close())
+		})
+	}
+	s.mu.Unlock()
+	return s.closed()
+}

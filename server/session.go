@@ -1,0 +1,94 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	"goalpost/internal/runner"
+	"goalpost/protocol"
+)
+
+var errNoSession = errors.New("this project has no session yet")
+
+// session returns the session of a target, which defaults to the latest.
+func (s *server) session(target protocol.Target) (*runner.Session, error) {
+	session, err := s.host.Find(target, runner.LatestSession)
+	if err == nil && session == nil {
+		err = errNoSession
+	}
+	return session, err
+}
+
+func (s *server) open(ctx context.Context, session *runner.Session) (*protocol.Session, error) {
+	if err := session.Listen(s); err != nil {
+		return nil, err
+	}
+	yield(ctx)
+	view, err := session.View(ctx)
+	if err == nil {
+		s.editor.opened(*view)
+	}
+	return view, err
+}
+
+func (s *server) newSession(ctx context.Context, _ protocol.None) (*protocol.Session, error) {
+	return s.open(ctx, s.host.NewSession())
+}
+
+func (s *server) openSession(ctx context.Context, target protocol.Target) (*protocol.Session, error) {
+	session, err := s.host.Find(target, runner.LatestSession)
+	if session == nil {
+		return nil, err
+	}
+	return s.open(ctx, session)
+}
+
+func (s *server) closeSession(_ context.Context, target protocol.Target) (protocol.None, error) {
+	session, err := s.session(target)
+	if err == nil {
+		session.Unlisten(s)
+		s.editor.goalChanged(session.ID, nil)
+	}
+	return protocol.None{}, err
+}
+
+func (s *server) listSessions(ctx context.Context, page protocol.ListParams) ([]protocol.SessionSummary, error) {
+	yield(ctx)
+	return s.host.Sessions(page)
+}
+
+func (s *server) history(ctx context.Context, params protocol.HistoryParams) (protocol.HistoryPage, error) {
+	session, err := s.host.Find(params.Target, runner.LatestSession)
+	if session == nil {
+		return protocol.HistoryPage{}, err
+	}
+	yield(ctx)
+	return session.History(params.Before, params.Limit)
+}
+
+func (s *server) interrupt(ctx context.Context, target protocol.Target) (protocol.None, error) {
+	session, err := s.host.Find(target, runner.LatestSession)
+	if session != nil {
+		_, err = stopAction.on(ctx, s.host, session, protocol.ReasonInterrupted)
+	}
+	return protocol.None{}, err
+}
+
+func (s *server) answerPrompt(ctx context.Context, params protocol.AnswerParams) (protocol.None, error) {
+	session, err := s.session(params.Target)
+	if err != nil {
+		return protocol.None{}, err
+	}
+	return promptAction.on(ctx, s.host, session, params)
+}
+
+func (s *server) fork(ctx context.Context, target protocol.Target) (*protocol.Session, error) {
+	session, err := s.session(target)
+	if err == nil {
+		session, err = session.Fork()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.open(ctx, session)
+}
