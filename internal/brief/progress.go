@@ -11,7 +11,7 @@ import (
 
 // ProgressEntry returns the progress log's entry for the iteration that has just been checked.
 func ProgressEntry(state *goal.State, logged goal.LogIteration) string {
-	heading := fmt.Sprintf("## Iteration %d", state.Iteration)
+	heading := fmt.Sprintf("## Iteration %d", logged.Iteration)
 	if !logged.Progress {
 		heading += " (no progress)"
 	}
@@ -32,7 +32,7 @@ func ProgressEntry(state *goal.State, logged goal.LogIteration) string {
 
 // IterationNotice tells the user in a line how an iteration ended.
 func IterationNotice(state *goal.State, logged goal.LogIteration) string {
-	notice := fmt.Sprintf("Iteration %d", state.Iteration)
+	notice := fmt.Sprintf("Iteration %d", logged.Iteration)
 	if view := state.View("", nil); len(view.Criteria) > 0 {
 		notice += fmt.Sprintf(": %d of %d criteria pass", view.Passing(), len(view.Criteria))
 	} else {

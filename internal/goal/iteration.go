@@ -83,7 +83,7 @@ func (m *machine) closeIteration(closedItems int) {
 	if summary == "" {
 		summary = m.Claim.Text
 	}
-	m.do(LogIteration{Summary: summary, Progress: progress})
+	m.do(LogIteration{Iteration: m.Iteration, Summary: summary, Progress: progress})
 }
 
 func (m *machine) standsByWeakening() bool {

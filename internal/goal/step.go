@@ -29,8 +29,10 @@ type Kill struct{}
 
 // LogIteration adds the iteration that has just been checked to the progress log.
 type LogIteration struct {
-	Summary  string
-	Progress bool
+	// Iteration is its number. The state may already have begun the next.
+	Iteration int
+	Summary   string
+	Progress  bool
 }
 
 // WriteReport writes the report. Every stop has one.
