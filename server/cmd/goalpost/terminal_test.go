@@ -1,0 +1,161 @@
+//go:build e2e
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"goalpost/internal/e2e"
+	"goalpost/internal/modeltest"
+	"goalpost/protocol"
+)
+
+// useEditor makes $EDITOR a script that runs the given sed expression on its file.
+func useEditor(t *testing.T, p *e2e.Project, expression string) {
+	path := filepath.Join(t.TempDir(), "editor")
+	script := "#!/bin/sh\nsed '" + expression + "' \"$2\" > \"$2.new\" && mv \"$2.new\" \"$2\"\n"
+	if err := os.WriteFile(path, []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	p.Env = append(p.Env, "EDITOR="+path+" --wait")
+}
+
+func TestInterfaceRunsAWholeGoal(t *testing.T) {
+	p := broken(t, proposal, modeltest.Bash("true").HeldAt("first"), mend, modeltest.Text("Mended **it**."), done.HeldAt("again"))
+	p.Write("note.txt", "the attached clue")
+	useEditor(t, p, "s/The state is mended/My own title/")
+	screen := p.Terminal()
+	screen.WaitFor("Goalpost")
+
+	screen.Send("/goal")
+	screen.WaitFor("Set goal ─", "Start goal")
+	screen.Type("Mend the state")
+	screen.Press("C-j")
+	screen.Type("and nothing else")
+	screen.Press("C-t")
+	screen.Type("no")
+	screen.Press("Tab", "Enter")
+	screen.WaitFor("+ note.txt", "and nothing else")
+	screen.Press("Enter")
+
+	screen.WaitFor("The state is mended", "still broken", "1. Approve")
+	screen.Type("2")
+	if request := p.Model.WaitHeld(t, "first"); !request.Contains("the attached clue") || !request.Contains("Mend the state\nand nothing else") {
+		t.Error("the model did not get the objective with its attachment")
+	}
+	screen.WaitFor("◎ goal 0/1 · iteration 1", "My own title", "^P Pause")
+
+	screen.Press("C-p")
+	screen.WaitFor("Paus")
+	p.Until("the pause", func() bool { return p.Goal().Phase != protocol.PhaseWorking })
+	p.Model.Release("first")
+	screen.WaitFor("Paused (user)", "^P Resume")
+	screen.Press("C-p")
+	screen.WaitFor("◎ goal 1/1 · iteration 2", "Complete (verified)", "^P Restart goal")
+
+	p.Write("state.txt", "broken\n")
+	screen.WaitFor("1 file changed since")
+	screen.Press("C-p")
+	p.Model.WaitHeld(t, "again")
+	screen.WaitFor("Esc Stop")
+	screen.Press("Escape")
+	screen.WaitFor("Paused (interrupted)")
+
+	screen.Press("C-x")
+	screen.WaitFor("1. Clear goal")
+	screen.Type("1")
+	p.Until("the goal to be cleared", func() bool { return p.Goal() == nil })
+	screen.Press("C-d")
+	screen.WaitExit(0)
+}
+
+func TestInterfaceAsksRewindsAndComesBack(t *testing.T) {
+	p := broken(t, modeltest.Tool("question", modeltest.Args{"question": "Which file?"}), mend, modeltest.Text("It is written."))
+	p.Configure("[permissions]\nmode = \"ask\"\n")
+	screen := p.Terminal()
+	screen.WaitFor("Goalpost")
+	screen.Send("Mend it")
+	screen.WaitFor("Which file?", "Type your answer")
+	screen.Send("the state file")
+	screen.WaitFor("1. Allow")
+	screen.Type("1")
+	screen.WaitFor("It is written.")
+
+	screen.Send("!cat state.txt")
+	screen.WaitFor("│ mended")
+	screen.Type("/rew")
+	screen.WaitFor("❯ /rewind")
+	screen.Press("Tab", "Enter")
+	screen.WaitFor("Revert:", "2. Files only")
+	screen.Type("2")
+	screen.WaitFor("1 reverted")
+	if state := p.Read("state.txt"); state != "broken\n" {
+		t.Errorf("state.txt is %q after the rewind", state)
+	}
+	screen.Press("C-c")
+	screen.WaitExit(0)
+
+	p.Terminal().WaitFor("› Mend it", "It is written.")
+}
+
+func TestInterfaceKeepsTheDraftInANarrowWindowWithNoColour(t *testing.T) {
+	p := broken(t)
+	p.Env = append(p.Env, "NO_COLOR=1", "GOALPOST_MODEL=", "OPENAI_API_KEY=", "OPENAI_BASE_URL=")
+	screen := p.Terminal()
+	screen.WaitFor("Goalpost")
+	screen.Press("C-g")
+	screen.Send("My long objective")
+	screen.WaitFor("✗", "Set goal ─", "› My long objective")
+	screen.Resize(24, 10)
+	screen.WaitFor("── Set goal ────────────\n› My long objective")
+	if styled := screen.Styled(); regexp.MustCompile(`\x1b\[[34][0-8]`).MatchString(styled) {
+		t.Errorf("colour despite NO_COLOR: %q", styled)
+	}
+}
+
+func TestCommandLineAsksOnATerminal(t *testing.T) {
+	p := broken(t, proposal, proposal, modeltest.Bash("true"), modeltest.Text("BLOCKED: which word?"), mend, done)
+	useEditor(t, p, "s/^title/titel/; t; s/^titel.*/title = \"My own title\"/")
+	screen := p.Terminal("goal", "Mend the state")
+	screen.WaitFor("The state is mended", "[a]pprove")
+	screen.Send("r")
+	screen.WaitFor("What should change?")
+	screen.Send("be stricter")
+	p.Model.Wait(t, func(r modeltest.Request) bool { return r.Contains("be stricter") })
+	p.Until("the second approval", func() bool { return strings.Count(screen.Screen(), "[a]pprove") == 2 })
+
+	screen.Send("e")
+	screen.WaitFor("unknown key, criterion.titel")
+	screen.Send("e")
+	screen.WaitFor("which word?", "your own answer")
+	screen.Send("the word is mended")
+	screen.WaitExit(0)
+	if title := p.Goal().Criteria[0].Title; title != "My own title" {
+		t.Errorf("the locked title is %q", title)
+	}
+
+	rewind := p.Terminal("rewind")
+	rewind.WaitFor("state.txt", "[f]iles")
+	rewind.Send("f")
+	rewind.WaitExit(0)
+	if state := p.Read("state.txt"); state != "broken\n" {
+		t.Errorf("state.txt is %q after the rewind", state)
+	}
+}
+
+func TestCtrlCAtApprovalLeavesTheGoalToResume(t *testing.T) {
+	p := broken(t, proposal)
+	screen := p.Terminal("goal", "Mend the state")
+	screen.WaitFor("[a]pprove")
+	screen.Press("C-c")
+	screen.WaitExit(4)
+
+	screen = p.Terminal("goal", "resume")
+	screen.WaitFor("The state is mended", "[a]pprove")
+	screen.Send("c")
+	screen.WaitExit(4)
+}
