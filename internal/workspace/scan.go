@@ -20,6 +20,8 @@ const (
 	maxNames = 1_000_000
 	// maxDepth is how deep folders are entered. Deeper ones are left out.
 	maxDepth = 200
+	// maxWalkers is well above the number of processors, since many only wait for their subfolders.
+	maxWalkers = 32
 	// maxReaders bounds the memory that reading and compressing takes.
 	maxReaders = 4
 )
@@ -53,7 +55,7 @@ func (w *Workspace) newScan(ctx context.Context) *scan {
 	processors := runtime.GOMAXPROCS(0)
 	s := &scan{
 		Workspace: w, start: w.now(), batch: w.store.Begin(),
-		walkers: make(chan struct{}, min(4*processors, 32)),
+		walkers: make(chan struct{}, maxWalkers),
 		readers: make(chan []byte, min(max(processors-1, 1), maxReaders)),
 	}
 	s.ctx, s.fail = context.WithCancelCause(ctx)

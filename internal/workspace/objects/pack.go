@@ -87,14 +87,18 @@ func (s *Store) findPacked(id ID) (*pack, int64) {
 		if found, _ := index.Contains(id); !found {
 			continue
 		}
-		bucket := index.FanoutMapping[id[0]]
-		for i, names := 0, index.Names[bucket]; ; i++ {
-			if ID(names[i*len(id):]) == id {
-				return p, int64(binary.BigEndian.Uint32(index.Offset32[bucket][i*4:]))
+		for i := 0; ; i++ {
+			if found, offset := entryAt(index, index.FanoutMapping[id[0]], i); found == id {
+				return p, offset
 			}
 		}
 	}
 	return nil, 0
+}
+
+// entryAt reads one entry of an index. Packs are small enough for 32-bit offsets.
+func entryAt(index *idxfile.MemoryIndex, bucket, i int) (id ID, offset int64) {
+	return ID(index.Names[bucket][i*len(id):]), int64(binary.BigEndian.Uint32(index.Offset32[bucket][i*4:]))
 }
 
 func (p *pack) read(offset int64) (plumbing.ObjectType, []byte, error) {

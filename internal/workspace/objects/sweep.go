@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 )
 
 // Past maxPacks, those under smallPack bytes are merged, since every lookup tries each pack.
@@ -23,13 +24,14 @@ const (
 // as long as it is in use.
 type Census struct {
 	store   *Store
-	objects map[ID]tally
+	objects []tally // sorted by id; a map would take twice the memory
 	loose   []ID
 	// Marked is the size on disk of the objects that are marked.
 	Marked int64
 }
 
 type tally struct {
+	id     ID
 	size   uint32
 	marked bool
 }
@@ -42,14 +44,20 @@ type span struct {
 
 // Census lists the store's objects, with none marked.
 func (s *Store) Census() (*Census, error) {
-	c := &Census{store: s, objects: map[ID]tally{}}
+	count := 0
+	for _, p := range *s.packs.Load() {
+		if index := p.index(); index != nil {
+			count += int(index.Fanout[len(index.Fanout)-1])
+		}
+	}
+	c := &Census{store: s, objects: make([]tally, 0, count+count/16)}
 	for _, p := range *s.packs.Load() {
 		spans, err := p.spans()
 		if err != nil {
 			return nil, err
 		}
 		for _, sp := range spans {
-			c.objects[sp.id] = tally{size: uint32(sp.size)}
+			c.objects = append(c.objects, tally{id: sp.id, size: uint32(sp.size)})
 		}
 	}
 	err := filepath.WalkDir(filepath.Join(s.dir, "objects"), func(path string, file fs.DirEntry, err error) error {
@@ -63,10 +71,21 @@ func (s *Store) Census() (*Census, error) {
 		}
 		id := plumbing.NewHash(name)
 		c.loose = append(c.loose, id)
-		c.objects[id] = tally{size: uint32(info.Size())}
+		c.objects = append(c.objects, tally{id: id, size: uint32(info.Size())})
 		return nil
 	})
+	slices.SortFunc(c.objects, func(a, b tally) int { return a.compare(b.id) })
 	return c, err
+}
+
+func (t tally) compare(id ID) int { return bytes.Compare(t.id[:], id[:]) }
+
+// find returns an object's tally, or nil if it is not stored.
+func (c *Census) find(id ID) *tally {
+	if i, found := slices.BinarySearchFunc(c.objects, id, tally.compare); found {
+		return &c.objects[i]
+	}
+	return nil
 }
 
 // spans lists a pack's objects in the order of the file.
@@ -75,19 +94,18 @@ func (p *pack) spans() ([]span, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.index() == nil {
+	index := p.index()
+	if index == nil {
 		return nil, errors.New(p.base + ".idx is damaged")
 	}
-	var spans []span
-	entries, err := p.index().EntriesByOffset()
-	if err != nil {
-		return nil, err
+	spans := make([]span, 0, index.Fanout[len(index.Fanout)-1])
+	for bucket, names := range index.Names {
+		for i := range len(names) / len(ID{}) {
+			id, offset := entryAt(index, bucket, i)
+			spans = append(spans, span{id: id, offset: offset})
+		}
 	}
-	defer entries.Close()
-	var e *idxfile.Entry
-	for e, err = entries.Next(); err == nil; e, err = entries.Next() { // the only error is io.EOF
-		spans = append(spans, span{id: e.Hash, offset: int64(e.Offset)})
-	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.offset, b.offset) })
 	end := info.Size() - int64(len(ID{}))
 	for i, sp := range slices.Backward(spans) {
 		spans[i].size, end = max(end-sp.offset, 0), sp.offset
@@ -97,17 +115,17 @@ func (p *pack) spans() ([]span, error) {
 
 // Mark marks trees and all that they hold as needed, unless that takes Marked past limit.
 func (c *Census) Mark(ctx context.Context, limit int64, trees ...ID) (fits bool, err error) {
-	var added []ID
+	var added []*tally
 	before := c.Marked
 	var mark func(id ID, isTree bool) error
 	mark = func(id ID, isTree bool) error {
-		t, stored := c.objects[id]
-		if !stored || t.marked {
+		t := c.find(id)
+		if t == nil || t.marked {
 			return nil
 		}
-		c.objects[id] = tally{t.size, true}
+		t.marked = true
 		c.Marked += int64(t.size)
-		added = append(added, id)
+		added = append(added, t)
 		if !isTree {
 			return nil
 		}
@@ -127,8 +145,8 @@ func (c *Census) Mark(ctx context.Context, limit int64, trees ...ID) (fits bool,
 	if c.Marked <= limit {
 		return true, nil
 	}
-	for _, id := range added {
-		c.objects[id] = tally{size: c.objects[id].size}
+	for _, t := range added {
+		t.marked = false
 	}
 	c.Marked = before
 	return false, nil
@@ -140,7 +158,7 @@ func (c *Census) Sweep(ctx context.Context, thorough bool) error {
 	s := c.store
 	errs := []error{os.RemoveAll(filepath.Join(s.dir, "tmp"))}
 	for _, id := range c.loose {
-		if !c.objects[id].marked {
+		if !c.find(id).marked {
 			errs = append(errs, os.Remove(s.loosePath(id)))
 		}
 	}
@@ -154,7 +172,7 @@ func (c *Census) Sweep(ctx context.Context, thorough bool) error {
 			return err
 		}
 		total := sizeOf(spans)
-		spans = slices.DeleteFunc(spans, func(sp span) bool { return !c.objects[sp.id].marked })
+		spans = slices.DeleteFunc(spans, func(sp span) bool { return !c.find(sp.id).marked })
 		waste := total - sizeOf(spans)
 		if waste > total/4 || thorough && waste > 0 || len(packs) > maxPacks && total < smallPack {
 			if err := errors.Join(ctx.Err(), p.copyTo(out, spans)); err != nil {
