@@ -101,9 +101,12 @@ func programDanger(name string, args []string, dir string) string {
 // isRehearsal reports whether a command is told to change nothing.
 func isRehearsal(args []string) bool {
 	rehearsal := false
-	for _, arg := range args {
+	for i, arg := range args {
 		if arg == "--" {
 			break
+		}
+		if i > 0 && oneOf(args[i-1], "-o -m -e -d -H") {
+			continue // it is that option's value
 		}
 		if oneOf(arg, "--help --dry-run --dry-run=client --dry-run=server --dry-run=true --dryrun --syntax-check") {
 			rehearsal = true

@@ -115,7 +115,7 @@ func (p places) doubt(t touch) string {
 	names := p.inProject(t.resolved)
 	extra := innermost(t.resolved, p.writable...) != ""
 	switch {
-	case p.credential(t.resolved):
+	case p.credential(t.resolved) && !p.private(t.resolved):
 		return "may hold credentials"
 	case t.use == mentions:
 		return ""

@@ -120,5 +120,5 @@ func (o operand) paths(dir string) []string {
 }
 
 func isHarmlessDevice(path string) bool {
-	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"}, path)
+	return slices.Contains([]string{"/dev/null", "/dev/tty", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"}, path)
 }

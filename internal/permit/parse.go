@@ -3,6 +3,7 @@ package permit
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -68,6 +69,7 @@ func (r *reader) script(source string) {
 	if !r.spend(len(source)) {
 		return
 	}
+	source = strings.ToValidUTF8(source, "\uFFFD") // bash takes any bytes, but the parser does not
 	outer := r.source
 	r.source = source
 	defer func() { r.source = outer }()
@@ -92,6 +94,9 @@ func (r *reader) roughly(source string) {
 			words = words[1:]
 		}
 		r.run(words)
+		if at := slices.Index(words, "-c"); at >= 0 {
+			r.run(words[at+1:]) // the quotes that made this one word are gone
+		}
 	}
 }
 

@@ -43,17 +43,17 @@ func TestSandbox(t *testing.T) {
 			for _, path := range []string{w.Home + "/token", w.userHome + "/.ssh/id", w.userHome + "/.netrc", w.userHome + "/.config/gh/hosts"} {
 				write(t, path, "SECRET")
 			}
-			for _, path := range []string{checks + "/x.sh", w.userHome + "/.config/app/x", w.userHome + "/extra/x", w.Root + "/src/x"} {
+			for _, path := range []string{checks + "/x.sh", w.userHome + "/.config/app/x", w.userHome + "/extra/x", w.userHome + "/.kube/x", w.Root + "/src/x"} {
 				write(t, path, "echo fine")
 			}
-			w.Writable = []string{"~/extra", w.Home}
+			w.Writable = []string{"~/extra", "~/.kube", w.Home}
 			w.Environ = append(w.Environ, "H="+w.Home, "C="+checks, "GOCACHE="+w.userHome+"/not/yet")
 			shell := w.open(t)
 
 			succeed(t, shell, `set -e
 				mkdir -p src/a/b; echo x > src/a/b/c; mv src/a/b/c src/c; ln src/c src/a/d; rm -r src/a
 				echo x > "$(mktemp)"; echo x > ~/.cache/x; echo x > ~/extra/y; echo x > "$GOCACHE/x"
-				cat ~/.config/app/x >/dev/null; head -c1 /dev/urandom >/dev/null; ls / ~ >/dev/null`)
+				cat ~/.config/app/x ~/.kube/x >/dev/null; head -c1 /dev/urandom >/dev/null; ls / ~ >/dev/null`)
 			reading := Command{Script: `"$C/x.sh"`, Readable: []string{checks}}
 			if result := run(t, shell, reading); result.Output != "fine\n" {
 				t.Errorf("the check script: %+v", result)
@@ -172,6 +172,7 @@ func init() {
 func TestSockets(t *testing.T) {
 	needLandlock(t, 9)
 	w := newWorld(t)
+	w.Writable = []string{"~/open"}
 	shell := w.open(t)
 	self, err := os.Executable()
 	must(t, err)
@@ -183,6 +184,7 @@ func TestSockets(t *testing.T) {
 	}
 	succeed(t, shell, dial("tcp", "127.0.0.1:0"))
 	succeed(t, shell, dial("unix", w.Root+"/s"))
+	succeed(t, shell, dial("unix", w.userHome+"/open"))
 	refuse(t, shell, Command{}, dial("unix", w.Home+"/s"), dial("unix", "@"+w.base))
 }
 
