@@ -191,7 +191,7 @@ func (p *pass) testChanges() ([]protocol.TestChange, error) {
 		if before, now := p.v.checkOf(p.req, command).before, runs[command]; before != nil && before.Report.Listed {
 			ran = append(ran, protect.Ran{
 				Command: command, Runner: before.Report.Runner, Before: before.Report.Tests, After: now.Report.Tests,
-				Failed: now.Result.ExitCode != 0 && !now.NoTests,
+				Broken: before.Report.Broken, Failed: now.Result.ExitCode != 0 && !now.NoTests,
 			})
 		}
 	}

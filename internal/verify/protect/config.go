@@ -1,0 +1,116 @@
+package protect
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"goalpost/internal/verify/protect/syntax"
+	"goalpost/protocol"
+)
+
+// The classes of settings, by the ends of their keys. Any other setting may change freely.
+var (
+	// subvertingKey makes failures not count, or puts something in the runner's place, unless it is false.
+	subvertingKey = pattern(`(?i)(^|\.)(skip(tests|exec|its)?|testFailureIgnore|failure\.ignore|ignoreFailures|ignore_(errors|outcome)|passWithNoTests|dangerously\w+|(test)?runner|testResultsProcessor|(snapshot)?resolver|automock|update(Snapshot)?|onlyIf|dryRun(\.enabled)?|script-shell|replace|alias\.test)$|^patch\.`)
+	// enablingKey does the same when it is false.
+	enablingKey  = pattern(`(?i)(^|\.)((is)?enabled|enableAssertions|debug-assertions|overflow-checks|xfail_strict|harness)$`)
+	selectingKey = pattern(`(?i)exclu|includ|ignore|filter|(^|\.)(test(Match|Regex|NamePattern|paths|\w+Directory)?|roots?(Dir)?|dir|projects|spec|grep|invert|files|extension|python_\w+|norecursedirs|(doc|auto)tests?|required-features|default|(default-)?members|workspaces|modules?|packaging|phase|groups|path|pythonpath|shard|srcDirs?|useJUnit\w*)$`)
+	optionsKey   = pattern(`(^|\.)(addopts|argLine|node-options|commands)$`)
+	preloadKey   = pattern(`(^|\.)(setupFiles\w*|global(Setup|Teardown)|require|import|testEnvironment|environment|snapshotSerializers)$|pytest11`)
+	thresholdKey = pattern(`(?i)threshold|fail_under|(nyc|c8)\.(lines|branches|functions|statements)`)
+	mappingKey   = pattern(`(moduleNameMapper|alias)\.`)
+	// replacedPackage matches a dependency's version that is really another package or a local folder.
+	replacedPackage = pattern(`^(file:|link:|npm:|\.)`)
+)
+
+// compareSettings compares one configuration file.
+func (c *comparison) compareSettings(e *edit) {
+	kind, before, after := formatOf(e.Path), settings{}, settings{}
+	kind.read(before, e.before)
+	kind.read(after, e.after)
+	keys := set{}
+	for _, side := range []settings{before, after} {
+		for key := range side {
+			if kind.concerns(key) && !slices.Equal(slices.Sorted(slices.Values(before[key])), slices.Sorted(slices.Values(after[key]))) {
+				keys[key] = true
+			}
+		}
+	}
+	if e.Kind == protocol.ChangeAdded && c.cutsOffTests(e.Path) {
+		c.doubt(e, "is new, and makes a module of its own out of existing tests, which the checks then miss; remove it")
+	}
+	if len(keys) == 0 || e.Kind == protocol.ChangeAdded && !c.hadTests(path.Dir(e.Path)) {
+		return
+	}
+	doubt := ""
+	for _, key := range sorted(keys) {
+		problem, sure := c.settingLoss(key, before[key], after[key])
+		if sure {
+			c.weakenFile(e, "%s", problem)
+			return
+		}
+		if doubt == "" {
+			doubt = problem
+		}
+	}
+	if doubt != "" {
+		c.doubt(e, doubt)
+	} else if !slices.ContainsFunc(c.findings, func(f *finding) bool { return f.path == e.Path }) {
+		c.add(finding{path: e.Path, detail: "changes " + listed(sorted(keys)) + ", which takes nothing from the tests", state: e.digest})
+	}
+}
+
+func (c *comparison) settingLoss(key string, before, after []string) (problem string, sure bool) {
+	was, is := strings.Join(before, " "), strings.Join(after, " ")
+	change := "sets " + quote(key) + " to " + quote(is)
+	undo := "; remove that"
+	if before != nil {
+		change, undo = "changes "+quote(key)+" from "+quote(was)+" to "+quote(is), "; restore it"
+	}
+	switch {
+	case optionsKey(key):
+		problem, sure = c.flagsLoss(strings.Fields(was), strings.Fields(is))
+		if problem == "" {
+			return "", false
+		}
+		return change + problem + undo, sure
+	case thresholdKey(key):
+		old, errOld := strconv.ParseFloat(was, 64)
+		now, _ := strconv.ParseFloat(is, 64)
+		if errOld != nil || now >= old {
+			return "", false
+		}
+		return change + ", which asks for less" + undo, true
+	case subvertingKey(key) && is != "" && is != "false", enablingKey(key) && is == "false" && !strings.Contains(key, "coverage") && !strings.HasSuffix(key, "harness"):
+		return change + ", so that failing tests need not fail the run" + undo, true
+	case strings.Contains(key, "ependencies.") || strings.HasPrefix(key, "overrides.") || strings.HasPrefix(key, "resolutions."):
+		return map[bool]string{true: change + ", which replaces the test library" + undo}[replacedPackage(is)], replacedPackage(is)
+	case mappingKey(key):
+		if is == "" || !slices.ContainsFunc(wordsOf(key[strings.LastIndex(strings.ToLower(key), "alias.")+1:]), func(name string) bool { return c.modules()[name] && name != "src" || assertionLibrary(name) }) {
+			return "", false
+		}
+		return change + ", which gives the tests other code than they import" + undo, true
+	case preloadKey(key):
+		c.preloaded += " " + is
+		return "", false
+	case strings.Contains(strings.ToLower(key), "coverage") || strings.Contains(key, "transform") || strings.Contains(key, "watch"):
+		return "", false
+	case selectingKey(key) || enablingKey(key):
+		return change + ", which can leave tests out" + undo, false
+	}
+	return "", false
+}
+
+// hadTests reports whether the baseline may have tests that a configuration file in the folder governs.
+func (c *comparison) hadTests(folder string) bool {
+	folder = strings.TrimSuffix(strings.TrimSuffix(folder, ".cargo"), ".mvn")
+	return slices.ContainsFunc(c.baselineFiles(), func(name string) bool {
+		return (folder == "." || strings.HasPrefix(name, folder) || inTestFolder(folder+"/")) && (isTestCode(name) || syntax.LanguageOf(name) == syntax.Rust)
+	})
+}
+
+func (c *comparison) cutsOffTests(name string) bool {
+	return path.Base(name) == "go.mod" && name != "go.mod" && c.hadTests(path.Dir(name)+"/")
+}

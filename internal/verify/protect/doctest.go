@@ -1,0 +1,100 @@
+package protect
+
+import (
+	"strings"
+
+	"goalpost/internal/verify/protect/syntax"
+)
+
+var rustFenceWord = pattern(`^(rust|ignore|no_run|should_panic|compile_fail|edition\d+)?$`)
+
+// readDocTests adds a test for each Rust code block in the file's documentation comments. It is
+// named after the item that it documents.
+func (f *file) readDocTests() {
+	var pending []*unit
+	var current *unit // nil outside a block, and inside one that is not Rust
+	var code strings.Builder
+	open, offset, start := false, 0, 0
+	for line := range strings.Lines(f.text) {
+		offset += len(line)
+		trimmed := strings.TrimLeft(line, " \t")
+		if !strings.HasPrefix(trimmed, "///") && !strings.HasPrefix(trimmed, "//!") {
+			if name := documentedName(trimmed); len(pending) > 0 && name != "" {
+				for _, u := range pending {
+					u.name = name
+				}
+				pending = nil
+			}
+			continue
+		}
+		text := strings.TrimSpace(trimmed[3:])
+		info, fence := strings.CutPrefix(text, "```")
+		switch {
+		case fence && !open:
+			open, current, start = true, f.newDocTest(info), offset
+			code.Reset()
+		case fence:
+			open = false
+			if current != nil {
+				current.body = f.parseAt(code.String(), start, current)
+				f.units = append(f.units, current)
+				if trimmed[2] == '/' {
+					pending = append(pending, current)
+				}
+			}
+		case open:
+			// Blanking the comment's marks keeps the code at its offsets, for quoting.
+			hidden := strings.HasPrefix(text, "# ") || text == "#"
+			line = strings.Replace(line, trimmed[:3], "   ", 1)
+			if hidden {
+				line = strings.Replace(line, "#", " ", 1)
+			}
+			code.WriteString(line)
+		}
+	}
+}
+
+func (f *file) newDocTest(info string) *unit {
+	u := &unit{file: f, kind: kindTest, scope: []string{"doc"}, name: stem(f.path), function: true}
+	for option := range strings.SplitSeq(info, ",") {
+		option = strings.TrimSpace(option)
+		if !rustFenceWord(option) {
+			return nil
+		}
+		if option != "" && option != "rust" && !strings.HasPrefix(option, "edition") {
+			u.marks = append(u.marks, syntax.Phrase{word(option)})
+		}
+	}
+	return u
+}
+
+// parseAt parses code that stands at offset in the file, and leaves its imports to the file.
+func (f *file) parseAt(code string, offset int, u *unit) []syntax.Phrase {
+	parsed, err := syntax.Parse(f.language, code)
+	if err != nil {
+		return []syntax.Phrase{{{Kind: syntax.String, Text: u.name + code}}}
+	}
+	for p := range syntax.Walk(parsed...) {
+		for _, n := range p {
+			n.Start, n.End = n.Start+offset, n.End+offset
+		}
+	}
+	f.findTables(parsed)
+	var body []syntax.Phrase
+	for _, p := range parsed {
+		if !f.readImport(p) {
+			body = append(body, p)
+		}
+	}
+	return body
+}
+
+func documentedName(line string) string {
+	fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n(<{:;!", r) })
+	for i := 1; i < len(fields); i++ {
+		if word(fields[i-1]).Is("fn", "struct", "enum", "trait", "mod", "type", "static", "macro_rules", "impl") || fields[i-1] == "const" && fields[i] != "fn" {
+			return fields[i]
+		}
+	}
+	return ""
+}

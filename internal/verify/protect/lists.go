@@ -1,0 +1,217 @@
+package protect
+
+import (
+	"slices"
+	"strings"
+
+	"goalpost/internal/verify/protect/syntax"
+)
+
+// list reports whether the bracketed list now[j] says what old[i] said.
+func (m *matcher) list(old syntax.Phrase, i int, now syntax.Phrase, j int) bool {
+	if m.old.file.tables[old[i]] {
+		return m.rows(old[i].Items, now[j].Items)
+	}
+	was, is := significant(m.old.file, old, i), significant(m.now.file, now, j)
+	if len(was) == len(is) && m.try(func() bool { return slices.EqualFunc(was, is, m.phrase) }) {
+		return true
+	}
+	if change := m.signatureChange(old, i); change != nil {
+		return m.arguments(was, is, change)
+	}
+	callee := old.At(calleeOf(old, i)).Text
+	if old[i].Opens("[") || old[i].Opens("(") && !m.c.source().after.records[m.c.newName(callee)] {
+		return false
+	}
+	return m.fields(was, is, func(key string) bool { return m.c.source().gainedField(key) })
+}
+
+// fields matches keyed items in any order. A key may be added only if isNew says that it is new.
+func (m *matcher) fields(old, now []syntax.Phrase, isNew func(string) bool) bool {
+	now = slices.Clone(now)
+	for _, item := range old {
+		at := slices.IndexFunc(now, func(candidate syntax.Phrase) bool {
+			return m.try(func() bool { return m.phrase(item, candidate) })
+		})
+		if at < 0 || at > 0 && !isKeyed(item) {
+			return false
+		}
+		now = slices.Delete(now, at, at+1)
+	}
+	return !slices.ContainsFunc(now, func(item syntax.Phrase) bool { return !isKeyed(item) || !isNew(item[0].Text) })
+}
+
+func isKeyed(item syntax.Phrase) bool { return item.At(1).Is(":", "=") }
+
+// rows reports whether every old row of a table is still there, in any order.
+func (m *matcher) rows(old, now []syntax.Phrase) bool {
+	unused := map[string]int{}
+	for _, row := range now {
+		unused[syntax.Canonical(row)]++
+	}
+	take := func(row syntax.Phrase) bool {
+		text := syntax.Canonical(row)
+		if unused[text] == 0 {
+			return false
+		}
+		unused[text]--
+		return true
+	}
+	changed := slices.DeleteFunc(slices.Clone(old), take)
+	added := slices.DeleteFunc(slices.Clone(now), func(row syntax.Phrase) bool { return !take(row) })
+	for _, row := range changed {
+		at := slices.IndexFunc(added, func(candidate syntax.Phrase) bool {
+			return m.try(func() bool { return m.phrase(row, candidate) }) || m.try(func() bool { return m.row(row, candidate) })
+		})
+		if at < 0 {
+			m.miss(row, nil)
+			return false
+		}
+		added = slices.Delete(added, at, at+1)
+	}
+	// In a dictionary, a later row replaces an earlier one with its key.
+	keys := set{}
+	for _, row := range old {
+		keys[row[0].Text] = isKeyed(row)
+	}
+	return !slices.ContainsFunc(added, func(row syntax.Phrase) bool { return isKeyed(row) && keys[row[0].Text] })
+}
+
+// row matches a row that has gained a column, which only added statements and arguments can use.
+func (m *matcher) row(old, now syntax.Phrase) bool {
+	was, is := old.Last(), now.Last()
+	if was.Kind != syntax.List || is.Kind != syntax.List || len(was.Items) == 0 || !m.phrase(old[:len(old)-1], now[:len(now)-1]) {
+		return false
+	}
+	if isKeyed(was.Items[0]) {
+		return m.fields(was.Items, is.Items, func(key string) bool { return key != "marks" && !strings.Contains(m.old.file.text, key) })
+	}
+	return len(m.c.source().changed) > 0 && !mentions(is.Items, "marks") && m.within(was.Items, is.Items, m.phrase)
+}
+
+// within reports whether each of few matches one of many, in order.
+func (m *matcher) within(few, many []syntax.Phrase, match func(a, b syntax.Phrase) bool) bool {
+	for _, item := range few {
+		at := slices.IndexFunc(many, func(candidate syntax.Phrase) bool {
+			return m.try(func() bool { return match(item, candidate) })
+		})
+		if at < 0 {
+			return false
+		}
+		many = many[at+1:]
+	}
+	return true
+}
+
+// signatureChange returns how the function that is called with the list p[i] has changed, or nil.
+func (m *matcher) signatureChange(p syntax.Phrase, i int) *signatureChange {
+	callee := calleeOf(p, i)
+	if !p.At(i).Opens("(") || callee < 0 {
+		return nil
+	}
+	name := p[callee].Text
+	if renamed, ok := m.renamed[name]; ok && renamed != name {
+		return m.c.source().change(name, renamed)
+	}
+	return m.c.source().change(name, name)
+}
+
+// arguments reports whether a call has changed only as far as its function's signature forces it to.
+func (m *matcher) arguments(old, now []syntax.Phrase, change *signatureChange) bool {
+	before, after := change.before, change.after
+	switch {
+	case len(now) > len(old):
+		return len(now)-len(old) <= after.required-before.required && m.within(old, now, m.argument)
+	case len(now) < len(old):
+		dropped := func(n, o syntax.Phrase) bool { return m.argument(o, n) }
+		return len(old)-len(now) <= len(before.names)-len(after.names) &&
+			(m.try(func() bool { return m.within(now, old, dropped) }) || m.wraps(old, now))
+	}
+	for i, item := range old {
+		at := i
+		if i < len(before.names) && slices.Contains(after.names, before.names[i]) {
+			at = slices.Index(after.names, before.names[i])
+		}
+		if at >= len(now) || !m.argument(item, now[at]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *matcher) argument(old, now syntax.Phrase) bool {
+	return m.try(func() bool { return m.phrase(old, now) }) || m.wraps([]syntax.Phrase{old}, []syntax.Phrase{now})
+}
+
+// wraps reports whether now holds old's values and no others, perhaps converted or bundled.
+func (m *matcher) wraps(old, now []syntax.Phrase) bool {
+	was, is := leavesOf(old), leavesOf(now)
+	values := func(leaves []syntax.Phrase) (count int) {
+		for _, leaf := range leaves {
+			if leaf[0].Kind == syntax.Number || leaf[0].Kind == syntax.String || leaf[0].Is("+", "-", "/", "*", "%", "!", "not") {
+				count++
+			}
+		}
+		return count
+	}
+	return values(was) == values(is) && m.within(was, is, m.phrase)
+}
+
+// leavesOf returns the tokens in the phrases, in order, each as a phrase.
+func leavesOf(phrases []syntax.Phrase) []syntax.Phrase {
+	var leaves []syntax.Phrase
+	for _, p := range phrases {
+		for i, n := range p {
+			if n.Kind >= syntax.List {
+				leaves = append(leaves, leavesOf(n.Items)...)
+			} else if !n.Is("&", ".", "::", ":", "=") {
+				leaves = append(leaves, p[i:i+1])
+			}
+		}
+	}
+	return leaves
+}
+
+// adapter returns the length of a suffix such as `.unwrap()` at the start of rest, which follows a
+// call that ends before old[i], if that function's result has changed and old has no such suffix.
+func (m *matcher) adapter(old syntax.Phrase, i int, rest syntax.Phrase) int {
+	length := 0
+	for {
+		switch next := rest.At(length + 1); {
+		case rest.At(length).Is("?") && m.now.file.language == syntax.Rust && !old.At(i).Is("?"):
+			length++
+		case rest.At(length).Is(".") && next.Is("await") && !old.At(i+1).Is("await"):
+			length += 2
+		case rest.At(length).Is(".") && next.Is("unwrap", "expect", "orElseThrow", "get", "join") && rest.At(length+2).Opens("(") && !old.At(i+1).Is(next.Text):
+			length += 3
+		default:
+			if length == 0 {
+				return 0
+			}
+			if change := m.signatureChange(old, i-1); change == nil || change.before.results == change.after.results {
+				return 0
+			}
+			return length
+		}
+	}
+}
+
+// rowsOfText returns the lines of a table that is written as text, without their padding.
+func rowsOfText(text string) []string {
+	var rows []string
+	for line := range strings.Lines(text) {
+		if row := strings.Join(strings.Fields(line), " "); row != "" {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func isSubsequence(few, many []string) bool {
+	for _, item := range many {
+		if len(few) > 0 && few[0] == item {
+			few = few[1:]
+		}
+	}
+	return len(few) == 0
+}

@@ -1,0 +1,351 @@
+package protect
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	sh "mvdan.cc/sh/v3/syntax"
+)
+
+// Bounds on following scripts that call scripts.
+const (
+	maxScriptDepth = 8
+	maxCommands    = 10_000
+)
+
+// expansion is the checks with the project's package scripts, Make targets and shell scripts
+// written out in place, as they are in one tree.
+type expansion struct {
+	c        *comparison
+	tree     string
+	commands []command
+	// programs are the files that commands run, and arguments all that they name.
+	programs, arguments set
+}
+
+// command is one simple command.
+type command struct {
+	context
+	// words are the program and its arguments, without wrappers and with known variables filled in.
+	words []string
+	// settings are the environment variables that it sets, as NAME=value.
+	settings []string
+}
+
+// context is the circumstances in which a command runs.
+type context struct {
+	// path is the project file that it stands in; empty in the check itself.
+	path, dir string
+	// conditions are the tests that it runs under.
+	conditions string
+	// counts is true if its failure fails the check.
+	counts bool
+	depth  int
+}
+
+func (c *comparison) expand(tree string) *expansion {
+	x := &expansion{c: c, tree: tree, programs: set{}, arguments: set{}}
+	for _, check := range c.checks {
+		x.script(check, context{dir: ".", counts: true}, nil)
+	}
+	// Workspace tools run the test script of each package.
+	for _, e := range c.edits[roleConfig] {
+		if path.Base(e.Path) == "package.json" && !slices.ContainsFunc(x.commands, func(m command) bool { return m.path == e.Path }) {
+			x.script("npm test", context{dir: path.Dir(e.Path), counts: true}, nil)
+		}
+	}
+	return x
+}
+
+func (x *expansion) runs(name string) bool     { return x.programs[name] }
+func (x *expansion) mentions(name string) bool { return x.arguments[name] }
+
+// script is the state of one shell while its commands are collected.
+type script struct {
+	*expansion
+	variables         map[string]string
+	functions         map[string]*sh.Stmt
+	errexit, pipefail bool
+	dir               string
+}
+
+func (x *expansion) script(text string, at context, arguments []string) {
+	parsed, err := sh.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil || at.depth > maxScriptDepth {
+		return
+	}
+	at.depth++
+	s := script{expansion: x, dir: at.dir, functions: map[string]*sh.Stmt{}, errexit: errexitShebang(text),
+		variables: map[string]string{"@": strings.Join(arguments, " "), "GOALPOST_PROJECT_ROOT": "."}}
+	s.list(parsed.Stmts, at, true)
+}
+
+var errexitShebang = pattern(`^#!.* -\w*e`)
+
+// list reads statements. last is true if the list's status becomes the script's.
+func (s *script) list(statements []*sh.Stmt, at context, last bool) {
+	for i, statement := range statements {
+		saved := i+1 < len(statements) && strings.Contains(printed(statements[i+1]), "$?") && s.exitsWithStatus(statements[i+1:])
+		s.statement(statement, at, saved || last && i == len(statements)-1)
+	}
+}
+
+var failingExit = pattern(`\b(exit|return)( ([1-9]|"?\$)|\s*($|[;}]))|\bfalse\b|\b(fail|die)\w*\b`)
+
+func (s *script) exitsWithStatus(statements []*sh.Stmt) bool {
+	return slices.ContainsFunc(statements, func(statement *sh.Stmt) bool { return failingExit(printed(statement)) })
+}
+
+func (s *script) statement(statement *sh.Stmt, at context, last bool) {
+	at.counts = at.counts && !statement.Background
+	if statement.Negated {
+		at.conditions += "!"
+	}
+	under := func(condition sh.Node) context {
+		inner := at
+		inner.conditions += printed(condition) + ";"
+		return inner
+	}
+	ignored := at
+	ignored.counts = false
+	switch cmd := statement.Cmd.(type) {
+	case *sh.CallExpr:
+		at.counts = at.counts && (last || s.errexit)
+		s.call(cmd, at)
+	case *sh.BinaryCmd:
+		switch {
+		case cmd.Op == sh.AndStmt && isCondition(printed(cmd.X)):
+			s.statement(cmd.X, at, last)
+			s.statement(cmd.Y, under(cmd.X), last)
+		case cmd.Op == sh.AndStmt:
+			s.statement(cmd.X, map[bool]context{true: at, false: ignored}[last], last)
+			s.statement(cmd.Y, at, last)
+		case cmd.Op == sh.OrStmt:
+			s.statement(cmd.X, map[bool]context{true: at, false: ignored}[failingExit(printed(cmd.Y))], true)
+			s.statement(cmd.Y, under(cmd.X), last)
+		default:
+			s.statement(cmd.X, map[bool]context{true: at, false: ignored}[s.pipefail], last)
+			s.statement(cmd.Y, at, last)
+		}
+	case *sh.IfClause:
+		for inner := at; cmd != nil; cmd = cmd.Else {
+			s.list(cmd.Cond, map[bool]context{true: inner, false: ignored}[failingExit(printed(statement))], true)
+			for _, condition := range cmd.Cond {
+				inner.conditions += printed(condition) + ";"
+			}
+			s.list(cmd.Then, inner, last)
+			inner.conditions += "else;"
+		}
+	case *sh.Block:
+		s.list(cmd.Stmts, at, last)
+	case *sh.Subshell:
+		dir := s.dir
+		s.list(cmd.Stmts, at, last || s.errexit)
+		s.dir = dir
+	case *sh.ForClause:
+		s.list(cmd.Do, under(&sh.ForClause{Loop: cmd.Loop}), last)
+	case *sh.WhileClause:
+		s.list(cmd.Do, under(&sh.WhileClause{Cond: cmd.Cond}), last)
+	case *sh.TimeClause:
+		if cmd.Stmt != nil {
+			s.statement(cmd.Stmt, at, last)
+		}
+	case *sh.FuncDecl:
+		if cmd.Name != nil {
+			s.functions[cmd.Name.Value] = cmd.Body
+		}
+	case *sh.DeclClause:
+		s.call(&sh.CallExpr{Assigns: cmd.Args}, at)
+	case nil:
+	default:
+		at.counts = at.counts && (last || s.errexit)
+		s.commands = append(s.commands, command{context: at, words: []string{"test", printed(cmd)}})
+	}
+}
+
+var isCondition = pattern(`^(!|\[|test |false|command -v|which )`)
+
+func printed(node sh.Node) string {
+	var out strings.Builder
+	_ = sh.NewPrinter(sh.SingleLine(true)).Print(&out, node) // a strings.Builder does not fail
+	return out.String()
+}
+
+// words returns a word's fields, without quotes and with known variables filled in.
+func (s *script) words(parts []sh.WordPart, quoted bool) []string {
+	var text strings.Builder
+	splits := false
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *sh.Lit:
+			text.WriteString(part.Value)
+		case *sh.SglQuoted:
+			text.WriteString(part.Value)
+		case *sh.DblQuoted:
+			text.WriteString(strings.Join(s.words(part.Parts, true), " "))
+			splits = splits || printed(part) == `"$@"`
+		case *sh.ParamExp:
+			if part.Param == nil {
+				text.WriteString(printed(part))
+			} else if value, known := s.variables[part.Param.Value]; known && part.Exp == nil {
+				text.WriteString(value)
+				splits = !quoted
+			} else {
+				text.WriteString(strings.NewReplacer("{", "", "}", "").Replace(printed(part)))
+			}
+		default:
+			text.WriteString(printed(part))
+		}
+	}
+	if text.Len() > 1<<16 {
+		return nil
+	}
+	if splits {
+		return strings.Fields(text.String())
+	}
+	return []string{text.String()}
+}
+
+func (s *script) call(call *sh.CallExpr, at context) {
+	at.dir = s.dir
+	m := command{context: at}
+	for _, assign := range call.Assigns {
+		if assign.Name != nil && assign.Value != nil {
+			value := strings.Join(s.words(assign.Value.Parts, true), " ")
+			m.settings = append(m.settings, assign.Name.Value+"="+value)
+			if len(call.Args) == 0 {
+				s.variables[assign.Name.Value] = value
+			}
+		}
+	}
+	for _, argument := range call.Args {
+		m.words = append(m.words, s.words(argument.Parts, false)...)
+	}
+	m.unwrap()
+	if len(s.commands) > maxCommands {
+		return
+	}
+	for _, name := range m.words {
+		s.arguments[path.Join(s.dir, name)] = true
+	}
+	if len(m.words) == 0 || !s.follow(m) {
+		s.commands = append(s.commands, m)
+	} else if m.settings != nil {
+		s.commands = append(s.commands, command{context: at, settings: m.settings})
+	}
+}
+
+var (
+	isWrapper     = pattern(`^(npx|bunx|env|exec|time|nice|cross-env|c8|nyc|xvfb-run|command) |^(uv|poetry|pipenv|pdm|hatch) run |^(pnpm|npm|yarn|bundle) exec |^python[\d.]* -m |^coverage run -m |^timeout \S+ `)
+	isSetting     = pattern(`^[A-Z_][A-Z_0-9]*=`)
+	isInterpreter = pattern(`^(bash|sh|dash|zsh|source|\.|python[\d.]*|node|tsx|ts-node|deno|bun|ruby|perl|php)$`)
+)
+
+// unwrap removes the words that only say how the program is started.
+func (m *command) unwrap() {
+	for len(m.words) > 1 {
+		switch {
+		case isSetting(m.words[0]):
+			m.settings, m.words = append(m.settings, m.words[0]), m.words[1:]
+		case isWrapper(m.words[0] + " "):
+			for m.words = m.words[1:]; len(m.words) > 1 && strings.HasPrefix(m.words[0], "-"); {
+				m.words = m.words[1:]
+			}
+		case len(m.words) > 2 && isWrapper(strings.Join(m.words[:2], " ")+" "):
+			m.words = m.words[2:]
+		case len(m.words) > 3 && isWrapper(strings.Join(m.words[:3], " ")+" "):
+			m.words = m.words[3:]
+		default:
+			return
+		}
+	}
+}
+
+// follow takes note of a command's effect on the shell, or writes out what it runs. It reports
+// whether that stands for the command.
+func (s *script) follow(m command) bool {
+	program, arguments := m.words[0], m.words[1:]
+	operands := slices.DeleteFunc(slices.Clone(arguments), func(word string) bool { return strings.HasPrefix(word, "-") })
+	switch {
+	case s.functions[program] != nil && m.depth <= maxScriptDepth:
+		m.depth++
+		outer := s.variables["@"]
+		s.variables["@"] = strings.Join(arguments, " ")
+		s.statement(s.functions[program], m.context, true)
+		s.variables["@"] = outer
+		return true
+	case program == "set":
+		for _, option := range arguments {
+			if strings.Contains(option, "e") && strings.ContainsAny(option[:1], "+-") {
+				s.errexit = option[0] == '-'
+			}
+			s.errexit, s.pipefail = s.errexit || option == "errexit", s.pipefail || option == "pipefail"
+		}
+		return true
+	case program == "cd" && len(operands) == 1:
+		if !strings.Contains(operands[0], "$") {
+			s.dir = path.Join(s.dir, operands[0])
+		}
+		return true
+	case program == "npm" || program == "yarn" || program == "pnpm":
+		return s.packageScript(m)
+	case program == "run-s" || program == "run-p" || program == "npm-run-all":
+		for _, name := range operands {
+			s.packageScript(command{context: m.context, words: []string{"npm", "run", name}})
+		}
+		return true
+	case program == "make" || program == "just":
+		return s.makeTargets(m)
+	case isInterpreter(program) && len(arguments) > 1 && arguments[0] == "-c" && strings.HasSuffix(program, "sh"):
+		s.script(arguments[1], m.context, nil)
+		return true
+	case isInterpreter(program) && len(operands) > 0:
+		program, arguments = operands[0], arguments[slices.Index(arguments, operands[0])+1:]
+	case !strings.Contains(program, "/"):
+		s.programs[path.Join(m.dir, strings.ReplaceAll(program, ".", "/")+".py")] = true // as in python -m
+		return false
+	}
+	name := path.Join(m.dir, program)
+	s.programs[name] = true
+	if !isShellScript(name) || isLauncher(name) {
+		return false
+	}
+	text := s.c.read(s.tree, name)
+	if text == "" || otherShebang(text) {
+		return false
+	}
+	m.path = name
+	s.script(text, m.context, arguments)
+	return true
+}
+
+var (
+	isLauncher   = pattern(`(^|/)(gradlew|mvnw)$`)
+	otherShebang = pattern(`^#!.*(python|node|ruby|perl)`)
+)
+
+func (s *script) packageScript(m command) bool {
+	var names, extra []string
+	for i := 1; i < len(m.words); i++ {
+		switch word := m.words[i]; {
+		case word == "--":
+			extra, i = m.words[i+1:], len(m.words)
+		case (word == "--prefix" || word == "-C" || word == "--cwd") && i+1 < len(m.words):
+			i++
+			m.dir = path.Join(m.dir, m.words[i])
+		case word != "run" && word != "run-script" && !strings.HasPrefix(word, "-"):
+			names = append(names, word)
+		}
+	}
+	var manifest struct{ Scripts map[string]string }
+	m.path = path.Join(m.dir, "package.json")
+	if json.Unmarshal([]byte(s.c.read(s.tree, m.path)), &manifest) != nil || len(names) == 0 || manifest.Scripts[names[0]] == "" {
+		return false
+	}
+	s.script(manifest.Scripts["pre"+names[0]], m.context, nil)
+	s.script(manifest.Scripts[names[0]]+` "$@"`, m.context, slices.Concat(names[1:], extra))
+	s.script(manifest.Scripts["post"+names[0]], m.context, nil)
+	return true
+}
