@@ -70,6 +70,9 @@ func (l *lines) goal(g *protocol.Goal) {
 	// Until they are approved, criteria are the approval's to show.
 	if g.Phase != protocol.PhaseDrafting && g.Phase != protocol.PhaseApproval {
 		for _, c := range l.newResults(g) {
+			if c.State == protocol.StatePass {
+				c.Check = "" // Only a failure needs the line that reproduces it.
+			}
 			l.step(describe.Indent(describe.Criterion(c), "  "))
 		}
 	}
@@ -192,9 +195,12 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 		if q := m.Question(); q != nil {
 			field("Waiting for you", q.Text)
 		}
-		field("Next", "It goes on in the background. In a terminal, `goalpost attach "+g.ID+"` shows it and takes your answers.")
+		field("Next", "It goes on. In a terminal, `goalpost attach "+g.ID+"` shows it and takes your answers.")
 		return
 	}
 	field("Next", g.NextStep)
+	if g.Status != protocol.StatusComplete {
+		field("Resume", "goalpost goal resume "+g.ID)
+	}
 	field("Report", filepath.Join(g.Dir, "report.md"))
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"go.lsp.dev/jsonrpc2"
+	lsp "go.lsp.dev/protocol"
 
 	"goalpost/internal/wire"
 	"goalpost/protocol"
@@ -19,6 +20,15 @@ type Event struct {
 	// Params is a protocol.GoalChange, SessionChange, ItemChange or TextChunk. For any other
 	// method it is a json.RawMessage.
 	Params any
+}
+
+// Warning returns the text of a warning that belongs to no session, or "".
+func (e Event) Warning() string {
+	var shown lsp.ShowMessageParams
+	if raw, ok := e.Params.(json.RawMessage); !ok || e.Method != lsp.MethodWindowShowMessage || wire.Decode(raw, &shown) != nil {
+		return ""
+	}
+	return shown.Message
 }
 
 // eventQueue has no bound, so that a slow reader never holds up the connection's answers.

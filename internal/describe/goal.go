@@ -30,13 +30,10 @@ func Line(g *protocol.Goal) string {
 	return line
 }
 
-// State returns a goal's label, with its phase or its reason's code.
+// State returns a goal's label, with its reason's code.
 func State(g *protocol.Goal) string {
-	switch {
-	case g.Reason != nil:
+	if g.Reason != nil {
 		return fmt.Sprintf("%s (%s)", g.Label, g.Reason.Code)
-	case g.Phase != "":
-		return fmt.Sprintf("%s (%s)", g.Label, g.Phase)
 	}
 	return g.Label
 }
@@ -166,8 +163,8 @@ func (p *page) result(r *protocol.CheckResult, lines int) {
 // in full with its baseline, the scripts, and the tests that it asks leave to change.
 func Approval(g *protocol.Goal) string {
 	var p page
-	for i, c := range g.Criteria {
-		p.line("%s", strings.TrimSpace(fmt.Sprintf("%d. %s  %s", i+1, oneLine(c.Title), c.Flag)))
+	for _, c := range g.Criteria {
+		p.line("• %s", strings.TrimSpace(oneLine(c.Title)+"  "+c.Flag))
 		if c.Check == "" {
 			p.line("    no check: the judge decides")
 			continue

@@ -105,7 +105,7 @@ func (m *model) questionCard(q *client.Question) *card {
 		c.body = m.palette.Diff(c.body)
 	}
 	settle := func(choice string, d draft) tea.Cmd {
-		m.problem, m.drives = "", true
+		m.act()
 		return func() tea.Msg {
 			err := m.client.Answer(m.ctx, q, choice, d.text)
 			return step(func() tea.Cmd { return m.answered(d, err) })
@@ -129,7 +129,8 @@ func (m *model) answered(d draft, err error) tea.Cmd {
 
 func (m *model) approvalCard(q *client.Question) *card {
 	decide := func(params protocol.ApproveParams) tea.Cmd {
-		m.problem, m.drives, params.Target = "", true, q.Target
+		m.act()
+		params.Target = q.Target
 		return attempt(m, protocol.GoalApprove, params, func(_ *protocol.Goal, err error) tea.Cmd {
 			return m.answered(draft{text: params.Feedback}, err)
 		})

@@ -39,6 +39,10 @@ func (t *transcript) draw(e *entry) []string {
 	case protocol.ItemNotice:
 		return wrap(p.Dim(text), t.width, p.Accent("◎ "), "  ")
 	case protocol.ItemReport:
+		// The whole report would push the agent's last words off the screen.
+		if opening, _, more := strings.Cut(text, "\n## "); more && !t.detailed {
+			text = strings.TrimSpace(opening) + "\n" + p.Dim("Ctrl-O shows the whole report.")
+		}
 		return wrap(p.Marks(p.Markdown(text)), t.width, p.Accent("▎ "), p.Accent("▎ "))
 	}
 	return wrap(p.Marks(text), t.width, "  ", "  ")

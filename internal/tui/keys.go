@@ -65,7 +65,7 @@ Esc          stop what runs now
 /  !         slash commands; a shell command
 Up, Down     earlier messages
 PgUp, PgDn   scroll
-Ctrl-O       show or hide what tools printed
+Ctrl-O       show or hide tool output and whole reports
 Ctrl-N       new conversation
 Ctrl-C       empty the composer, else stop, else leave
 Ctrl-D       leave`

@@ -118,9 +118,15 @@ func (m *model) loadEarlier() tea.Cmd {
 	})
 }
 
+// act notes that the user has asked for something. Work that follows from rest is theirs; a
+// command or an answer to work that was running already leaves them a watcher.
+func (m *model) act() {
+	m.problem, m.drives = "", m.drives || !m.mirror.Working()
+}
+
 // submit sends a draft, once those before it have been accepted.
 func (m *model) submit(d draft) tea.Cmd {
-	m.problem, m.drives = "", true
+	m.act()
 	m.transcript.toEnd()
 	if m.outbox = append(m.outbox, d); len(m.outbox) > 1 {
 		return nil
@@ -175,14 +181,13 @@ func (m *model) sent(result protocol.SendResult, err error) tea.Cmd {
 
 // toggleGoal is the goal control: it pauses an active goal, and resumes or restarts any other.
 func (m *model) toggleGoal() tea.Cmd {
-	m.problem = ""
+	m.act()
 	switch goal := m.mirror.Goal; {
 	case goal == nil:
 		return nil
 	case goal.Status == protocol.StatusActive:
 		return call(m, protocol.GoalPause, m.mirror.Target(), nil)
 	}
-	m.drives = true
 	return call(m, protocol.GoalResume, protocol.ResumeParams{Target: m.mirror.Target()}, nil)
 }
 

@@ -16,7 +16,7 @@ type transcript struct {
 	byID    map[string]*entry
 	// before is the cursor of the page before the first entry, or 0.
 	before int
-	// detailed shows all that tools printed.
+	// detailed shows all that tools printed, and whole reports.
 	detailed bool
 
 	place place

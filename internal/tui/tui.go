@@ -177,6 +177,11 @@ func (m *model) listen() tea.Cmd {
 				m.failure = err
 				return tea.Quit
 			}
+			for _, event := range events {
+				if warning := event.Warning(); warning != "" {
+					m.transcript.addLocal(protocol.ItemWarning, warning)
+				}
+			}
 			if m.loads > 0 || len(m.outbox) > 0 {
 				m.recent = append(m.recent, events...)
 			} else {

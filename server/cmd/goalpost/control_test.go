@@ -46,7 +46,7 @@ func TestASecondProcessControlsTheGoal(t *testing.T) {
 			p := broken(t, modeltest.Bash("true").HeldAt("model"), mend, done)
 			running := p.Start("goal", "Mend", "--check", isMended)
 			p.Model.WaitHeld(t, "model")
-			p.Run("goal", "status").Expect(0, "working")
+			p.Run("goal", "status").Expect(0, "Working")
 			p.Run(c.args...).Expect(0)
 			p.Model.Release("model")
 			running.Wait().Expect(4, string(c.reason))
@@ -79,6 +79,18 @@ func TestResumeWatchesAGoalThatRunsElsewhere(t *testing.T) {
 	if n := len(p.Model.Requests()); n != 2 {
 		t.Errorf("%d model requests, want the owner's two", n)
 	}
+}
+
+func TestLeavingAnAttachedGoalDoesNotStopIt(t *testing.T) {
+	p := broken(t, mend.HeldAt("model"), done)
+	owner := p.Start("goal", "Mend", "--check", isMended)
+	p.Model.WaitHeld(t, "model")
+	attached := p.Start("attach", p.Goal().ID)
+	attached.WaitFor("working")
+	attached.Signal(syscall.SIGINT)
+	attached.Wait().Expect(0)
+	p.Model.Release("model")
+	owner.Wait().Expect(0, "Complete (verified)")
 }
 
 func TestAKillInAToolCallIsResumedWithoutRepeatingIt(t *testing.T) {

@@ -102,6 +102,31 @@ func TestInterfaceAsksRewindsAndComesBack(t *testing.T) {
 	p.Terminal().WaitFor("› Mend it", "It is written.")
 }
 
+func TestLeavingTheInterfaceStopsOnlyItsOwnGoal(t *testing.T) {
+	p := broken(t, done.HeldAt("elsewhere"), done.HeldAt("here"))
+	p.Write(".goalpost/commands/goal.md", "A command with a reserved name")
+	owner := p.Start("goal", "Mend", "--check", isMended)
+	p.Model.WaitHeld(t, "elsewhere")
+	watcher := p.Terminal()
+	watcher.WaitFor("◎ goal 0/1 · iteration 1", "rename")
+	watcher.Send("/goal status")
+	watcher.WaitFor("still broken")
+	watcher.Press("C-c")
+	watcher.WaitExit(0)
+	p.Run("goal", "status").Expect(0, "Working")
+	p.Run("goal", "stop").Expect(0)
+	owner.Wait().Expect(4)
+
+	screen := p.Terminal()
+	screen.WaitFor("Paused (stopped)")
+	screen.Send("/goal resume")
+	p.Model.WaitHeld(t, "here")
+	screen.WaitFor("Esc Stop")
+	screen.Press("C-d")
+	screen.WaitExit(0)
+	screen.WaitFor("Paused (interrupted)")
+}
+
 func TestInterfaceKeepsTheDraftInANarrowWindowWithNoColour(t *testing.T) {
 	p := broken(t)
 	p.Env = append(p.Env, "NO_COLOR=1", "GOALPOST_MODEL=", "OPENAI_API_KEY=", "OPENAI_BASE_URL=")
