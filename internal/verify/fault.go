@@ -23,11 +23,11 @@ func (v *Verifier) fault(c check, r *run) string {
 	if r.Result.ExitCode == 0 {
 		return ""
 	}
-	if cause := v.syntaxError(r.Report.Output); cause != "" {
+	if cause := v.syntaxError(c, r); cause != "" {
 		return cause
 	}
 	// Once a check has worked, an import that fails is the work's doing.
-	if c.worked() {
+	if c.worked() || r.ranTests() {
 		return ""
 	}
 	return v.failedImport(c, r.Report.Output)
@@ -77,7 +77,7 @@ var (
 
 func (v *Verifier) missingProgram(c check, r *run) string {
 	// A test may print anything, and "a || b" may be a fallback.
-	if r.Report.Passed+r.Report.Failed > 0 && r.Result.ExitCode != 127 || r.Result.ExitCode == 0 && strings.Contains(c.command, "||") {
+	if r.ranTests() && r.Result.ExitCode != 127 || r.Result.ExitCode == 0 && strings.Contains(strings.Join(c.texts(), "\n"), "||") {
 		return ""
 	}
 	matches := append(commandNotFound().FindAllStringSubmatch(r.Report.Output, -1), missingTool().FindAllStringSubmatch(r.Report.Output, -1)...)
@@ -113,14 +113,17 @@ var syntaxErrors = pattern(`(?m)^(?:(?:\S*/)?(?:ba)?sh: (?:\d+: )?(-c|eval)|(/.+
 	`^(?:E )? +File "(.+)", line \d+\n(?:(?:E )? .*\n){0,3}(?:E +)?(?:Syntax|Indentation|Tab)Error|` +
 	`^(?:file://)?(.+):\d+\n(?:.*\n){2,4}SyntaxError: .*`)
 
-func (v *Verifier) syntaxError(output string) string {
+func (v *Verifier) syntaxError(c check, r *run) string {
+	output := r.Report.Output
+	// The project too may hand code to an interpreter, but then a test or a traceback leads up to it.
+	atOnce := !r.ranTests() && !strings.Contains(output, "Traceback (most recent call last)")
 	for _, m := range syntaxErrors().FindAllStringSubmatch(output, -1) {
 		switch file := strings.Join(m[1:], ""); {
 		case strings.Contains(m[0], "export named") || strings.Contains(m[0], "Named export"):
 			// Node's word for an export that the goal may be meant to add.
 		case shell.Within(file, v.opts.GoalDir):
 			return fmt.Sprintf("its script %s does not parse", path.Base(file))
-		case slices.Contains([]string{"-c", "eval", "<string>", "<stdin>", "[eval]", "[stdin]"}, file):
+		case file == "eval" && parse(c.command) == nil, atOnce && slices.Contains([]string{"-c", "<string>", "<stdin>", "[eval]", "[stdin]"}, file):
 			return "it does not parse"
 		}
 	}
@@ -142,7 +145,7 @@ func (v *Verifier) failedImport(c check, output string) string {
 		if inProject && !testFile().MatchString(importer) {
 			continue // The project's own import is wrong.
 		}
-		if file := v.find(c.baselineTree, module+".py", module+"/__init__.py"); file != "" {
+		if file := v.findModule(c.baselineTree, module); file != "" {
 			return fmt.Sprintf("it cannot import %s, which the project has as %s: set PYTHONPATH in the check", m[3], file)
 		}
 	}
@@ -159,12 +162,15 @@ func (v *Verifier) failedImport(c check, output string) string {
 	return ""
 }
 
-// find returns a file of the tree, still present, whose path ends in one of the names.
-func (v *Verifier) find(tree string, names ...string) string {
+// findModule returns the file of the tree, still present, that a longer PYTHONPATH would make this module.
+func (v *Verifier) findModule(tree, module string) string {
 	files, _ := v.opts.Tree.Files(tree) // Without the tree, the failure counts as the project's.
 	for _, file := range files {
-		if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix("/"+file, "/"+name) }) && exists(v.opts.Root, file) {
-			return file
+		for _, ending := range []string{".py", "/__init__.py"} {
+			dir, found := strings.CutSuffix("/"+file, "/"+module+ending)
+			if found && exists(v.opts.Root, file) && !exists(v.opts.Root, dir+"/__init__.py") {
+				return file
+			}
 		}
 	}
 	return ""

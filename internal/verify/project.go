@@ -102,6 +102,9 @@ func failures(before, now *run) (fresh, old []string) {
 		return nil, nil
 	}
 	had := set(named(before))
+	for _, name := range movedFailures(before, now) {
+		had[name] = true
+	}
 	for _, name := range named(now) {
 		if had[name] {
 			old = append(old, name)
@@ -127,6 +130,24 @@ func failures(before, now *run) (fresh, old []string) {
 		return nil, []string{"the check failed at baseline too (" + how + ")"}
 	}
 	return nil, old
+}
+
+// movedFailures returns the tests that are new here, and named like a failing one that is gone from elsewhere.
+func movedFailures(before, now *run) (names []string) {
+	was, is, gone := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, test := range now.Report.Tests {
+		is[label(test)] = true
+	}
+	for _, test := range before.Report.Tests {
+		was[label(test)] = true
+		gone[test.Name] = gone[test.Name] || test.Outcome == testrun.Failed && !is[label(test)]
+	}
+	for _, test := range now.Report.Tests {
+		if gone[test.Name] && !was[label(test)] {
+			names = append(names, label(test))
+		}
+	}
+	return names
 }
 
 // named returns a run's failing tests and broken suites.

@@ -30,6 +30,14 @@ func TestProjectChecksAreComparedTestByTest(t *testing.T) {
 	f.expectProject([]string{"the tests no longer run to their end (exit code 1)"}, nil, nil)
 }
 
+func TestAnOldFailureStaysOldWhenItMoves(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a.test.js": nodeTests("old: assert.fail()")}, "node --test")
+	f.baseline()
+	f.write(files{"a.test.js": nodeTests(), "b.test.js": nodeTests("old: assert.fail()")})
+	f.expectProject(nil, []string{"b.test.js: old"}, nil)
+}
+
 func TestAnOldFailureDoesNotExcuseABrokenBuild(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, files{

@@ -27,6 +27,8 @@ type run struct {
 	NoTests bool `json:"noTests,omitzero"`
 }
 
+func (r *run) ranTests() bool { return r.Report.Passed+r.Report.Failed > 0 }
+
 // A check is a command with what is needed to judge its run.
 type check struct {
 	command string

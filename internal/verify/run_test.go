@@ -63,6 +63,8 @@ func TestCantRun(t *testing.T) {
 		"has.txt":      strings.ReplaceAll(trace, "%", "<string>") + "'shop'\n",
 		"new.txt":      strings.ReplaceAll(trace, "%", "<string>") + "'shop.tax'\n",
 		"own.txt":      strings.ReplaceAll(trace, "%", "src/shop/__init__.py") + "'cart'\n",
+		"top.txt":      strings.ReplaceAll(trace, "%", "<string>") + "'cart'\n",
+		"eval.txt":     "Traceback (most recent call last):\n  File \"<string>\", line 1\n    1+\n      ^\nSyntaxError: invalid syntax\n",
 		"tool.txt":     "/usr/bin/python3: No module named pytest\n",
 		"package.json": `{"scripts": {"test": "absent-runner"}}`,
 	})
@@ -102,6 +104,8 @@ func TestCantRun(t *testing.T) {
 		{`node "$GOALPOST_GOAL_DIR/checks/new.js"`, fails, ""},
 		{"cat new.txt; false", fails, ""},
 		{"cat own.txt; false", fails, ""},
+		{"cat top.txt; false", fails, ""},
+		{"cat eval.txt; false", fails, ""},
 	})
 }
 
