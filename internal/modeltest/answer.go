@@ -73,6 +73,9 @@ func (s *Server) answer(api API, d dialect) http.HandlerFunc {
 // admit logs a request and returns its step, which may be a refusal.
 func (s *Server) admit(p *parsing, d dialect, key string) (step Step, logged *Request) {
 	s.change(func() {
+		if s.script.Lenient {
+			p.Refused = ""
+		}
 		switch window := s.script.ContextWindow; {
 		case key != Key && !s.script.Keyless:
 			step = Step{Status: http.StatusUnauthorized, Error: "Incorrect API key provided: " + key}

@@ -115,8 +115,11 @@ func (responsesDialect) reply(p *parsing, step Step, id string) (body, end []str
 		}, "response.output_text.delta", step.Text)
 	}
 	for _, call := range step.Calls {
-		add(object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.JSON(), "status": "completed"},
-			"response.function_call_arguments.delta", call.JSON())
+		item := object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.JSON(), "status": "completed"}
+		if call.Namespace != "" {
+			item["namespace"] = call.Namespace
+		}
+		add(item, "response.function_call_arguments.delta", call.JSON())
 	}
 	status := step.reason("completed", "completed", "incomplete")
 	response := object{"id": "resp_" + id, "status": status, "output": output, "error": nil}

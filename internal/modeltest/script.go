@@ -73,6 +73,8 @@ type Script struct {
 	ContextWindow int64 `json:"contextWindow,omitzero"`
 	// Keyless accepts any key or none, as local servers do.
 	Keyless bool `json:"keyless,omitzero"`
+	// Lenient refuses no request as malformed, for other programs that use more of a format than Goalpost.
+	Lenient bool `json:"lenient,omitzero"`
 	// LogLimit keeps only so many of the latest requests, for long runs. 0 keeps all.
 	LogLimit int `json:"logLimit,omitzero"`
 }
@@ -113,6 +115,8 @@ type Call struct {
 	ID        string `json:"id,omitempty"`
 	Name      string `json:"name"`
 	Arguments any    `json:"arguments,omitempty"`
+	// Namespace is the group that the tool was offered in. Only the Responses format has one.
+	Namespace string `json:"namespace,omitempty"`
 }
 
 // Args is the arguments of a call.

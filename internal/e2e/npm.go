@@ -1,0 +1,27 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// NPM installs packages, given as NAME@VERSION, once for this user and without their install
+// scripts. It returns their node_modules folder.
+func NPM(t testing.TB, packages ...string) string {
+	t.Helper()
+	cache, err := os.UserCacheDir()
+	must(t, err)
+	dir := filepath.Join(cache, "goalpost-tools", fmt.Sprintf("npm-%.6x", sha256.Sum256(fmt.Append(nil, packages))))
+	modules := filepath.Join(dir, "node_modules")
+	if _, err := os.Stat(filepath.Join(modules, ".package-lock.json")); err != nil {
+		args := append([]string{"install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund"}, packages...)
+		if output, err := exec.Command("npm", args...).CombinedOutput(); err != nil {
+			t.Fatalf("npm %v: %v\n%s", args, err, output)
+		}
+	}
+	return modules
+}
