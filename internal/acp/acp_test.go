@@ -148,6 +148,7 @@ func TestPermissionRequests(t *testing.T) {
 	}{
 		{`"kind":"execute","rawInput":{"command":"git push"}`, "no", []permit.Request{{Tool: "bash", Command: "git push", Unsandboxed: true}}},
 		{`"kind":"execute","rawInput":{"command":["ls","a b"]}`, "yes", []permit.Request{{Tool: "bash", Command: "ls 'a b'"}}},
+		{`"kind":"execute","rawInput":{"cmd":"cat a","cwd":"/else"}`, "yes", []permit.Request{{Tool: "bash", Command: "cd /else\ncat a"}}},
 		{`"kind":"move","locations":[{"path":"/a"},{"path":"/b"}]`, "no", []permit.Request{{Tool: "edit", Path: "/a"}, {Tool: "edit", Path: "/b"}}},
 		{`"kind":"read","locations":[{"path":"/a"}]`, "yes", []permit.Request{{Tool: "read", Path: "/a"}}},
 		{`"kind":"edit","title":"Something"`, "yes", []permit.Request{{Tool: "agent_tool", Command: "Something", Unsandboxed: true}}},

@@ -172,11 +172,13 @@ func (t *turn) report(c *call, state protocol.ToolState) {
 	if slices.Contains(t.calls, c) && !t.ended {
 		return
 	}
+	// A command's input also holds ids and times, which would keep identical calls from looking alike.
+	arguments := t.redact(cmp.Or(command, string(c.input), c.title))
 	if c.refused {
 		command = ""
 	}
 	t.Host.Acted(worker.Action{
-		Tool: step.Name, Title: step.Title, Arguments: cmp.Or(t.redact(string(c.input)), step.Title),
+		Tool: step.Name, Title: step.Title, Arguments: arguments,
 		Command: command, Output: output, OK: state == protocol.ToolDone,
 	})
 }

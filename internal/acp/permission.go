@@ -1,19 +1,22 @@
 package acp
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"goalpost/internal/permit"
+	"goalpost/internal/shell"
 )
 
 // permit puts the agent's request to the host. It never answers "always", which would take later
 // calls away from Goalpost's rules.
-func (t *turn) permit(request sdk.RequestPermissionRequest) sdk.RequestPermissionOutcome {
+func (t *turn) permit(request sdk.RequestPermissionRequest, root string) sdk.RequestPermissionOutcome {
 	t.mu.Lock()
 	c := t.updateCall(request.ToolCall)
-	needs := c.needs()
+	needs := c.needs(root)
 	t.mu.Unlock()
 
 	choice := sdk.PermissionOptionKindAllowOnce
@@ -31,12 +34,17 @@ func (t *turn) permit(request sdk.RequestPermissionRequest) sdk.RequestPermissio
 }
 
 // needs returns what must be permitted for a call to run.
-func (c *call) needs() (needs []permit.Request) {
+func (c *call) needs(root string) (needs []permit.Request) {
 	if c.isGoalTool() {
 		return nil
 	}
 	// Goalpost's sandbox does not hold an agent's commands, whatever kind it says that they are.
 	if command := c.command(); command != "" && c.tool() != "edit" {
+		var input struct{ Cwd, Workdir string }
+		_ = json.Unmarshal(c.input, &input) // Any other shape names no folder.
+		if folder := cmp.Or(input.Workdir, input.Cwd, root); folder != root {
+			command = "cd " + shell.Quote(folder) + "\n" + command
+		}
 		return []permit.Request{{Tool: "bash", Command: command, Unsandboxed: !permit.ReadOnly(command)}}
 	}
 	if name := c.tool(); name == "edit" || name == "read" || name == "search" {

@@ -167,7 +167,7 @@ func (p *process) fail(err error) error {
 	case died:
 		err = fmt.Errorf("it ended (%s)", p.command.ProcessState)
 	case answered:
-		err = errors.New(plaintext.Line(refusal.Message+" "+string(refusal.Data), 1000))
+		return errors.New(plaintext.Line(refusal.Message+" "+string(refusal.Data), 1000))
 	}
 	if p.junk != "" {
 		err = fmt.Errorf("%w. Its output was not a message: %s", err, p.junk)

@@ -70,7 +70,7 @@ func (e *external) handle(_ context.Context, method string, params json.RawMessa
 		}
 		response := sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}
 		if t != nil {
-			t.withHost(func() { response.Outcome = t.permit(request) })
+			t.withHost(func() { response.Outcome = t.permit(request, e.Root) })
 		}
 		return response, nil
 	}
