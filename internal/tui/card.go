@@ -199,15 +199,7 @@ func (m *model) rewindCard(preview protocol.RewindPreview) *card {
 	checkpoint := protocol.CheckpointParams{Target: m.mirror.Target(), Number: preview.Number, Undo: preview.Number == 0}
 	rewind := func(label string, params protocol.RewindParams) option {
 		params.CheckpointParams = checkpoint
-		return option{label, func() tea.Cmd {
-			return tea.Batch(m.dismiss(), call(m, protocol.CheckpointRewind, params, func(done protocol.RewindPreview) tea.Cmd {
-				// Loading first keeps the note from being swept away with the old conversation.
-				return m.open(m.mirror.Session.ID, func() tea.Cmd {
-					m.transcript.addLocal(itemReply, describe.Rewound(done, params))
-					return nil
-				})
-			}))
-		}}
+		return option{label, func() tea.Cmd { return tea.Batch(m.dismiss(), call(m, protocol.CheckpointRewind, params, nil)) }}
 	}
 	c := &card{title: "Rewind?", body: describe.Rewind(preview), selected: noOption, options: []option{
 		rewind("Files and conversation", protocol.RewindParams{}),
