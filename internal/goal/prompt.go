@@ -60,7 +60,7 @@ func (m *machine) askAboutTests(diff string) {
 }
 
 func (m *machine) askAboutFinding() {
-	m.Stage = StageWork
+	m.Stage, m.Note = StageWork, Note{Kind: NoteFinding, Text: m.Finding.Text}
 	m.block(protocol.ReasonNeedsUser, protocol.Prompt{
 		Kind:    protocol.PromptQuestion,
 		Text:    "The checks pass, but the judge finds that the code special-cases them: " + m.Note.Text,

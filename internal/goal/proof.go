@@ -7,7 +7,6 @@ import (
 )
 
 // prove completes the goal if the evidence allows, and otherwise takes the step that might.
-// With the two judge events below, it is the only way to the status complete.
 func (m *machine) prove() {
 	switch {
 	case m.Verify == protocol.VerifyReport:
@@ -61,8 +60,9 @@ func (s *State) WhyJudged() string {
 	return ""
 }
 
-// The judge's answers on whether a goal is met. Any other answer counts as none.
+// The judge's answers on whether a goal is met, and the answer to any question that no judge could settle.
 const (
+	AnswerNone      = "none"
 	AnswerMet       = "met"
 	AnswerContinue  = "continue"
 	AnswerNeedsUser = "needs_user"
@@ -92,62 +92,23 @@ func (e Judged) apply(m *machine) error {
 		m.Stage = StageWork
 		m.askQuestion(quoted(e.Next))
 	default:
-		m.stop(*reason(protocol.ReasonUnjudged, "The judge gave no usable answer: %s", quoted(e.Verdict.Reason)))
+		m.stopUnjudged(e.Verdict)
 	}
 	return nil
 }
 
-// inspect has the judge read the diff before the goal completes.
-func (m *machine) inspect() {
-	if m.Setting.HasJudge && m.Evidence.Tree != m.AcceptedTree && m.Evidence.Tree != m.BaselineTree {
-		m.advance(StageInspect)
-		return
-	}
-	m.completeOnEvidence()
+func (m *machine) stopUnjudged(verdict protocol.Verdict) {
+	m.Verdict = &verdict
+	m.stop(*reason(protocol.ReasonUnjudged, "The judge gave no usable answer: %s", quoted(verdict.Reason)))
 }
 
 func (m *machine) completeOnEvidence() {
-	if m.checksSuffice() {
+	switch {
+	case !m.holds(): // the user has run the checks again while the judge was deciding
+		m.carryOn()
+	case m.checksSuffice():
 		m.complete(protocol.ProofVerified)
-	} else {
+	default:
 		m.complete(protocol.ProofJudged)
 	}
-}
-
-// Inspected is the judge's reading of the diff. A judge with no usable answer has no finding.
-type Inspected struct {
-	Verdict protocol.Verdict
-	// Finding says how the source special-cases the tests' inputs, if it does.
-	Finding string
-	// Moved is true if files changed while the judge was deciding.
-	Moved bool
-}
-
-func (e Inspected) apply(m *machine) error {
-	if m.Stopping != nil {
-		m.stop(*m.Stopping)
-		return nil
-	}
-	if e.Finding == "" {
-		if m.checksSuffice() {
-			m.Verdict = &e.Verdict
-		}
-		if e.Moved && m.Turn != nil { // once: a file that never stops changing must not keep the goal going
-			m.Turn, m.Claim = nil, Claim{}
-			m.advance(StageCheck)
-		} else {
-			m.completeOnEvidence()
-		}
-		return nil
-	}
-	m.Verdict = &e.Verdict
-	m.Findings++
-	m.Note = Note{Kind: NoteFinding, Text: quoted(e.Finding)}
-	if m.Findings > 1 {
-		m.askAboutFinding()
-		return nil
-	}
-	m.announce("The judge sent the work back: %s", m.Note.Text)
-	m.advance(StageWork)
-	return nil
 }

@@ -127,8 +127,8 @@ type Attempt struct {
 
 	// Warned names the weakened tests that the worker was told to restore when its turn began.
 	Warned []string `json:"warned,omitempty"`
-	// Findings counts the judge's objections to the diff.
-	Findings int `json:"findings,omitzero"`
+	// Finding is the judge's latest objection to the diff.
+	Finding Finding `json:"finding,omitzero"`
 	// AcceptedTree is a tree that the user accepted despite the judge's objection.
 	AcceptedTree string `json:"acceptedTree,omitempty"`
 }

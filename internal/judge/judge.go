@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"goalpost/internal/goal"
 	"goalpost/internal/model"
 	"goalpost/internal/plaintext"
 	"goalpost/internal/worker"
@@ -24,7 +25,7 @@ import (
 var prompts embed.FS
 
 // NoAnswer is the answer of a ruling that no judge gave.
-const NoAnswer = "none"
+const NoAnswer = goal.AnswerNone
 
 // Judge is a model, with perhaps a second to ask when the first gives no usable answer.
 type Judge struct {

@@ -89,11 +89,6 @@ func (s *Session) equip() (*kit, error) {
 	}
 	s.dropKit()
 	s.kit = k
-	s.host.background.Go(func() {
-		if err := k.tree.Prune(s.host.ctx); err != nil && s.host.ctx.Err() == nil {
-			s.log.Warn("cannot prune checkpoints", zap.Error(err))
-		}
-	})
 	return k, nil
 }
 

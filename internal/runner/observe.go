@@ -70,17 +70,24 @@ func (s *Session) userChanges(now string) (filesEntry, error) {
 	}
 	undone, err := tree.Diff(rewind.Target, now)
 	planned, stillDiffer := set(rewind.Paths), set(paths(undone))
-	entry.UserPaths = slices.DeleteFunc(entry.UserPaths, func(path string) bool { return planned[path] && !stillDiffer[path] })
+	entry.UserPaths = slices.DeleteFunc(entry.UserPaths, func(path string) bool { return planned.has(path) && !stillDiffer.has(path) })
 	return entry, err
 }
 
-func set(paths []string) map[string]bool {
-	members := make(map[string]bool, len(paths))
+// pathSet compares paths as JSON carries them, so that a name that is not UTF-8 still matches after
+// it has been through the journal or a client.
+type pathSet map[string]bool
+
+func set(paths []string) pathSet { return pathSet{}.add(paths) }
+
+func (p pathSet) add(paths []string) pathSet {
 	for _, path := range paths {
-		members[path] = true
+		p[string([]rune(path))] = true
 	}
-	return members
+	return p
 }
+
+func (p pathSet) has(path string) bool { return p[string([]rune(path))] }
 
 // beginActing returns the working tree's id. Changes count as the agent's until done is called.
 // The session must stay owned until then.

@@ -57,7 +57,7 @@ type destination struct {
 	head  int
 	stays bool
 	// only, if it is not nil, holds the only files that may be touched.
-	only map[string]bool
+	only pathSet
 	// unfinished is the rewind that this one finishes.
 	unfinished *rewindEntry
 }
@@ -119,10 +119,10 @@ func (s *Session) planRewind(ctx context.Context, to destination, include []stri
 	included := set(include)
 	for _, path := range plannedPaths(plan) {
 		switch {
-		case to.only != nil && !to.only[path]:
+		case to.only != nil && !to.only.has(path):
 		case s.host.isUnsaved(s.Root, path):
 			preview.Skipped = append(preview.Skipped, protocol.SkippedFile{Path: path, Cause: "it has unsaved changes in the editor"})
-		case isUsers(path) && !included[path]:
+		case isUsers(path) && !included.has(path):
 			preview.UserFiles = append(preview.UserFiles, path)
 		default:
 			continue
@@ -132,7 +132,7 @@ func (s *Session) planRewind(ctx context.Context, to destination, include []stri
 	plan = plan.Without(kept)
 	preview.Revert, preview.Remove, preview.Restore = plan.Revert, plan.Remove, plan.Restore
 	for _, skipped := range plan.Skipped {
-		if to.only == nil || to.only[skipped.Path] {
+		if to.only == nil || to.only.has(skipped.Path) {
 			preview.Skipped = append(preview.Skipped, skipped)
 		}
 	}
@@ -160,13 +160,11 @@ func (s *Session) changedByUser(since int, now string) (func(path string) bool, 
 		if s.journal.Kind(number) == kindFiles {
 			var entry filesEntry
 			err = s.journal.Read(number, &entry)
-			for _, path := range entry.UserPaths {
-				users[path] = true
-			}
+			users.add(entry.UserPaths)
 			unknown = unknown || entry.Unknown
 		}
 	}
-	return func(path string) bool { return unknown || users[path] }, err
+	return func(path string) bool { return unknown || users.has(path) }, err
 }
 
 // Preview says what a rewind would do.

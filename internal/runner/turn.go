@@ -75,6 +75,9 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (worker.Out
 		} else {
 			_, _ = t.kit.tree.Snapshot(sideCtx)
 		}
+		if err := t.kit.tree.Prune(sideCtx); err != nil && sideCtx.Err() == nil {
+			s.log.Warn("cannot prune checkpoints", zap.Error(err))
+		}
 	})
 	outcome := hired.Run(t.ctx, worker.Turn{
 		Mode: t.mode, Input: input, Attachments: attachments, Halt: t.halted, Host: t, Env: t.env,

@@ -1,0 +1,278 @@
+package goal_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"goalpost/internal/goal"
+	"goalpost/protocol"
+)
+
+var update = flag.Bool("update", false, "rewrite the scenarios with what the rules do now")
+
+// A scenario is a transcript: # comments, > events, and after each event, indented, the effects and
+// the goal's state. The events are those of script.event below.
+func TestScenarios(t *testing.T) {
+	files, err := filepath.Glob("../../testdata/scenarios/*.txt")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no scenarios: %v", err)
+	}
+	var all strings.Builder
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			data, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := play(t, string(data))
+			all.WriteString(got)
+			if *update {
+				if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := cmp.Diff(string(data), got); diff != "" {
+				t.Errorf("(-recorded +now)\n%s", diff)
+			}
+		})
+	}
+	for _, outcome := range strings.Fields(`user stopped interrupted message restart no_action failed model_error
+		no_progress iteration_limit time_limit budget unjudged needs_user permission criteria_problem verified judged reported`) {
+		if !strings.Contains(all.String(), "("+outcome+")") {
+			t.Errorf("no scenario ends in %s", outcome)
+		}
+	}
+}
+
+type script struct {
+	t     *testing.T
+	state goal.State
+	now   time.Time
+}
+
+var token = regexp.MustCompile(`([\w.]+)(?:=("[^"]*"|\S+))?`)
+
+func play(t *testing.T, transcript string) string {
+	s := &script{t: t, now: time.Unix(0, 0)}
+	var out strings.Builder
+	for line := range strings.Lines(transcript) {
+		if strings.HasPrefix(line, "  ") {
+			continue
+		}
+		out.WriteString(line)
+		if text, isEvent := strings.CutPrefix(line, "> "); isEvent {
+			tokens := token.FindAllStringSubmatch(text, -1)
+			args := arguments{}
+			for _, match := range tokens[1:] {
+				args[match[1]] = strings.ReplaceAll(strings.Trim(match[2], `"`), `\n`, "\n")
+			}
+			for _, result := range s.step(tokens[0][1], args) {
+				out.WriteString("  " + result + "\n")
+			}
+		}
+	}
+	return out.String()
+}
+
+func (s *script) step(name string, args arguments) (lines []string) {
+	s.now = s.now.Add(time.Duration(args.number("minutes") * float64(time.Minute)))
+	before := s.state
+	if name == "start" {
+		before = goal.State{}
+	}
+	next, effects, err := goal.Step(before, s.now, s.event(name, args))
+	if err != nil {
+		return []string{"error: " + err.Error()}
+	}
+	s.state = next
+	for _, effect := range effects {
+		switch effect := effect.(type) {
+		case goal.Run:
+			line := "run " + string(effect.Stage)
+			if note := next.Note; note.Kind != "" && (effect.Stage == goal.StageWork || effect.Stage == goal.StageDraft) {
+				line += fmt.Sprintf(" with a note (%s): %q", note.Kind, note.Text)
+			}
+			lines = append(lines, line)
+		case goal.LogIteration:
+			lines = append(lines, fmt.Sprintf("log iteration %d, progress %v", effect.Iteration, effect.Progress))
+		case goal.Announce:
+			lines = append(lines, "say: "+effect.Text)
+		default:
+			lines = append(lines, strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", effect), "goal.")))
+		}
+	}
+	return append(lines, summarize(next.View("", nil))...)
+}
+
+func summarize(view *protocol.Goal) []string {
+	status := fmt.Sprintf("= %s (%s%s)", view.Status, view.Phase, view.Proof)
+	if view.Reason != nil {
+		status = fmt.Sprintf("= %s (%s): %s", view.Status, view.Reason.Code, view.Reason.Text)
+	}
+	lines := []string{status}
+	if view.Pending != nil {
+		asks := "asks " + string(view.Pending.Kind) + ":"
+		for _, choice := range view.Pending.Choices {
+			asks += " " + choice.ID
+		}
+		for _, criterion := range view.Criteria {
+			if criterion.Flag != "" {
+				asks += fmt.Sprintf(" [%s %s]", criterion.ID, criterion.Flag)
+			}
+		}
+		lines = append(lines, asks)
+	}
+	return lines
+}
+
+type arguments map[string]string
+
+func (a arguments) has(name string) bool {
+	_, given := a[name]
+	return given
+}
+
+func (a arguments) number(name string) float64 {
+	n, _ := strconv.ParseFloat(a[name], 64)
+	return n
+}
+
+func (a arguments) list(name string) []string { return strings.Fields(a[name]) }
+
+func (a arguments) setting() goal.Setting {
+	return goal.Setting{Attended: a.has("attended"), HasJudge: a.has("judge")}
+}
+
+func (a arguments) limits() (changes protocol.LimitChanges) {
+	if a.has("max_iterations") {
+		changes.MaxIterations = new(int(a.number("max_iterations")))
+	}
+	if a.has("max_minutes") {
+		changes.MaxMinutes = new(a.number("max_minutes"))
+	}
+	if a.has("max_cost_usd") {
+		changes.MaxCostUSD = new(a.number("max_cost_usd"))
+	}
+	if a.has("max_tokens") {
+		changes.MaxTokens = new(int64(a.number("max_tokens")))
+	}
+	return changes
+}
+
+// proposal reads criteria="c1 c2" and unchecked="c3". A criterion's check is its id, or edit=ID gives another.
+func (a arguments) proposal() *protocol.Proposal {
+	if !a.has("criteria") && !a.has("unchecked") {
+		return nil
+	}
+	proposal := &protocol.Proposal{AllowTestChanges: a.list("allow")}
+	for _, id := range a.list("criteria") {
+		check := id
+		if a["edit"] == id {
+			check += " (edited)"
+		}
+		proposal.Criteria = append(proposal.Criteria, protocol.CriterionSpec{ID: id, Title: id, Check: check})
+	}
+	for _, id := range a.list("unchecked") {
+		proposal.Criteria = append(proposal.Criteria, protocol.CriterionSpec{ID: id, Title: id})
+	}
+	return proposal
+}
+
+// results reads c1=pass, c1=fail, c1=tests:3, c1=build:2, c1=cant_run and c1=timeout.
+func (a arguments) results() map[string]protocol.CheckResult {
+	results := map[string]protocol.CheckResult{}
+	for id, value := range a {
+		if len(id) != 2 || id[0] != 'c' {
+			continue
+		}
+		kind, count, _ := strings.Cut(value, ":")
+		n, _ := strconv.Atoi(count)
+		results[id] = map[string]protocol.CheckResult{
+			"pass":     {State: protocol.StatePass},
+			"fail":     {State: protocol.StateFail},
+			"tests":    {State: protocol.StateFail, FailedTests: n},
+			"build":    {State: protocol.StateFail, BuildErrors: n},
+			"cant_run": {State: protocol.StateCantRun, Cause: "its program is missing"},
+			"timeout":  {State: protocol.StateCantRun, Cause: "it timed out", TimedOut: true},
+		}[kind]
+	}
+	return results
+}
+
+func (a arguments) evidence() goal.Evidence {
+	evidence := goal.Evidence{Tree: a["tree"], Results: a.results(), Restored: a.list("restored"), Unverified: a.list("unverified")}
+	if a.has("regressions") {
+		evidence.Project = []goal.ProjectCheck{{Regressions: a.list("regressions")}}
+	}
+	for _, path := range a.list("weakened") {
+		evidence.TestChanges = append(evidence.TestChanges, protocol.TestChange{Key: path, Path: path, Detail: "is skipped", Weakens: true})
+	}
+	return evidence
+}
+
+func (s *script) event(name string, a arguments) goal.Event {
+	fromJob := func(event goal.Event) goal.Event { return goal.From{Job: s.state.Serial, Event: event} }
+	verdict := protocol.Verdict{Answer: a["answer"], Reason: a["reason"]}
+	switch name {
+	case "start":
+		start := goal.Start{
+			ID: "g", Objective: "an objective", Verify: protocol.VerifyCriteria, Checks: a.list("checks"), AllowTestChanges: a.list("allow"),
+			Limits: protocol.Limits{MaxIterations: 20, MaxStaleIterations: 3, MaxMinutes: 120}.With(a.limits()), Setting: a.setting(),
+		}
+		if a.has("verify") {
+			start.Verify = protocol.VerifyMode(a["verify"])
+		}
+		return start
+	case "pause":
+		return goal.Pause{}
+	case "stop":
+		return goal.Stop{Code: protocol.ReasonCode(a["reason"])}
+	case "crash":
+		return goal.Restarted{}
+	case "resume":
+		return goal.Resume{Setting: a.setting(), Limits: a.limits(), AllowTestChanges: a.list("allow")}
+	case "decide":
+		return goal.Decided{Decision: protocol.Decision(a["decision"]), Edited: a.proposal(), Feedback: a["text"], Setting: a.setting()}
+	case "answer":
+		return goal.Answered{Choice: a["choice"], Text: a["text"], Setting: a.setting()}
+	case "verify":
+		return goal.Verified{Evidence: a.evidence()}
+	case "request":
+		return fromJob(goal.Admit{})
+	case "spent":
+		return goal.Spent{Usage: protocol.Usage{CostUSD: a.number("usd"), InputTokens: int64(a.number("tokens"))}}
+	case "wait":
+		return fromJob(goal.Waiting{Wait: &protocol.Wait{Cause: "rate limit"}})
+	case "waited":
+		return fromJob(goal.Waiting{})
+	case "refused":
+		return fromJob(goal.Refused{ByUser: a.has("by_user"), What: "git push was not permitted."})
+	case "goal_report":
+		return fromJob(goal.Reported{Status: a["status"], Reason: a["reason"]})
+	case "turn":
+		turn := goal.Turn{Acted: !a.has("idle"), FailedCommand: a["failed"], Closing: a["closing"]}
+		return fromJob(goal.TurnEnded{Turn: turn, Proposal: a.proposal(), ModelError: a["error"]})
+	case "reviewed":
+		return fromJob(goal.Reviewed{Missing: a["missing"]})
+	case "baseline":
+		return fromJob(goal.Baselined{Results: a.results()})
+	case "checked":
+		return fromJob(goal.Checked{Evidence: a.evidence(), OpenItems: a.list("open"), ClosedItems: int(a.number("closed"))})
+	case "judged":
+		return fromJob(goal.Judged{Verdict: verdict, Next: a["next"]})
+	case "inspected":
+		return fromJob(goal.Inspected{Verdict: verdict, Finding: a["finding"], Moved: a.has("moved")})
+	case "server_failed":
+		return fromJob(goal.JobFailed{Cause: a["cause"]})
+	}
+	s.t.Fatalf("unknown event %q", name)
+	return nil
+}
