@@ -72,10 +72,13 @@ func TestRealAgents(t *testing.T) {
 			if p.Read("y") != "" {
 				t.Error("the denied command ran")
 			}
-			p.Model.Load(modeltest.Script{Lenient: true, Steps: []modeltest.Step{agent.shell(mend), modeltest.Text("Mended.")}})
+			p.Model.Load(modeltest.Script{Lenient: true, Steps: []modeltest.Step{
+				agent.shell(mend), agent.goal("goal_report", object{"status": "complete", "reason": "Mended."}), modeltest.Text("Mended."),
+			}})
 			p.Run("goal", "resume").Expect(0, "Complete (verified)")
-			if !strings.Contains(p.Model.WorkerRequests()[0].Raw, "touch forbidden") {
-				t.Error("the agent's own history did not come back")
+			last := p.Model.WorkerRequests()[2]
+			if !strings.Contains(last.Raw, "touch forbidden") || !strings.Contains(last.LastResult, "Recorded") {
+				t.Errorf("the agent's history or the goal's tools did not come back; the last result is %q", last.LastResult)
 			}
 		})
 	}

@@ -4,12 +4,13 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
 
 	"goalpost/internal/model"
 	"goalpost/internal/plaintext"
+	"goalpost/internal/shell"
 	"goalpost/internal/tool"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -17,8 +18,8 @@ import (
 
 const (
 	bytesPerToken = 4
-	// leastWindow is the smallest window, in tokens, that an overflow of unknown size is put down to.
-	leastWindow = 8000
+	// modestRoom is the tokens that a guess at the window leaves beyond what cannot be shortened.
+	modestRoom = 5000
 	// leastRoom is the fewest bytes, beyond what cannot be shortened, in which work can go on.
 	leastRoom = 2000
 	// maxShare bounds each shortened part of a new context, however large the window is.
@@ -38,8 +39,9 @@ func usable(window int64) int64 { return window * 4 / 5 }
 
 // compact replaces the history with one message: the host's exact recap, a summary, the goal's
 // attachments and what the turn needs to go on. No earlier message is carried over, so neither is an
-// instruction that was carried out nor a signed thinking block.
-func (l *loop) compact(window int64) error {
+// instruction that was carried out nor a signed thinking block. The window is taken to be no
+// larger than the history if the provider has refused that, whatever size is on record.
+func (l *loop) compact(refused bool) error {
 	next, err := l.newHead()
 	if err != nil {
 		return err
@@ -59,6 +61,10 @@ func (l *loop) compact(window int64) error {
 	fixed := next.request()
 	fixed.Messages = []model.Message{l.withAttachments(recap+unseen+resumePrompt, attachments, 0)}
 	needed := model.Estimate(fixed)
+	window := l.Model.ContextWindow()
+	if refused {
+		window = min(window, max(l.history.tokens, needed*5/4+modestRoom))
+	}
 	room := int(usable(window)-needed) * bytesPerToken
 	if room < leastRoom {
 		return l.tooSmall(fmt.Sprintf("instructions, tools, the goal and the present message take about %d of its %d tokens", needed, window))
@@ -89,10 +95,13 @@ func (l *loop) compact(window int64) error {
 
 // stillAttached reports whether an attachment is the present goal's, and not that of one it replaced.
 func (l *loop) stillAttached(attachment protocol.Attachment) bool {
-	return slices.Contains(l.Attachments, attachment) || slices.ContainsFunc(l.Readable, func(folder string) bool {
-		relative, err := filepath.Rel(folder, attachment.Path)
-		return err == nil && filepath.IsLocal(relative)
-	})
+	if l.Mode == worker.Chat {
+		// The goal is at rest and may be resumed, unless it was cleared along with its files.
+		_, err := os.Stat(attachment.Path)
+		return err == nil
+	}
+	return slices.Contains(l.Attachments, attachment) ||
+		slices.ContainsFunc(l.Readable, func(folder string) bool { return shell.Within(attachment.Path, folder) })
 }
 
 func (l *loop) tooSmall(cause string) error {

@@ -101,15 +101,19 @@ func TestCompactionAfterAnOverflow(t *testing.T) {
 }
 
 func TestWhatTheModelHasNotSeenSurvivesCompaction(t *testing.T) {
-	b := newBench(t, Chat, 0, steps(Text("One."), Fail(400, "prompt is too long"), Text("Two.")))
-	b.turn.Mode, b.turn.Attachments = worker.Work, b.attach("old goal")
+	b := newBench(t, Chat, 0, Script{Steps: []Step{Text("One.")}, Loop: []Step{Fail(400, "prompt is too long"), Text("Two.")}})
+	b.turn.Mode, b.turn.Attachments = worker.Work, b.attach("paused goal")
 	b.finish("first")
 	b.turn.Mode, b.turn.Attachments = worker.Chat, b.attach("message")
 	b.host.Steer("STEERING")
 	message := strings.Repeat("long message ", 900)
 	b.equal(b.finish(message), "Two.")
-	b.holds(b.last().Text(), message, "STEERING", "NOTES of message", "Side answer")
-	b.lacks(b.last().Text(), "NOTES of old goal")
+	b.holds(b.last().Text(), message, "STEERING", "NOTES of message", "NOTES of paused goal", "Side answer")
+
+	b.turn.Mode, b.turn.Attachments = worker.Work, b.attach("new goal")
+	b.finish("third")
+	b.equal(strings.Count(b.last().Text(), "NOTES of"), 1)
+	b.holds(b.last().Text(), "NOTES of new goal")
 }
 
 func TestAWindowThatIsTooSmall(t *testing.T) {

@@ -105,7 +105,7 @@ func (l *loop) withAttachments(text string, attachments []protocol.Attachment, m
 func (l *loop) ask() (model.Message, error) {
 	// A lone message has nothing to compact, and finding the window's size would delay a first answer.
 	if len(l.history.request.Messages) > 1 && l.history.tokens > usable(l.Model.ContextWindow()) {
-		if err := l.compact(l.Model.ContextWindow()); err != nil {
+		if err := l.compact(false); err != nil {
 			return model.Message{}, err
 		}
 	}
@@ -115,8 +115,7 @@ func (l *loop) ask() (model.Message, error) {
 	steering := l.Host.Steering()
 	reply, err := l.steerAndStream(steering)
 	if errors.Is(err, model.ErrOverflow) {
-		// The window is smaller than was thought, and at most the size of what did not fit.
-		if err = l.compact(min(l.Model.ContextWindow(), max(l.history.tokens, leastWindow))); err == nil {
+		if err = l.compact(true); err == nil {
 			reply, err = l.steerAndStream(steering)
 		}
 		if errors.Is(err, model.ErrOverflow) {
