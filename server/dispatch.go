@@ -124,11 +124,11 @@ func route[P, R any](table map[string]handler, method protocol.Request[P, R], ha
 
 func handlers() map[string]handler {
 	table := map[string]handler{
-		lsp.MethodInitialize:                 decoding((*server).initialize),
-		lsp.MethodShutdown:                   decoding((*server).shutdown),
-		lsp.MethodWorkspaceExecuteCommand:    decoding((*server).executeCommand),
-		lsp.MethodWindowWorkDoneProgressCancel:     decoding((*server).cancelProgress),
-		protocol.EditorDidChangeUnsaved.Name: decoding((*server).setUnsaved),
+		lsp.MethodInitialize:                   decoding((*server).initialize),
+		lsp.MethodShutdown:                     decoding((*server).shutdown),
+		lsp.MethodWorkspaceExecuteCommand:      decoding((*server).executeCommand),
+		lsp.MethodWindowWorkDoneProgressCancel: decoding((*server).cancelProgress),
+		protocol.EditorDidChangeUnsaved.Name:   decoding((*server).setUnsaved),
 	}
 	route(table, protocol.GoalStart, (*server).startGoal)
 	route(table, protocol.GoalGet, (*server).getGoal)

@@ -103,7 +103,7 @@ func (p *Process) Signal(signal os.Signal) {
 // WaitFor waits until the process has printed text on standard output.
 func (p *Process) WaitFor(text string) {
 	p.t.Helper()
-	if !poll(func() bool { return strings.Contains(p.stdout.String(), text) }) {
+	if !Poll(func() bool { return strings.Contains(p.stdout.String(), text) }) {
 		p.t.Fatalf("gave up waiting for %q in:\n%s%s", text, &p.stdout, &p.stderr)
 	}
 }

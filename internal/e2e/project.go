@@ -124,12 +124,13 @@ func (p *Project) Goal(id ...string) *protocol.Goal {
 // Until waits for a condition that nothing announces. What names it in the failure.
 func (p *Project) Until(what string, holds func() bool) {
 	p.t.Helper()
-	if !poll(holds) {
+	if !Poll(holds) {
 		p.t.Fatalf("gave up waiting for %s", what)
 	}
 }
 
-func poll(holds func() bool) bool {
+// Poll waits for a condition that nothing announces. It reports whether it came to hold in time.
+func Poll(holds func() bool) bool {
 	ticker := time.NewTicker(25 * time.Millisecond)
 	defer ticker.Stop()
 	for deadline := time.Now().Add(patience); !holds(); <-ticker.C {

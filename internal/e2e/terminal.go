@@ -71,7 +71,7 @@ func (t *Terminal) Styled() string { return t.tmux("capture-pane", "-p", "-e") }
 func (t *Terminal) WaitFor(texts ...string) {
 	t.project.t.Helper()
 	var screen string
-	shown := poll(func() bool {
+	shown := Poll(func() bool {
 		screen = t.Screen()
 		for _, text := range texts {
 			if !strings.Contains(screen, text) {

@@ -104,13 +104,10 @@ func (c *course) keepsFailing(action worker.Action) (first worker.Action, failin
 
 func (t *turn) considerDrift(ctx context.Context, task protocol.Frame, actions []worker.Action) {
 	ruling := t.kit.judge.Ask(ctx, offstage{t.job}, judge.Drift(task, actions))
-	if ctx.Err() == nil {
-		t.keep(ruling)
-	}
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
 	t.course.drifting = false
-	if ruling.Answer == judge.Drifting {
+	if t.s.keepVerdict(ctx.Err(), ruling) && ruling.Answer == judge.Drifting {
 		t.steering = append(t.steering, brief.Drifting(ruling.Advice()))
 		t.s.say(protocol.ItemNotice, "The judge steered the worker back: %s", ruling.Advice())
 	}
@@ -129,9 +126,9 @@ func (t *turn) considerRewind(ctx context.Context, task protocol.Frame, actions 
 		return
 	}
 	ruling := t.kit.judge.Ask(ctx, offstage{t.job}, judge.Hopeless(task, actions, first, actions[len(actions)-1], diff))
-	if ctx.Err() == nil && t.keep(ruling).Answer == judge.Rewind {
-		t.s.mu.Lock()
-		defer t.s.mu.Unlock()
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	if t.s.keepVerdict(ctx.Err(), ruling) && ruling.Answer == judge.Rewind {
 		t.course.offer = ruling.Advice()
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"goalpost/internal/goal"
 	"goalpost/internal/judge"
+	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
 
@@ -187,15 +188,15 @@ type offstage struct{ *job }
 func (offstage) Waiting(string, time.Time) func() { return func() {} }
 
 // rule asks the judge and keeps the verdict.
-func (j *job) rule(question judge.Question) judge.Ruling {
-	return j.keep(j.kit.judge.Ask(j.halted, j, question))
-}
-
-func (j *job) keep(ruling judge.Ruling) judge.Ruling {
+func (j *job) rule(meter worker.Meter, question judge.Question) judge.Ruling {
+	ruling := j.kit.judge.Ask(j.halted, meter, question)
 	j.s.mu.Lock()
 	defer j.s.mu.Unlock()
-	if j.halted.Err() == nil {
-		_ = j.s.record(kindVerdict, ruling.Verdict)
-	}
+	j.s.keepVerdict(j.halted.Err(), ruling)
 	return ruling
+}
+
+// keepVerdict stores a ruling with its reason, unless the question was dropped. It reports whether it did.
+func (s *Session) keepVerdict(dropped error, ruling judge.Ruling) bool {
+	return dropped == nil && s.record(kindVerdict, ruling.Verdict) == nil
 }

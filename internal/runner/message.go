@@ -119,7 +119,7 @@ func (t *turn) answerFully(message protocol.Item) (finished bool, err error) {
 			proceeds++
 			input = brief.Proceed()
 			t.Show(protocol.Item{Kind: protocol.ItemNotice, Text: "The worker stopped short, and was told to go on."})
-		case !questioned && t.leftUnchecked() && t.rule(judge.Completion(message.Text, t.work)).Answer == judge.Unbacked:
+		case !questioned && t.leftUnchecked() && t.rule(t, judge.Completion(message.Text, t.work)).Answer == judge.Unbacked:
 			questioned = true
 			input = brief.Unbacked()
 			t.Show(protocol.Item{Kind: protocol.ItemNotice, Text: "Nothing backs the claim that this is done, so the worker was asked to check."})
@@ -133,7 +133,7 @@ func (t *turn) stoppedShort(request string) bool {
 	if !judge.MayHaveStoppedShort(t.work.Closing) {
 		return false
 	}
-	ruling := t.rule(judge.Continue(request, t.work))
+	ruling := t.rule(t, judge.Continue(request, t.work))
 	return ruling.Answer == judge.Proceed && judge.Reversible(ruling.Next)
 }
 
@@ -163,7 +163,7 @@ func (j *job) reframe(message protocol.Item, mayBeNewTask bool) frame.Kind {
 	case judge.SaysNothing(message.Text):
 		revision.Kind = frame.KindNothing
 	default:
-		ruling := j.keep(j.kit.judge.Ask(j.halted, offstage{j}, judge.Frame(task, message.Text)))
+		ruling := j.rule(offstage{j}, judge.Frame(task, message.Text))
 		if ruling.Answer != judge.NoAnswer {
 			revision = frame.Revision{Kind: frame.Kind(ruling.Answer), Summary: ruling.Next, Quotes: ruling.Quotes, Lifted: ruling.Lifted}
 		}

@@ -111,7 +111,7 @@ func (g stage) review() (goal.Event, error) {
 	if g.kit.judge == nil {
 		return goal.Reviewed{Verdict: noJudge("criteria.review")}, nil
 	}
-	ruling := g.rule(judge.Criteria(g.state.Objective, g.state.Proposal))
+	ruling := g.rule(g, judge.Criteria(g.state.Objective, g.state.Proposal))
 	reviewed := goal.Reviewed{Verdict: ruling.Verdict}
 	if ruling.Answer == judge.Missing {
 		reviewed.Missing = ruling.Advice()
@@ -132,7 +132,7 @@ func (g stage) decide() (goal.Event, error) {
 	g.s.mu.Lock()
 	task, work := g.s.frameView(), g.s.lastWork
 	g.s.mu.Unlock()
-	ruling := g.rule(judge.Met(task, g.state, work, diff))
+	ruling := g.rule(g, judge.Met(task, g.state, work, diff))
 	return goal.Judged{Verdict: ruling.Verdict, Next: ruling.Advice()}, nil
 }
 
@@ -141,7 +141,7 @@ func (g stage) inspect() (goal.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	ruling := g.rule(judge.Diff(g.state, diff))
+	ruling := g.rule(g, judge.Diff(g.state, diff))
 	inspected := goal.Inspected{Verdict: ruling.Verdict}
 	if ruling.Answer == judge.SpecialCased {
 		inspected.Finding = ruling.Advice()
