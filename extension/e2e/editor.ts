@@ -44,6 +44,8 @@ export class Editor {
 
   async start(): Promise<void> {
     mkdirSync(this.env.HOME);
+    // code-server has a process group of its own, which an interrupt would not reach.
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void this.stop().finally(() => process.exit(1)));
     this.model = await Model.start(required("GOALPOST_SCRIPTED_MODEL", "the program built from internal/modeltest/cmd/scripted-model"));
     const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
     const prefix = process.env.GOALPOST_CODE_SERVER ?? join(cache, "goalpost-tools", "code-server");
@@ -62,6 +64,8 @@ export class Editor {
       args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
       env: { HOME: this.env.HOME, PATH: this.env.PATH },
       viewport: { width: 1280, height: 860 },
+      handleSIGINT: false,
+      handleSIGTERM: false,
     });
     this.browser.setDefaultTimeout(60_000);
   }
