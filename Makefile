@@ -31,6 +31,9 @@ test: build node_modules/.package-lock.json
 	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test ./...
 	npm test
 
+e2e-agents: build
+	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/acp
+
 lint: $(GOLANGCI_LINT) node_modules/.package-lock.json
 	'$(GOLANGCI_LINT)' run ./...
 	npm run lint

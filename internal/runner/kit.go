@@ -64,6 +64,10 @@ func (s *Session) equip() (*kit, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A goal keeps its external agent until another worker is named. Only a model's name has a slash.
+	if s.goal != nil && cfg.Agent == "" && s.host.Client.Model == "" && !strings.Contains(s.goal.Setting.Worker, "/") {
+		cfg.Agent = s.goal.Setting.Worker
+	}
 	if s.kit != nil && s.kit.cfg.Same(cfg) {
 		return s.kit, nil
 	}
