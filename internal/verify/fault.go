@@ -66,8 +66,9 @@ func exists(dir, name string) bool {
 }
 
 var (
-	commandNotFound = pattern(`(?m)([^\s:]+): command not found$|^\S*sh: (?:line )?\d+: (?:exec: )?([^\s:]+): not found$|` +
-		`^\S*(?:env|xargs|timeout|make(?:\[\d+\])?): (?:failed to run command )?['‘]?([\w.+-]+)['’]?: No such file or directory$|` +
+	// commandNotFound includes "Permission denied", which is what a PATH with an unreadable folder gives.
+	commandNotFound = pattern(`(?m)([^\s:]+): command not found$|^\S*sh: (?:line )?\d+: (?:exec: )?([^\s:]+): not found$|^\S*sh: \d+: ([^\s:/]+): Permission denied$|` +
+		`^\S*(?:env|xargs|timeout|make(?:\[\d+\])?): (?:failed to run command )?['‘]?([\w.+-]+)['’]?: (?:No such file or directory|Permission denied)$|` +
 		`^\S+: (?:line \d+: )?(/\S+): (?:No such file or directory|cannot execute: required file not found)$|^error: no such command: .(\S+).$`)
 	gainsCommands = pattern(`(?m)(^|[;&|(]|-c ['"]) *(source|\.) +\S|\bPATH=| install\b`)
 	startsTools   = pattern(`\b(npm|pnpm|yarn|make|cargo) `)
