@@ -111,7 +111,7 @@ func TestRewindingTheConversationBringsBackItsFrame(t *testing.T) {
 }
 
 func TestAForkHasItsOwnPausedGoal(t *testing.T) {
-	p := newProject(t, bash("echo shared history"), text("").HeldAt("working"), write("one", ""), text("Done."))
+	p := newProject(t, bash("echo shared history | tee begun"), text("").HeldAt("working"), write("one", ""), text("Done."))
 	p.Write("notes.txt", "A note.")
 	w := open(t, p)
 	original := w.start(protocol.StartParams{Checks: []string{"cat one"}, Attachments: []protocol.Upload{{Path: "notes.txt"}}})

@@ -1,6 +1,9 @@
 package server_test
 
 import (
+	"bytes"
+	"image"
+	"image/png"
 	"os"
 	"strings"
 	"testing"
@@ -161,10 +164,14 @@ func TestAttachmentsAreCopiedAndSent(t *testing.T) {
 	p := newProject(t, write("one", ""), text("Done."))
 	p.Write("notes.txt", "\uFEFFUse the name one.\r\n")
 	w := open(t, p)
-	png := []byte("\x89PNG\r\n\x1a\n" + strings.Repeat("\x00", 24))
+	var shot bytes.Buffer
+	if err := png.Encode(&shot, image.NewGray(image.Rect(0, 0, 1, 1))); err != nil {
+		t.Fatal(err)
+	}
+	refused(w, protocol.GoalStart, protocol.StartParams{Objective: "x", Attachments: []protocol.Upload{{Name: "cut.png", Data: shot.Bytes()[:12]}}}, "cut.png")
 	goal := w.start(protocol.StartParams{
 		Objective: strings.Repeat("é", 10_000), Checks: []string{"cat one"},
-		Attachments: []protocol.Upload{{Path: "notes.txt"}, {Name: "../shot.png", Data: png}},
+		Attachments: []protocol.Upload{{Path: "notes.txt"}, {Name: "../shot.png", Data: shot.Bytes()}},
 	})
 	w.ends("verified")
 	first := p.Model.WorkerRequests()[0]

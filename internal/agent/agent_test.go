@@ -191,7 +191,7 @@ func TestAKillLeavesEveryCallWithAResult(t *testing.T) {
 	b.memory.Records = atKill
 	b.restart()
 	b.finish("go on")
-	b.equal(results(b.last()), []string{"Created a", model.CutResult, tool.NotRun})
+	b.equal(results(b.last()), []string{"Created a", cutResult, tool.NotRun})
 	b.equal(b.last().Messages[1].Signed, true)
 	heard := b.host.Take()
 	b.equal(len(heard.Actions), 0)

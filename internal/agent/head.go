@@ -12,7 +12,6 @@ import (
 
 	"goalpost/internal/model"
 	"goalpost/internal/plaintext"
-	"goalpost/internal/tool"
 )
 
 const (
@@ -41,7 +40,7 @@ func (l *loop) newHead() (*head, error) {
 	}
 	instructions, unread := readInstructions(l.Root)
 	if instructions != "" {
-		system += "\nFollow the project's own instructions, from " + instructionsFile + ":\n" + tool.Enclose("instructions", l.Tools.Redact(instructions))
+		system += "\nFollow the project's own instructions, from " + instructionsFile + ":\n" + plaintext.Tagged("instructions", "", l.Tools.Redact(instructions))
 	}
 	if err := errors.Join(unusable, unread); err != nil && !l.delegated {
 		l.warn(err.Error())

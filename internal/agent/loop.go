@@ -54,13 +54,16 @@ func (l *loop) run(ctx context.Context) (closing string, err error) {
 	return closing, l.taskErr
 }
 
+const cutResult = "This call was interrupted and its effect is unknown: it may have run fully, " +
+	"in part or not at all. Check the present state before you repeat it."
+
 // settle answers the calls that a kill left open. Each result is stored before the next call starts,
 // so only the first of them can have had an effect.
 func (l *loop) settle() error {
 	for i, call := range l.history.unanswered() {
 		text := tool.NotRun
 		if i == 0 {
-			text = model.CutResult
+			text = cutResult
 			l.warn("The call " + l.Tools.Redact(callLine(call)) + " was interrupted. Its effect is unknown, and it is not run again.")
 		}
 		if err := l.history.add(record{Message: model.ToolResult(call.ID, text, true)}); err != nil {
@@ -98,7 +101,7 @@ func (l *loop) open() (err error) {
 
 func (l *loop) withAttachments(text string, attachments []protocol.Attachment, maxBytes int) model.Message {
 	attached, images := tool.Attach(attachments, maxBytes)
-	return model.UserMessage(text+l.Tools.Redact(attached), modelImages(images)...)
+	return model.UserMessage(text+l.Tools.Redact(attached), images...)
 }
 
 // ask gets and stores the next reply, making room for it if need be.
@@ -180,18 +183,11 @@ func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
 		MaxOutput: int(l.Model.ContextWindow()) * bytesPerToken / 8,
 	}, tool.Call{Name: call.Name, Arguments: call.Arguments, Invalid: call.Invalid})
 	l.lastFailed = result.Failed
-	return model.ToolResult(call.ID, result.Text, result.Failed, modelImages(result.Images)...)
+	return model.ToolResult(call.ID, result.Text, result.Failed, result.Images...)
 }
 
 func (l *loop) warn(text string) { l.show(protocol.ItemWarning, text) }
 
 func (l *loop) show(kind protocol.ItemKind, text string) {
 	l.Host.Show(protocol.Item{ID: l.Host.NewItemID(), Kind: kind, Text: plaintext.Clean(l.Tools.Redact(text))})
-}
-
-func modelImages(images []tool.Image) (converted []model.Image) {
-	for _, image := range images {
-		converted = append(converted, model.Image(image))
-	}
-	return converted
 }

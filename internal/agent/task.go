@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"goalpost/internal/plaintext"
 	"goalpost/internal/tool"
 )
 
@@ -14,7 +15,7 @@ func (l *loop) delegate(ctx context.Context, prompt string) (tool.Result, error)
 	task.Input, task.Attachments = prompt, nil
 	// The user's constraints bind a task worker too.
 	if recap := l.Host.Recap(); recap != "" {
-		task.Input = paragraphs("For background, the main agent's goal and constraints:", tool.Enclose("background", recap), "Your job:", prompt)
+		task.Input = paragraphs("For background, the main agent's goal and constraints:", plaintext.Tagged("background", "", recap), "Your job:", prompt)
 	}
 	findings, err := task.run(ctx)
 	if err != nil {

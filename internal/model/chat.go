@@ -69,7 +69,7 @@ func chatUser(text string, images []Image) object {
 		parts = append(parts, object{"type": "text", "text": text})
 	}
 	for _, image := range images {
-		parts = append(parts, object{"type": "image_url", "image_url": object{"url": image.dataURL()}})
+		parts = append(parts, object{"type": "image_url", "image_url": object{"url": dataURL(image)}})
 	}
 	return object{"role": RoleUser, "content": parts}
 }

@@ -190,6 +190,6 @@ func (t Tool) schema() json.RawMessage {
 	return objectOr(string(t.Schema), `{"type":"object","properties":{}}`)
 }
 
-func (i Image) dataURL() string {
+func dataURL(i Image) string {
 	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
 }

@@ -80,7 +80,7 @@ func TestEmptyContentIsNeverSent(t *testing.T) {
 	})
 }
 
-func TestKilledDuringTheSecondOfThreeCalls(t *testing.T) {
+func TestReasoningSurvivesResultsAddedAfterAKill(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api modeltest.API) {
 		c, server := start(t, api, thinking(modeltest.Together(modeltest.Bash("one"), modeltest.Bash("two"), modeltest.Bash("three"))))
 		c.step()
@@ -90,11 +90,11 @@ func TestKilledDuringTheSecondOfThreeCalls(t *testing.T) {
 		c.mustFail("without results")
 		server.TakeMalformed()
 
-		c.request.Messages = Repair(c.request.Messages)
+		c.request.Messages = answered(c.request.Messages)
 		c.step()
 		got := last(server).Messages
 		mustContain(t, got[2].Text, "one")
-		mustContain(t, got[3].Text, "effect is unknown")
+		mustContain(t, got[3].Text, "interrupted")
 		if got[4].Role != "tool" || got[5].Text != "Resume." || !got[1].Signed {
 			t.Errorf("the server got %+v", got)
 		}
@@ -192,7 +192,7 @@ func TestThirtyTurnsKeepTheCache(t *testing.T) {
 	})
 }
 
-func TestAnyRepairedHistoryIsAcceptedAndCachesAlike(t *testing.T) {
+func TestAnyAnsweredHistoryIsAcceptedAndCachesAlike(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
@@ -213,10 +213,7 @@ func TestAnyRepairedHistoryIsAcceptedAndCachesAlike(t *testing.T) {
 				}
 				history = append(history, m)
 			}
-			c.request.Messages = Repair(append(history, UserMessage("Go.")))
-			if diff := cmp.Diff(c.request.Messages, Repair(c.request.Messages)); diff != "" {
-				t.Fatalf("a second repair changed it:\n%s", diff)
-			}
+			c.request.Messages = answered(append(history, UserMessage("Go.")))
 			if _, err := c.try(); err != nil {
 				t.Fatal(err)
 			}

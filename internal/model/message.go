@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 
+	"goalpost/internal/picture"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
@@ -41,10 +42,7 @@ type Message struct {
 }
 
 // Image is a PNG, JPEG, GIF or WebP file.
-type Image struct {
-	MediaType string `json:"mediaType"`
-	Data      []byte `json:"data"`
-}
+type Image = picture.Image
 
 // ToolCall is a model's request to run a tool.
 type ToolCall struct {
@@ -94,7 +92,7 @@ type Tool struct {
 	Schema json.RawMessage
 }
 
-// Request asks for the next message. Every call in Messages must have its result: see Repair.
+// Request asks for the next message. Every call in Messages must be followed by its result.
 type Request struct {
 	System   string
 	Tools    []Tool

@@ -59,7 +59,7 @@ func inputContent(m Message) any {
 		parts = append(parts, object{"type": "input_text", "text": m.Text})
 	}
 	for _, image := range m.Images {
-		parts = append(parts, object{"type": "input_image", "image_url": image.dataURL(), "detail": "auto"})
+		parts = append(parts, object{"type": "input_image", "image_url": dataURL(image), "detail": "auto"})
 	}
 	return parts
 }

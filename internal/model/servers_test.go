@@ -278,7 +278,7 @@ func FuzzStream(f *testing.F) {
 			request, cache := Request{Tools: bash, Messages: []Message{UserMessage("Go.")}}, &Cache{}
 			cache.update("m", format, request)
 			request.Cache = cache
-			request.Messages = Repair(append(request.Messages, draft.message(reader, request)))
+			request.Messages = answered(append(request.Messages, draft.message(reader, request)))
 			cache.update("m", format, request)
 			if sent := bytes.Join(format.body(cache), nil); !isObject(string(sent)) {
 				t.Errorf("would send %s", sent)

@@ -57,5 +57,5 @@ func Tagged(tag, name, text string) string {
 	if name != "" {
 		opening = fmt.Sprintf("<%s name=%q>", tag, name)
 	}
-	return opening + "\n" + strings.ReplaceAll(text, "</"+tag, `<\/`+tag) + "\n</" + tag + ">"
+	return opening + "\n" + strings.ReplaceAll(strings.TrimRight(text, "\n"), "</"+tag, `<\/`+tag) + "\n</" + tag + ">"
 }

@@ -4,23 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
 	"go.lsp.dev/uri"
 
+	"goalpost/internal/picture"
 	"goalpost/internal/plaintext"
 	"goalpost/protocol"
 )
 
-// The limits on attachments. An image is sent whole, and providers refuse more than 5 MB.
+// The limits on attachments. Package picture has those on one image.
 const (
 	maxAttachments = 20
-	maxImageBytes  = 5 << 20
 	maxTextBytes   = 1 << 20
 	maxTotalBytes  = 20 << 20
 )
@@ -71,16 +69,16 @@ func readUpload(root string, source protocol.Upload) (upload, error) {
 	if name == "" {
 		return upload{}, errors.New("it needs a path, or a name and data")
 	}
-	if len(data) > maxImageBytes {
+	if len(data) > picture.MaxBytes {
 		return upload{}, errTooLarge
 	}
-	kind := http.DetectContentType(data)
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		return upload{name, kind, data}, nil
+	if picture.Is(data) {
+		image, err := picture.New(data)
+		return upload{name, image.MediaType, data}, err
 	}
 	text := plaintext.Decode(data)
 	switch {
-	case strings.ContainsRune(text, 0) || kind == "application/pdf":
+	case strings.ContainsRune(text, 0) || strings.HasPrefix(text, "%PDF-"):
 		return upload{}, errors.New("it is neither text nor a PNG, JPEG, GIF or WebP image")
 	case len(text) > maxTextBytes:
 		return upload{}, errTooLarge
@@ -88,7 +86,7 @@ func readUpload(root string, source protocol.Upload) (upload, error) {
 	return upload{name, "text/plain", []byte(text)}, nil
 }
 
-var errTooLarge = errors.New("it is over the limit of 5 MB for an image and 1 MB for text")
+var errTooLarge = errors.New("it is over the limit of 3.75 MB for an image and 1 MB for text")
 
 func readSmallFile(path string) (data []byte, err error) {
 	info, err := os.Stat(path)
@@ -96,7 +94,7 @@ func readSmallFile(path string) (data []byte, err error) {
 	case err != nil:
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a file")
-	case info.Size() > maxImageBytes:
+	case info.Size() > picture.MaxBytes:
 		err = errTooLarge
 	default:
 		data, err = os.ReadFile(path)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"goalpost/internal/permit"
+	"goalpost/internal/picture"
 	"goalpost/internal/plaintext"
 	"goalpost/internal/shell"
 	"goalpost/internal/worker"
@@ -80,7 +81,7 @@ type Call struct {
 // Result is what a model is told about a call.
 type Result struct {
 	Text   string
-	Images []Image
+	Images []picture.Image
 	// Failed is true for an error, a refusal or a non-zero exit.
 	Failed bool
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"goalpost/internal/permit"
+	"goalpost/internal/picture"
 )
 
 func TestEditKeepsOtherBytes(t *testing.T) {
@@ -153,11 +154,11 @@ func TestReadPages(t *testing.T) {
 
 func TestReadOtherThings(t *testing.T) {
 	b := newBench(t)
-	var picture bytes.Buffer
-	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
-	b.put("a.png", picture.String())
-	b.put("broken.png", picture.String()[:10])
-	b.equal(b.run("read", args{"path": "a.png"}).Images, []Image{{"image/png", picture.Bytes()}})
+	var encoded bytes.Buffer
+	must(t, png.Encode(&encoded, image.NewGray(image.Rect(0, 0, 2, 2))))
+	b.put("a.png", encoded.String())
+	b.put("broken.png", encoded.String()[:10])
+	b.equal(b.run("read", args{"path": "a.png"}).Images, []picture.Image{{MediaType: "image/png", Data: encoded.Bytes()}})
 	b.fails("read", args{"path": "broken.png"}, "cannot be shown")
 
 	b.ok("bash", args{"command": "mkfifo pipe"})

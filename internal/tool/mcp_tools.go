@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"goalpost/internal/picture"
 	"goalpost/internal/plaintext"
 	"goalpost/internal/worker"
 )
@@ -112,7 +113,7 @@ func contentResult(contents []mcp.Content) (result Result) {
 				text = content.Resource.Text
 			}
 		case *mcp.ImageContent:
-			if image, err := newImage(content.Data); err != nil {
+			if image, err := picture.New(content.Data); err != nil {
 				text = "[An image was left out: " + err.Error() + "]"
 			} else {
 				text, result.Images = "[Image]", append(result.Images, image)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"goalpost/internal/picture"
 )
 
 const (
@@ -27,9 +29,9 @@ func (in invocation) read(a readArguments) (step, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		if isImage(data) {
-			image, err := newImage(data)
-			return Result{Text: "The image " + in.display(path) + " is attached.", Images: []Image{image}}, err
+		if picture.Is(data) {
+			image, err := picture.New(data)
+			return Result{Text: "The image " + in.display(path) + " is attached.", Images: []picture.Image{image}}, err
 		}
 		text, _, err := decode(data)
 		if err != nil {
