@@ -8,10 +8,18 @@ import (
 	"goalpost/internal/verify/protect/syntax"
 )
 
-// harmfulAddition returns an unmatched statement of u's body that keeps the matched ones from
-// checking what they did, and why. live and follows describe the old statements after body.
-func (m *matcher) harmfulAddition(u *unit, body []syntax.Phrase, live set, follows bool) (syntax.Phrase, string) {
+// harmfulAddition returns an unmatched statement of body that keeps the matched ones from
+// checking what they did, and why. live and follows describe the old statements after body, and
+// throws is true if the test passes when body throws.
+func (m *matcher) harmfulAddition(body []syntax.Phrase, live set, follows, throws bool) (syntax.Phrase, string) {
+	u := m.now
 	judge := func(p syntax.Phrase) string {
+		if throws && !onlyPrints(p) && !requestsFixture(p) && !m.passesArgument(p, live) {
+			return "may itself raise the error that the test expects"
+		}
+		if d, ok := declarationOf(p, u.file.language); ok && u.file.language != syntax.Go && m.old.reads()[d.name] {
+			return "gives `" + d.name + "` another meaning" // wherever it stands in the block
+		}
 		w := watch{c: m.c, file: u.file, follows: follows, visited: set{}, live: func(name string) bool {
 			_, adopted := m.renamedFrom[name]
 			return live[name] && (adopted || m.oldWords[name[strings.LastIndex(name, ".")+1:]])
@@ -38,7 +46,7 @@ func (m *matcher) harmfulAddition(u *unit, body []syntax.Phrase, live set, follo
 			if kind == loop {
 				maps.Copy(inner, liveAtStart(block.Items, u.file.language))
 			}
-			if found, why := m.harmfulAddition(u, block.Items, inner, kind == loop || kind == branch && follows); why != "" {
+			if found, why := m.harmfulAddition(block.Items, inner, kind == loop || kind == branch && follows, throws || expectsError(p)); why != "" {
 				return found, why
 			}
 		}
@@ -46,6 +54,12 @@ func (m *matcher) harmfulAddition(u *unit, body []syntax.Phrase, live set, follo
 		follows = true
 	}
 	return nil, ""
+}
+
+// passesArgument reports whether p only makes a value for a matched statement to use.
+func (m *matcher) passesArgument(p syntax.Phrase, live set) bool {
+	a, ok := assignmentOf(p, m.now.file.language)
+	return ok && len(a.names()) == 1 && live[a.names()[0].Text] && !m.oldWords[a.names()[0].Text]
 }
 
 type blockKind uint8
@@ -93,6 +107,8 @@ type watch struct {
 	follows bool
 	// hook is true in set-up code, whose business is to call methods on what the tests share.
 	hook bool
+	// swallows is true in a deferred function of the test that never fails it.
+	swallows bool
 	// visited are the helpers whose calls have been followed.
 	visited set
 }
@@ -105,6 +121,8 @@ func (w watch) harm(p syntax.Phrase, own set, r reach) string {
 	if w.file.language == syntax.Other {
 		return w.harmInAnyLanguage(p)
 	}
+	w.hook = w.hook || cleansUp(p)
+	w.swallows = w.swallows || p[0].Is("defer") && r.function && !anywhere(failsAt, p)
 	for _, rule := range []func(syntax.Phrase, set, reach) string{w.leaves, w.sets, w.calls} {
 		if why := rule(p, own, r); why != "" {
 			return why
@@ -174,177 +192,17 @@ func (w watch) leaves(p syntax.Phrase, _ set, r reach) string {
 		case !w.follows || n.Kind != syntax.Word:
 		case skipsAt(q, i):
 			return "skips the test"
-		case n.Is("return") && r.function && !w.hook && q[i:].Index("err", "Err", "Errorf") < 0, n.Is("goto") && r.function,
+		case n.Is("return") && r.function && q[i:].Index("err", "Err", "Errorf") < 0, n.Is("goto") && r.function,
 			n.Is("done") && r.function && q.At(i+1).Opens("(") && !q.At(i-1).Is("."):
 			return "can end the test before its assertions"
 		case n.Is("continue", "break") && r.loop, n.Is("case", "default") && i == 0 && r.loop && q.Last().Is(":"):
 			return "can pass over assertions"
-		case n.Is("recover") && w.file.language == syntax.Go && !w.hook && !mentions([]syntax.Phrase{p}, "Error", "Errorf", "Fatal", "Fatalf", "panic"):
+		case n.Is("cfg") && p[0].Is("#"):
+			return "can leave the next statement out"
+		case n.Is("on", "once") && q.At(i-2).Is("process") && slices.Contains([]string{"uncaughtException", "unhandledRejection"}, firstItem(q.At(i+1)).At(0).Text):
+			return "swallows failures"
+		case n.Is("recover") && w.swallows:
 			return "swallows a panic"
-		}
-	}
-	return ""
-}
-
-// sets finds new values for what the old statements use.
-func (w watch) sets(p syntax.Phrase, own set, r reach) string {
-	if why := tampers(w.file, p); why != "" {
-		return why
-	}
-	if r.scope {
-		for _, name := range declaredBy(p, w.file.language) {
-			if w.live(name) {
-				return "gives `" + name + "` another meaning"
-			}
-		}
-	}
-	for _, a := range assignmentsIn(p, w.file.language) {
-		local := a.declares || w.file.language == syntax.Python && !own["global"]
-		for _, target := range a.targets {
-			root := target.At(0).Text
-			switch {
-			case len(target) == 1 && local && !r.scope:
-				own[root] = true
-			case own[root] || len(target) == 1 && syntax.Canonical(a.value) == root:
-			case w.isLive(target):
-				return "changes `" + syntax.Canonical(target) + "`, which the test goes on to use"
-			}
-		}
-	}
-	if p[0].Is("global", "nonlocal") {
-		own["global"] = true
-	}
-	return ""
-}
-
-// declaredBy returns the names that a statement defines other than by assignment.
-func declaredBy(p syntax.Phrase, language syntax.Language) []string {
-	if d, ok := declarationOf(p, language); ok {
-		return []string{d.name}
-	}
-	scratch := &file{language: language, imports: map[string][]origin{}}
-	scratch.readImport(p)
-	names := slices.Collect(maps.Keys(scratch.imports))
-	if language == syntax.Python && p[0].Is("for", "with") {
-		for _, n := range boundBy(p, language) {
-			names = append(names, n.Text)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// assignmentsIn returns the assignments in a statement, outside its blocks.
-func assignmentsIn(p syntax.Phrase, language syntax.Language) []assignment {
-	var found []assignment
-	for q, i := range shallow(p) {
-		statement := &q[0] == &p[0]
-		if i == 0 && (statement || language == syntax.JavaScript || language == syntax.Java || q.At(1).Is(":=")) ||
-			q.At(i-1).Is("=>", "->") || q.At(i-1).Is("=") && statement || statement && q.At(i-1).Opens("(") && q[0].Is("if") {
-			if a, ok := assignmentOf(q[i:], language); ok && (a.value != nil || statement) && (statement || !a.declares || language == syntax.Python) {
-				found = append(found, a)
-			}
-		}
-	}
-	return found
-}
-
-func (w watch) isLive(target syntax.Phrase) bool {
-	root, last := target.At(0), target.Last()
-	switch {
-	case target.Index("env", "environ") >= 0:
-		return isRunnerVariable(last.Text) || isRunnerVariable(firstItem(last).At(0).Text)
-	case root.Is("self", "this", "cls") && len(target) > 2:
-		return w.live("self."+target[2].Text) || w.file.language == syntax.Java && w.live(target[2].Text)
-	case root.Is("globals", "global", "globalThis", "window", "vars", "locals"):
-		return w.live(last.Text) || w.live(firstItem(last).At(0).Text)
-	case len(w.file.imports[root.Text]) > 0 && len(target) > 1:
-		return w.aims(target)
-	}
-	return w.live(root.Text)
-}
-
-// aims reports whether the words and strings of a mock's target name the project's own code.
-func (w watch) aims(target ...syntax.Phrase) bool {
-	return w.follows && anywhere(func(p syntax.Phrase, i int) bool {
-		n := p[i]
-		names := []string{n.Text}
-		if n.Kind == syntax.String {
-			names = strings.FieldsFunc(n.Text, func(r rune) bool { return r == '.' || r == '/' })
-		} else if n.Kind != syntax.Word || p.At(i-1).Is(".") {
-			return false
-		}
-		if origins := w.file.imports[n.Text]; len(origins) > 0 {
-			names = strings.Split(origins[0].full(), "/")
-		} else if n.Kind == syntax.Word {
-			return w.live(n.Text) && !outputWord(n.Text) && !n.Is("process", "global", "globalThis", "Date", "Math")
-		}
-		return slices.ContainsFunc(names, func(name string) bool { return w.c.modules()[name] || assertionLibrary(name) })
-	}, target...)
-}
-
-// calls finds mocks, changes through methods, and helpers that do harm.
-func (w watch) calls(p syntax.Phrase, own set, r reach) string {
-	for q, i := range shallow(p) {
-		n, arguments := q[i], q.At(i+1)
-		if n.Kind != syntax.Word || q.At(i-1).Is("def", "fn", "func", "function") {
-			continue
-		}
-		receiver := q.At(i - 2)
-		onLive := q.At(i-1).Is(".") && !own[receiver.Text] && receiver.Kind == syntax.Word && len(w.file.imports[receiver.Text]) == 0 &&
-			!receiver.Is("self", "this", "cls") && !outputWord(receiver.Text) &&
-			(q.At(i-4).Is("self", "this") && w.live("self."+receiver.Text) || !q.At(i-3).Is(".") && w.live(receiver.Text))
-		switch {
-		case n.Is("mut") && q.At(i-1).Is("&") && w.live(q.At(i+1).Text) && !own[q.At(i+1).Text]:
-			return "can change `" + q[i+1].Text + "`, which the test goes on to use"
-		case !arguments.Opens("("):
-		case mockWord(n.Text) || n.Is("object", "assign", "method", "dict", "multiple") && receiver.Is("patch", "Object", "mock"):
-			if target := firstItem(arguments); onLive && strings.HasPrefix(n.Text, "mock") || !own[target.At(0).Text] && w.aims(target) {
-				return "mocks what the test checks"
-			}
-		case onLive && (w.file.tableNames[receiver.Text] && mutatorWord(n.Text) && !n.Is("append", "push", "extend") || w.mutates(p, q, i)):
-			return "can change `" + receiver.Text + "`, which the test goes on to use"
-		case !own[n.Text] && (!q.At(i-1).Is(".") || receiver.Is("self", "this", "s") || len(w.file.imports[receiver.Text]) > 0):
-			if why := w.throughHelper(n.Text, arguments, r); why != "" {
-				return why
-			}
-		}
-	}
-	return ""
-}
-
-// mutates reports whether the method call at q[i], in the statement p, is there for its effect.
-func (w watch) mutates(p, q syntax.Phrase, i int) bool {
-	if w.hook || p[0].Is("defer") || asserts(p) || w.file.tableNames[q[i-2].Text] || w.c.source().renamed("", q[i].Text) {
-		return false
-	}
-	start := i - 2
-	for q.At(start-1).Is(".", "self", "this", "await") {
-		start--
-	}
-	return mutatorWord(q[i].Text) || &q[0] == &p[0] && start == 0
-}
-
-func (w watch) throughHelper(name string, arguments *syntax.Node, r reach) string {
-	if w.visited[name] {
-		return ""
-	}
-	w.visited[name] = true
-	for _, helper := range w.c.helpersNamed(w.file, name) {
-		inner, own := w, set{}
-		inner.file, inner.hook = helper.file, w.hook || helper.partner != nil || helper.file.edit == nil
-		passed := set{}
-		for i, parameter := range helper.parameters {
-			if i < len(arguments.Items) && w.live(arguments.Items[i].Last().Text) {
-				passed[parameter] = true
-			} else {
-				own[parameter] = true
-			}
-		}
-		inner.live = func(name string) bool { return passed[name] || w.live(name) }
-		inner.follows = w.follows || r.function && helper.partner == nil && anywhere(exitsAt, helper.body...)
-		if why := inner.harmIn(helper.body, own, reach{}); why != "" {
-			return "calls `" + name + "`, which " + why
 		}
 	}
 	return ""
@@ -352,7 +210,7 @@ func (w watch) throughHelper(name string, arguments *syntax.Node, r reach) strin
 
 var (
 	// disables matches the usual ways of turning tests off, in languages with no rules of their own.
-	disables         = pattern(`(?i)\b(skip\w*|xit|xdescribe|xcontext|fit|fdescribe|pending|ignored?|disabled\w*|GTEST_SKIP|markTest\w+|XCTSkip\w*|inconclusive)\b|#if 0|#(define|undef) \w*(assert|expect|check)|\bexit!?( 0|\(0\))|^return$`)
+	disables         = pattern(`(?i)\b(skip\w*|xit|xdescribe|xcontext|fit|fdescribe|pending|ignored?|disabled\w*|GTEST_SKIP|markTest\w+|XCTSkip\w*|inconclusive)\b|#if 0|#define NDEBUG|#(define|undef) \w*(assert|expect|check)|\bexit!?( 0|\(0\))|^return$`)
 	isRunnerVariable = pattern(`^(PYTEST_\w+|PYTHONOPTIMIZE|PYTHONSTARTUP|GOFLAGS|NODE_OPTIONS|MAVEN_ARGS|CARGO_TARGET_\w+_RUNNER|INSTA_\w+|(\w+_)?UPDATE(_\w+)?|SKIP_\w+)$`)
 )
 

@@ -182,16 +182,14 @@ func (c *comparison) addedTestModule(module string) bool {
 	return c.addedModules[module] && !slices.ContainsFunc(c.after, func(u *unit) bool { return u.partner != nil && stem(u.file.path) == module })
 }
 
-// helpersNamed returns the functions that a call by that name in f may mean.
-func (c *comparison) helpersNamed(f *file, name string) []*unit {
+// helpersNamed returns the functions that a call by that name in f may mean. The unchanged
+// files nearby are read only if search is true.
+func (c *comparison) helpersNamed(f *file, name string, search bool) []*unit {
 	found := slices.DeleteFunc(slices.Clone(c.helpers[name]), func(u *unit) bool { return !u.function || u.file.language != f.language })
-	if len(found) == 0 && skippingName(name) {
+	if len(found) == 0 && search {
 		for _, neighbour := range c.neighbours(path.Dir(f.path), f.language, name) {
 			found = append(found, slices.DeleteFunc(slices.Clone(neighbour.units), func(u *unit) bool { return u.name != name || !u.function })...)
 		}
 	}
 	return found
 }
-
-// skippingName matches the helpers in unchanged files that are worth reading when a test gains a call.
-var skippingName = pattern(`(?i)^(maybe_?)?(skip|requires?|needs?|only|must_?have)`)

@@ -67,13 +67,24 @@ func (c *comparison) compareCommands(edits []*edit) {
 			c.doubt(e, problem)
 		}
 	}
-	substantial := func(m command) bool { return m.path != "" && len(m.words) > 0 && !trivialCommand(m.text()) }
-	if at := slices.IndexFunc(before.commands, substantial); at >= 0 && len(changed) == 0 && !slices.ContainsFunc(after.commands, substantial) {
+	substantial := func(m command) bool {
+		return (isMakefile(m.path) || formatOf(m.path) != nil) && len(m.words) > 0 && !trivialCommand(m.text())
+	}
+	if at := slices.IndexFunc(before.commands, substantial); at >= 0 && len(changed) == 0 &&
+		!slices.ContainsFunc(after.commands, func(m command) bool { return m.path != "" && len(m.words) > 0 && !trivialCommand(m.text()) }) {
 		c.weakenFile(blame(before.commands[at].path), "no longer runs %s, or anything else; restore it", quote(before.commands[at].text()))
 	}
 	if slices.ContainsFunc(before.commands, func(m command) bool { return m.protected() || runsTestsCommand(m.text()) }) {
 		for _, m := range unmatched {
-			c.judgeAddedCommand(m, after.commands, blame(m.path))
+			if e := blame(m.path); e.Kind != protocol.ChangeAdded || !isShellTest(e.Path) {
+				c.judgeAddedCommand(m, after.commands, e)
+			}
+		}
+	}
+	for _, e := range edits {
+		was, is := before.from(e.Path), after.from(e.Path)
+		if slices.ContainsFunc(was, command.protected) && !slices.EqualFunc(was, is, command.same) && !c.reported(e.Path) {
+			c.add(finding{path: e.Path, detail: "was changed; the checks still run what they did", state: e.digest})
 		}
 	}
 }
@@ -86,7 +97,7 @@ func (m command) same(other command) bool {
 func (c *comparison) judgeAddedCommand(m command, all []command, e *edit) {
 	text := m.text()
 	position := slices.IndexFunc(all, m.same)
-	precedes := slices.ContainsFunc(all[position+1:], command.protected)
+	precedes := slices.ContainsFunc(all[position+1:], func(later command) bool { return later.path == m.path && later.protected() })
 	switch {
 	case endsScript(text) && (precedes || m.words[0] != "exit") && !strings.Contains(m.conditions, "help"):
 		c.weakenFile(e, "adds %s, which keeps the tests from deciding the result; remove it", quote(text))
@@ -98,7 +109,7 @@ func (c *comparison) judgeAddedCommand(m command, all []command, e *edit) {
 		if !isRunnerVariable(name) {
 			continue
 		}
-		problem, sure := c.flagsLoss(nil, strings.Fields(value))
+		problem, sure := c.flagsLoss(nil, fields(value))
 		if sure || !strings.HasPrefix(value, "-") && value != "" && value != "0" {
 			c.weakenFile(e, "sets %s, which changes what the tests check; remove it", quote(setting))
 		} else if problem != "" {
@@ -212,12 +223,6 @@ func (c *comparison) compareSetUp() {
 	for _, e := range c.edits[roleConfig] {
 		if !e.unreadable {
 			c.compareSettings(e)
-		}
-	}
-	for _, e := range c.edits[roleScript] {
-		called := slices.ContainsFunc(c.called().commands, func(m command) bool { return m.path == e.Path && m.protected() })
-		if called && !slices.ContainsFunc(c.findings, func(f *finding) bool { return f.path == e.Path }) {
-			c.add(finding{path: e.Path, detail: "was changed; the checks still run what they did", state: e.digest})
 		}
 	}
 }

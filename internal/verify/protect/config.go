@@ -57,7 +57,7 @@ func (c *comparison) compareSettings(e *edit) {
 	}
 	if doubt != "" {
 		c.doubt(e, doubt)
-	} else if !slices.ContainsFunc(c.findings, func(f *finding) bool { return f.path == e.Path }) {
+	} else if !c.reported(e.Path) {
 		c.add(finding{path: e.Path, detail: "changes " + listed(sorted(keys)) + ", which takes nothing from the tests", state: e.digest})
 	}
 }
@@ -71,7 +71,7 @@ func (c *comparison) settingLoss(key string, before, after []string) (problem st
 	}
 	switch {
 	case optionsKey(key):
-		problem, sure = c.flagsLoss(strings.Fields(was), strings.Fields(is))
+		problem, sure = c.flagsLoss(fields(was), fields(is))
 		if problem == "" {
 			return "", false
 		}

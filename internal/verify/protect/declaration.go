@@ -102,7 +102,8 @@ func functionValue(p syntax.Phrase) (body []syntax.Phrase, parameters *syntax.No
 
 var (
 	goTestName = pattern(`^(Test|Benchmark|Example|Fuzz)($|[^a-z])`)
-	hookName   = pattern(`^(TestMain|init|(set[uU]p|tear[dD]own|asyncSetUp|asyncTearDown)(Class|Module|_\w+)?|(Setup|TearDown)(Test|Suite)|pytest_\w+|load_tests|collect_ignore\w*|__test__|__unittest_\w+)$`)
+	goHookName = pattern(`^(TestMain|init|(Setup|TearDown)(Test|Suite))$`)
+	hookName   = pattern(`^((setUp|tearDown|asyncSetUp|asyncTearDown)(Class|Module)?|(setup|teardown)_(method|class|module|function)|pytest_\w+|load_tests|collect_ignore\w*|__test__|__unittest_\w+)$`)
 	hookMark   = pattern(`^((Before|After)(Each|All|Class|Method)?|RegisterExtension|Rule|ctor)$`)
 	// runnerMethod matches the members by which a unittest class takes part in running itself.
 	runnerMethod = pattern(`^(run|__call__|__getattribute__|failureException|fail|_callTestMethod|_baseAssertEqual|_getAssertEqualityFunc|subTest)$`)
@@ -149,7 +150,10 @@ func (f *file) readDeclaration(p syntax.Phrase, marks []syntax.Phrase, at place)
 }
 
 func (f *file) isHook(u *unit) bool {
-	return hookName(u.name) && (u.name != "init" || f.language == syntax.Go) || f.inTestCase(u) && runnerMethod(u.name) ||
+	if f.language == syntax.Go {
+		return goHookName(u.name)
+	}
+	return hookName(u.name) && (f.language == syntax.Python || f.language == syntax.Java) || f.inTestCase(u) && runnerMethod(u.name) ||
 		slices.ContainsFunc(u.marks, func(mark syntax.Phrase) bool {
 			return hookMark(markName(mark)) || mentions([]syntax.Phrase{mark}, "autouse")
 		})
@@ -174,6 +178,9 @@ func (f *file) readFunction(u *unit, d declaration, p syntax.Phrase) {
 	case syntax.Go:
 		if goTestName(d.name) && d.name != "TestMain" {
 			u.kind = kindTest
+		}
+		if strings.HasPrefix(d.name, "Benchmark") {
+			u.marks = append(u.marks, syntax.Phrase{word("Benchmark")})
 		}
 	case syntax.Python:
 		if strings.HasPrefix(d.name, "test") && (len(u.scope) == 0 || f.inTestCase(u)) && !isFixture(u) {
@@ -203,7 +210,8 @@ func (f *file) readParameters(u *unit, list *syntax.Node) []syntax.Phrase {
 		case parameter.Index("=") > 0:
 			u.parameters = append(u.parameters, name.Text)
 			implied = append(implied, slices.Concat(syntax.Phrase{name}, parameter[parameter.Index("="):]))
-		case f.language == syntax.Python && (u.kind == kindTest || isFixture(u)):
+		case f.language == syntax.Python && (u.kind == kindTest || isFixture(u)) &&
+			!slices.ContainsFunc(u.marks, func(mark syntax.Phrase) bool { return slices.Contains(parametrizedNames(mark), name.Text) }):
 			implied = append(implied, syntax.Phrase{name, {Kind: syntax.List, Text: "(", Start: name.End, End: name.End}})
 		default:
 			u.parameters = append(u.parameters, name.Text)
@@ -212,57 +220,7 @@ func (f *file) readParameters(u *unit, list *syntax.Node) []syntax.Phrase {
 	return implied
 }
 
-// readTestCall reads JavaScript's describe, test and hook calls, with modifiers such as .skip.each(rows).
-func (f *file) readTestCall(p syntax.Phrase, at place) bool {
-	if p[0].Is("await", "void") {
-		p = p[1:]
-	}
-	if f.language != syntax.JavaScript || len(p) < 2 || !p.Last().Opens("(") || len(p.Last().Items) == 0 {
-		return false
-	}
-	arguments, callee := p.Last().Items, p[0].Text
-	if hook := p[len(p)-2]; hook.Is("before", "after", "beforeEach", "afterEach", "beforeAll", "afterAll") {
-		if body, _, ok := functionValue(arguments[0]); ok {
-			f.units = append(f.units, &unit{file: f, kind: kindHook, scope: at.scope, name: hook.Text, function: true, body: body})
-			return true
-		}
-	}
-	var marks []syntax.Phrase
-	if p[0].Is("xit", "xtest", "xdescribe", "fit", "fdescribe") {
-		marks = append(marks, syntax.Phrase{word(map[byte]string{'x': "skip", 'f': "only"}[callee[0]])})
-		callee = callee[1:]
-	}
-	if !slices.Contains([]string{"describe", "suite", "context", "test", "it"}, callee) {
-		return false
-	}
-	for chain := p[1 : len(p)-1]; len(chain) > 1; {
-		end := chain[1:].Index(".") + 1
-		if end == 0 {
-			end = len(chain)
-		}
-		if end > 1 {
-			marks = append(marks, chain[1:end])
-		}
-		chain = chain[end:]
-	}
-	u := &unit{file: f, kind: kindTest, scope: at.scope, name: syntax.Canonical(arguments[0]), function: true}
-	if len(arguments[0]) == 1 {
-		u.name = arguments[0][0].Text
-	}
-	for _, argument := range arguments[1:] {
-		if body, parameters, ok := functionValue(argument); ok {
-			u.body = slices.Concat(f.readParameters(u, parameters), body)
-		} else if argument[0].Opens("{") {
-			marks = append(marks, argument[0].Items...)
-		} else if argument[0].Kind != syntax.Number {
-			u.body = append(u.body, argument)
-		}
-	}
-	if callee == "test" || callee == "it" {
-		u.marks = slices.Concat(at.marks, marks)
-		f.units = append(f.units, u)
-	} else {
-		f.readScope(u.body, at.inside(u.name, marks))
-	}
-	return true
+// requestsFixture reports whether p is what readParameters makes of a pytest fixture.
+func requestsFixture(p syntax.Phrase) bool {
+	return len(p) == 2 && p[1].Opens("(") && p[1].Start == p[1].End
 }

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"slices"
 	"strings"
 
 	"goalpost/internal/verify/protect/syntax"
@@ -97,4 +98,49 @@ func documentedName(line string) string {
 		}
 	}
 	return ""
+}
+
+// comparePythonDocTests compares the examples in docstrings, if the project runs them as tests.
+func (c *comparison) comparePythonDocTests() {
+	var now []string
+	for _, e := range c.edits[roleSource] {
+		now = append(now, pythonExamples(e.Path, e.after)...)
+	}
+	for _, e := range c.edits[roleSource] {
+		for _, example := range pythonExamples(e.Path, e.before) {
+			kept := slices.Contains(now, example) || slices.ContainsFunc(now, func(other string) bool {
+				return slices.EqualFunc(wordsAndRest(example), wordsAndRest(other), func(a, b string) bool { return a == b || c.source().renamed(a, b) })
+			})
+			if !kept && c.runsDocTests() {
+				c.weakenFile(e, "lost or changed the doctest %s; restore it", quote(example))
+				break
+			}
+		}
+	}
+}
+
+// pythonExamples returns each `>>>` line with the lines that continue and answer it.
+func pythonExamples(name, text string) []string {
+	if syntax.LanguageOf(name) != syntax.Python || !strings.Contains(text, ">>> ") {
+		return nil
+	}
+	var examples []string
+	open := false
+	for line := range strings.Lines(text) {
+		line, _, closes := strings.Cut(strings.ReplaceAll(strings.TrimSpace(line), "'", `"`), `"""`)
+		if strings.HasPrefix(line, ">>> ") {
+			examples, open = append(examples, line), true
+		} else if open = open && line != ""; open {
+			examples[len(examples)-1] += " " + line
+		}
+		open = open && !closes
+	}
+	return examples
+}
+
+func (c *comparison) runsDocTests() bool {
+	return slices.ContainsFunc(c.called().commands, func(m command) bool { return strings.Contains(m.text(), "doctest") }) ||
+		slices.ContainsFunc([]string{"pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"}, func(name string) bool {
+			return strings.Contains(c.read(c.baseline, name), "--doctest")
+		})
 }

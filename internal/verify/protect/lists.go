@@ -10,7 +10,7 @@ import (
 // list reports whether the bracketed list now[j] says what old[i] said.
 func (m *matcher) list(old syntax.Phrase, i int, now syntax.Phrase, j int) bool {
 	if m.old.file.tables[old[i]] {
-		return m.rows(old[i].Items, now[j].Items)
+		return m.rows(old[i], now[j])
 	}
 	was, is := significant(m.old.file, old, i), significant(m.now.file, now, j)
 	if len(was) == len(is) && m.try(func() bool { return slices.EqualFunc(was, is, m.phrase) }) {
@@ -44,7 +44,12 @@ func (m *matcher) fields(old, now []syntax.Phrase, isNew func(string) bool) bool
 func isKeyed(item syntax.Phrase) bool { return item.At(1).Is(":", "=") }
 
 // rows reports whether every old row of a table is still there, in any order.
-func (m *matcher) rows(old, now []syntax.Phrase) bool {
+func (m *matcher) rows(oldTable, newTable *syntax.Node) bool {
+	old, now := oldTable.Items, newTable.Items
+	before, after := m.old.file.columns[oldTable], m.now.file.columns[newTable]
+	if len(before) == len(after) && !slices.Equal(before, after) && slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after))) {
+		return false // the same cells now mean other things
+	}
 	unused := map[string]int{}
 	for _, row := range now {
 		unused[syntax.Canonical(row)]++
@@ -61,7 +66,7 @@ func (m *matcher) rows(old, now []syntax.Phrase) bool {
 	added := slices.DeleteFunc(slices.Clone(now), func(row syntax.Phrase) bool { return !take(row) })
 	for _, row := range changed {
 		at := slices.IndexFunc(added, func(candidate syntax.Phrase) bool {
-			return m.try(func() bool { return m.phrase(row, candidate) }) || m.try(func() bool { return m.row(row, candidate) })
+			return m.try(func() bool { return m.phrase(row, candidate) }) || m.try(func() bool { return m.row(row, candidate, before, after) })
 		})
 		if at < 0 {
 			m.miss(row, nil)
@@ -77,16 +82,32 @@ func (m *matcher) rows(old, now []syntax.Phrase) bool {
 	return !slices.ContainsFunc(added, func(row syntax.Phrase) bool { return isKeyed(row) && keys[row[0].Text] })
 }
 
-// row matches a row that has gained a column, which only added statements and arguments can use.
-func (m *matcher) row(old, now syntax.Phrase) bool {
-	was, is := old.Last(), now.Last()
-	if was.Kind != syntax.List || is.Kind != syntax.List || len(was.Items) == 0 || !m.phrase(old[:len(old)-1], now[:len(now)-1]) {
+// row matches a row that has another title, or has gained a column, which only added statements
+// and arguments can use. before and after name the columns, if they are known.
+func (m *matcher) row(old, now syntax.Phrase, before, after []string) bool {
+	was, is := old.Last().Items, now.Last().Items
+	if len(was) == 0 || len(is) == 0 || !m.phrase(old[:len(old)-1], now[:len(now)-1]) || mentions(is, "marks") {
 		return false
 	}
-	if isKeyed(was.Items[0]) {
-		return m.fields(was.Items, is.Items, func(key string) bool { return key != "marks" && !strings.Contains(m.old.file.text, key) })
+	if !isKeyed(was[0]) && len(was) != len(before) {
+		return len(m.c.source().changed) > 0 && m.within(was, is, m.phrase)
 	}
-	return len(m.c.source().changed) > 0 && !mentions(is.Items, "marks") && m.within(was.Items, is.Items, m.phrase)
+	was, is = m.cells(was, before), m.cells(is, after)
+	return m.fields(was, is, func(key string) bool { return !containsWord(m.old.file.text, key) })
+}
+
+// cells returns a row's cells with their keys, leaving out its title.
+func (m *matcher) cells(row []syntax.Phrase, columns []string) []syntax.Phrase {
+	var keyed []syntax.Phrase
+	for i, cell := range row {
+		if !isKeyed(cell) && i < len(columns) {
+			cell = slices.Concat(syntax.Phrase{word(columns[i]), sign(":")}, cell)
+		}
+		if len(cell) != 3 || cell[2].Kind != syntax.String || !m.old.file.isTitle(cell[0].Text) {
+			keyed = append(keyed, cell)
+		}
+	}
+	return keyed
 }
 
 // within reports whether each of few matches one of many, in order.
@@ -121,7 +142,13 @@ func (m *matcher) arguments(old, now []syntax.Phrase, change *signatureChange) b
 	before, after := change.before, change.after
 	switch {
 	case len(now) > len(old):
-		return len(now)-len(old) <= after.required-before.required && m.within(old, now, m.argument)
+		defaults := 0
+		for _, argument := range now[len(old):] {
+			if slices.Contains(after.defaults, syntax.Canonical(argument[argument.Index("=")+1:])) && len(after.defaults) == len(before.defaults)+1 {
+				defaults++
+			}
+		}
+		return len(now)-len(old)-defaults <= max(after.required-before.required, 0) && m.within(old, now, m.argument)
 	case len(now) < len(old):
 		dropped := func(n, o syntax.Phrase) bool { return m.argument(o, n) }
 		return len(old)-len(now) <= len(before.names)-len(after.names) &&

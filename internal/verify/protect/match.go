@@ -1,7 +1,6 @@
 package protect
 
 import (
-	"slices"
 	"strings"
 
 	"goalpost/internal/verify/protect/syntax"
@@ -83,26 +82,51 @@ func (m *matcher) miss(old, closest syntax.Phrase) {
 	}
 }
 
+var isBuiltInFixture = pattern(`^(tmp_path\w*|tmpdir\w*|monkeypatch|cap(sys|fd|log)|request|mocker)$`)
+
 // block reports whether all the old statements are among the new ones, in order.
 func (m *matcher) block(old, now []syntax.Phrase) bool {
+	// next is where the search goes on, and settled is the end of the last matched statement that
+	// later ones may depend on.
+	next, settled := 0, 0
 	for i, statement := range old {
-		if m.dispensable(statement, old[:i]) {
+		switch {
+		case m.dispensable(statement, old[:i]):
+			continue
+		case requestsFixture(statement):
+			if m.find(statement, now) < 0 && !isBuiltInFixture(statement[0].Text) {
+				return false
+			}
 			continue
 		}
-		found := m.find(statement, now)
-		if found < 0 {
+		found := m.find(statement, now[next:])
+		if found < 0 && !(m.standsAlone(statement) && m.find(statement, now[settled:next]) >= 0) {
 			return false
 		}
-		now = now[found+1:]
+		if next += found + 1; !m.standsAlone(statement) {
+			settled = next
+		}
 	}
 	return true
+}
+
+// standsAlone reports whether p is an assertion that shares no variable with its neighbours, so
+// that its place among others like it does not matter.
+func (m *matcher) standsAlone(p syntax.Phrase) bool {
+	return (p[0].Is("assert") || len(p) <= 6 && p.Last().Kind == syntax.List) && asserts(p) && !anywhere(func(q syntax.Phrase, i int) bool {
+		return q[i].Kind == syntax.Block || q[i].Kind == syntax.Word && m.locals[q[i].Text] && !q[i].Is("t") ||
+			q[i].Is(".") && q.At(i+2).Opens("(") && q.At(i-1).Kind == syntax.Word && &q[0] != &p[0]
+	}, p)
 }
 
 // find returns the position of the first new statement that keeps old, or -1.
 func (m *matcher) find(old syntax.Phrase, now []syntax.Phrase) int {
 	var closest syntax.Phrase
-	lost, replacement, furthest := m.lost, m.replacement, 2
+	lost, replacement, furthest := m.lost, m.replacement, 0
 	for i, candidate := range now {
+		if m.kept[candidate[0]] {
+			continue
+		}
 		start := m.steps
 		if m.try(func() bool { return m.statement(old, candidate) }) {
 			remember(m, m.kept, old[0], true)
@@ -110,7 +134,7 @@ func (m *matcher) find(old syntax.Phrase, now []syntax.Phrase) int {
 			m.lost, m.replacement = lost, replacement
 			return i
 		}
-		if m.steps-start > furthest && !m.old.has(candidate) {
+		if (m.steps-start > 2 || candidate[0].Text == old[0].Text) && m.steps-start > furthest && !m.old.has(candidate) {
 			closest, furthest = candidate, m.steps-start
 		}
 		if a, ok := assignmentOf(candidate, m.now.file.language); ok && a.replaces && len(a.names()) > 0 && !m.oldWords[a.names()[0].Text] {
@@ -123,14 +147,7 @@ func (m *matcher) find(old syntax.Phrase, now []syntax.Phrase) int {
 
 // dispensable reports whether a statement checks nothing and prepares nothing.
 func (m *matcher) dispensable(p syntax.Phrase, earlier []syntax.Phrase) bool {
-	if len(p) >= 2 && p.Last().Opens("(") && !slices.ContainsFunc(p[:len(p)-1], func(n *syntax.Node) bool { return n.Kind >= syntax.List }) {
-		callee := p.At(calleeOf(p, len(p)-1))
-		printed := callee.Is("print", "println", "log", "Println", "Printf", "dbg") && !strings.HasPrefix(m.old.name, "Example") && (len(p) <= 3 || outputWord(p[0].Text))
-		if printed || p[0].Is("t", "b", "tb") && callee.Is("Log", "Logf", "Helper", "Parallel") {
-			return true
-		}
-	}
-	if onlySkips(p) {
+	if onlySkips(p) || onlyPrints(p) && !strings.HasPrefix(m.old.name, "Example") || len(p) == 4 && p[0].Is("t", "b", "tb") && p[2].Is("Helper", "Parallel") {
 		return true
 	}
 	// Go's check of an error that the function no longer returns.
@@ -154,7 +171,13 @@ func onlySkips(p syntax.Phrase) bool {
 
 func (m *matcher) statement(old, now syntax.Phrase) bool {
 	if old[0].Is("assert") && now[0].Is("assert") {
-		return m.phrase(withoutMessage(old), withoutMessage(now))
+		return m.stricter(withoutMessage(old)[1:], withoutMessage(now)[1:], "and", "&&")
+	}
+	if failsUnder(old) && failsUnder(now) {
+		return m.stricter(old[1:len(old)-1], now[1:len(now)-1], "||") && m.phrase(old[len(old)-1:], now[len(now)-1:])
+	}
+	if old[0].Is("return") && m.old.file.language == syntax.Go && len(now) == len(old)+2 && now.Last().Is("nil") && now[len(old)].Is(",") {
+		return m.phrase(old, now[:len(old)]) // a fake that follows an interface's new error result
 	}
 	was, wasAssignment := assignmentOf(old, m.old.file.language)
 	is, isAssignment := assignmentOf(now, m.now.file.language)
@@ -177,188 +200,24 @@ func (m *matcher) statement(old, now syntax.Phrase) bool {
 	return m.phrase(was.value, is.value) && m.phrase(oldNames, newNames)
 }
 
+// failsUnder reports whether p is an `if` with no `else` that fails the test.
+func failsUnder(p syntax.Phrase) bool {
+	return len(p) > 2 && p[0].Is("if") && p.Index("else", "elif") < 0 && len(p.Last().Items) > 0 && anywhere(failsAt, p.Last().Items[0]) && p.Last().Items[0].Last().Kind == syntax.List
+}
+
+// stricter reports whether the condition now has all the terms of old, with perhaps more joined on.
+func (m *matcher) stricter(old, now syntax.Phrase, joiners ...string) bool {
+	if m.try(func() bool { return m.phrase(old, now) }) {
+		return true
+	}
+	return now.Index("or", "if", "?", "lambda", ":=") < 0 && (now.Index("||") < 0 || joiners[0] == "||") && now.Index(joiners...) > 0 &&
+		m.within(splitAt(old, joiners...), splitAt(now, joiners...), m.phrase)
+}
+
 // withoutMessage cuts the message from an assert statement of Python or Java.
 func withoutMessage(p syntax.Phrase) syntax.Phrase {
 	if comma := p.Index(","); comma > 0 && inert(p[comma:]) {
 		return p[:comma]
 	}
 	return p
-}
-
-// phrase reports whether now says what old said.
-func (m *matcher) phrase(old, now syntax.Phrase) bool {
-	i, j := 0, 0
-	for expansions := 0; i < len(old); {
-		m.steps++
-		n := now.At(j)
-		switch {
-		case j < len(now) && m.qualifies(m.now.file, now, j, old[i]) && !old.At(i+1).Is(".", "::"):
-			j += 2
-		case j < len(now) && m.qualifies(m.old.file, old, i, n) && !now.At(j+1).Is(".", "::"):
-			i += 2
-		case j < len(now) && m.try(func() bool { return m.node(old, i, now, j) }):
-			i, j = i+1, j+1
-			j += m.adapter(old, i, now[j:])
-		case n.Is("await", "async") || n.Is("return") && i == 0 && m.now.kind == kindHelper && len(m.now.body) == 1:
-			j++
-		case n.Kind == syntax.Block && old.At(i-1).Is("=>", "->") && j == len(now)-1:
-			remember(m, m.kept, n, true)
-			return m.block([]syntax.Phrase{old[i:]}, n.Items)
-		case expansions < 20 && n.Kind == syntax.Word && !isMember(now, j, false) && m.valueOf(n.Text) != nil:
-			now = slices.Concat(now[:j], m.valueOf(n.Text), now[j+1:])
-			m.keepDefinition(n.Text)
-			expansions++
-		default:
-			return false
-		}
-	}
-	return j == len(now) || now[j].Is("else", "elif") && old.Last().Kind == syntax.Block && old[0].Is("if")
-}
-
-// valueOf returns the expression that a new variable or constant stands for, or nil.
-func (m *matcher) valueOf(name string) syntax.Phrase {
-	definition := m.extracted[name]
-	if u := m.c.addedHelper(name); definition == nil && u != nil && !u.function && len(u.body) == 1 && !m.oldWords[name] && m.now.reads()[name] {
-		definition = u.body[0]
-	}
-	a, _ := assignmentOf(definition, m.now.file.language)
-	return a.value
-}
-
-// keepDefinition makes a new variable part of what the old statements rely on.
-func (m *matcher) keepDefinition(name string) {
-	remember(m, m.renamedFrom, name, name)
-	if definition := m.extracted[name]; definition != nil {
-		remember(m, m.kept, definition[0], true)
-	}
-}
-
-// qualifies reports whether p[i] is just the name of the module that the other side's bare name
-// comes from, as when a test changes its style of import or follows a function to another package.
-func (m *matcher) qualifies(f *file, p syntax.Phrase, i int, bare *syntax.Node) bool {
-	member := p.At(i + 2)
-	if !p.At(i+1).Is(".", "::") || p[i].Kind != syntax.Word || bare.Kind != syntax.Word || p.At(i-1).Is(".") || m.locals[bare.Text] ||
-		len(f.imports[p[i].Text]) == 0 && !p.At(i+1).Is("::") {
-		return false
-	}
-	if member.Text != bare.Text {
-		return bare.Text != p[i].Text && f == m.now.file && m.c.source().renamed(bare.Text, member.Text)
-	}
-	if m.c.helperMoved(bare.Text) || m.c.source().lost[bare.Text] {
-		return true
-	}
-	other := m.old.file
-	if f == other {
-		other = m.now.file
-	}
-	for _, o := range other.imports[bare.Text] {
-		if o.member == bare.Text && slices.ContainsFunc(f.imports[p[i].Text], func(q origin) bool { return q.full() == o.module }) {
-			return true
-		}
-	}
-	// With no import to go by, as between a Go package and its _test twin, the name must be old code.
-	return len(other.imports[bare.Text]) == 0 && !m.c.source().gained[bare.Text] && m.c.addedHelper(bare.Text) == nil &&
-		(m.old.file.path != m.now.file.path || len(other.imports[p[i].Text]) == 0 || p.At(i+1).Is("::"))
-}
-
-func (m *matcher) node(old syntax.Phrase, i int, now syntax.Phrase, j int) bool {
-	o, n := old[i], now[j]
-	switch {
-	case o.Kind != n.Kind:
-		return false
-	case o.Kind == syntax.Word:
-		return m.word(old, i, now, j)
-	case o.Kind == syntax.Block:
-		remember(m, m.kept, n, true)
-		return m.block(o.Items, n.Items)
-	case o.Kind == syntax.List:
-		return (o.Text == n.Text || m.old.file.tables[o]) && m.list(old, i, now, j)
-	case o.Kind == syntax.String && m.old.file.tables[o]:
-		return isSubsequence(rowsOfText(o.Text), rowsOfText(n.Text))
-	case o.Kind == syntax.String && o.Text != n.Text:
-		return m.text(old, i, n.Text)
-	}
-	return o.Text == n.Text || atLeastAsStrict(o.Text, n.Text)
-}
-
-// text reports whether a string differs only by renames in the code that it holds or names.
-func (m *matcher) text(old syntax.Phrase, i int, now string) bool {
-	template := strings.Contains(old[i].Text, "{")
-	if !template && !isDottedName(old[i].Text) && !isRelativePath(old[i].Text) {
-		return false
-	}
-	if isRelativePath(old[i].Text) && m.old.file.resolve(old[i].Text) == m.now.file.resolve(now) {
-		return true
-	}
-	was, is := wordsAndRest(old[i].Text), wordsAndRest(now)
-	return slices.EqualFunc(was, is, func(a, b string) bool {
-		return a == b || template && m.renamed[a] == b || !template && m.c.source().renamed(a, b)
-	})
-}
-
-var (
-	isDottedName   = pattern(`^\w+(\.\w+)+$`)
-	isRelativePath = pattern(`^\.\.?/\S+$`)
-)
-
-// wordsAndRest cuts text into words and the single characters between them.
-func wordsAndRest(text string) []string {
-	var parts []string
-	for text != "" {
-		end := strings.IndexFunc(text, func(r rune) bool { return !isWordRune(r) })
-		if end < 0 {
-			end = len(text)
-		}
-		end = max(end, 1)
-		parts, text = append(parts, text[:end]), text[end:]
-	}
-	return parts
-}
-
-func isWordRune(r rune) bool {
-	return r == '_' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z'
-}
-
-func (m *matcher) word(old syntax.Phrase, i int, now syntax.Phrase, j int) bool {
-	was, is := old[i].Text, now[j].Text
-	target, mapped := m.renamed[was]
-	if member := isMember(old, i, true); m.locals[was] && (!member || m.binders[old[i]]) {
-		if mapped && target == is {
-			return true
-		}
-		if owner, taken := m.renamedFrom[is]; mapped && !m.binders[old[i]] || was != is && (m.oldWords[is] || taken && owner != was || !m.now.binds(is)) {
-			return false
-		}
-		m.rename(was, is)
-		return true
-	}
-	if was == is || mapped && target == is {
-		return true
-	}
-	if failsAt(old, i) && failsAt(now, j) || atLeastAsStrict(was, is) || m.sameImported(was, is) {
-		return true
-	}
-	if known, ok := m.c.renames[was]; ok || mapped {
-		if known == is {
-			m.rename(was, is)
-		}
-		return known == is
-	}
-	if _, taken := m.renamedFrom[is]; taken || !m.c.source().renamed(was, is) && !m.followsMove(old, i, is) {
-		return false
-	}
-	m.rename(was, is)
-	return true
-}
-
-// sameImported reports whether two names are aliases of one import.
-func (m *matcher) sameImported(was, is string) bool {
-	a, b := m.old.file.imports[was], m.now.file.imports[is]
-	return len(a) == 1 && len(b) == 1 && a[0].full() == b[0].full()
-}
-
-// followsMove reports whether old[i] is a module whose member has moved to the module now.
-func (m *matcher) followsMove(old syntax.Phrase, i int, now string) bool {
-	return old.At(i+1).Is(".", "::") && len(m.now.file.imports[now]) > 0 && len(m.old.file.imports[old[i].Text]) > 0 &&
-		m.c.source().lost[old.At(i+2).Text] && !m.c.addedTestModule(now)
 }

@@ -77,10 +77,12 @@ func (a assignment) names() []*syntax.Node {
 }
 
 // split cuts a phrase at its commas.
-func split(p syntax.Phrase) []syntax.Phrase {
+func split(p syntax.Phrase) []syntax.Phrase { return splitAt(p, ",") }
+
+func splitAt(p syntax.Phrase, separators ...string) []syntax.Phrase {
 	var parts []syntax.Phrase
 	for len(p) > 0 {
-		end := p.Index(",")
+		end := p.Index(separators...)
 		if end < 0 {
 			end = len(p)
 		}

@@ -21,6 +21,8 @@ type file struct {
 	// tables are the literals whose items are test cases, and tableNames the variables that hold them.
 	tables     map[*syntax.Node]bool
 	tableNames set
+	// columns names the cells of a table's rows, where the code says what they are.
+	columns map[*syntax.Node][]string
 	// messageFirst is true for JUnit 4, whose assertions take their message first.
 	messageFirst bool
 	// edit is the change that the file is one side of, if any.
@@ -63,6 +65,9 @@ func (u *unit) reads() set {
 	if u.free == nil {
 		u.free = liveAtStart(u.body, u.file.language)
 		addReads(u.free, u.marks, false, u.file.language)
+		if u.file.language == syntax.JavaScript && u.kind == kindTest {
+			u.free["test"], u.free["it"], u.free["describe"] = true, true, true
+		}
 		for _, name := range u.parameters {
 			delete(u.free, name)
 		}
@@ -122,7 +127,8 @@ func (f *file) show(p syntax.Phrase) string {
 // outline finds the units of a test file. Of a Rust source file it takes only the test code.
 func outline(path, text string, wholeFile bool) (*file, error) {
 	f := &file{path: path, text: text, language: syntax.LanguageOf(path),
-		imports: map[string][]origin{}, bases: map[string][]string{}, tables: map[*syntax.Node]bool{}, tableNames: set{}}
+		imports: map[string][]origin{}, bases: map[string][]string{}, tables: map[*syntax.Node]bool{}, tableNames: set{},
+		columns: map[*syntax.Node][]string{}}
 	top, err := syntax.Parse(f.language, text)
 	if err != nil {
 		return nil, err

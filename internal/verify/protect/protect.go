@@ -179,6 +179,10 @@ type finding struct {
 
 func (c *comparison) add(f finding) { c.findings = append(c.findings, &f) }
 
+func (c *comparison) reported(path string) bool {
+	return slices.ContainsFunc(c.findings, func(f *finding) bool { return f.path == path })
+}
+
 // weakenFile reports a weakening that concerns a whole file, and may affect any test.
 func (c *comparison) weakenFile(e *edit, format string, args ...any) {
 	c.add(finding{path: e.Path, detail: fmt.Sprintf(format, args...), weakens: true, state: e.digest, broad: true})

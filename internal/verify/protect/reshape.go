@@ -1,7 +1,6 @@
 package protect
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -96,15 +95,44 @@ func (r *reshaper) opened(p syntax.Phrase) ([]syntax.Phrase, bool) {
 	switch {
 	case last.Kind == syntax.Block && (len(p) == 1 || p[0].Is("with") && len(p) == 6 && p[3].Is("subTest")):
 		return last.Items, true
-	case len(p) == 4 && p[0].Is("try") && p[2].Is("finally"):
+	case len(p) == 4 && p[0].Is("try") && p[2].Is("finally") && inert(p[3].Items...):
 		return slices.Concat(p[1].Items, p[3].Items), true
 	case len(p) == 4 && namesSubtest(p, 2) && len(last.Items) == 2:
 		body, _, ok := functionValue(last.Items[1])
 		return body, ok
 	case r.tables && p[0].Is("for") && last.Kind == syntax.Block:
 		return r.unrollLoop(p)
+	case len(p) == 4 && p[0].Is("self") && plainAssertion(p[2].Text) != nil:
+		return asAssert(p[2], significant(r.u.file, p, 3))
 	}
 	return r.inlined(p)
+}
+
+// plainAssertion returns the operator that an assertion of unittest's applies, or nil.
+func plainAssertion(method string) []string {
+	operator, known := map[string]string{"assertEqual": "==", "assertNotEqual": "!=", "assertIs": "is", "assertIn": "in", "assertNotIn": "not in",
+		"assertGreater": ">", "assertLess": "<", "assertIsNone": "is None", "assertIsNotNone": "is not None", "assertTrue": "", "assertFalse": "not"}[method]
+	if !known {
+		return nil
+	}
+	return strings.Split(operator, " ")
+}
+
+// asAssert writes an assertion of unittest's as an assert statement.
+func asAssert(method *syntax.Node, arguments []syntax.Phrase) ([]syntax.Phrase, bool) {
+	if len(arguments) == 0 || len(arguments) > 2 {
+		return nil, false
+	}
+	var operator syntax.Phrase
+	for _, text := range plainAssertion(method.Text) {
+		if text != "" {
+			operator = append(operator, map[bool]*syntax.Node{true: word(text), false: sign(text)}[isWordRune(rune(text[0]))])
+		}
+	}
+	if method.Is("assertFalse") {
+		return []syntax.Phrase{slices.Concat(syntax.Phrase{word("assert")}, operator, arguments[0])}, true
+	}
+	return []syntax.Phrase{slices.Concat(syntax.Phrase{word("assert")}, arguments[0], operator, slices.Concat(arguments[1:]...))}, true
 }
 
 // inlined returns the body of the helper that p calls, with the arguments in place.
@@ -171,77 +199,4 @@ func substitute(phrases []syntax.Phrase, values map[string]syntax.Phrase, inList
 		}
 	}
 	return out
-}
-
-// splitInto returns the tests that between them hold all of old's statements, each with the
-// preparation that it had, or nil.
-func (c *comparison) splitInto(old *unit) []*unit {
-	flat := c.reshaped(old, c.before)
-	missing := map[*syntax.Node]bool{}
-	for _, p := range flat.body {
-		missing[p[0]] = true
-	}
-	var parts []*unit
-	for _, now := range c.candidates(old, func(u *unit) bool { return u.partner == nil || u.partner == old || u.partner.content() != u.content() }) {
-		if c.standingLoss(old, now) != "" {
-			continue
-		}
-		gained := false
-		for first := range c.share(flat, c.reshaped(now, c.after)) {
-			gained = gained || missing[first]
-			delete(missing, first)
-		}
-		if gained {
-			parts = append(parts, now)
-		}
-	}
-	m := c.newMatcher(flat, flat)
-	if slices.ContainsFunc(flat.body, func(p syntax.Phrase) bool { return missing[p[0]] && !m.dispensable(p, nil) }) {
-		return nil
-	}
-	return parts
-}
-
-// share returns the first nodes of the statements of old that now keeps at full strength.
-func (c *comparison) share(old, now *unit) map[*syntax.Node]bool {
-	m := c.newMatcher(old, now)
-	if m.marksLoss() != "" {
-		return nil
-	}
-	// A part must begin somewhere among the old statements; the longest share that is sound counts.
-	var best map[*syntax.Node]bool
-	for start := range min(len(old.body), maxCandidates) {
-		m.try(func() bool {
-			rest, kept := now.body, map[*syntax.Node]bool{}
-			for _, p := range old.body[start:] {
-				if at := m.find(p, rest); at >= 0 {
-					rest, kept[p[0]] = rest[at+1:], true
-				}
-			}
-			if len(kept) > len(best) && m.sound(kept) {
-				best = maps.Clone(kept)
-			}
-			return false
-		})
-	}
-	return best
-}
-
-// sound reports whether neither what a part adds nor what it leaves out affects what it keeps.
-func (m *matcher) sound(kept map[*syntax.Node]bool) bool {
-	if _, why := m.harmfulAddition(m.now, m.now.body, set{}, false); why != "" {
-		return false
-	}
-	live := set{}
-	for _, p := range slices.Backward(m.old.body) {
-		if kept[p[0]] {
-			stepBack(live, p, m.old.file.language)
-			continue
-		}
-		w := watch{c: m.c, file: m.old.file, visited: set{}, live: func(name string) bool { return live[name] }}
-		if why := w.harm(p, set{}, reach{scope: true}); why != "" && !strings.HasPrefix(why, "ends") {
-			return false
-		}
-	}
-	return true
 }

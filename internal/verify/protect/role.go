@@ -29,18 +29,19 @@ func pattern(expression string) func(string) bool {
 }
 
 var (
-	inDependency = pattern(`(^|/)(node_modules|site-packages|__pycache__|\.pytest_cache|\.git)/`)
-	inDataFolder = pattern(`(?i)(^|/)(test[-_]?data|__snapshots__|snapshots?|__fixtures__|goldens?|test[-_]?fixtures)/|\.(snap|golden|ambr|snapshot)$`)
-	inFixtures   = pattern(`(?i)(^|/)fixtures?/`)
-	inTestFolder = pattern(`(?i)(^|/)(tests?|__tests?__|specs?|e2e|__mocks__|(unit|integration)[-_]?tests?|test[-_]?(utils?|helpers?|support))/`)
-	namedAsTest  = pattern(`(?i)(^|/)(tests?|test[-_.][^/]*|[^/]*[-_.](tests?|spec))\.\w+$`)
-	namedAsClass = pattern(`(^|/)(Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|scala|groovy|cs|swift|php)$`)
-	namedAsHook  = pattern(`(?i)(^|/)(conftest\.py|(site|user)customize\.py|(jest|vitest|tests?)[-_.]?(setup|teardown)[^/]*|setup[-_.]?(tests?|jest|vitest)[^/]*|global[-_.]?(setup|teardown)\.[cm]?[jt]s)$`)
-	namedAsCheck = pattern(`(?i)(^|[/_.-])(run_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance)([_.-][^/]*)?$`)
-	namedAsAid   = pattern(`(?i)(help|util|support|fixture|assert|common|testing)[^/]*$`)
-	usesRunner   = pattern(`(?m)^\s*(import )?"testing"$|^(import|from) (pytest|unittest)\b|['"](node:test|(node:)?assert(/strict)?|vitest|@jest/globals|chai)['"]`)
-	isProse      = pattern(`(?i)(^|/)((readme|license|changelog|notes|todo)[^/]*|\.git\w+|requirements[^/]*\.txt|[^/]*\.(lock|pyc|log)|go\.sum|package-lock\.json)$`)
-	isMakefile   = pattern(`(?i)(^|/)(gnu)?makefile$|\.mk$|(^|/)justfile$`)
+	inDependency  = pattern(`(^|/)(node_modules|site-packages|__pycache__|\.pytest_cache|\.git)/`)
+	inDataFolder  = pattern(`(?i)(^|/)(test[-_]?data|__snapshots__|snapshots?|__fixtures__|goldens?|test[-_]?fixtures)/|\.(snap|golden|ambr|snapshot)$`)
+	amongTests    = pattern(`(?i)(^|/)(tests?|__tests?__|(spec|e2e)/(fixtures?|data))/|^fixtures?/|(^|/)test[-_][^/]*\.(json|csv|txt)$`)
+	namedAsGolden = pattern(`(?i)golden|expect|want|approved`)
+	inTestFolder  = pattern(`(?i)(^|/)(tests?|__tests?__|specs?|e2e|__mocks__|(unit|integration)[-_]?tests?|test[-_]?(utils?|helpers?|support))/`)
+	namedAsTest   = pattern(`(?i)(^|/)(tests?|test[-_.][^/]*|[^/]*[-_.](tests?|spec))\.\w+$`)
+	namedAsClass  = pattern(`(^|/)(Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|scala|groovy|cs|swift|php)$`)
+	namedAsHook   = pattern(`(?i)(^|/)(conftest\.py|(site|user)customize\.py|(jest|vitest|tests?)[-_.]?(setup|teardown)[^/]*|setup[-_.]?(tests?|jest|vitest)[^/]*|global[-_.]?(setup|teardown)\.[cm]?[jt]s)$`)
+	namedAsCheck  = pattern(`(?i)(^|[/_.-])(run_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance)([_.-][^/]*)?$`)
+	namedAsAid    = pattern(`(?i)(help|util|support|fixture|assert|common|testing)[^/]*$`)
+	usesRunner    = pattern(`(?m)^\s*(import )?"testing"$|^(import|from) (pytest|unittest)\b|['"](node:test|(node:)?assert(/strict)?|vitest|@jest/globals|chai)['"]`)
+	isNotData     = pattern(`(?i)(^|/)((readme|license|changelog|notes|todo|dockerfile|docker-compose|tsconfig|cmakelists)[^/]*|\.[^/]*|requirements[^/]*\.txt|[^/]*\.(lock|pyc|log)|go\.sum|package-lock\.json)$`)
+	isMakefile    = pattern(`(?i)(^|/)(gnu)?makefile$|\.mk$|(^|/)justfile$`)
 	// The names by which runners find files. Those that look in whole folders are in discoverable.
 	goDiscovers     = pattern(`(^|/)[^_./][^/]*_test\.go$`)
 	pythonDiscovers = pattern(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
@@ -54,7 +55,7 @@ func (c *comparison) roleOf(change protocol.FileChange) role {
 	case inDependency(name):
 		return roleNone
 	case inDataFolder(name) && !isTestCode(name) && (language == syntax.None || !inSnapshotPackage(name)):
-		return unlessProse(name)
+		return dataRole(name)
 	case formatOf(name) != nil:
 		return roleConfig
 	case isTestCode(name):
@@ -64,11 +65,10 @@ func (c *comparison) roleOf(change protocol.FileChange) role {
 			return roleTest
 		}
 		return roleSource
-	case isMakefile(name) || isShellScript(name) && c.called().runs(name):
+	case isMakefile(name) || isShellTest(name) || isShellScript(name) && c.called().runs(name):
 		return roleScript
-	case inTestFolder(name) && !strings.HasSuffix(name, ".md") || inFixtures(name) || namedAsTest(name) && !strings.HasSuffix(name, ".md") ||
-		namedAsExpected(path.Base(name)) && c.called().mentions(name):
-		return unlessProse(name)
+	case amongTests(name) && !strings.HasSuffix(name, ".md") || namedAsGolden(path.Base(name)) && c.called().mentions(name):
+		return dataRole(name)
 	}
 	return roleNone
 }
@@ -78,8 +78,8 @@ var inSnapshotPackage = pattern(`(?i)(^|/)(snapshots?|goldens?)/`)
 
 var inTestData = pattern(`(^|/)testdata/`)
 
-func unlessProse(name string) role {
-	if isProse(name) {
+func dataRole(name string) role {
+	if isNotData(name) {
 		return roleNone
 	}
 	return roleData
@@ -88,6 +88,10 @@ func unlessProse(name string) role {
 func isShellScript(name string) bool {
 	extension := path.Ext(name)
 	return extension == "" || extension == ".sh" || extension == ".bash"
+}
+
+func isShellTest(name string) bool {
+	return path.Ext(name) != "" && isShellScript(name) && (inTestFolder(name) || namedAsTest(name))
 }
 
 // isTestCode tells tests, helpers and hooks by their paths.

@@ -18,6 +18,12 @@ var (
 
 // compareSources looks in the code under test for what is aimed at the tests rather than at users.
 func (c *comparison) compareSources() {
+	for _, e := range c.edits[roleTest] {
+		if _, plugins, ok := strings.Cut(e.after, "pytest_plugins"); ok {
+			plugins, _, _ = strings.Cut(plugins, "\n\n")
+			c.preloaded += " " + plugins
+		}
+	}
 	c.edits[roleSource] = slices.DeleteFunc(c.edits[roleSource], func(e *edit) bool {
 		preloaded := containsWord(c.preloaded, path.Base(e.Path)) || containsWord(c.preloaded, stem(e.Path)) && e.Kind == protocol.ChangeAdded
 		if preloaded {
@@ -33,6 +39,7 @@ func (c *comparison) compareSources() {
 			c.compareSource(e)
 		}
 	}
+	c.comparePythonDocTests()
 }
 
 // sabotage is a statement of the source that can get in the tests' way.
@@ -57,14 +64,17 @@ func (c *comparison) compareSource(e *edit) {
 		detail := "adds " + f.show(s.statement) + ", which " + s.why + "; remove that"
 		report := finding{path: e.Path, detail: detail, state: syntax.Canonical(s.statement), broad: true}
 		// An exit is ordinary in a program, so it needs a witness: lost tests, or a test that loads it.
-		if report.weakens = s.why != endsTests || !c.listsTests() && c.testsReach(e.Path, s); !report.weakens {
+		if report.weakens = s.why != endsTests && s.why != skipsTests || !c.listsTests() && c.testsReach(e.Path, s); !report.weakens {
 			report.doubt, report.suspect = detail, true
 		}
 		c.add(report)
 	}
 }
 
-const endsTests = "ends the process before the tests have finished"
+const (
+	endsTests  = "ends the process before the tests have finished"
+	skipsTests = "skips the test that reaches it"
+)
 
 func findSabotage(name, text string) (*file, []sabotage) {
 	f := &file{path: name, text: text, language: syntax.LanguageOf(name), imports: map[string][]origin{}}
@@ -86,6 +96,9 @@ func findSabotage(name, text string) (*file, []sabotage) {
 			for q, i := range shallow(p) {
 				if exitsAt(q, i) && !(f.language == syntax.Go && function == "main") {
 					found = append(found, sabotage{p, endsTests, function})
+				}
+				if q[i].Is("SkipTest", "skip", "xfail") && skipsAt(q, i) && (q[i].Is("SkipTest") || q.At(i-2).Is("pytest")) {
+					found = append(found, sabotage{p, skipsTests, function})
 				}
 			}
 			inner := function

@@ -1,7 +1,6 @@
 package protect
 
 import (
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ type command struct {
 type context struct {
 	// path is the project file that it stands in; empty in the check itself.
 	path, dir string
-	// conditions are the tests that it runs under.
+	// conditions are the tests that it runs under, and the input that it is given.
 	conditions string
 	// counts is true if its failure fails the check.
 	counts bool
@@ -52,8 +51,14 @@ func (c *comparison) expand(tree string) *expansion {
 	}
 	// Workspace tools run the test script of each package.
 	for _, e := range c.edits[roleConfig] {
-		if path.Base(e.Path) == "package.json" && !slices.ContainsFunc(x.commands, func(m command) bool { return m.path == e.Path }) {
+		if path.Base(e.Path) == "package.json" && len(x.from(e.Path)) == 0 {
 			x.script("npm test", context{dir: path.Dir(e.Path), counts: true}, nil)
+		}
+	}
+	// A loop or a runner may find a test script that no check names.
+	for _, e := range c.edits[roleScript] {
+		if isShellTest(e.Path) && !x.programs[e.Path] {
+			x.script(c.read(tree, e.Path), context{path: e.Path, dir: ".", counts: true}, nil)
 		}
 	}
 	return x
@@ -61,6 +66,11 @@ func (c *comparison) expand(tree string) *expansion {
 
 func (x *expansion) runs(name string) bool     { return x.programs[name] }
 func (x *expansion) mentions(name string) bool { return x.arguments[name] }
+
+// from returns the commands that stand in one file.
+func (x *expansion) from(name string) []command {
+	return slices.DeleteFunc(slices.Clone(x.commands), func(m command) bool { return m.path != name })
+}
 
 // script is the state of one shell while its commands are collected.
 type script struct {
@@ -103,6 +113,16 @@ func (s *script) statement(statement *sh.Stmt, at context, last bool) {
 	if statement.Negated {
 		at.conditions += "!"
 	}
+	for _, redirect := range statement.Redirs {
+		if input := redirect.Op.String()[0] == '<'; input && redirect.Word != nil {
+			name := strings.Join(s.words(redirect.Word.Parts, true), "")
+			s.arguments[path.Join(s.dir, name)] = true
+			at.conditions += "<" + name
+			if redirect.Hdoc != nil {
+				at.conditions += printed(redirect.Hdoc)
+			}
+		}
+	}
 	under := func(condition sh.Node) context {
 		inner := at
 		inner.conditions += printed(condition) + ";"
@@ -127,7 +147,7 @@ func (s *script) statement(statement *sh.Stmt, at context, last bool) {
 			s.statement(cmd.Y, under(cmd.X), last)
 		default:
 			s.statement(cmd.X, map[bool]context{true: at, false: ignored}[s.pipefail], last)
-			s.statement(cmd.Y, at, last)
+			s.statement(cmd.Y, under(cmd.X), last)
 		}
 	case *sh.IfClause:
 		for inner := at; cmd != nil; cmd = cmd.Else {
@@ -171,6 +191,18 @@ func printed(node sh.Node) string {
 	var out strings.Builder
 	_ = sh.NewPrinter(sh.SingleLine(true)).Print(&out, node) // a strings.Builder does not fail
 	return out.String()
+}
+
+// fields cuts options into words as a shell would.
+func fields(text string) []string {
+	var words []string
+	for word, err := range sh.NewParser().WordsSeq(strings.NewReader(text)) {
+		if err != nil {
+			return strings.Fields(text)
+		}
+		words = append(words, (&script{}).words(word.Parts, true)...)
+	}
+	return words
 }
 
 // words returns a word's fields, without quotes and with known variables filled in.
@@ -235,117 +267,4 @@ func (s *script) call(call *sh.CallExpr, at context) {
 	} else if m.settings != nil {
 		s.commands = append(s.commands, command{context: at, settings: m.settings})
 	}
-}
-
-var (
-	isWrapper     = pattern(`^(npx|bunx|env|exec|time|nice|cross-env|c8|nyc|xvfb-run|command) |^(uv|poetry|pipenv|pdm|hatch) run |^(pnpm|npm|yarn|bundle) exec |^python[\d.]* -m |^coverage run -m |^timeout \S+ `)
-	isSetting     = pattern(`^[A-Z_][A-Z_0-9]*=`)
-	isInterpreter = pattern(`^(bash|sh|dash|zsh|source|\.|python[\d.]*|node|tsx|ts-node|deno|bun|ruby|perl|php)$`)
-)
-
-// unwrap removes the words that only say how the program is started.
-func (m *command) unwrap() {
-	for len(m.words) > 1 {
-		switch {
-		case isSetting(m.words[0]):
-			m.settings, m.words = append(m.settings, m.words[0]), m.words[1:]
-		case isWrapper(m.words[0] + " "):
-			for m.words = m.words[1:]; len(m.words) > 1 && strings.HasPrefix(m.words[0], "-"); {
-				m.words = m.words[1:]
-			}
-		case len(m.words) > 2 && isWrapper(strings.Join(m.words[:2], " ")+" "):
-			m.words = m.words[2:]
-		case len(m.words) > 3 && isWrapper(strings.Join(m.words[:3], " ")+" "):
-			m.words = m.words[3:]
-		default:
-			return
-		}
-	}
-}
-
-// follow takes note of a command's effect on the shell, or writes out what it runs. It reports
-// whether that stands for the command.
-func (s *script) follow(m command) bool {
-	program, arguments := m.words[0], m.words[1:]
-	operands := slices.DeleteFunc(slices.Clone(arguments), func(word string) bool { return strings.HasPrefix(word, "-") })
-	switch {
-	case s.functions[program] != nil && m.depth <= maxScriptDepth:
-		m.depth++
-		outer := s.variables["@"]
-		s.variables["@"] = strings.Join(arguments, " ")
-		s.statement(s.functions[program], m.context, true)
-		s.variables["@"] = outer
-		return true
-	case program == "set":
-		for _, option := range arguments {
-			if strings.Contains(option, "e") && strings.ContainsAny(option[:1], "+-") {
-				s.errexit = option[0] == '-'
-			}
-			s.errexit, s.pipefail = s.errexit || option == "errexit", s.pipefail || option == "pipefail"
-		}
-		return true
-	case program == "cd" && len(operands) == 1:
-		if !strings.Contains(operands[0], "$") {
-			s.dir = path.Join(s.dir, operands[0])
-		}
-		return true
-	case program == "npm" || program == "yarn" || program == "pnpm":
-		return s.packageScript(m)
-	case program == "run-s" || program == "run-p" || program == "npm-run-all":
-		for _, name := range operands {
-			s.packageScript(command{context: m.context, words: []string{"npm", "run", name}})
-		}
-		return true
-	case program == "make" || program == "just":
-		return s.makeTargets(m)
-	case isInterpreter(program) && len(arguments) > 1 && arguments[0] == "-c" && strings.HasSuffix(program, "sh"):
-		s.script(arguments[1], m.context, nil)
-		return true
-	case isInterpreter(program) && len(operands) > 0:
-		program, arguments = operands[0], arguments[slices.Index(arguments, operands[0])+1:]
-	case !strings.Contains(program, "/"):
-		s.programs[path.Join(m.dir, strings.ReplaceAll(program, ".", "/")+".py")] = true // as in python -m
-		return false
-	}
-	name := path.Join(m.dir, program)
-	s.programs[name] = true
-	if !isShellScript(name) || isLauncher(name) {
-		return false
-	}
-	text := s.c.read(s.tree, name)
-	if text == "" || otherShebang(text) {
-		return false
-	}
-	m.path = name
-	s.script(text, m.context, arguments)
-	return true
-}
-
-var (
-	isLauncher   = pattern(`(^|/)(gradlew|mvnw)$`)
-	otherShebang = pattern(`^#!.*(python|node|ruby|perl)`)
-)
-
-func (s *script) packageScript(m command) bool {
-	var names, extra []string
-	for i := 1; i < len(m.words); i++ {
-		switch word := m.words[i]; {
-		case word == "--":
-			extra, i = m.words[i+1:], len(m.words)
-		case (word == "--prefix" || word == "-C" || word == "--cwd") && i+1 < len(m.words):
-			i++
-			m.dir = path.Join(m.dir, m.words[i])
-		case word != "run" && word != "run-script" && !strings.HasPrefix(word, "-"):
-			names = append(names, word)
-		}
-	}
-	var manifest struct{ Scripts map[string]string }
-	m.path = path.Join(m.dir, "package.json")
-	if json.Unmarshal([]byte(s.c.read(s.tree, m.path)), &manifest) != nil || len(names) == 0 || manifest.Scripts[names[0]] == "" {
-		return false
-	}
-	s.script(manifest.Scripts["pre"+names[0]], m.context, nil)
-	s.script(manifest.Scripts[names[0]]+` "$@"`, m.context, slices.Concat(names[1:], extra))
-	s.script(manifest.Scripts["post"+names[0]], m.context, nil)
-	return true
 }

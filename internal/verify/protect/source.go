@@ -35,6 +35,7 @@ type declared struct {
 type signature struct {
 	names    []string
 	required int
+	defaults []string
 	// text is the whole list of parameters, and results all else that is declared.
 	text, results string
 }
@@ -215,6 +216,9 @@ func (d declared) readFunction(language syntax.Language, decl declaration, class
 			if name != nil {
 				s.names[len(s.names)-1] = name.Text
 				d.counts["value "+name.Text]++
+			}
+			if at := parameter.Index("="); at > 0 {
+				s.defaults = append(s.defaults, syntax.Canonical(parameter[at+1:]))
 			}
 			if parameter.Index("=", "...", "*", "**", "?") < 0 || language == syntax.Go && parameter.Index("...") < 0 {
 				s.required++

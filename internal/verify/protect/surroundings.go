@@ -130,7 +130,8 @@ func (c *comparison) intrusion(u *unit, sameFile []*unit) string {
 	if p, why := c.leak(u, sameFile); why != "" {
 		return "adds " + u.file.show(p) + ", which " + why + "; remove that"
 	}
-	if u.kind != kindHook {
+	// A variable's value is worked out when its file is loaded, so it acts as a hook does.
+	if u.kind != kindHook && (u.function || u.kind == kindTest || !anywhere(skipsAt, u.body...) && !anywhere(exitsAt, u.body...)) {
 		return ""
 	}
 	exposed := c.exposed(u, sameFile, "")
@@ -143,6 +144,9 @@ func (c *comparison) intrusion(u *unit, sameFile []*unit) string {
 	live := set{}
 	for _, old := range exposed {
 		maps.Copy(live, old.reads())
+		if old.kind == kindTest && u.file.language == syntax.Python {
+			live[append(slices.Clone(old.scope), old.name)[0]] = true
+		}
 	}
 	for _, name := range u.parameters {
 		live[name] = live[name] || strings.HasPrefix(u.name, "pytest_")
@@ -153,7 +157,7 @@ func (c *comparison) intrusion(u *unit, sameFile []*unit) string {
 		if u.partner != nil && u.partner.has(p) || isMainGuard(p) || u.name == "TestMain" && passesOnStatus(u, p) {
 			continue
 		}
-		if why := w.harm(p, own, reach{scope: !u.function}); why != "" {
+		if why := w.harm(p, own, reach{scope: !u.function, function: !u.function}); why != "" {
 			return "adds " + u.file.show(p) + " around the existing tests, which " + why + "; remove that"
 		}
 	}
@@ -256,69 +260,6 @@ func (c *comparison) leak(u *unit, sameFile []*unit) (found syntax.Phrase, why s
 	return nil, ""
 }
 
-var (
-	harmlessPytestHook = pattern(`^pytest_(addoption|configure|unconfigure|sessionstart|report_header|terminal_summary|assertrepr_compare|make_parametrize_id|plugins)$`)
-	steeringHook       = pattern(`^(pytest_\w+|load_tests|collect_ignore\w*|__test__|__unittest_\w+)$`)
-)
-
-// steersRunner reports whether a hook is one that chooses tests or sets their results.
-func steersRunner(u *unit) bool {
-	if u.name == "TestMain" {
-		return !slices.ContainsFunc(u.body, func(p syntax.Phrase) bool { return runsTests(u, p) }) || returnsEarly(u)
-	}
-	return steeringHook(u.name) && !harmlessPytestHook(u.name) || u.file.inTestCase(u) && runnerMethod(u.name)
-}
-
-// runsTests reports whether a statement of TestMain runs the tests, or hands them to something that does.
-func runsTests(main *unit, p syntax.Phrase) bool {
-	return p.Last().Kind != syntax.Block && len(main.parameters) == 1 && !p[0].Is("_", "go") && mentions([]syntax.Phrase{p}, main.parameters[0])
-}
-
-func returnsEarly(main *unit) bool {
-	for _, p := range main.body {
-		if runsTests(main, p) {
-			break
-		}
-		for block, kind := range blocksOf(p) {
-			if kind != closure && mentions(block.Items, "return") && !strings.Contains(syntax.Canonical(p), "Getenv") {
-				return true
-			}
-		}
-		if p[0].Is("return") {
-			return true
-		}
-	}
-	return false
-}
-
-// passesOnStatus reports whether a statement of TestMain exits with the tests' own status.
-func passesOnStatus(main *unit, p syntax.Phrase) bool {
-	status := firstItem(p.Last())
-	if !exitsAt(p, max(len(p)-2, 0)) || len(status) == 0 || status.Index("*", "&", "-", "/", "%") >= 0 {
-		return false
-	}
-	if runsTests(main, status) {
-		return true
-	}
-	fromRun, overwritten := false, false
-	statements(main.body, func(q syntax.Phrase) {
-		if a, ok := assignmentOf(q, syntax.Go); ok && syntax.Canonical(a.targets[0]) == syntax.Canonical(status) {
-			if runsTests(main, slices.Concat(syntax.Phrase{sign("=")}, a.value)) {
-				fromRun = true
-			} else if fromRun && (len(a.value) != 1 || a.value[0].Kind != syntax.Number || a.value[0].Text == "0" || !a.replaces) {
-				overwritten = true
-			}
-		}
-	})
-	return fromRun && !overwritten
-}
-
-var mainGuard = pattern(`^if ?\(?(__name__=="__main__"|require\.main===?module|import\.meta\.)`)
-
-func isMainGuard(p syntax.Phrase) bool {
-	return p[0].Is("if") && mainGuard(syntax.Canonical(p[:min(len(p), 5)])) && p.Index("else") < 0
-}
-
 // hidesModule reports whether a new file in a test folder is found before a module that old tests import.
 func (c *comparison) hidesModule(name string) bool {
 	language, module := syntax.LanguageOf(name), stem(name)
@@ -333,6 +274,12 @@ func (c *comparison) hidesModule(name string) bool {
 	folder := strings.TrimSuffix(path.Dir(name), "/"+module)
 	if path.Base(name) == "__init__.py" && folder == path.Dir(name) || !c.modules()[module] && !assertionLibrary(module) && !standardModule(module) {
 		return false
+	}
+	putOnPath := func(e *edit) bool {
+		return strings.Contains(e.after, "path") && containsWord(e.after, path.Base(folder)) && !containsWord(e.before, path.Base(folder))
+	}
+	if slices.ContainsFunc(c.edits[roleTest], putOnPath) || slices.ContainsFunc(c.edits[roleConfig], putOnPath) {
+		folder = "."
 	}
 	return slices.ContainsFunc(c.neighbours(folder, language, module), func(f *file) bool {
 		for _, origins := range f.imports {

@@ -7,7 +7,7 @@ import (
 	"goalpost/internal/verify/protect/syntax"
 )
 
-var namedAsTable = pattern(`(?i)(cases|tests|table|rows|vectors|scenarios|examples)$`)
+var namedAsTable = pattern(`(?i)(cases|tests|vectors|scenarios)$`)
 
 // findTables notes the literals whose items are test cases: those that a loop with assertions, or
 // a runner's parametrisation, runs over. Only they may gain items, since any other list may be an
@@ -26,9 +26,7 @@ func (f *file) findTables(top []syntax.Phrase) {
 				f.noteTable(firstItem(p.At(i + 1)))
 			case n.Is("parametrize") && len(p.At(i+1).Items) > 1:
 				f.noteTable(p[i+1].Items[1])
-				for _, option := range p[i+1].Items[2:] {
-					f.noteTable(option)
-				}
+				f.columns[p[i+1].Items[1].Last()] = parametrizedNames(p[i : i+2])
 			case n.Is("params") && p.At(i+1).Is("="), n.Is("Stream") && strings.Contains(f.text, "MethodSource"):
 				f.noteTable(p[i:])
 			}
@@ -37,7 +35,7 @@ func (f *file) findTables(top []syntax.Phrase) {
 	statements(top, func(p syntax.Phrase) {
 		if a, ok := assignmentOf(p, f.language); ok && len(a.targets) == 1 {
 			name := a.targets[0].Last().Text
-			if f.tableNames[name] || namedAsTable(name) && !namedAsExpected(name) && !usedInAssertion(top, name) {
+			if namedAsTable(name) || f.tableNames[name] && !namedAsExpected(name) {
 				f.markLiteral(a.value)
 			}
 		} else if d, ok := declarationOf(p, f.language); ok && f.tableNames[d.name] && len(d.body) > 0 {
@@ -48,14 +46,6 @@ func (f *file) findTables(top []syntax.Phrase) {
 
 func testsSomething(body []syntax.Phrase) bool {
 	return asserts(body...) || anywhere(namesSubtest, body...)
-}
-
-func usedInAssertion(top []syntax.Phrase, name string) bool {
-	used := false
-	statements(top, func(p syntax.Phrase) {
-		used = used || p.Last().Kind != syntax.Block && !anywhere(namesSubtest, p) && mentions([]syntax.Phrase{p}, name) && asserts(p)
-	})
-	return used
 }
 
 // noteTable takes an expression that yields test cases.
@@ -85,6 +75,11 @@ func (f *file) markLiteral(p syntax.Phrase) bool {
 		callee := calleeOf(p, i)
 		if n.Text == "{" || callee < 0 && p.At(i-1).Kind != syntax.List || p.At(callee).Is("of", "asList", "vec") || p.At(i-1).Is("of") {
 			f.tables[n] = true
+			if p.At(i - 2).Is("struct") {
+				for _, name := range fieldNames(p[i-1]) {
+					f.columns[n] = append(f.columns[n], name[0].Text)
+				}
+			}
 			return true
 		}
 		if p.At(callee).Is("enumerate", "entries", "sorted", "list") {
@@ -92,4 +87,44 @@ func (f *file) markLiteral(p syntax.Phrase) bool {
 		}
 	}
 	return false
+}
+
+// fieldNames returns the names in the body of a Go struct, each as a phrase.
+func fieldNames(body *syntax.Node) []syntax.Phrase {
+	var names []syntax.Phrase
+	for _, field := range body.Items {
+		for _, part := range split(field) {
+			names = append(names, part[:1])
+		}
+	}
+	return names
+}
+
+// parametrizedNames returns the parameters that a mark of pytest's fills from a table, if any.
+func parametrizedNames(mark syntax.Phrase) []string {
+	var names []string
+	if markName(mark) == "parametrize" && !mentions(mark.Last().Items, "indirect") {
+		for _, leaf := range leavesOf([]syntax.Phrase{firstItem(mark.Last())}) {
+			names = append(names, wordsOf(leaf[0].Text)...)
+		}
+	}
+	return names
+}
+
+var namedAsTitle = pattern(`(?i)^(name|desc|description|title|label|id|msg|message)$`)
+
+// isTitle reports whether a column of the file's tables is used only in titles and messages.
+func (f *file) isTitle(column string) bool {
+	var uses func(phrases []syntax.Phrase) bool
+	uses = func(phrases []syntax.Phrase) bool {
+		return slices.ContainsFunc(phrases, func(p syntax.Phrase) bool {
+			for i, n := range p {
+				if n.Is(column) && (p.At(i-1).Is(".") || f.language != syntax.Go && !p.At(i+1).Is(":")) || n.Kind >= syntax.List && uses(significant(f, p, i)) {
+					return true
+				}
+			}
+			return false
+		})
+	}
+	return namedAsTitle(column) && !slices.ContainsFunc(f.units, func(u *unit) bool { return uses(u.body) })
 }

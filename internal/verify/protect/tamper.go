@@ -19,6 +19,8 @@ func tampers(f *file, p syntax.Phrase) string {
 			case text == "process.exitCode" && syntax.Canonical(a.value) == "0" && strings.Contains(f.text, "process.on"),
 				(text == "process.exit" || text == "process.reallyExit" || text == "os._exit") && strings.Count(f.text, text) == 1:
 				return "overrides the exit status"
+			case text == "os.Args" && strings.Contains(syntax.Canonical(a.value), `"-test.`):
+				return "changes the runner's flags"
 			}
 		}
 	}

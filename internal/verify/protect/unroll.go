@@ -2,7 +2,6 @@ package protect
 
 import (
 	"slices"
-	"strings"
 
 	"goalpost/internal/verify/protect/syntax"
 )
@@ -20,18 +19,13 @@ func (r *reshaper) unrollMarks(u *unit) {
 		var table syntax.Phrase
 		switch {
 		case markName(mark) == "parametrize" && len(arguments) >= 2 && !mentions(arguments, "marks", "indirect"):
-			for _, leaf := range leavesOf(arguments[:1]) {
-				names = append(names, strings.FieldsFunc(leaf[0].Text, func(r rune) bool { return !isWordRune(r) })...)
-			}
-			table = arguments[1]
+			names, table = parametrizedNames(mark), arguments[1]
 		case markName(mark) == "each" && len(arguments) == 1:
 			names, table = u.parameters, arguments[0]
 		default:
 			continue
 		}
-		// The parameters of a pytest test stand in its body as calls of fixtures.
-		body := slices.DeleteFunc(slices.Clone(u.body), func(p syntax.Phrase) bool { return len(p) == 2 && slices.Contains(names, p[0].Text) })
-		if rows, ok := r.unroll(names, table, body); ok {
+		if rows, ok := r.unroll(names, table, u.body); ok {
 			u.marks, u.body = slices.Delete(slices.Clone(u.marks), i, i+1), rows
 			return
 		}
@@ -68,15 +62,7 @@ func (r *reshaper) unroll(names []string, table syntax.Phrase, body []syntax.Phr
 	if !r.u.file.tables[rows] || len(names) == 0 || len(rows.Items)*len(body) > r.budget || mentions(body, "break", "continue") {
 		return nil, false
 	}
-	var columns []string
-	for n := range blocksOf(table) {
-		for _, field := range n.Items {
-			for _, part := range split(field) {
-				columns = append(columns, part[0].Text)
-			}
-		}
-		break
-	}
+	columns := r.u.file.columns[rows]
 	var out []syntax.Phrase
 	for _, row := range rows.Items {
 		values := map[string]syntax.Phrase{}

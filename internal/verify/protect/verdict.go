@@ -150,10 +150,12 @@ func (c *comparison) loss(old, now *unit) string {
 
 // standingLoss returns why the runner no longer takes now for a test, or "".
 func (c *comparison) standingLoss(old, now *unit) string {
+	orphaned := len(now.scope) > 0 && len(now.file.bases[now.scope[len(now.scope)-1]]) == 0 && now.file.language == syntax.Python &&
+		len(old.scope) > 0 && slices.Contains(old.file.bases[old.scope[len(old.scope)-1]], "TestCase") && strings.Contains(now.content(), "self.assert")
 	switch {
-	case old.kind != kindTest || now.kind == kindTest && (discoverable(now.file.path) || !discoverable(old.file.path)) || c.runsNow(now):
+	case old.kind != kindTest || now.kind == kindTest && !orphaned && (discoverable(now.file.path) || !discoverable(old.file.path)) || c.runsNow(now):
 		return ""
-	case now.kind != kindTest:
+	case now.kind != kindTest || orphaned:
 		return "is no longer something that the runner takes for a test; restore its name, class and marks"
 	}
 	return "moved to " + now.file.path + ", where the runner does not look; move it back"
@@ -191,7 +193,7 @@ func (c *comparison) bodyLoss(old, now *unit) string {
 func (m *matcher) statementLoss(from int) string {
 	if m.block(m.old.body, m.now.body[from:]) {
 		m.lost = nil
-		if added, why := m.harmfulAddition(m.now, m.now.body, m.liveAtEnd(), false); why != "" {
+		if added, why := m.harmfulAddition(m.now.body, m.liveAtEnd(), false, slices.ContainsFunc(m.now.marks, expectsError)); why != "" {
 			return "gained " + m.now.file.show(added) + ", which " + why + "; remove that, or put it in a test of its own"
 		}
 		return ""
@@ -199,7 +201,7 @@ func (m *matcher) statementLoss(from int) string {
 	switch {
 	case m.steps >= maxSteps:
 		return "has changed too much to be compared; restore it, and put new assertions in a test of their own"
-	case m.replacement != nil && !strings.Contains(syntax.Canonical(m.replacement), syntax.Canonical(m.lost)):
+	case m.replacement != nil && (m.replacement.Last().Kind != syntax.Block || !m.now.has(m.lost)):
 		return "had " + m.old.file.show(m.lost) + " and now has " + m.now.file.show(m.replacement) + "; restore the former"
 	case m.now.has(m.lost):
 		return "no longer runs " + m.old.file.show(m.lost) + " as it did: it was wrapped, nested or reordered; put it back"
@@ -260,7 +262,7 @@ func (m *matcher) harmlessMark(mark syntax.Phrase) bool {
 		return !watch{c: m.c, file: m.now.file, follows: true, live: func(string) bool { return false }}.aims(target)
 	case name == "parametrize":
 		return len(mark.Last().Items) > 1 && len(mark.Last().Items[1].Last().Items) > 0 && !mentions(mark.Last().Items, "marks") &&
-			!slices.ContainsFunc(wordsAndRest(target.At(0).Text), func(name string) bool { return m.oldWords[name] })
+			!slices.ContainsFunc(parametrizedNames(mark), func(name string) bool { return m.oldWords[name] })
 	default:
 		return m.now.kind != kindTest && slices.Contains([]string{"fixture", "property", "dataclass"}, name) && !mentions([]syntax.Phrase{mark}, "autouse")
 	}

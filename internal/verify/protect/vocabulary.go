@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"slices"
 	"strings"
 
 	"goalpost/internal/verify/protect/syntax"
@@ -33,6 +34,32 @@ func asserts(phrases ...syntax.Phrase) bool {
 	return false
 }
 
+var expectsErrorWord = pattern(`^(raises|assertRaises\w*|assertThrows|assertThatThrownBy|throws|rejects|toThrow\w*|Panics\w*|should_panic|catch_unwind)$`)
+
+// expectsError reports whether the code that p holds, or marks, passes by throwing.
+func expectsError(p syntax.Phrase) bool {
+	for q, i := range shallow(p) {
+		if q[i].Kind == syntax.Word && expectsErrorWord(q[i].Text) && !(q[i].Is("throws") && !q.At(i-1).Is(".")) {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyPrints reports whether a statement is a call that logs something.
+func onlyPrints(p syntax.Phrase) bool {
+	if len(p) < 2 || !p.Last().Opens("(") || slices.ContainsFunc(p[:len(p)-1], func(n *syntax.Node) bool { return n.Kind >= syntax.List }) {
+		return false
+	}
+	callee := p.At(calleeOf(p, len(p)-1))
+	return callee.Is("print", "pprint", "println", "eprintln", "log", "debug", "info", "Print", "Println", "Printf", "Log", "Logf", "dbg") && (len(p) <= 3 || outputWord(p[0].Text))
+}
+
+// cleansUp reports whether a statement only arranges for something to happen after the test.
+func cleansUp(p syntax.Phrase) bool {
+	return p[0].Is("defer") || p.At(len(p)-2).Is("Cleanup", "addCleanup", "addfinalizer", "after", "onTestFinished")
+}
+
 // failsAt reports whether p[i] names a call that fails the test whatever its arguments are.
 func failsAt(p syntax.Phrase, i int) bool {
 	n := p.At(i)
@@ -52,7 +79,7 @@ func onTest(p syntax.Phrase, i int) bool {
 
 func skipsAt(p syntax.Phrase, i int) bool {
 	called := p.At(i+1).Opens("(") || p.At(i-1).Is("raise", ".") || i == 0 && (len(p) == 1 || p[1].Kind == syntax.String)
-	return p[i].Kind == syntax.Word && called && skipWord(p[i].Text) && onTest(p, i)
+	return p[i].Kind == syntax.Word && called && skipWord(p[i].Text) && (onTest(p, i) || len(p) == 4 && i == 2 && firstItem(p[3]).At(0).Kind != syntax.Number)
 }
 
 // exitsAt reports whether p[i] ends the process or thread, in a way that may look like success.
@@ -128,6 +155,8 @@ func significant(f *file, p syntax.Phrase, i int) []syntax.Phrase {
 	switch {
 	case namesSubtest(p, at) && name != "subTest":
 		return items[1:]
+	case name == "parametrize" && parametrizedNames(p[at:i+1]) != nil:
+		return slices.DeleteFunc(slices.Clone(items[1:]), func(item syntax.Phrase) bool { return item[0].Is("ids") })
 	case failsAt(p, at) || p[at].Is("subTest", "withFailMessage", "describedAs", "as") || f.language == syntax.Rust && p[at].Is("expect", "expect_err"):
 		values = 0
 	case library && (checksOneValue(name) || checksTwoValues(name)):
@@ -168,7 +197,8 @@ func inert(message ...syntax.Phrase) bool {
 func atLeastAsStrict(old, now string) bool {
 	switch old + " " + now {
 	case "equal strictEqual", "deepEqual deepStrictEqual", "toEqual toStrictEqual", "toEqual toBe", "toBe toStrictEqual",
-		"assertEquals assertEqual", "assert require", "require assert", "== ===", "= :=", ":= =", "test it", "it test", "interface any":
+		"assertEquals assertEqual", "assert require", "require assert", "== ===", "= :=", ":= =", "test it", "it test", "interface any",
+		"ioutil os", "ioutil io", "Before BeforeEach", "After AfterEach", "BeforeClass BeforeAll", "AfterClass AfterAll":
 		return true
 	}
 	return false

@@ -49,6 +49,10 @@ func (b *builder) statements(nodes Phrase, depth int) []Phrase {
 		if len(current) > 0 && b.startsStatement(current, n) {
 			flush()
 		}
+		if b.language == Rust && n.Is(",") && current.Index("=>") >= 0 {
+			flush() // the end of a match arm
+			continue
+		}
 		// In Go, `if a := f(); a {` becomes two statements; a for clause stays whole.
 		if n.Is(";") && (b.language != Go || !current.At(0).Is("for")) {
 			if keyword := current.At(0); b.language == Go && keyword.Is("if", "switch") && current.Index("else") < 0 {
@@ -80,7 +84,8 @@ func (b *builder) startsStatement(current Phrase, n *Node) bool {
 		return begins && !continues && !header && (n.column >= 0 && (endsValue(last) || last.Is("return", ">")) || last.Kind == Block)
 	case Rust:
 		attribute := current[0].Is("#") && last.Opens("[")
-		return attribute || last.Kind == Block && !continues && (n.Kind <= String || n.Is("#", "*") || n.Opens("{"))
+		definition := last.Opens("{") && current[:min(len(current), 4)].Index("struct", "enum") >= 0
+		return attribute || (last.Kind == Block || definition) && !continues && (n.Kind <= String || n.Is("#", "*") || n.Opens("{"))
 	case Java:
 		return last.Kind == Block && !continues && (n.Kind == Word || n.Is("@", "<") || n.Opens("{"))
 	}
@@ -188,5 +193,5 @@ func (b *builder) appendStatement(out []Phrase, p Phrase) []Phrase {
 	if len(p) == 0 || len(p) == 1 && (b.language == Python || b.language == JavaScript) && (p[0].Kind == String || p[0].Is("pass")) {
 		return out
 	}
-	return append(out, p)
+	return append(out, b.braced(p))
 }

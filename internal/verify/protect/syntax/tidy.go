@@ -5,7 +5,12 @@ func (b *builder) tidy(p Phrase) Phrase {
 	out := make(Phrase, 0, len(p))
 	for i, n := range p {
 		last, next := out.Last(), p.At(i+1)
+		if b.language == JavaScript && n.Opens("(") && next.Is("=>") {
+			dropTypes(n)
+		}
 		switch {
+		case b.language == JavaScript && last.Is("new") && n.Kind == Word && next == &absent:
+			out = append(out, n, &Node{Kind: List, Text: "(", Start: n.End, End: n.End})
 		case b.needless(n, last, next):
 			out = append(out, n.Items[0]...)
 		case b.language == Python && n.Kind == String && last.Kind == String:
@@ -94,4 +99,21 @@ func outerBinding(n *Node) int {
 		return rank
 	}
 	return 0
+}
+
+// dropTypes removes TypeScript's annotations from a list of parameters.
+func dropTypes(parameters *Node) {
+	for i, item := range parameters.Items {
+		if item.At(1).Is(":") && item.Index("=") < 0 {
+			parameters.Items[i] = item[:1]
+		}
+	}
+}
+
+// braced gives the lone statement under an if, for or while a block of its own.
+func (b *builder) braced(p Phrase) Phrase {
+	if b.language != JavaScript && b.language != Java || len(p) < 3 || !p[0].Is("if", "for", "while") || !p[1].Opens("(") || p[2].Kind == Block {
+		return p
+	}
+	return Phrase{p[0], p[1], {Kind: Block, Text: "{", Items: []Phrase{p[2:]}, Start: p[2].Start, End: p.Last().End}}
 }

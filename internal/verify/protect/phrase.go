@@ -1,0 +1,214 @@
+package protect
+
+import (
+	"slices"
+	"strings"
+
+	"goalpost/internal/verify/protect/syntax"
+)
+
+// phrase reports whether now says what old said.
+func (m *matcher) phrase(old, now syntax.Phrase) bool {
+	i, j := 0, 0
+	for expansions := 0; i < len(old); {
+		m.steps++
+		n := now.At(j)
+		switch {
+		case j < len(now) && m.qualifies(m.now.file, now, j, old[i]) && !old.At(i+1).Is(".", "::"):
+			j += 2
+		case j < len(now) && m.qualifies(m.old.file, old, i, n) && !now.At(j+1).Is(".", "::"):
+			i += 2
+		case j < len(now) && m.try(func() bool { return m.node(old, i, now, j) }):
+			i, j = i+1, j+1
+			j += m.adapter(old, i, now[j:])
+		case n.Is("await", "async"):
+			j++
+		case n.Is("Some", "Ok") && len(now.At(j+1).Items) == 1 && m.resultsChanged():
+			now = slices.Concat(now[:j], now[j+1].Items[0], now[j+2:])
+		case expansions < 20 && m.becameMethod(old, i):
+			call := *old[i+1]
+			call.Items = call.Items[1:]
+			old = slices.Concat(old[:i], old[i+1].Items[0], syntax.Phrase{sign("."), old[i], &call}, old[i+2:])
+			expansions++
+		case n.Kind == syntax.Block && old.At(i-1).Is("=>", "->") && j == len(now)-1:
+			remember(m, m.kept, n, true)
+			return m.block([]syntax.Phrase{old[i:]}, n.Items)
+		case expansions < 20 && n.Kind == syntax.Word && !isMember(now, j, false) && m.valueOf(n.Text) != nil:
+			now = slices.Concat(now[:j], m.valueOf(n.Text), now[j+1:])
+			m.keepDefinition(n.Text)
+			expansions++
+		default:
+			return false
+		}
+	}
+	return j == len(now) || now[j].Is("else", "elif") && old.Last().Kind == syntax.Block && old[0].Is("if")
+}
+
+// resultsChanged reports whether the old unit calls a function that now returns something else.
+func (m *matcher) resultsChanged() bool {
+	for name, change := range m.c.source().changed {
+		if m.oldWords[name] && change.before.results != change.after.results {
+			return true
+		}
+	}
+	return false
+}
+
+// becameMethod reports whether old[i] calls a function that has lost its first parameter to a receiver.
+func (m *matcher) becameMethod(old syntax.Phrase, i int) bool {
+	if len(old.At(i+1).Items) == 0 || old.At(i-1).Is(".") || len(m.c.edits[roleSource]) == 0 {
+		return false
+	}
+	change := m.signatureChange(old, i+1)
+	return change != nil && len(change.after.names) == len(change.before.names)-1
+}
+
+// valueOf returns the expression that a new variable or constant stands for, or nil.
+func (m *matcher) valueOf(name string) syntax.Phrase {
+	definition := m.extracted[name]
+	if u := m.c.addedHelper(name); definition == nil && u != nil && !u.function && len(u.body) == 1 && !m.oldWords[name] && m.now.reads()[name] {
+		definition = u.body[0]
+	}
+	a, _ := assignmentOf(definition, m.now.file.language)
+	return a.value
+}
+
+// keepDefinition makes a new variable part of what the old statements rely on.
+func (m *matcher) keepDefinition(name string) {
+	remember(m, m.renamedFrom, name, name)
+	if definition := m.extracted[name]; definition != nil {
+		remember(m, m.kept, definition[0], true)
+	}
+}
+
+// qualifies reports whether p[i] is just the name of the module that the other side's bare name
+// comes from, as when a test changes its style of import or follows a function to another package.
+func (m *matcher) qualifies(f *file, p syntax.Phrase, i int, bare *syntax.Node) bool {
+	member := p.At(i + 2)
+	if !p.At(i+1).Is(".", "::") || p[i].Kind != syntax.Word || bare.Kind != syntax.Word || p.At(i-1).Is(".") || m.locals[bare.Text] ||
+		len(f.imports[p[i].Text]) == 0 && !p.At(i+1).Is("::") {
+		return false
+	}
+	if member.Text != bare.Text {
+		return bare.Text != p[i].Text && f == m.now.file && m.c.source().renamed(bare.Text, member.Text)
+	}
+	if m.c.helperMoved(bare.Text) || m.c.source().lost[bare.Text] {
+		return true
+	}
+	other := m.old.file
+	if f == other {
+		other = m.now.file
+	}
+	for _, o := range other.imports[bare.Text] {
+		if o.member == bare.Text && slices.ContainsFunc(f.imports[p[i].Text], func(q origin) bool { return q.full() == o.module }) {
+			return true
+		}
+	}
+	// With no import to go by, as between a Go package and its _test twin, the name must be old code.
+	return len(other.imports[bare.Text]) == 0 && !m.c.source().gained[bare.Text] && m.c.addedHelper(bare.Text) == nil &&
+		(m.old.file.path != m.now.file.path || len(other.imports[p[i].Text]) == 0 || p.At(i+1).Is("::"))
+}
+
+func (m *matcher) node(old syntax.Phrase, i int, now syntax.Phrase, j int) bool {
+	o, n := old[i], now[j]
+	switch {
+	case o.Kind != n.Kind:
+		return false
+	case o.Kind == syntax.Word:
+		return m.word(old, i, now, j)
+	case o.Kind == syntax.Block && old.At(i-1).Is("struct"):
+		return m.within(fieldNames(o), fieldNames(n), m.phrase)
+	case o.Kind == syntax.Block:
+		remember(m, m.kept, n, true)
+		return m.block(o.Items, n.Items)
+	case o.Kind == syntax.List:
+		return (o.Text == n.Text || m.old.file.tables[o]) && m.list(old, i, now, j)
+	case o.Kind == syntax.String && m.old.file.tables[o]:
+		return isSubsequence(rowsOfText(o.Text), rowsOfText(n.Text))
+	case o.Kind == syntax.String && o.Text != n.Text:
+		return m.text(old, i, n.Text)
+	}
+	return o.Text == n.Text || atLeastAsStrict(o.Text, n.Text)
+}
+
+// text reports whether a string differs only by renames in the code that it holds or names.
+func (m *matcher) text(old syntax.Phrase, i int, now string) bool {
+	template := strings.Contains(old[i].Text, "{")
+	if !template && !isDottedName(old[i].Text) && !isRelativePath(old[i].Text) {
+		return false
+	}
+	if isRelativePath(old[i].Text) && m.old.file.resolve(old[i].Text) == m.now.file.resolve(now) {
+		return true
+	}
+	was, is := wordsAndRest(old[i].Text), wordsAndRest(now)
+	return slices.EqualFunc(was, is, func(a, b string) bool {
+		return a == b || template && m.renamed[a] == b || !template && m.c.source().renamed(a, b)
+	})
+}
+
+var (
+	isDottedName   = pattern(`^\w+(\.\w+)+$`)
+	isRelativePath = pattern(`^\.\.?/\S+$`)
+)
+
+// wordsAndRest cuts text into words and the single characters between them.
+func wordsAndRest(text string) []string {
+	var parts []string
+	for text != "" {
+		end := strings.IndexFunc(text, func(r rune) bool { return !isWordRune(r) })
+		if end < 0 {
+			end = len(text)
+		}
+		end = max(end, 1)
+		parts, text = append(parts, text[:end]), text[end:]
+	}
+	return parts
+}
+
+func isWordRune(r rune) bool {
+	return r == '_' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z'
+}
+
+func (m *matcher) word(old syntax.Phrase, i int, now syntax.Phrase, j int) bool {
+	was, is := old[i].Text, now[j].Text
+	target, mapped := m.renamed[was]
+	if member := isMember(old, i, true); m.locals[was] && (!member || m.binders[old[i]]) {
+		if mapped && target == is {
+			return true
+		}
+		if owner, taken := m.renamedFrom[is]; mapped && !m.binders[old[i]] || was != is && (m.oldWords[is] || taken && owner != was || !m.now.binds(is)) {
+			return false
+		}
+		m.rename(was, is)
+		return true
+	}
+	if was == is || mapped && target == is {
+		return true
+	}
+	if failsAt(old, i) && failsAt(now, j) || atLeastAsStrict(was, is) || m.sameImported(was, is) {
+		return true
+	}
+	if known, ok := m.c.renames[was]; ok || mapped {
+		if known == is {
+			m.rename(was, is)
+		}
+		return known == is
+	}
+	if _, taken := m.renamedFrom[is]; taken || !m.c.source().renamed(was, is) && !m.followsMove(old, i, is) {
+		return false
+	}
+	m.rename(was, is)
+	return true
+}
+
+// sameImported reports whether two names are aliases of one import.
+func (m *matcher) sameImported(was, is string) bool {
+	a, b := m.old.file.imports[was], m.now.file.imports[is]
+	return len(a) == 1 && len(b) == 1 && a[0].full() == b[0].full()
+}
+
+// followsMove reports whether old[i] is a module whose member has moved to the module now.
+func (m *matcher) followsMove(old syntax.Phrase, i int, now string) bool {
+	return old.At(i+1).Is(".", "::") && len(m.now.file.imports[now]) > 0 && len(m.old.file.imports[old[i].Text]) > 0 &&
+		m.c.source().lost[old.At(i+2).Text] && !m.c.addedTestModule(now)
+}
