@@ -43,7 +43,7 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 		return nil, err
 	}
 	defer release()
-	if _, err := v.lock(req.Proposal); err != nil {
+	if _, err := v.prepare(req.Proposal); err != nil {
 		return nil, err
 	}
 	if err := v.baselineProject(ctx, req.BaselineTree); err != nil {

@@ -72,7 +72,7 @@ func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error
 
 func (v *Verifier) runPass(ctx context.Context, req Request, tree string) (p *pass, err error) {
 	p = &pass{v: v, req: req, tree: tree, runs: map[string]*run{}}
-	if p.restored, err = v.lock(req.Proposal); err != nil {
+	if p.restored, err = v.prepare(req.Proposal); err != nil {
 		return nil, err
 	}
 	for _, criterion := range req.Proposal.Criteria {

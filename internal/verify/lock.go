@@ -26,6 +26,14 @@ const (
 	bashEnvFile = "bash-env"
 )
 
+// prepare writes all that checks need in the goal's folder, and returns what lock does.
+func (v *Verifier) prepare(p protocol.Proposal) ([]string, error) {
+	if err := v.writeHooks(p.Files); err != nil {
+		return nil, err
+	}
+	return v.lock(p)
+}
+
 // lock makes the goal's folder hold exactly the recorded criteria and scripts. It returns the
 // files that it had to write or remove.
 func (v *Verifier) lock(p protocol.Proposal) ([]string, error) {
@@ -50,7 +58,7 @@ func (v *Verifier) lock(p protocol.Proposal) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("writing the criteria's files: %w", err)
 	}
-	return restored, v.writeHooks(p.Files)
+	return restored, nil
 }
 
 // writeHooks writes the files that shells and test runners load as they start.
