@@ -50,7 +50,7 @@ func (b *builder) needless(n, last, next *Node) bool {
 		return false
 	}
 	call := endsValue(last) || last.Is(">", "?.") && last.End == n.Start || b.language == Rust && last.Is("!") && last.End == n.Start
-	if call || b.language != Python && last.Is("if", "while", "for", "import") {
+	if call || (b.language == JavaScript || b.language == Java || b.language == Other) && last.Is("if", "while", "for", "import") {
 		return false
 	}
 	inner := tightest
