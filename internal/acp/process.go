@@ -65,7 +65,7 @@ func startProcess(argv []string, dir string, environ []string, handle sdk.Method
 	p.conn.SetLogger(slog.New(slog.DiscardHandler))
 	go p.sift(stdout, sifted)
 	go func() {
-		_ = p.command.Wait() // The state is kept, and reported by explain.
+		_ = p.command.Wait() // The state is kept, and reported by fail.
 		killGroup(p.command.Process)
 		close(p.exited)
 	}()
@@ -112,10 +112,14 @@ func (p *process) touch() {
 	p.heardAt = time.Now()
 }
 
-// trouble returns an error if the agent writes only junk, or has been silent for too long.
+// trouble returns an error if the agent has ended, writes only junk, or has been silent for too long.
 func (p *process) trouble(patience time.Duration) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	// The end of its output does not show this while a detached child holds it open.
+	if p.gone() {
+		return errors.New("it ended")
+	}
 	if p.junkLines > maxJunkLines {
 		return errors.New("it does not speak the Agent Client Protocol")
 	}

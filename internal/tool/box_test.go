@@ -204,6 +204,7 @@ func TestSecretsAreRemoved(t *testing.T) {
 			t.Errorf("got %q", text)
 		}
 	}
+	b.fails("write", args{"path": "a", "content": "key [redacted]\nmore"}, "would erase it")
 	if heard, _ := json.Marshal(b.host.Take()); strings.Contains(string(heard), fakeKey) {
 		t.Errorf("the host was shown the key: %s", heard)
 	}

@@ -22,6 +22,9 @@ func (in invocation) write(a struct{ Path, Content string }) (step, error) {
 		if err != nil {
 			return Result{}, err
 		}
+		if strings.Contains(a.Content, "[redacted]") && in.Redact(string(old)) != string(old) {
+			return Result{}, errors.New("the file holds a secret that you were shown as [redacted], and this would erase it. Use edit")
+		}
 		return Result{Text: verb + in.display(path), shown: Diff("", a.Content)},
 			in.save(path, storedLike(old, a.Content), info)
 	})

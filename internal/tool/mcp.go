@@ -60,14 +60,17 @@ func (m *MCP) Close() error {
 	return nil
 }
 
-// connections connects to all servers at once. It returns those that work, and why the others do not.
-func (m *MCP) connections(ctx context.Context) ([]*connection, error) {
+// connections connects to all servers at once or, given a tool's name, to those that it may belong
+// to. It returns those that work, and why the others do not.
+func (m *MCP) connections(ctx context.Context, tool string) ([]*connection, error) {
 	if m == nil {
 		return nil, nil
 	}
-	attempts := make([]*connection, len(m.servers))
-	for i, s := range m.servers {
-		attempts[i] = s.connect(m.life)
+	var attempts []*connection
+	for _, s := range m.servers {
+		if tool == "" || strings.HasPrefix(tool, mendedName(s.name, "")) {
+			attempts = append(attempts, s.connect(m.life))
+		}
 	}
 	var working []*connection
 	var failures []error

@@ -37,7 +37,7 @@ func (p serverPrompt) usage() string {
 }
 
 func (m *MCP) prompts(ctx context.Context) (prompts []serverPrompt, err error) {
-	connections, err := m.connections(ctx)
+	connections, err := m.connections(ctx, "")
 	for _, c := range connections {
 		for _, prompt := range c.prompts {
 			if strings.EqualFold(prompt.Name, reservedName) {

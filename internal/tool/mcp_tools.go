@@ -29,20 +29,26 @@ const (
 // checksum to keep it apart from others that are mended alike.
 func toolName(server, tool string) string {
 	name := "mcp__" + server + "__" + tool
-	safe := strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
-	if safe == name && len(name) <= maxToolName {
+	if len(name) <= maxToolName && strings.Map(safeRune, name) == name {
 		return name
 	}
-	return fmt.Sprintf("%.*s_%08x", maxToolName-9, safe, crc32.ChecksumIEEE([]byte(name)))
+	return fmt.Sprintf("%s_%08x", mendedName(server, tool), crc32.ChecksumIEEE([]byte(name)))
+}
+
+// mendedName leaves room for the checksum.
+func mendedName(server, tool string) string {
+	return fmt.Sprintf("%.*s", maxToolName-9, strings.Map(safeRune, "mcp__"+server+"__"+tool))
+}
+
+func safeRune(r rune) rune {
+	if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+		return r
+	}
+	return '_'
 }
 
 func (m *MCP) definitions(ctx context.Context) (definitions []Definition, err error) {
-	connections, err := m.connections(ctx)
+	connections, err := m.connections(ctx, "")
 	for _, c := range connections {
 		for _, tool := range c.tools {
 			name := toolName(c.server, tool.Name)
@@ -63,7 +69,7 @@ func (m *MCP) definitions(ctx context.Context) (definitions []Definition, err er
 
 // external plans a call to a tool that is not built in.
 func (in invocation) external(call Call) (step, error) {
-	connections, unusable := in.mcp.connections(in.Halt)
+	connections, unusable := in.mcp.connections(in.Halt, call.Name)
 	for _, c := range connections {
 		i := slices.IndexFunc(c.tools, func(t *mcp.Tool) bool { return toolName(c.server, t.Name) == call.Name })
 		if i < 0 {

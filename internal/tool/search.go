@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -131,7 +132,8 @@ func (b *Box) grep(ctx context.Context, files []string, m *matcher, secret func(
 // readSearchable returns a file's text, valid until the buffer's next use, or nil for one that is
 // binary, too large or unreadable.
 func readSearchable(path string, buffer *bytes.Buffer) []byte {
-	file, err := os.Open(path)
+	// Without the flag, Go spends four more system calls on setting it and taking it off again.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil
 	}
