@@ -2,13 +2,14 @@ package tool
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"goalpost/internal/permit"
 	"goalpost/internal/shell"
@@ -16,6 +17,9 @@ import (
 
 // maxFileSize is the largest file that the file tools open.
 const maxFileSize = 32 << 20
+
+// replacing keeps workers that write the same file from sharing its temporary one.
+var replacing sync.Mutex
 
 // absolute resolves a path as a model writes it: relative to the project, or starting with ~ or
 // with one of the turn's variables, such as $GOALPOST_GOAL_DIR.
@@ -86,7 +90,11 @@ func replaceFile(path string, data []byte, old fs.FileInfo) error {
 	if old != nil {
 		mode = old.Mode().Perm()
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".goalpost-"+rand.Text()[:8]+".tmp")
+	replacing.Lock()
+	defer replacing.Unlock()
+	// The name follows from the file's, so that writing it again clears away what a kill left.
+	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".goalpost-%08x.tmp", crc32.ChecksumIEEE([]byte(filepath.Base(path)))))
+	_ = os.Remove(temporary)
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
