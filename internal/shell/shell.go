@@ -218,6 +218,17 @@ func (s *Shell) runningJobs() (count int) {
 	return count
 }
 
+// TempDir returns a folder that commands can write to. It is removed when the Shell is closed or
+// this process dies.
+func (s *Shell) TempDir() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.prepare(); err != nil {
+		return "", err
+	}
+	return s.scratch.dir, nil
+}
+
 // prepare makes what the first command needs.
 func (s *Shell) prepare() error {
 	if s.closed {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -68,9 +69,21 @@ func (c check) worked() bool {
 	return c.before != nil && c.before.Result.State != protocol.StateCantRun
 }
 
+// tempDir prefers the shell's folder, which does not outlive a kill.
+func (v *Verifier) tempDir() (string, error) {
+	if v.opts.Shell == nil {
+		return os.TempDir(), nil
+	}
+	return v.opts.Shell.TempDir()
+}
+
 // execute is the one way a check runs. The caller fills in the result's tree.
 func (v *Verifier) execute(ctx context.Context, c check) (*run, error) {
-	recording, err := testrun.Record(v.opts.Root, c.command)
+	temp, err := v.tempDir()
+	if err != nil {
+		return nil, fmt.Errorf("preparing to run a check: %w", err)
+	}
+	recording, err := testrun.Record(v.opts.Root, temp, c.command)
 	if err != nil {
 		return nil, fmt.Errorf("preparing to run a check: %w", err)
 	}

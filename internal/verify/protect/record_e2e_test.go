@@ -103,7 +103,7 @@ func (s sample) record(t *testing.T, project files) (testrun.Report, error) {
 	dir, hooks := t.TempDir(), t.TempDir()
 	s.writeProject(t, dir, project)
 	write(t, hooks, testrun.Hooks(func(string) bool { return true }))
-	recording, err := testrun.Record(dir, s.field("check"))
+	recording, err := testrun.Record(dir, t.TempDir(), s.field("check"))
 	must(t, err)
 	env := recording.Env(hooks, func(name string) string {
 		at := slices.IndexFunc(toolEnvironment(), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })

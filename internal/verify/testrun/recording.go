@@ -47,14 +47,14 @@ type Recording struct {
 	lines   lineWriter
 }
 
-// Record begins a recording of a command that will run in root. Give the command Env, write its
-// output to the recording and then call Finish.
-func Record(root, command string) (*Recording, error) {
+// Record begins a recording of a command that will run in root, with its logs in tempDir. Give the
+// command Env, write its output to the recording and then call Finish.
+func Record(root, tempDir, command string) (*Recording, error) {
 	root, err := filepath.EvalSymlinks(root)
 	if err != nil {
 		return nil, err
 	}
-	logDir, err := os.MkdirTemp("", "goalpost-tests-")
+	logDir, err := os.MkdirTemp(tempDir, "goalpost-tests-")
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func TestRecordedRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := openSample(t, name)
 			for n, command := range s.commands {
-				run, err := Record(s.root, command)
+				run, err := Record(s.root, t.TempDir(), command)
 				must(t, err)
 				files := s.files(n)
 				var reports []string
@@ -126,7 +126,7 @@ func hookedCommand(t *testing.T, root, command string) (*exec.Cmd, *Recording) {
 	for name, text := range Hooks(func(string) bool { return true }) {
 		write(t, filepath.Join(hookDir, name), text)
 	}
-	run, err := Record(root, command)
+	run, err := Record(root, t.TempDir(), command)
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), "bash", "-c", command)
 	cmd.Dir = root
@@ -204,7 +204,7 @@ func TestGoPrintsWhatItWouldWithoutTheHook(t *testing.T) {
 }
 
 func TestLongOutputKeepsTheFailureAndDropsThePasses(t *testing.T) {
-	run, err := Record(t.TempDir(), "x")
+	run, err := Record(t.TempDir(), t.TempDir(), "x")
 	must(t, err)
 	passes := bytes.Repeat([]byte("=== RUN   TestFine\n--- PASS: TestFine (0.00s)\n"), 2000)
 	for _, piece := range [][]byte{passes, []byte("\x1b[31m--- FAIL: TestBad (0.00s)\x1b[0m\r\n"), passes, bytes.Repeat([]byte("x"), 8<<20)} {
@@ -221,7 +221,7 @@ func TestCompilerErrorsAreCountedAndPlaced(t *testing.T) {
 	for _, name := range []string{"a.ts", "b.c", "C.java", "d.py"} {
 		write(t, filepath.Join(root, name), "")
 	}
-	run, err := Record(root, "x")
+	run, err := Record(root, t.TempDir(), "x")
 	must(t, err)
 	fmt.Fprintf(run, "a.ts(1,5): error TS2304: Cannot find name 'x'.\nb.c:2:3: error: 'y' undeclared\n[ERROR] %s/C.java:[3,9] cannot find symbol\n"+
 		"../outside.c:1:1: error: no\nTraceback (most recent call last):\n  File \"d.py\", line 4, in f\n    g()\nNameError: g\n", run.root)
