@@ -6,10 +6,14 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"go.uber.org/zap"
@@ -47,7 +51,9 @@ func (d *door) open() (store.Owner, error) {
 	if d.listener != nil {
 		return d.owner, nil
 	}
-	dir, name := filepath.Join(string(d.host.Home), "run"), "goalpost-"+store.NewID()
+	// The prefix tells this home's sockets from others in a shared folder.
+	prefix := fmt.Sprintf("goalpost-%08x-", crc32.ChecksumIEEE([]byte(d.host.Home)))
+	dir, name := filepath.Join(string(d.host.Home), "run"), prefix+store.NewID()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return d.owner, fmt.Errorf("GOALPOST_HOME cannot be written: %w", err)
 	}
@@ -61,6 +67,7 @@ func (d *door) open() (store.Owner, error) {
 	}
 	d.listener, d.owner = listener, store.Owner{PID: os.Getpid(), Address: address, Token: rand.Text()}
 	d.closing, d.shut = context.WithCancel(context.Background())
+	d.guests.Go(func() { removeDeadSockets(dir, prefix) })
 	d.guests.Go(func() {
 		for {
 			socket, err := listener.Accept()
@@ -71,6 +78,26 @@ func (d *door) open() (store.Owner, error) {
 		}
 	})
 	return d.owner, nil
+}
+
+// removeDeadSockets removes the sockets that killed processes have left.
+func removeDeadSockets(dir, prefix string) {
+	entries, _ := os.ReadDir(dir) // the next process tries again
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) || entry.Type() != fs.ModeSocket {
+			continue
+		}
+		// A new socket refuses connections too, until its process begins to listen.
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		address := filepath.Join(dir, entry.Name())
+		if socket, err := net.Dial("unix", address); err == nil {
+			_ = socket.Close()
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			_ = os.Remove(address)
+		}
+	}
 }
 
 func shortTempDir() string {
