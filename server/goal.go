@@ -2,8 +2,10 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"goalpost/internal/runner"
+	"goalpost/internal/store"
 	"goalpost/protocol"
 )
 
@@ -75,10 +77,13 @@ func (s *server) stopGoal(ctx context.Context, params protocol.StopParams) (*pro
 
 func (s *server) clearGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
 	session, err := s.host.Find(target, runner.NewestGoal)
-	if session == nil {
-		return nil, err
+	if session != nil {
+		_, err = clearAction.on(ctx, s.host, session, protocol.None{})
 	}
-	return clearAction.on(ctx, s.host, session, protocol.None{})
+	if unreadable, is := errors.AsType[*store.UnreadableError](err); is && unreadable.GoalID != "" {
+		err = s.host.Discard(unreadable.GoalID)
+	}
+	return nil, err
 }
 
 func (s *server) resumeGoal(ctx context.Context, params protocol.ResumeParams) (*protocol.Goal, error) {

@@ -95,8 +95,11 @@ func (a *app) report(target protocol.Target) error {
 func (a *app) clear(target protocol.Target) error {
 	return a.connected(func(ctx context.Context, c *client.Client) error {
 		goal, err := client.Call(ctx, c, protocol.GoalGet, target)
-		if err != nil {
-			return err
+		if err != nil { // a goal that cannot be read can still be cleared
+			if _, err := client.Call(ctx, c, protocol.GoalClear, target); err != nil {
+				return err
+			}
+			return a.show(nil, "Cleared the goal, which could not be read.")
 		}
 		if goal == nil {
 			return a.show(nil, describe.NoGoal)

@@ -61,12 +61,12 @@ func (s *Session) Clear(ctx context.Context) error {
 		if s.goal == nil {
 			return nil
 		}
-		before := s.stored
-		s.stored.GoalID = ""
-		if err := s.saveSession(); err != nil {
-			s.stored = before
+		// This is the step that counts. It frees space, and a session may name a goal that is gone.
+		if err := s.host.Home.RemoveGoal(s.goal.ID); err != nil {
 			return err
 		}
+		s.stored.GoalID = ""
+		s.saveLater()
 		s.eachGoalJob(func(j *job) { killed = append(killed, j) })
 		s.retireGoal(false)
 		s.goalStamp = store.Stamp{}

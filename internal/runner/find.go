@@ -29,14 +29,14 @@ func (h *Host) Find(target protocol.Target, prefer Preference) (*Session, error)
 		if err != nil {
 			return nil, err
 		}
-		state, err := h.Home.LoadGoal(id)
+		state, err := h.loadGoal(id)
 		if err != nil {
 			return nil, err
 		}
 		return h.sessionOf(state)
 	}
 	if id, held := h.Home.TreeHolder(h.Project); held {
-		if state, err := h.Home.LoadGoal(id); err == nil && state.Active() {
+		if state, err := h.loadGoal(id); err == nil && state.Active() {
 			return h.sessionOf(state)
 		}
 	}
@@ -78,7 +78,7 @@ func (h *Host) newestGoal(prefer Preference) (*goal.State, error) {
 	}
 	var complete, background *goal.State
 	for id := range ids {
-		state, err := h.Home.LoadGoal(id)
+		state, err := h.loadGoal(id)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 		case err != nil:
@@ -108,8 +108,10 @@ func (h *Host) Goals(page protocol.ListParams) ([]protocol.Goal, error) {
 
 // GoalSummary returns a goal as it stands, without its checks' output or its unverified files.
 func (h *Host) GoalSummary(id string) (protocol.Goal, error) {
-	state, err := h.Home.LoadGoal(id)
-	if err != nil {
+	state, err := h.loadGoal(id)
+	if _, is := errors.AsType[*store.UnreadableError](err); is {
+		return h.unreadable(id, err), nil
+	} else if err != nil {
 		return protocol.Goal{}, err
 	}
 	if state.Active() { // its process may be gone
@@ -132,6 +134,9 @@ func (h *Host) GoalSummary(id string) (protocol.Goal, error) {
 func (h *Host) Sessions(page protocol.ListParams) ([]protocol.SessionSummary, error) {
 	return listPage(h.Home.Sessions(h.Project), page, func(id string) (protocol.SessionSummary, error) {
 		stored, err := h.Home.LoadSession(id)
+		if _, is := errors.AsType[*store.UnreadableError](err); is {
+			return protocol.SessionSummary{ID: id, Title: "(this session cannot be read)"}, nil
+		}
 		return protocol.SessionSummary{ID: id, Title: stored.Title, GoalID: stored.GoalID, UpdatedAt: stored.UpdatedAt}, err
 	})
 }

@@ -8,7 +8,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -126,7 +125,7 @@ func (h *Host) workspace(project, root string) (*workspace.Workspace, error) {
 	}
 	if home := shell.Resolve(string(h.Home)); shell.Within(home, root) {
 		options.Exclude = []string{home}
-		if err := store.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n")); err != nil {
+		if err := store.Home(home).HideFromGit(); err != nil {
 			return nil, err
 		}
 	}

@@ -131,6 +131,17 @@ func (s *Session) show(item protocol.Item) {
 	s.publishItem(item)
 }
 
+// showTyped stores and announces what the user has typed. After an error nothing is shown, and the
+// user still has the text.
+func (s *Session) showTyped(item protocol.Item) error {
+	item.Time = time.Now()
+	if err := s.record(kindItem, item); err != nil {
+		return err
+	}
+	s.publishItem(item)
+	return nil
+}
+
 func (s *Session) say(kind protocol.ItemKind, format string, args ...any) {
 	s.show(protocol.Item{Kind: kind, Text: fmt.Sprintf(format, args...)})
 }

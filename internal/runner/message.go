@@ -60,7 +60,9 @@ func (s *Session) Message(text string, sources []protocol.Upload) error {
 		}
 		before, queued := s.journal.Head(), len(s.jobs) > 0
 		message := protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: text, Attachments: attachments}
-		s.show(message)
+		if err := s.showTyped(message); err != nil {
+			return err
+		}
 		s.warnWithheld(k)
 		s.launch(&job{kit: k}, func(j *job) error {
 			t := newTurn(j, worker.Chat, text)
@@ -197,7 +199,9 @@ func (s *Session) Command(script string) error {
 		if err := s.interject("!" + script); err != nil {
 			return err
 		}
-		s.show(protocol.Item{Kind: protocol.ItemUser, Text: "!" + script})
+		if err := s.showTyped(protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: "!" + script}); err != nil {
+			return err
+		}
 		s.launch(&job{kit: k}, func(j *job) error { return j.runCommand(script) })
 		return nil
 	})

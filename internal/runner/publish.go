@@ -78,7 +78,7 @@ func (s *Session) catchUp() error {
 	if err := s.refresh(); err != nil {
 		return err
 	}
-	return s.readJournal()
+	return s.namingGoal(s.readJournal())
 }
 
 // follow keeps listeners up to date with other processes and with edits to the working tree.

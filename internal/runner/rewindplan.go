@@ -32,7 +32,8 @@ func (s *Session) lastRewind() (*rewindEntry, error) {
 	if rewind.entry == 0 {
 		return nil, nil
 	}
-	rewind.interrupted = s.journal.Latest(kindRewound) < rewind.entry
+	// Once a turn has built on the files as they are, finishing the rewind would throw its work away.
+	rewind.interrupted = max(s.journal.Latest(kindRewound), s.journal.Latest(kindTurn)) < rewind.entry
 	return rewind, s.journal.Read(rewind.entry, rewind)
 }
 

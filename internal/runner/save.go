@@ -93,15 +93,22 @@ func (s *Session) flush() {
 	}
 }
 
-// fail ends all work because something could not be stored. The pause is kept in memory, and the
-// files, which still say active, read as paused once the lock is free.
+// fail ends all work because something could not be stored. If the pause cannot be stored either,
+// it is kept in memory, and the files, which still say active, read as paused once the lock is free.
 func (s *Session) fail(cause error) {
 	s.log.Error("stopping", zap.Error(cause))
 	working := len(s.jobs) > 0 && s.jobs[len(s.jobs)-1].ctx.Err() == nil
 	s.killJobs()
 	if s.goal != nil && s.goal.Active() {
-		paused, _, _ := goal.Step(*s.goal, time.Now(), goal.JobFailed{Cause: cause.Error()})
+		paused, effects, _ := goal.Step(*s.goal, time.Now(), goal.JobFailed{Cause: cause.Error()})
 		s.goal, s.unsavedGoal = &paused, true
+		if _, err := s.writeDocuments(s.goal, effects); err == nil {
+			_ = s.saveGoal(s.goal)
+		}
+		if k := s.kit; k != nil {
+			k.briefed = briefing{}
+			s.afterJobs(func() error { k.shell.KillJobs(); return nil })
+		}
 		s.publishGoal()
 	} else if working {
 		s.publishItem(protocol.Item{ID: store.NewID(), Kind: protocol.ItemWarning, Time: time.Now(), Text: cause.Error()})

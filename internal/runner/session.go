@@ -130,7 +130,7 @@ func (s *Session) acquire() error {
 	}
 	if err != nil {
 		lock.Release()
-		return err
+		return s.namingGoal(err)
 	}
 	s.lock = lock
 	if s.stored.Live.Busy {
@@ -140,6 +140,14 @@ func (s *Session) acquire() error {
 		_ = s.apply(goal.Restarted{}) // if this cannot be stored, the goal is paused all the same
 	}
 	return nil
+}
+
+// namingGoal adds to an error about an unreadable file how to give up the goal that needs it.
+func (s *Session) namingGoal(err error) error {
+	if s.goal == nil {
+		return err
+	}
+	return store.ErrorOfGoal(s.goal.ID, err)
 }
 
 // releaseIfIdle gives up the locks that are no longer needed, so that any process may take over.

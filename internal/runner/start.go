@@ -112,12 +112,7 @@ func (s *Session) retireGoal(keepComplete bool) {
 	s.goal = nil
 	var err error
 	if keepComplete && old.Status == protocol.StatusComplete {
-		moved := *old
-		moved.SessionID = store.NewID()
-		err = home.SaveSession(store.Session{
-			ID: moved.SessionID, Project: s.Project, Root: s.Root, GoalID: old.ID, CreatedAt: old.CreatedAt, UpdatedAt: old.UpdatedAt,
-		})
-		err = cmp.Or(err, home.SaveGoal(&moved))
+		_, err = s.host.rehouse(old, s.Project)
 	} else {
 		err = errors.Join(home.RemoveGoal(old.ID), s.releaseTrees(old))
 		k := s.kit

@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"goalpost/internal/goal"
+	"goalpost/protocol"
 )
 
 type goalFile struct {
@@ -28,10 +30,11 @@ func (h Home) SaveGoal(state *goal.State) error {
 func (h Home) LoadGoal(id string) (*goal.State, error) {
 	var file goalFile
 	if err := ReadJSON(h.goalPath(id), &file); err != nil {
-		return nil, err
+		return nil, ErrorOfGoal(id, err)
 	}
-	if file.ID != id || file.Status == "" || file.Stopped() != (file.Reason != nil) {
-		return nil, fmt.Errorf("%s is damaged: its id, status and reason do not agree", h.goalPath(id))
+	known := file.Active() || file.Stopped() || file.Status == protocol.StatusComplete
+	if file.ID != id || !validID(file.SessionID) || !known || file.Stopped() != (file.Reason != nil) {
+		return nil, ErrorOfGoal(id, unreadable("%s is damaged: its ids, status and reason do not agree", h.goalPath(id)))
 	}
 	return &file.State, nil
 }
@@ -88,10 +91,17 @@ func (h Home) RemoveGoal(id string) error {
 
 // CopyGoalFiles copies a goal's directory for a new id. The copy is no goal until it is saved.
 func (h Home) CopyGoalFiles(from, to string) error {
-	if err := os.CopyFS(h.GoalDir(to), os.DirFS(h.GoalDir(from))); err != nil {
-		return err
-	}
-	return os.Remove(h.goalPath(to))
+	return os.CopyFS(h.GoalDir(to), settledFiles{os.DirFS(h.GoalDir(from))})
+}
+
+// settledFiles is a goal's directory without its state, or the drafts that its owner is writing.
+type settledFiles struct{ fs.FS }
+
+func (s settledFiles) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(s.FS, name)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return name == "." && (entry.Name() == "goal.json" || strings.HasSuffix(entry.Name(), draftSuffix))
+	}), err
 }
 
 // ReportPath returns the path of a goal's last report.

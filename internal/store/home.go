@@ -46,15 +46,27 @@ func (h Home) CheckpointDir(root string) string {
 	return filepath.Join(h.ProjectDir(root), "checkpoints")
 }
 
+// HideFromGit keeps a home that lies inside a project out of `git status`.
+func (h Home) HideFromGit() error {
+	path := filepath.Join(string(h), ".gitignore")
+	if info := stamp(path).info; info != nil && info.Size() > 0 {
+		return nil
+	}
+	return appendFile(path, "*\n")
+}
+
 // ErrNotFound is wrapped by the error for a goal or session that does not exist.
 var ErrNotFound = errors.New("not found")
 
-// WriteFile replaces a file whole and durably, making its folder if need be.
+// draftSuffix ends the name under which a file is written before it takes its place.
+const draftSuffix = ".tmp"
+
+// WriteFile replaces a file whole, making its folder if need be. It is for one writer at a time.
 func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft := path + ".tmp"
+	draft := path + draftSuffix
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -92,22 +104,12 @@ func ReadJSON(path string, value interface{ version() int }) error {
 	// The decoder goes on past a field of the wrong type, so a newer file still shows its version.
 	err = json.Unmarshal(data, value)
 	if err != nil && value.version() <= Version {
-		return fmt.Errorf("%s is damaged: %w", path, err)
+		return unreadable("%s is damaged: %v", path, err)
 	}
 	return checkVersion(path, value.version())
 }
 
 func (v Versioned) version() int { return v.Version }
-
-func checkVersion(path string, version int) error {
-	switch {
-	case version > Version:
-		return fmt.Errorf("%s is in format %d, from a newer Goalpost (this one reads %d): upgrade to open it", path, version, Version)
-	case version < Version:
-		return fmt.Errorf("%s is damaged: it has no format version", path)
-	}
-	return nil
-}
 
 // Stamp tells one version of a replaced file from another, without reading it.
 type Stamp struct{ info fs.FileInfo }

@@ -50,9 +50,17 @@ func OpenJournal(path string) *Journal { return &Journal{path: path} }
 
 // Refresh reads what has been appended since the last call, by any process.
 func (j *Journal) Refresh() error {
+	err := j.readOn()
+	if err != nil {
+		_ = j.Close() // so that the next call finds the file that the user has mended
+	}
+	return err
+}
+
+func (j *Journal) readOn() error {
 	if j.file == nil {
 		file, err := os.Open(j.path)
-		if errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) && j.end == 0 {
 			return nil
 		}
 		if err != nil {
@@ -61,8 +69,11 @@ func (j *Journal) Refresh() error {
 		j.file = file
 	}
 	info, err := j.file.Stat()
-	if err != nil || info.Size() <= j.end {
+	if err != nil || info.Size() == j.end {
 		return err
+	}
+	if info.Size() < j.end {
+		return unreadable("%s has become shorter since it was read: open the session again", j.path)
 	}
 	unread := info.Size() - j.end
 	lines := bufio.NewScanner(io.NewSectionReader(j.file, j.end, unread))
@@ -99,7 +110,7 @@ func (j *Journal) index(line []byte) error {
 	kind, data, whole := bytes.Cut(rest, []byte(`","data":`))
 	parent, err := strconv.Atoi(string(parentText))
 	if !numbered || !whole || err != nil || parent < 0 || parent >= number || !bytes.Equal(line[len(body):], crcSuffix(body)) {
-		return fmt.Errorf("%s is damaged at line %d. Nothing was changed: to go on from before the damage, keep a copy and delete that line and all after it", j.path, number+1)
+		return unreadable("%s is damaged at line %d. Nothing was changed: to go on from before the damage, keep a copy and delete that line and all after it", j.path, number+1)
 	}
 	j.entries = append(j.entries, entry{
 		kind: unique.Make(string(kind)), offset: j.end + int64(len(body)-len(data)), length: int32(len(data)), parent: int32(parent),

@@ -53,7 +53,11 @@ func (h Home) LoadSession(id string) (Session, error) {
 	if !validID(id) || h.SessionStamp(id).info == nil {
 		return session, fmt.Errorf("session %q was %w", id, ErrNotFound)
 	}
-	return session, ReadJSON(h.sessionPath(id), &session)
+	err := ReadJSON(h.sessionPath(id), &session)
+	if err == nil && (session.ID != id || session.Root == "" || session.GoalID != "" && !validID(session.GoalID)) {
+		err = unreadable("%s is damaged: its ids or its root are wrong", h.sessionPath(id))
+	}
+	return session, err
 }
 
 // SessionStamp changes whenever the session is stored.
