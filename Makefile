@@ -1,15 +1,21 @@
 VERSION := $(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' package.json)
 PREFIX ?= $(HOME)/.local
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/goalpost-tools
-GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint
-BUILD := go build -ldflags '-s -w -X main.version=$(VERSION)'
-HOST := $(shell go env GOOS)/$(shell go env GOARCH)
+GOLANGCI_LINT ?= $(TOOLS)/golangci-lint/bin/golangci-lint
+CODE_SERVER := $(TOOLS)/code-server
+NEOVIM := $(TOOLS)/nvim/bin/nvim
+CONDA := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
+BUILD := go build -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
+# `make lint` runs vet. Here it would only analyse every dependency a second time.
+GO_TEST := GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -vet=off -count=1
+HOST := $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
+HOST_PACKAGE := $(CURDIR)/dist/goalpost-$(VERSION)-$(subst /,-,$(HOST))
 # `make package PLATFORMS=linux/amd64` builds only that one.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 export CGO_ENABLED = 0
 
-.PHONY: build install demo test e2e e2e-agents lint race package bench clean scripted-model
+.PHONY: tools e2e-go e2e-editor host-package build install demo test e2e e2e-agents lint race package bench clean scripted-model
 
 build:
 	$(BUILD) -o bin/goalpost ./server/cmd/goalpost
@@ -17,6 +23,12 @@ build:
 install: build
 	mkdir -p '$(PREFIX)/bin'
 	install -m 755 bin/goalpost '$(PREFIX)/bin/goalpost'
+
+package: node_modules/.package-lock.json
+	.ci/package '$(VERSION)' '$(PLATFORMS)' $(BUILD)
+
+host-package: node_modules/.package-lock.json
+	.ci/package '$(VERSION)' '$(HOST)' $(BUILD)
 
 scripted-model:
 	go build -o bin/scripted-model ./internal/modeltest/cmd/scripted-model
@@ -28,8 +40,17 @@ node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --no-audit --no-fund
 
 test: build node_modules/.package-lock.json
-	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test ./...
+	$(GO_TEST) ./...
 	npm test
+
+e2e: e2e-go e2e-editor
+
+e2e-go: build host-package $(NEOVIM)
+	GOALPOST_ARCHIVE='$(HOST_PACKAGE).tar.gz' GOALPOST_NVIM='$(NEOVIM)' $(GO_TEST) -tags e2e -timeout 20m $$(.ci/e2e-tests)
+
+e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
+	@command -v chromium >/dev/null || { echo 'The editor tests need chromium on PATH.' >&2; exit 1; }
+	GOALPOST_VSIX='$(HOST_PACKAGE).vsix' GOALPOST_SCRIPTED_MODEL=bin/scripted-model GOALPOST_CODE_SERVER='$(CODE_SERVER)' npm run e2e
 
 e2e-agents: build
 	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/acp
@@ -39,8 +60,16 @@ lint: $(GOLANGCI_LINT) node_modules/.package-lock.json
 	npm run lint
 	npm run typecheck
 
-$(GOLANGCI_LINT):
-	GOBIN='$(TOOLS)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+tools: $(GOLANGCI_LINT) $(NEOVIM) $(CODE_SERVER)/bin/node
+
+$(TOOLS)/golangci-lint/bin/golangci-lint:
+	$(CONDA) '$(TOOLS)/golangci-lint' golangci-lint=2.12.2
+
+$(NEOVIM):
+	$(CONDA) '$(TOOLS)/nvim' nvim=0.12.2
+
+$(CODE_SERVER)/bin/node:
+	$(CONDA) '$(CODE_SERVER)' code-server=4.114.0
 
 clean:
 	rm -rf bin dist extension/out extension/bin
