@@ -30,6 +30,8 @@ type HistoryPage struct {
 type Applied struct {
 	Run   Run          `json:"run"`
 	Files []FileChange `json:"files"`
+	// Notes are sentences that the user must see: that the goal is not complete, or what could not be brought.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // GoalChange carries a session's whole goal, or null once it is cleared.

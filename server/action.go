@@ -28,6 +28,10 @@ var (
 	startAction = action[protocol.StartParams, *protocol.Goal]{"start", func(_ context.Context, s *runner.Session, p protocol.StartParams) (*protocol.Goal, error) {
 		return s.Start(p)
 	}}
+	// beginAction starts the goal of a new background run, under the run's id.
+	beginAction = action[protocol.StartParams, *protocol.Goal]{"begin", func(_ context.Context, s *runner.Session, p protocol.StartParams) (*protocol.Goal, error) {
+		return s.StartAs(s.ID, p)
+	}}
 	pauseAction = action[protocol.None, *protocol.Goal]{"pause", func(_ context.Context, s *runner.Session, _ protocol.None) (*protocol.Goal, error) {
 		return s.Pause()
 	}}
@@ -73,6 +77,7 @@ type said struct {
 // forwarded is an action as its owner receives it.
 type forwarded interface {
 	receive(ctx context.Context, session *runner.Session, params []byte) (any, error)
+	lead(ctx context.Context, host *runner.Host, session *runner.Session, params []byte, then func() error) (any, error)
 }
 
 func forwardedActions() map[string]forwarded {
@@ -80,7 +85,7 @@ func forwardedActions() map[string]forwarded {
 		startAction.name: startAction, pauseAction.name: pauseAction, stopAction.name: stopAction,
 		resumeAction.name: resumeAction, verifyAction.name: verifyAction, clearAction.name: clearAction,
 		approveAction.name: approveAction, answerAction.name: answerAction, promptAction.name: promptAction,
-		sayAction.name: sayAction, rewindAction.name: rewindAction,
+		sayAction.name: sayAction, rewindAction.name: rewindAction, beginAction.name: beginAction,
 	}
 }
 

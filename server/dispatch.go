@@ -160,6 +160,10 @@ func handlers() map[string]handler {
 	route(table, protocol.CheckpointChanges, (*server).checkpointChanges)
 	route(table, protocol.CheckpointRead, (*server).readCheckpoint)
 
+	route(table, protocol.RunList, (*server).listRuns)
+	route(table, protocol.RunApply, (*server).applyRun)
+	route(table, protocol.RunRemove, (*server).removeRun)
+
 	route(table, protocol.ProjectDoctor, (*server).doctor)
 	route(table, protocol.ProjectTrust, (*server).trust)
 	route(table, protocol.ProjectModels, (*server).models)

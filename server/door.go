@@ -35,6 +35,8 @@ const closingGrace = 2 * time.Second
 type door struct {
 	host *runner.Host
 	log  *zap.Logger
+	// detached is true in the process of a background run.
+	detached bool
 
 	mu       sync.Mutex
 	owner    store.Owner
@@ -130,6 +132,9 @@ func (d *door) handle(ctx context.Context, m message) (any, error) {
 	session, err := d.host.Session(request.SessionID)
 	if err != nil {
 		return nil, err
+	}
+	if session.Background() && !d.detached && startsWork(m.method) {
+		return nil, &protocol.Error{Code: codeNotOwner, Message: "this process only borrows the run's session"}
 	}
 	release, owned := session.Hold()
 	if !owned {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"goalpost/internal/background"
 	"goalpost/internal/runner"
 	"goalpost/internal/store"
 	"goalpost/protocol"
@@ -31,10 +32,20 @@ func wake[P, R any](ctx context.Context, s *server, session *runner.Session, a a
 	if err := session.Listen(s); err != nil {
 		return result, err
 	}
+	if session.Background() {
+		return wakeRun(ctx, s, session, a, params)
+	}
 	return a.on(ctx, s.host, session, params)
 }
 
 func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*protocol.Goal, error) {
+	if params.Background {
+		goal, err := s.startRun(ctx, params, background.Run{})
+		if err == nil {
+			_, err = s.attachRun(ctx, goal.ID)
+		}
+		return goal, err
+	}
 	session, err := s.sessionFor(params.SessionID)
 	if err != nil {
 		return nil, err

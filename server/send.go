@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"goalpost/internal/background"
 	"goalpost/internal/describe"
 	"goalpost/internal/slash"
 	"goalpost/internal/tool"
@@ -49,6 +50,10 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 		result.Rewind = &preview
 	case slash.Fork:
 		result.SessionID, err = reply(s.fork(ctx, target))(func(fork *protocol.Session) string { return fork.ID })
+	case slash.Runs:
+		result.Reply, err = reply(s.listRuns(ctx, protocol.None{}))(describe.Runs)
+	case slash.RunsAttach:
+		result.SessionID, err = reply(s.attachRun(ctx, command.Text))(func(run *protocol.Session) string { return run.ID })
 	case slash.Help:
 		result.Reply, err = reply(s.commands(ctx, protocol.None{}))(listCommands)
 	default:
@@ -73,7 +78,14 @@ func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, par
 	var goal *protocol.Goal
 	switch command.Kind {
 	case slash.GoalStart:
-		goal, err = s.startGoal(ctx, protocol.StartParams{SessionID: params.SessionID, Objective: command.Text, Attachments: params.Attachments})
+		start := protocol.StartParams{SessionID: params.SessionID, Objective: command.Text, Attachments: params.Attachments}
+		if !command.Background {
+			goal, err = s.startGoal(ctx, start)
+			break
+		}
+		result.Reply, err = reply(s.startRun(ctx, start, background.Run{}))(func(run *protocol.Goal) string {
+			return fmt.Sprintf("Run %s works in the background. Follow it with /runs attach %[1]s", run.ID)
+		})
 	case slash.GoalResume:
 		if own, _ := s.getGoal(ctx, target); command.Text != "" || own == nil {
 			target = protocol.Target{ID: command.Text}

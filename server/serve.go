@@ -22,6 +22,9 @@ type Options struct {
 	Dir     string
 	Environ []string
 	Version string
+	// WorkCommand is the command line of a program that calls Work on its standard input and output.
+	// Background runs need it.
+	WorkCommand []string
 }
 
 // server is one client's connection, and the sessions that it has touched.
@@ -38,6 +41,11 @@ type server struct {
 	host   *runner.Host
 	door   *door
 	editor *editor
+
+	// finishing is read-locked by changes to a run or the checkout that must not be left half done.
+	finishing sync.RWMutex
+	// settling lets one request at a time apply or remove a run.
+	settling sync.Mutex
 
 	mu       sync.Mutex
 	shutDown bool
@@ -88,6 +96,8 @@ func (s *server) close(why protocol.ReasonCode) error {
 			if host == nil {
 				return nil
 			}
+			s.finishing.Lock()
+			defer s.finishing.Unlock()
 			return errors.Join(host.Close(why), door.close())
 		})
 	}

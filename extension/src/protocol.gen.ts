@@ -99,6 +99,8 @@ export interface AnswerParams extends Target {
 export interface Applied {
   run: Run;
   files: FileChange[];
+  /** `notes` are sentences that the user must see: that the goal is not complete, or what could not be brought. */
+  notes?: string[];
 }
 
 /** ApproveParams settle an approval. */
@@ -136,6 +138,7 @@ export interface CheckResult {
   exitCode: number;
   /** `cause` explains a state that the exit code does not, such as "no test ran" or "timed out after 300 s". */
   cause?: string;
+  timedOut?: boolean;
   /** `output` is the telling part of what the check printed, as plain text of at most 4 KB. */
   output: string;
   /** `tree` is the content id of the working tree that the check ran on. */

@@ -22,6 +22,8 @@ type Program struct {
 	Version string
 	// Serve answers one client, and returns once whatever ran for it is stored as paused.
 	Serve func(ctx context.Context, conn io.ReadWriteCloser) error
+	// Work is the process of a background run, which takes its order on conn.
+	Work func(ctx context.Context, conn io.ReadWriteCloser) error
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

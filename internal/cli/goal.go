@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goalpost/internal/client"
+	"goalpost/internal/describe"
 	"goalpost/internal/plaintext"
 	"goalpost/protocol"
 )
@@ -50,7 +51,7 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 				return err
 			}
 			if params.Background {
-				return query(a, protocol.GoalStart, params, startedInBackground)
+				return query(a, protocol.GoalStart, params, describe.InBackground)
 			}
 			return runGoal(a, protocol.GoalStart, params)
 		},
@@ -94,10 +95,6 @@ func runGoal[P any](a *app, method protocol.Request[P, *protocol.Goal], params P
 		}
 		return a.follower(c, goal.SessionID, goal).followGoal(ctx)
 	})
-}
-
-func startedInBackground(goal *protocol.Goal) string {
-	return fmt.Sprintf("Running in the background. Follow it with `goalpost attach %s`.\n%[1]s", goal.ID)
 }
 
 // text returns the words of the command line or, for "-", standard input.

@@ -71,26 +71,31 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Speak JSON-RPC on standard input and output, framed as LSP",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			ctx, release := signalled()
-			defer release()
-			// Otherwise a write to an editor that has gone kills the process before its goal is stored.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			// Closing standard input would not end a read that is under way. Closing a pipe does.
-			input, feed := io.Pipe()
-			go func() {
-				_, err := io.Copy(feed, a.Stdin)
-				feed.CloseWithError(err)
-			}()
-			err := a.Serve(ctx, struct {
-				io.ReadCloser
-				io.Writer
-			}{input, a.Stdout})
-			if errors.Is(err, context.Canceled) {
-				return nil
-			}
-			return err
+			return a.onStandardStreams(a.Serve)
 		},
 	}
 	command.Flags().Bool("stdio", false, "changes nothing; language clients pass it")
 	return command
+}
+
+// onStandardStreams runs a server on standard input and output, until it returns. A signal ends its context.
+func (a *app) onStandardStreams(serve func(context.Context, io.ReadWriteCloser) error) error {
+	ctx, release := signalled()
+	defer release()
+	// Otherwise a write to an editor that has gone kills the process before its goal is stored.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// Closing standard input would not end a read that is under way. Closing a pipe does.
+	input, feed := io.Pipe()
+	go func() {
+		_, err := io.Copy(feed, a.Stdin)
+		feed.CloseWithError(err)
+	}()
+	err := serve(ctx, struct {
+		io.ReadCloser
+		io.Writer
+	}{input, a.Stdout})
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
 }

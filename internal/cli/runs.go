@@ -24,7 +24,7 @@ func (a *app) runsCommand() *cobra.Command {
 	var renewed protocol.ResumeParams
 	resume := a.runControl("resume", "Continue a run in the background", func(id string) error {
 		renewed.ID = id
-		return query(a, protocol.GoalResume, renewed, startedInBackground)
+		return query(a, protocol.GoalResume, renewed, describe.InBackground)
 	})
 	a.workerFlags(resume)
 	limitFlags(resume, &renewed.Limits, &renewed.AllowTestChanges)
@@ -40,7 +40,14 @@ func (a *app) runsCommand() *cobra.Command {
 	})
 	remove.Flags().BoolVarP(&force, "force", "f", false, "discard work that was not applied")
 
-	return group("runs", "Manage the background runs that `goalpost goal --bg` starts", list, a.attachCommand(), resume, apply, remove)
+	return group("runs", "Manage the background runs that `goalpost goal --bg` starts", list, a.attachCommand(), resume, apply, remove, a.workCommand())
+}
+
+// workCommand is the process of a background run. Only a server starts it.
+func (a *app) workCommand() *cobra.Command {
+	return &cobra.Command{Use: "work", Hidden: true, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
+		return a.onStandardStreams(a.Work)
+	}}
 }
 
 // runControl returns a command that acts on the run that its argument names, else on the newest.

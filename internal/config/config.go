@@ -168,7 +168,7 @@ func Default(home string, getenv func(string) string) *Config {
 		Judge:       Judge{TimeoutSeconds: 60},
 		Permissions: Permissions{Mode: ModeAuto},
 		Checkpoints: Checkpoints{MaxAgeDays: 30, MaxSizeMB: 2048},
-		Background:  Background{MaxMinutes: 480},
+		Background:  Background{MaxMinutes: 480, MaxTokens: 50_000_000},
 		Home:        home,
 		Getenv:      getenv,
 	}

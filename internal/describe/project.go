@@ -26,6 +26,11 @@ func Runs(runs []protocol.Run) string {
 	return table(rows)
 }
 
+// InBackground returns the answer to starting or resuming a run. Its last line is the run's id.
+func InBackground(goal *protocol.Goal) string {
+	return fmt.Sprintf("Running in the background. Follow it with `goalpost attach %s`.\n%[1]s", goal.ID)
+}
+
 // Applied returns what applying a run changed in the checkout.
 func Applied(applied protocol.Applied) string {
 	var p page
@@ -35,6 +40,9 @@ func Applied(applied protocol.Applied) string {
 	}
 	p.line("Applied run %s: %s changed.", applied.Run.ID, Count(len(files), "file"))
 	p.list("Files", files)
+	for _, note := range applied.Notes {
+		p.line("⚠ %s", note)
+	}
 	return p.text()
 }
 

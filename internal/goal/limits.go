@@ -28,6 +28,18 @@ func (e Admit) apply(m *machine) error {
 	return nil
 }
 
+// Expired pauses the goal at once, whatever it does or waits for: a wall-clock limit has fallen.
+// Criteria that wait for approval can still be approved.
+type Expired struct{ Text string }
+
+func (e Expired) apply(m *machine) error {
+	if m.Active() {
+		m.do(Kill{})
+		m.stop(protocol.Reason{Code: protocol.ReasonTimeLimit, Text: e.Text})
+	}
+	return nil
+}
+
 // Admits reports whether the job may make a model request.
 func (s *State) Admits(job int) bool { return s.Runs(job) && s.Stopping == nil }
 

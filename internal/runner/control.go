@@ -71,6 +71,9 @@ func (s *Session) Clear(ctx context.Context) error {
 		s.retireGoal(false)
 		s.goalStamp = store.Stamp{}
 		s.say(protocol.ItemNotice, "The goal was cleared.")
+		if s.Background() {
+			s.say(protocol.ItemNotice, "The run's files are kept: `goalpost runs apply %s` brings them into the checkout.", s.ID)
+		}
 		s.setFrame(s.branch.frame.NewTask("", ""))
 		s.releaseIfIdle()
 		s.publishGoal()

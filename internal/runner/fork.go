@@ -14,7 +14,7 @@ import (
 // Fork copies the session, with its frame and its goal, whichever process owns it. The two share
 // the working tree. An active goal's copy is paused.
 func (s *Session) Fork() (*Session, error) {
-	if s.Root != s.Project {
+	if s.Background() {
 		return nil, errors.New("a background run's session cannot be forked: apply the run first")
 	}
 	stored, err := s.copyFiles()

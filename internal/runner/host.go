@@ -91,14 +91,14 @@ func (h *Host) Session(id string) (*Session, error) {
 }
 
 // NewSession returns an empty session. It is stored when it is first used.
-func (h *Host) NewSession() *Session { return h.NewSessionIn(h.Project) }
+func (h *Host) NewSession() *Session { return h.NewSessionIn(store.NewID(), h.Project) }
 
 // NewSessionIn returns an empty session of the project that works in another tree.
-func (h *Host) NewSessionIn(root string) *Session {
+func (h *Host) NewSessionIn(id, root string) *Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := time.Now()
-	return h.adopt(store.Session{ID: store.NewID(), Project: h.Project, Root: root, CreatedAt: now, UpdatedAt: now})
+	return h.adopt(store.Session{ID: id, Project: h.Project, Root: root, CreatedAt: now, UpdatedAt: now})
 }
 
 func (h *Host) adopt(stored store.Session) *Session {
@@ -161,6 +161,9 @@ func (h *Host) SetUnsaved(paths []string) {
 	defer h.mu.Unlock()
 	h.unsaved = unsaved
 }
+
+// Unsaved reports whether the file at an absolute path has unsaved changes in the client's editor.
+func (h *Host) Unsaved(path string) bool { return h.isUnsaved(h.Project, path) }
 
 func (h *Host) isUnsaved(root, path string) bool {
 	h.mu.Lock()

@@ -153,7 +153,7 @@ func (s *Session) exceeded(k *kit) *protocol.Reason {
 		return &protocol.Reason{Code: protocol.ReasonBudget, Text: fmt.Sprintf(
 			"The session's budget of $%g is spent. Raise [session] max_cost_usd to go on in it.", most)}
 	}
-	return nil
+	return s.runBudgetSpent(k)
 }
 
 // Spent implements worker.Meter.

@@ -116,7 +116,7 @@ func (s *Session) staff(maxCostUSD float64) (*kit, error) {
 		}
 		k.staffed = true
 	}
-	if maxCostUSD > 0 || k.cfg.Session.MaxCostUSD > 0 {
+	if maxCostUSD > 0 || k.cfg.Session.MaxCostUSD > 0 || s.Background() && k.cfg.Background.MaxCostUSD > 0 {
 		return k, k.checkPrices()
 	}
 	return k, nil

@@ -65,6 +65,9 @@ func (s *Session) Message(text string, sources []protocol.Upload) error {
 		}
 		s.warnWithheld(k)
 		s.launch(&job{kit: k}, func(j *job) error {
+			if err := j.prepare(); err != nil {
+				return err
+			}
 			t := newTurn(j, worker.Chat, text)
 			if !queued {
 				t.before = before
@@ -208,13 +211,21 @@ func (s *Session) Command(script string) error {
 }
 
 func (j *job) runCommand(script string) error {
+	result, err := j.runShown(shell.Command{Script: script, Unsandboxed: true})
+	j.s.mu.Lock()
+	defer j.s.mu.Unlock()
+	return errors.Join(err, j.s.record(kindAside, brief.UserCommand(script, result.ExitCode, result.Output)))
+}
+
+// runShown runs a command of the user's as a step of the conversation.
+func (j *job) runShown(command shell.Command) (shell.Result, error) {
 	s, id := j.s, store.NewID()
-	step := protocol.ToolStep{Name: "bash", Title: plaintext.Line(script, 200), State: protocol.ToolRunning}
+	step := protocol.ToolStep{Name: "bash", Title: plaintext.Line(command.Script, 200), State: protocol.ToolRunning}
 	s.mu.Lock()
 	s.show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: new(step)})
 	s.mu.Unlock()
 
-	result, err := j.kit.shell.Run(j.ctx, shell.Command{Script: script, Unsandboxed: true})
+	result, err := j.kit.shell.Run(j.ctx, command)
 	step.State, step.Output = protocol.ToolDone, result.Output
 	if err != nil || result.ExitCode != 0 {
 		step.State = protocol.ToolFailed
@@ -222,5 +233,5 @@ func (j *job) runCommand(script string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: &step})
-	return errors.Join(err, s.record(kindAside, brief.UserCommand(script, result.ExitCode, result.Output)))
+	return result, err
 }

@@ -115,6 +115,7 @@ func (s *Session) follow(ctx context.Context) {
 
 func (s *Session) publishGoal() {
 	s.armTimeLimit()
+	s.armRunLimit()
 	if len(s.audience.listeners) == 0 {
 		return
 	}

@@ -38,7 +38,7 @@ func (s *Session) markUsed(text string) error {
 	if s.stored.Title == "" {
 		s.stored.Title = plaintext.Line(text, 80)
 	}
-	if s.Root == s.Project {
+	if !s.Background() {
 		if err := s.host.Home.Sessions(s.Project).Add(s.ID); err != nil {
 			return fmt.Errorf("cannot store the session: %w", err)
 		}

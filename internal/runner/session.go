@@ -39,8 +39,10 @@ type Session struct {
 	unsavedGoal            bool
 
 	lock, treeLock *store.Lock
-	holds          int
-	closed         bool
+	// released is closed when lock is.
+	released chan struct{}
+	holds    int
+	closed   bool
 
 	kit       *kit
 	grants    []string
@@ -49,6 +51,7 @@ type Session struct {
 	answers   map[string]chan protocol.AnswerParams
 	lastWork  judge.Work
 	timeLimit *time.Timer
+	runLimit  *time.Timer
 	saveSoon  *time.Timer
 
 	audience audience
@@ -132,7 +135,7 @@ func (s *Session) acquire() error {
 		lock.Release()
 		return s.namingGoal(err)
 	}
-	s.lock = lock
+	s.lock, s.released = lock, make(chan struct{})
 	if s.stored.Live.Busy {
 		s.setLive(store.Live{})
 	}
@@ -164,6 +167,7 @@ func (s *Session) releaseIfIdle() {
 	s.journal.EndWriting()
 	s.lock.Release()
 	s.lock = nil
+	close(s.released)
 	s.dropIfUnwatched()
 }
 

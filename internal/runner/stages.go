@@ -33,6 +33,9 @@ func (s *Session) runStage(run goal.Run) {
 		goal.StageJudge: stage.decide, goal.StageInspect: stage.inspect,
 	}[run.Stage]
 	s.launch(&job{kit: s.kit, goalID: s.goal.ID, serial: run.Job}, func(j *job) error {
+		if err := j.prepare(); err != nil {
+			return err
+		}
 		g, current := j.stage()
 		if !current {
 			return nil

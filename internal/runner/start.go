@@ -25,7 +25,7 @@ func (s *Session) StartAs(id string, params protocol.StartParams) (view *protoco
 	if err != nil {
 		return nil, err
 	}
-	start.ID, start.SessionID, start.Root, start.Background = id, s.ID, s.Root, s.Root != s.Project
+	start.ID, start.SessionID, start.Root, start.Background = id, s.ID, s.Root, s.Background()
 	err = s.owning(func() error {
 		k, err := s.staff(start.Limits.MaxCostUSD)
 		if err != nil {

@@ -20,6 +20,9 @@ func (h Home) Goals(project string) Index { return h.index(project, "goals") }
 // Sessions returns the index of a project's sessions.
 func (h Home) Sessions(project string) Index { return h.index(project, "sessions") }
 
+// Runs returns the index of a project's background runs.
+func (h Home) Runs(project string) Index { return h.index(project, "runs") }
+
 func (h Home) index(project, name string) Index {
 	return Index{filepath.Join(h.ProjectDir(project), fmt.Sprintf("%s.v%d", name, Version))}
 }

@@ -18,6 +18,8 @@ type Session struct {
 	// which differs only for a background run.
 	Project string `json:"project"`
 	Root    string `json:"root"`
+	// Prepared is true once a background run's worktree has been set up.
+	Prepared bool `json:"prepared,omitzero"`
 	// GoalID may name a goal that is not stored, which means none.
 	GoalID string `json:"goalId,omitempty"`
 	// VerifiedTree is the last tree on which a test, build or lint run passed.

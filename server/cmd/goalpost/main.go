@@ -15,15 +15,17 @@ var version = "dev"
 
 func main() {
 	os.Exit(cli.Main(cli.Program{
-		Version: version, Serve: serve,
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
+		Version: version,
+		Serve:   func(ctx context.Context, conn io.ReadWriteCloser) error { return server.Serve(ctx, conn, options()) },
+		Work:    func(ctx context.Context, conn io.ReadWriteCloser) error { return server.Work(ctx, conn, options()) },
+		Stdin:   os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
 	}, os.Args[1:]))
 }
 
-func serve(ctx context.Context, conn io.ReadWriteCloser) error {
-	dir, err := os.Getwd()
-	if err != nil {
-		return err
+func options() server.Options {
+	options := server.Options{Dir: ".", Environ: os.Environ(), Version: version}
+	if program, err := os.Executable(); err == nil {
+		options.WorkCommand = []string{program, "runs", "work"}
 	}
-	return server.Serve(ctx, conn, server.Options{Dir: dir, Environ: os.Environ(), Version: version})
+	return options
 }

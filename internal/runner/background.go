@@ -1,0 +1,125 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/plaintext"
+	"goalpost/internal/shell"
+	"goalpost/internal/store"
+	"goalpost/protocol"
+)
+
+// Background reports whether this is the session of a background run.
+func (s *Session) Background() bool { return s.Root != s.Project }
+
+// Released waits until this process no longer owns the session, which is when it has nothing to do.
+func (s *Session) Released(ctx context.Context) {
+	s.mu.Lock()
+	owned, released := s.lock != nil, s.released
+	s.mu.Unlock()
+	if owned {
+		select {
+		case <-released:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Activity returns what the session's owner, in whichever process, is doing.
+func (s *Session) Activity() store.Live {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refresh() != nil {
+		return store.Live{} // its files are gone
+	}
+	return s.stored.Live
+}
+
+// Forget closes a background run's session and working tree before they are deleted. The session's
+// lock stays held until release is called, so that no other process sets it going meanwhile.
+func (h *Host) Forget(s *Session) (release func(), err error) {
+	s.mu.Lock()
+	lock := s.lock
+	s.lock, s.closed = nil, true
+	s.audience.dismiss()
+	s.dropIfUnwatched()
+	s.mu.Unlock()
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if tree, open := h.trees[s.Root]; open {
+		err = tree.Close()
+	}
+	delete(h.sessions, s.ID)
+	delete(h.trees, s.Root)
+	return lock.Release, err
+}
+
+// prepare runs [background] setup in a run's worktree, until it has succeeded once. It is the
+// user's own command, and no worker has touched the files yet, so it runs outside the sandbox.
+func (j *job) prepare() error {
+	s, script := j.s, j.kit.cfg.Background.Setup
+	s.mu.Lock()
+	needed := s.Background() && !s.stored.Prepared
+	s.mu.Unlock()
+	if !needed {
+		return nil
+	}
+	if strings.TrimSpace(script) != "" {
+		result, err := j.runShown(shell.Command{Script: script, Unsandboxed: true, Env: []string{"GOALPOST_CHECKOUT=" + s.Project}})
+		if err != nil {
+			return fmt.Errorf("[background] setup: %w", err)
+		} else if result.ExitCode != 0 {
+			return fmt.Errorf("[background] setup exited %d. Resuming runs it again.\n%s", result.ExitCode, plaintext.Clip(strings.TrimSpace(result.Output), 1500))
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stored.Prepared = true
+	return s.saveSession()
+}
+
+// runBudgetSpent returns why a background run may spend no more, if it may not. Like the goal's own
+// limits, its budget is renewed whenever the goal wakes.
+func (s *Session) runBudgetSpent(k *kit) *protocol.Reason {
+	if !s.Background() || s.goal == nil || !s.goal.Active() {
+		return nil
+	}
+	var text string
+	switch most, used := k.cfg.Background, s.goal.Spell; {
+	case most.MaxCostUSD > 0 && used.CostUSD >= most.MaxCostUSD:
+		text = fmt.Sprintf("The run's budget of $%g is spent ([background] max_cost_usd).", most.MaxCostUSD)
+	case most.MaxTokens > 0 && used.Tokens >= most.MaxTokens:
+		text = fmt.Sprintf("The run's budget of %d tokens is spent ([background] max_tokens).", most.MaxTokens)
+	default:
+		return nil
+	}
+	return &protocol.Reason{Code: protocol.ReasonBudget, Text: text}
+}
+
+// armRunLimit starts a background run's wall clock when its goal wakes, and ends it when the goal stops.
+func (s *Session) armRunLimit() {
+	runs := s.Background() && s.lock != nil && s.kit != nil && s.goal != nil && s.goal.Active()
+	switch {
+	case !runs && s.runLimit != nil:
+		s.runLimit.Stop()
+		s.runLimit = nil
+	case runs && s.runLimit == nil && s.kit.cfg.Background.MaxMinutes > 0:
+		minutes := s.kit.cfg.Background.MaxMinutes
+		var timer *time.Timer
+		timer = time.AfterFunc(seconds(minutes*60), func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.runLimit == timer && !s.closed {
+				// A failure to store this has stopped the goal too.
+				_ = s.apply(goal.Expired{Text: fmt.Sprintf("The run's wall-clock limit of %g min was reached ([background] max_minutes).", minutes)})
+				s.releaseIfIdle()
+			}
+		})
+		s.runLimit = timer
+	}
+}

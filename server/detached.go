@@ -1,0 +1,149 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"go.lsp.dev/jsonrpc2"
+
+	"goalpost/internal/background"
+	"goalpost/internal/config"
+	"goalpost/internal/runner"
+	"goalpost/internal/wire"
+	"goalpost/protocol"
+)
+
+// order is the one request that a run's process gets from the process that started it. Its method
+// is an action's name.
+type order struct {
+	RunID   string           `json:"runId"`
+	Project string           `json:"project"`
+	Options protocol.Options `json:"options"`
+	Params  json.RawMessage  `json:"params"`
+}
+
+// detached performs the action in a new process, which stays for whatever work comes of it. If the
+// run has a process already, the new one forwards the action and exits.
+func (a action[P, R]) detached(ctx context.Context, s *server, run *background.Run, params P) (result R, err error) {
+	data, err := wire.Marshal(params)
+	if err != nil {
+		return result, err
+	}
+	line, err := s.runs().Spawn(run, s.WorkCommand)
+	if err != nil {
+		return result, err
+	}
+	conn := wire.NewConn(line)
+	conn.Go(context.WithoutCancel(ctx), jsonrpc2.MethodNotFoundHandler)
+	defer func() { _, _ = line.Close(), conn.Close() }()
+	err = wire.Call(ctx, conn, a.name, order{RunID: run.ID, Project: run.Project, Options: run.Options, Params: data}, &result)
+	if _, answered := errors.AsType[*protocol.Error](err); err != nil && !answered && ctx.Err() == nil {
+		err = fmt.Errorf("the run's process ended before it answered (see %s): %w", s.runs().LogPath(run), err)
+	}
+	return result, err
+}
+
+// Work is the process of a background run. It takes one order on transport, and returns once the
+// run has nothing to do. If ctx ends first, the goal is stored as interrupted.
+func Work(ctx context.Context, transport io.ReadWriteCloser, options Options) error {
+	log, closeLog := newLog(config.Getenv(options.Environ))
+	defer closeLog()
+	w := &runProcess{server: &server{Options: options, log: log}}
+	conn := wire.NewConn(transport)
+	conn.Go(context.WithoutCancel(ctx), dispatch(log, w.obey))
+	select {
+	case <-conn.Done():
+	case <-ctx.Done():
+	}
+	_ = transport.Close() // whoever gave the order has gone, or is not waited for
+
+	w.obeying.Lock()
+	defer w.obeying.Unlock()
+	if w.session != nil {
+		w.session.Released(ctx)
+	}
+	return w.close(protocol.ReasonInterrupted)
+}
+
+type runProcess struct {
+	*server
+	// obeying is held until the order has been taken up, and guards session.
+	obeying sync.Mutex
+	session *runner.Session
+}
+
+func (w *runProcess) obey(ctx context.Context, m message) (any, error) {
+	var o order
+	if err := wire.Decode(m.params, &o); err != nil {
+		return nil, err
+	}
+	act, known := forwardedActions()[m.method]
+	if !known {
+		return nil, fmt.Errorf("the installed Goalpost is another version, and cannot %s", m.method)
+	}
+	w.obeying.Lock()
+	defer w.obeying.Unlock()
+	if w.host != nil || w.shutDown {
+		return nil, errors.New("this process takes no more orders")
+	}
+	var err error
+	if w.host, w.door, err = w.newHost(o.Project, o.Options); err != nil {
+		return nil, err
+	}
+	w.door.detached = true
+	run, err := w.runs().Load(o.RunID)
+	if err != nil {
+		return nil, err
+	}
+	if m.method == beginAction.name {
+		w.session = w.host.NewSessionIn(run.ID, run.Root())
+	} else if w.session, err = w.host.Session(run.ID); err != nil {
+		return nil, err
+	}
+	yield(ctx)
+	return act.lead(ctx, w.host, w.session, o.Params, func() error {
+		if m.method == verifyAction.name {
+			return nil
+		}
+		run, err := w.runs().Load(o.RunID) // again, now that nobody else can write it
+		if err != nil {
+			return err
+		}
+		run.Options, run.Applied = o.Options, false
+		return w.runs().Save(run)
+	})
+}
+
+// lead is on for a run's process. If the action succeeds here, then runs while the session is still owned.
+func (a action[P, R]) lead(ctx context.Context, host *runner.Host, session *runner.Session, data []byte, then func() error) (any, error) {
+	var params P
+	if err := wire.Decode(data, &params); err != nil {
+		return nil, err
+	}
+	owned := action[P, R]{a.name, func(ctx context.Context, session *runner.Session, params P) (result R, err error) {
+		release, err := session.Own()
+		if err != nil {
+			return result, err
+		}
+		defer release()
+		if result, err = a.run(ctx, session, params); err != nil {
+			return result, err
+		}
+		return result, then()
+	}}
+	return owned.on(ctx, host, session, params)
+}
+
+// startsWork reports whether an action is one that wake performs, which for a background run only
+// its own process may do.
+func startsWork(name string) bool {
+	switch name {
+	case startAction.name, beginAction.name, resumeAction.name, verifyAction.name, approveAction.name, answerAction.name, sayAction.name:
+		return true
+	}
+	return false
+}
