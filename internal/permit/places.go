@@ -33,6 +33,9 @@ func newPlaces(opts Options) *places {
 	}
 	p.scratch = slices.Concat(shell.TemporaryFolders(), shell.CachePlaces(p.userHome))
 	p.credentials = shell.CredentialPlaces(p.userHome, p.root)
+	if worktree := shell.WorktreeAround(p.root, p.home); worktree != "" {
+		p.readable = []string{worktree} // with no room to spare, so that copies never share what they add
+	}
 	return p
 }
 

@@ -31,6 +31,7 @@ type zones []zone
 // cannot widen the sandbox for the next by planting a link.
 type layout struct {
 	root, home, git string
+	worktree        string
 	userHomes       []string
 	temporary       []string
 	caches          []string
@@ -59,7 +60,7 @@ func newLayout(opts Options, getenv func(string) string) *layout {
 	for _, home := range l.userHomes {
 		l.credentials = append(l.credentials, CredentialPlaces(home, l.root)...)
 	}
-	l.git = gitFolder(l.root, userHome)
+	l.git, l.worktree = gitFolder(l.root, userHome), WorktreeAround(l.root, l.home)
 
 	named := packageCaches(l.root, userHome, getenv)
 	open := slices.Concat(named, l.temporary, []string{l.root})
@@ -104,6 +105,7 @@ func (l *layout) zones(command Command, scratch string) zones {
 		// A link here would uncover its target, so only the folder above is resolved.
 		set(readable, filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path)))
 	}
+	set(readable, l.worktree)
 	if command.ReadOnly {
 		set(readable, l.root, l.git)
 	} else if set(writable, l.root); !Within(l.git, l.root) {
