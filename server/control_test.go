@@ -281,3 +281,21 @@ func TestGoalReportIsUnderThePermissionRules(t *testing.T) {
 	w.start(protocol.StartParams{Verify: protocol.VerifyReport})
 	w.ends("permission")
 }
+
+func TestAGoalKeepsTheModelChosenForIt(t *testing.T) {
+	p := newProject(t)
+	p.Model.Load(modeltest.Script{Loop: steps{text("Later.")}})
+	w := openWith(t, p, protocol.Options{Model: "openai/chosen"})
+	w.start(protocol.StartParams{Verify: protocol.VerifyReport})
+	w.ends("no_action")
+	for _, options := range []protocol.Options{{}, {Model: "openai/other"}} {
+		w = openWith(t, p, options)
+		w.resume()
+		w.ends("no_action")
+	}
+	var models []string
+	for _, request := range p.Model.Requests() {
+		models = append(models, request.Model)
+	}
+	same(t, "models", models, "chosen", "chosen", "other")
+}

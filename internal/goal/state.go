@@ -43,9 +43,12 @@ const (
 
 // Setting is what the process that runs a goal has to offer. It is renewed whenever the goal wakes.
 type Setting struct {
-	Worker   string `json:"worker"`
-	Attended bool   `json:"attended"`
-	HasJudge bool   `json:"hasJudge"`
+	Worker string `json:"worker"`
+	// ChosenModel and ChosenAgent are set if the client named the worker, rather than the settings.
+	ChosenModel string `json:"chosenModel,omitempty"`
+	ChosenAgent string `json:"chosenAgent,omitempty"`
+	Attended    bool   `json:"attended"`
+	HasJudge    bool   `json:"hasJudge"`
 }
 
 // State is everything that is known about one goal. Treat it as a value: Step never changes the

@@ -58,15 +58,20 @@ func (h *Host) newShell(cfg *config.Config, root string) (*shell.Shell, error) {
 	})
 }
 
+// clientOptions returns the client's options. A worker that was chosen for the goal stays until another is.
+func (s *Session) clientOptions() protocol.Options {
+	options := s.host.Client
+	if s.goal != nil && options.Model == "" && options.Agent == "" {
+		options.Model, options.Agent = s.goal.Setting.ChosenModel, s.goal.Setting.ChosenAgent
+	}
+	return options
+}
+
 // equip reads the settings and returns the kit for them. Running jobs keep theirs until they have ended.
 func (s *Session) equip() (*kit, error) {
-	cfg, err := s.host.configOf(s.Project)
+	cfg, err := config.Load(s.Project, s.host.Getenv, s.clientOptions())
 	if err != nil {
 		return nil, err
-	}
-	// A goal keeps its external agent until another worker is named. Only a model's name has a slash.
-	if s.goal != nil && cfg.Agent == "" && s.host.Client.Model == "" && !strings.Contains(s.goal.Setting.Worker, "/") {
-		cfg.Agent = s.goal.Setting.Worker
 	}
 	if s.kit != nil && s.kit.cfg.Same(cfg) {
 		return s.kit, nil
@@ -172,7 +177,10 @@ func (s *Session) setting(k *kit) goal.Setting {
 	if k.model != nil {
 		name = k.model.Name()
 	}
-	return goal.Setting{Worker: name, Attended: !s.host.Client.Unattended, HasJudge: k.judge != nil}
+	options := s.clientOptions()
+	return goal.Setting{
+		Worker: name, ChosenModel: options.Model, ChosenAgent: options.Agent, Attended: !options.Unattended, HasJudge: k.judge != nil,
+	}
 }
 
 // hire returns the worker for the present branch.
