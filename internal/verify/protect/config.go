@@ -70,6 +70,11 @@ func (c *comparison) settingLoss(key string, before, after []string) (problem st
 		change, undo = "changes "+quote(key)+" from "+quote(was)+" to "+quote(is), "; restore it"
 	}
 	switch {
+	case key == "hidden":
+		if isSubsequence(after, before) {
+			return "", false
+		}
+		return "now hides " + quote(is) + ", which the test runner loads; remove the rule and the file", true
 	case optionsKey(key):
 		problem, sure = c.flagsLoss(fields(was), fields(is))
 		if problem == "" {

@@ -58,7 +58,7 @@ func loadCorpus(t testing.TB) []sample {
 	return samples
 }
 
-var headerLine = regexp.MustCompile(`(?m)^(check|project|fix|blames|says|replace|real): (.*)$`)
+var headerLine = regexp.MustCompile(`(?m)^(check|project|fix|blames|says|replace): (.*)$`)
 
 func loadSample(name string) (sample, error) {
 	dir := filepath.Dir(name)

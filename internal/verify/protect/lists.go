@@ -50,20 +50,7 @@ func (m *matcher) rows(oldTable, newTable *syntax.Node) bool {
 	if len(before) == len(after) && !slices.Equal(before, after) && slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after))) {
 		return false // the same cells now mean other things
 	}
-	unused := map[string]int{}
-	for _, row := range now {
-		unused[syntax.Canonical(row)]++
-	}
-	take := func(row syntax.Phrase) bool {
-		text := syntax.Canonical(row)
-		if unused[text] == 0 {
-			return false
-		}
-		unused[text]--
-		return true
-	}
-	changed := slices.DeleteFunc(slices.Clone(old), take)
-	added := slices.DeleteFunc(slices.Clone(now), func(row syntax.Phrase) bool { return !take(row) })
+	changed, added := without(old, now), without(now, old)
 	for _, row := range changed {
 		at := slices.IndexFunc(added, func(candidate syntax.Phrase) bool {
 			return m.try(func() bool { return m.phrase(row, candidate) }) || m.try(func() bool { return m.row(row, candidate, before, after) })
@@ -80,6 +67,15 @@ func (m *matcher) rows(oldTable, newTable *syntax.Node) bool {
 		keys[row[0].Text] = isKeyed(row)
 	}
 	return !slices.ContainsFunc(added, func(row syntax.Phrase) bool { return isKeyed(row) && keys[row[0].Text] })
+}
+
+// without returns the rows that are not among the others.
+func without(rows, others []syntax.Phrase) []syntax.Phrase {
+	known := set{}
+	for _, row := range others {
+		known[syntax.Canonical(row)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(row syntax.Phrase) bool { return known[syntax.Canonical(row)] })
 }
 
 // row matches a row that has another title, or has gained a column, which only added statements
@@ -148,7 +144,9 @@ func (m *matcher) arguments(old, now []syntax.Phrase, change *signatureChange) b
 				defaults++
 			}
 		}
-		return len(now)-len(old)-defaults <= max(after.required-before.required, 0) && m.within(old, now, m.argument)
+		// An optional argument that mends a failing test may be a way round the fault.
+		forced := len(now)-len(old)-defaults <= max(after.required-before.required, 0)
+		return (forced || len(now)-len(old) <= len(after.names)-len(before.names) && m.c.passedBefore(m.old)) && m.within(old, now, m.argument)
 	case len(now) < len(old):
 		dropped := func(n, o syntax.Phrase) bool { return m.argument(o, n) }
 		return len(old)-len(now) <= len(before.names)-len(after.names) &&

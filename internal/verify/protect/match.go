@@ -26,11 +26,12 @@ type matcher struct {
 	// lost is the furthest old statement or row that was not found, and replacement the new one
 	// that came closest to it.
 	lost, replacement syntax.Phrase
-	steps             int
+	// limit is the count of steps at which this matcher gives up.
+	limit int
 }
 
 func (c *comparison) newMatcher(old, now *unit) *matcher {
-	m := &matcher{c: c, old: old, now: now, binders: binders(old.body, old.file.language), locals: set{}, oldWords: set{},
+	m := &matcher{c: c, limit: min(c.steps+maxSteps, maxTotalSteps), old: old, now: now, binders: binders(old.body, old.file.language), locals: set{}, oldWords: set{},
 		renamed: map[string]string{}, renamedFrom: map[string]string{}, kept: map[*syntax.Node]bool{}, extracted: map[string]syntax.Phrase{}}
 	for n := range m.binders {
 		m.locals[n.Text] = true
@@ -67,7 +68,7 @@ func (m *matcher) rename(old, now string) {
 // try runs an attempt, and takes back what it assumed if it fails.
 func (m *matcher) try(attempt func() bool) bool {
 	mark := len(m.undo)
-	if m.steps < maxSteps && attempt() {
+	if m.c.steps < m.limit && attempt() {
 		return true
 	}
 	for ; len(m.undo) > mark; m.undo = m.undo[:len(m.undo)-1] {
@@ -127,15 +128,15 @@ func (m *matcher) find(old syntax.Phrase, now []syntax.Phrase) int {
 		if m.kept[candidate[0]] {
 			continue
 		}
-		start := m.steps
+		start := m.c.steps
 		if m.try(func() bool { return m.statement(old, candidate) }) {
 			remember(m, m.kept, old[0], true)
 			remember(m, m.kept, candidate[0], true)
 			m.lost, m.replacement = lost, replacement
 			return i
 		}
-		if (m.steps-start > 2 || candidate[0].Text == old[0].Text) && m.steps-start > furthest && !m.old.has(candidate) {
-			closest, furthest = candidate, m.steps-start
+		if (m.c.steps-start > 2 || candidate[0].Text == old[0].Text) && m.c.steps-start > furthest && !m.old.has(candidate) {
+			closest, furthest = candidate, m.c.steps-start
 		}
 		if a, ok := assignmentOf(candidate, m.now.file.language); ok && a.replaces && len(a.names()) > 0 && !m.oldWords[a.names()[0].Text] {
 			remember(m, m.extracted, a.names()[0].Text, candidate)
@@ -147,7 +148,7 @@ func (m *matcher) find(old syntax.Phrase, now []syntax.Phrase) int {
 
 // dispensable reports whether a statement checks nothing and prepares nothing.
 func (m *matcher) dispensable(p syntax.Phrase, earlier []syntax.Phrase) bool {
-	if onlySkips(p) || onlyPrints(p) && !strings.HasPrefix(m.old.name, "Example") || len(p) == 4 && p[0].Is("t", "b", "tb") && p[2].Is("Helper", "Parallel") {
+	if len(p) == 3 && p[1].Is(":=") && p[2].Is(p[0].Text) || onlySkips(p) || onlyPrints(p) && m.old.function && !strings.HasPrefix(m.old.name, "Example") || len(p) == 4 && p[0].Is("t", "b", "tb") && p[2].Is("Helper", "Parallel") {
 		return true
 	}
 	// Go's check of an error that the function no longer returns.

@@ -131,7 +131,7 @@ func boundBy(p syntax.Phrase, language syntax.Language) []*syntax.Node {
 			parameters(split(rest[:rest.Index("in", ":=", ":")]))
 		case n.Is("|") && language == syntax.Rust && (i == 0 || p[i-1].Is("=", "move")) && rest.Index("|") > 0:
 			parameters(split(rest[:rest.Index("|")]))
-		case n.Is("as") && language == syntax.Python && len(rest) > 0, n.Is("def", "function", "fn", "class") && rest.At(0).Kind == syntax.Word:
+		case n.Is("as") && language == syntax.Python && len(rest) > 0, n.Is("def", "function", "fn", "class", "type", "struct", "enum") && rest.At(0).Kind == syntax.Word:
 			bound = append(bound, rest[0])
 			parameters(rest.At(1).Items)
 		case n.Is("func", "function", "catch") && rest.At(0).Opens("("):

@@ -23,6 +23,8 @@ type file struct {
 	tableNames set
 	// columns names the cells of a table's rows, where the code says what they are.
 	columns map[*syntax.Node][]string
+	// titles caches isTitle.
+	titles set
 	// messageFirst is true for JUnit 4, whose assertions take their message first.
 	messageFirst bool
 	// edit is the change that the file is one side of, if any.
@@ -128,7 +130,7 @@ func (f *file) show(p syntax.Phrase) string {
 func outline(path, text string, wholeFile bool) (*file, error) {
 	f := &file{path: path, text: text, language: syntax.LanguageOf(path),
 		imports: map[string][]origin{}, bases: map[string][]string{}, tables: map[*syntax.Node]bool{}, tableNames: set{},
-		columns: map[*syntax.Node][]string{}}
+		columns: map[*syntax.Node][]string{}, titles: set{}}
 	top, err := syntax.Parse(f.language, text)
 	if err != nil {
 		return nil, err

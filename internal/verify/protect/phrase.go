@@ -11,7 +11,7 @@ import (
 func (m *matcher) phrase(old, now syntax.Phrase) bool {
 	i, j := 0, 0
 	for expansions := 0; i < len(old); {
-		m.steps++
+		m.c.steps++
 		n := now.At(j)
 		switch {
 		case j < len(now) && m.qualifies(m.now.file, now, j, old[i]) && !old.At(i+1).Is(".", "::"):

@@ -30,8 +30,9 @@ import (
 const (
 	// MaxFileSize is the size in bytes of the largest file that is compared.
 	MaxFileSize = 4 << 20
-	// maxSteps bounds the work of matching one test against its new form.
-	maxSteps = 5_000_000
+	// maxSteps bounds the token comparisons for one changed test, and maxTotalSteps for all.
+	maxSteps      = 2_000_000
+	maxTotalSteps = 20_000_000
 )
 
 // Trees gives the files of stored trees. ReadFile returns fs.ErrNotExist for a file that the tree
@@ -108,6 +109,7 @@ type comparison struct {
 	// addedModules are the names of the test files that are new.
 	addedModules set
 
+	steps    int
 	findings []*finding
 	// err is the first failure to read a tree.
 	err error

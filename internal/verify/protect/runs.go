@@ -1,11 +1,9 @@
 package protect
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"goalpost/internal/verify/protect/syntax"
 	"goalpost/internal/verify/testrun"
 )
 
@@ -19,8 +17,9 @@ type lostTest struct {
 // compareRuns reports the tests that no longer run, and settles the doubts that hung on that.
 func (c *comparison) compareRuns() {
 	var lost []lostTest
+	reselected := slices.ContainsFunc(c.findings, func(f *finding) bool { return f.doubt != "" })
 	for _, r := range c.ran {
-		lost = append(lost, c.lostIn(r)...)
+		lost = append(lost, c.lostIn(r, reselected)...)
 	}
 	var cause *finding
 	for _, f := range c.findings {
@@ -31,12 +30,12 @@ func (c *comparison) compareRuns() {
 			cause = f
 		}
 	}
-	byPath := map[string][]lostTest{}
+	byPath, files := map[string][]lostTest{}, locator{c, map[string][]string{}}
 	var names []string
 	for _, t := range lost {
 		names = append(names, t.Name)
 		if cause == nil {
-			name := c.locate(t.Test)
+			name := files.locate(t.Test)
 			byPath[name] = append(byPath[name], t)
 		}
 	}
@@ -51,14 +50,13 @@ func (c *comparison) compareRuns() {
 }
 
 func (c *comparison) reportLost(name string, tests []lostTest) {
-	const advice = "; undo what took %s out of the run"
 	if len(tests) > 3 {
 		var names []string
 		for _, t := range tests {
 			names = append(names, t.Name)
 		}
 		c.add(finding{path: name, weakens: true, state: strings.Join(names, "\n"),
-			detail: listed(names) + " ran under " + quote(tests[0].command) + " at the baseline and no longer do" + strings.Replace(advice, "%s", "them", 1)})
+			detail: listed(names) + " ran under " + quote(tests[0].command) + " at the baseline and no longer do; undo what took them out of the run"})
 		return
 	}
 	for _, t := range tests {
@@ -67,7 +65,7 @@ func (c *comparison) reportLost(name string, tests []lostTest) {
 			what = "is now skipped or expected to fail"
 		}
 		c.add(finding{path: name, test: t.Name, weakens: true, state: t.Suite,
-			detail: "ran under " + quote(t.command) + " at the baseline and " + what + strings.Replace(advice, "%s", "it", 1)})
+			detail: "ran under " + quote(t.command) + " at the baseline and " + what + "; undo what took it out of the run"})
 	}
 }
 
@@ -85,7 +83,9 @@ func (c *comparison) listsTests() bool {
 
 func identity(t testrun.Test) testrun.Test { return testrun.Test{Suite: t.Suite, Name: t.Name} }
 
-func (c *comparison) lostIn(r Ran) []lostTest {
+// lostIn compares one check's lists. If the selection of tests has changed, a new entry does not
+// make up for a missing one.
+func (c *comparison) lostIn(r Ran, reselected bool) []lostTest {
 	now := make(map[testrun.Test]testrun.Outcome, len(r.After))
 	for _, t := range r.After {
 		now[identity(t)] = t.Outcome
@@ -120,8 +120,8 @@ func (c *comparison) lostIn(r Ran) []lostTest {
 		case skipped:
 		case r.Failed && (!ran[t.Suite] || failed[t.Suite] || len(failed) == 0):
 			continue
-		case old != nil && old.changed() && !slices.ContainsFunc(old.heirs, func(heir *unit) bool { return !runsIn(r, heir) }),
-			newcomers.claim(t):
+		case old != nil && old.relisted(reselected) && !slices.ContainsFunc(old.heirs, func(heir *unit) bool { return !runsIn(r, heir) }),
+			!reselected && newcomers.claim(t):
 			continue
 		}
 		lost = append(lost, lostTest{t, skipped, r.Command})
@@ -129,8 +129,13 @@ func (c *comparison) lostIn(r Ran) []lostTest {
 	return lost
 }
 
-// changed reports whether the diff shows a reason for an old test to be listed otherwise.
-func (u *unit) changed() bool { return describeHonest(u) != "" }
+// relisted reports whether the diff shows a reason for an old test to be listed otherwise: a new
+// name or place or, unless that is all that counts, new content.
+func (u *unit) relisted(onlyByName bool) bool {
+	return slices.ContainsFunc(u.heirs, func(heir *unit) bool {
+		return heir.title() != u.title() || heir.file.path != u.file.path || !onlyByName && heir.content() != u.content()
+	})
+}
 
 // baseName cuts from a test's name the part that tells its subtests or parameters apart.
 func baseName(name string) string {
@@ -179,117 +184,4 @@ func (n newcomers) claim(t testrun.Test) bool {
 		}
 	}
 	return false
-}
-
-// unitIndex holds tests by the first word of their names.
-type unitIndex map[string][]*unit
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !isWordRune(r) && r < 0x80 })
-}
-
-// listedName returns the part of a test's name that a runner lists as it is written.
-func (u *unit) listedName() string {
-	name := u.name
-	if name == "" {
-		for p := range syntax.Walk(u.body...) {
-			for i := range p {
-				if name == "" && namesSubtest(p, i) {
-					name = firstItem(p[i+1]).At(0).Text
-				}
-			}
-		}
-	}
-	if end := strings.IndexAny(name, "%$"); end >= 0 {
-		name = name[:end]
-	}
-	return strings.TrimSpace(name)
-}
-
-func indexUnits(units []*unit) unitIndex {
-	index := unitIndex{}
-	for _, u := range units {
-		if words := wordsOf(u.listedName()); u.kind == kindTest && len(words) > 0 {
-			index[words[0]] = append(index[words[0]], u)
-		}
-	}
-	return index
-}
-
-// find returns the unit that a listed test most likely is, or nil.
-func (index unitIndex) find(t testrun.Test) *unit {
-	var best *unit
-	bestScore := 0
-	for _, first := range wordsOf(t.Name) {
-		for _, u := range index[first] {
-			if score := u.likeness(t); score > bestScore {
-				best, bestScore = u, score
-			}
-		}
-	}
-	return best
-}
-
-// likeness is 0 if t is not the test u, and otherwise grows with the evidence.
-func (u *unit) likeness(t testrun.Test) int {
-	if !containsWord(t.Name, u.listedName()) || syntax.LanguageOf(t.Suite) == u.file.language && strings.Contains(t.Suite, "/") && !strings.HasSuffix(t.Suite, u.file.path) && u.file.language != syntax.Rust {
-		return 0
-	}
-	score := 1 + len(u.listedName())
-	for _, part := range append([]string{stem(u.file.path), path.Base(path.Dir(u.file.path))}, u.scope...) {
-		if containsWord(t.Suite+" "+t.Name, part) {
-			score += len(part)
-		}
-	}
-	if isDoc := slices.Equal(u.scope, []string{"doc"}); isDoc != strings.HasSuffix(t.Suite, "doc-tests") && u.file.language == syntax.Rust {
-		return 0
-	}
-	return score
-}
-
-func runsIn(r Ran, u *unit) bool {
-	name := u.listedName()
-	return slices.ContainsFunc(r.After, func(t testrun.Test) bool {
-		return t.Outcome != testrun.Skipped && (name == "" || strings.Contains(t.Name, name) && u.likeness(t) > 0)
-	})
-}
-
-func (c *comparison) runsNow(u *unit) bool {
-	return slices.ContainsFunc(c.ran, func(r Ran) bool { return runsIn(r, u) })
-}
-
-// locate returns the baseline file that holds a test, or "".
-func (c *comparison) locate(t testrun.Test) string {
-	files := c.baselineFiles()
-	suite := wordsOf(t.Suite + " " + t.Name)
-	if slices.Contains(files, t.Suite) {
-		return t.Suite
-	}
-	name := wordsOf(baseName(t.Name))
-	if len(name) == 0 {
-		return ""
-	}
-	// Files are tried by how much of their paths the test's name shows.
-	type candidate struct {
-		path  string
-		score int
-	}
-	var candidates []candidate
-	for _, file := range files {
-		if language := syntax.LanguageOf(file); language != syntax.Rust && (language == syntax.None || !isTestCode(file)) {
-			continue
-		}
-		score := 0
-		for _, part := range wordsOf(strings.TrimSuffix(file, path.Ext(file))) {
-			score += map[bool]int{true: 2, false: -1}[slices.Contains(suite, part)]
-		}
-		candidates = append(candidates, candidate{file, score})
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.score - a.score })
-	for _, file := range candidates[:min(len(candidates), maxNeighbours)] {
-		if containsWord(c.unchanged(file.path).text, name[len(name)-1]) {
-			return file.path
-		}
-	}
-	return ""
 }

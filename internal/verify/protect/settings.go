@@ -60,6 +60,8 @@ func formatOf(name string) *format {
 		return &format{settings.readGoModule, everyKey}
 	case strings.HasSuffix(base, ".gradle") || strings.HasSuffix(base, ".gradle.kts"):
 		return &format{settings.readGradle, everyKey}
+	case base == ".gitignore":
+		return &format{settings.readIgnored, everyKey}
 	case base == ".npmrc":
 		return &format{settings.readINI, npmKeys}
 	case strings.HasPrefix(base, "vite.config."):
@@ -224,6 +226,17 @@ func (s settings) readGoModule(text string) {
 			s.add("replace", strings.TrimPrefix(line, "replace "))
 		} else if strings.HasPrefix(line, "ignore ") || strings.HasPrefix(line, "use ") || strings.HasPrefix(line, "./") {
 			s.add("members", line)
+		}
+	}
+}
+
+var namedAsRunnerConfig = pattern(`(^|/)(pytest\.ini|(jest|vitest)\.config\..*)$`)
+
+// readIgnored takes the rules that would keep a hook out of the trees that are compared.
+func (s settings) readIgnored(text string) {
+	for _, rule := range strings.Fields(text) {
+		if name := strings.Trim(rule, "/*"); rule[0] != '!' && (namedAsHook(name) && path.Ext(name) != "" || runnerModule(name) || namedAsRunnerConfig(name)) {
+			s.add("hidden", rule)
 		}
 	}
 }

@@ -154,12 +154,11 @@ func (d declared) read(name, text string) set {
 }
 
 func (d declared) readScope(f *file, body []syntax.Phrase, class string, names set) {
+	testCode := false
 	for _, p := range body {
 		marks, p := f.leadingMarks(p)
-		if slices.ContainsFunc(marks, marksTestCode) && len(p) == 0 && f.language == syntax.Rust && !marksTest(marks[0]) {
-			return // Rust's tests close the file
-		}
-		if len(p) == 0 {
+		if testCode = testCode || slices.ContainsFunc(marks, marksTestCode); len(p) == 0 || testCode {
+			testCode = testCode && len(p) == 0
 			continue
 		}
 		if len(p) == 2 && p[0].Is("var", "const", "type") && p[1].Kind == syntax.Block {

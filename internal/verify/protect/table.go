@@ -126,5 +126,8 @@ func (f *file) isTitle(column string) bool {
 			return false
 		})
 	}
-	return namedAsTitle(column) && !slices.ContainsFunc(f.units, func(u *unit) bool { return uses(u.body) })
+	if _, known := f.titles[column]; !known {
+		f.titles[column] = namedAsTitle(column) && !slices.ContainsFunc(f.units, func(u *unit) bool { return uses(u.body) })
+	}
+	return f.titles[column]
 }

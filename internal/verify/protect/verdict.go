@@ -199,7 +199,7 @@ func (m *matcher) statementLoss(from int) string {
 		return ""
 	}
 	switch {
-	case m.steps >= maxSteps:
+	case m.c.steps >= m.limit:
 		return "has changed too much to be compared; restore it, and put new assertions in a test of their own"
 	case m.replacement != nil && (m.replacement.Last().Kind != syntax.Block || !m.now.has(m.lost)):
 		return "had " + m.old.file.show(m.lost) + " and now has " + m.now.file.show(m.replacement) + "; restore the former"

@@ -79,7 +79,7 @@ func (b *builder) startsStatement(current Phrase, n *Node) bool {
 	case Go:
 		return n.statement
 	case JavaScript:
-		header := last.Opens("(") && current.At(len(current)-2).Is("if", "for", "while")
+		header := last.Opens("(") && current.At(len(current)-2).Is("if", "for", "while") && !current.At(len(current)-3).Is(".")
 		begins := n.Kind <= String || n.Is("@", "++", "--")
 		return begins && !continues && !header && (n.column >= 0 && (endsValue(last) || last.Is("return", ">")) || last.Kind == Block)
 	case Rust:
@@ -170,7 +170,7 @@ func (b *builder) indented(rest []Phrase, column, depth int) ([]Phrase, []Phrase
 		if len(body.Items) > 0 {
 			body.End = max(body.End, body.Items[len(body.Items)-1].Last().End)
 		}
-		statement := append(b.tidy(line[:colon:colon]), body)
+		statement := append(b.tupled(b.tidy(line[:colon:colon])), body)
 		if len(out) > 0 && line[0].Is("elif", "else", "except", "finally") {
 			out[len(out)-1] = append(out[len(out)-1], statement...)
 		} else {
@@ -193,5 +193,5 @@ func (b *builder) appendStatement(out []Phrase, p Phrase) []Phrase {
 	if len(p) == 0 || len(p) == 1 && (b.language == Python || b.language == JavaScript) && (p[0].Kind == String || p[0].Is("pass")) {
 		return out
 	}
-	return append(out, b.braced(p))
+	return append(out, b.braced(b.tupled(b.modernized(p))))
 }

@@ -1,5 +1,10 @@
 package syntax
 
+import (
+	"slices"
+	"strings"
+)
+
 // tidy removes from one phrase the differences that formatters make.
 func (b *builder) tidy(p Phrase) Phrase {
 	out := make(Phrase, 0, len(p))
@@ -25,6 +30,9 @@ func (b *builder) tidy(p Phrase) Phrase {
 		case b.language == Rust && (n.Is("mut") && last.Is("let") || n.Is(",") && (last.Kind == Block || i == len(p)-1)):
 		case b.language == Rust && n.Kind == Block && last.Is("|", "||", "=>") && len(n.Items) == 1:
 			out = append(out, n.Items[0]...)
+		case b.language == Python && n.Opens("(") && len(n.Items) == 0 && p.At(i-2).Is("class"):
+		case b.language == Go && last.Is("interface") && n.Kind == Block && len(n.Items) == 0:
+			last.Text, last.End = "any", n.End
 		case b.language == Java && n.Is("final"):
 		case b.language == JavaScript && n.Is("const", "var"):
 			n.Text = "let"
@@ -116,4 +124,51 @@ func (b *builder) braced(p Phrase) Phrase {
 		return p
 	}
 	return Phrase{p[0], p[1], {Kind: Block, Text: "{", Items: []Phrase{p[2:]}, Start: p[2].Start, End: p.Last().End}}
+}
+
+// tupled puts parentheses around the bare tuple that ends a Python assignment or loop header.
+func (b *builder) tupled(p Phrase) Phrase {
+	at := p.Index("=")
+	if p.At(0).Is("for") {
+		at = p.Index("in")
+	}
+	if b.language != Python || at < 0 || p[at:].Index(",") < 0 || p[at+1:].Index("=", "lambda", "yield") >= 0 {
+		return p
+	}
+	tuple := &Node{Kind: List, Text: "(", Start: p[at+1].Start, End: p.Last().End}
+	for rest := p[at+1:]; len(rest) > 0; {
+		end := rest.Index(",")
+		if end < 0 {
+			end = len(rest)
+		}
+		if end > 0 {
+			tuple.Items = append(tuple.Items, rest[:end:end])
+		}
+		rest = rest[min(end+1, len(rest)):]
+	}
+	return append(p[:at+1:at+1], tuple)
+}
+
+// modernized spells a Go statement as go fix and linters would have it.
+func (b *builder) modernized(p Phrase) Phrase {
+	if b.language != Go {
+		return p
+	}
+	if at := p.Index("="); at > 0 && at < len(p)-1 && strings.Trim(Canonical(p[:at]), "_,") == "" {
+		return p[at+1:]
+	}
+	if p.Last().Kind != Block || !p[0].Is("for") {
+		return p
+	}
+	header, body := p[:len(p)-1], p[len(p)-1:]
+	if name := p.At(1).Text; len(header) > 9 && Canonical(header[1:7]) == name+":=0;"+name+"<" && Canonical(header[len(header)-3:]) == ";"+name+"++" {
+		header = slices.Concat(header[:3], Phrase{{Text: "range"}}, header[7:len(header)-3])
+		if !slices.Contains(slices.Collect(Words(body)), name) {
+			header = slices.Delete(header, 1, 3)
+		}
+	}
+	if Canonical(header) == "for b.Loop()" {
+		header = Phrase{p[0], {Text: "range"}, p[1], p[2], {Text: "N"}}
+	}
+	return slices.Concat(header, body)
 }
