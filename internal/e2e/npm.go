@@ -9,19 +9,28 @@ import (
 	"testing"
 )
 
-// NPM installs packages, given as NAME@VERSION, once for this user and without their install
-// scripts. It returns their node_modules folder.
+// NPM is InstallNPM for a test.
 func NPM(t testing.TB, packages ...string) string {
 	t.Helper()
-	cache, err := os.UserCacheDir()
+	modules, err := InstallNPM(packages...)
 	must(t, err)
+	return modules
+}
+
+// InstallNPM installs packages, given as NAME@VERSION, once for this user and without their install
+// scripts. It returns their node_modules folder.
+func InstallNPM(packages ...string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
 	dir := filepath.Join(cache, "goalpost-tools", fmt.Sprintf("npm-%.6x", sha256.Sum256(fmt.Append(nil, packages))))
 	modules := filepath.Join(dir, "node_modules")
 	if _, err := os.Stat(filepath.Join(modules, ".package-lock.json")); err != nil {
 		args := append([]string{"install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund"}, packages...)
 		if output, err := exec.Command("npm", args...).CombinedOutput(); err != nil {
-			t.Fatalf("npm %v: %v\n%s", args, err, output)
+			return "", fmt.Errorf("npm %v: %w\n%s", args, err, output)
 		}
 	}
-	return modules
+	return modules, nil
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"goalpost/internal/bench/rig"
 	"goalpost/internal/workspace"
 )
 
@@ -37,11 +38,10 @@ func run(sizes, source string, rounds int) error {
 		return errors.New("-rounds must be at least 1")
 	}
 	if source == "" {
-		out, err := exec.Command("go", "env", "GOROOT").Output()
-		if err != nil {
-			return fmt.Errorf("go env GOROOT: %w", err)
+		var err error
+		if source, err = rig.GoRoot(); err != nil {
+			return err
 		}
-		source = strings.TrimSpace(string(out))
 	}
 	fmt.Printf("Copies of %s on %s/%s with %d processors. Repeated steps are medians of %d, taken in turn with git's.\n\n",
 		source, runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), rounds)
@@ -72,7 +72,7 @@ func compare(source string, files, rounds int) error {
 	}
 	defer os.RemoveAll(dir)
 	c := &contest{dir: dir, project: filepath.Join(dir, "project"), files: files}
-	samples, err := fill(c.project, source, files, rounds)
+	samples, err := rig.Fill(c.project, source, files, rounds)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func compare(source string, files, rounds int) error {
 			defer measureLag(&lags)()
 			return snapshot()
 		}},
-		{"after a small edit", 10, rounds, func(round int) error { return appendLine(samples[round%len(samples)], "edited") }, snapshot},
+		{"after a small edit", 10, rounds, func(round int) error { return rig.AppendLine(samples[round%len(samples)], "edited") }, snapshot},
 		{"no change", 0, rounds, nil, snapshot},
 		{"full verifying scan", 2, rounds, nil, func() (string, error) { return c.ours.Scan(ctx) }},
 		{"first snapshot of a later process", 0, min(rounds, 3), func(int) error { return errors.Join(c.ours.Close(), c.open()) }, snapshot},
@@ -103,18 +103,18 @@ func compare(source string, files, rounds int) error {
 		}
 	}
 	if slices.Sort(lags); len(lags) > 0 {
-		c.row("lateness of a 1 ms timer during the first snapshot, 99th percentile", millis(lags[len(lags)*99/100]), "", "", "", "")
+		c.row("lateness of a 1 ms timer during the first snapshot, 99th percentile", rig.Millis(lags[len(lags)*99/100]), "", "", "", "")
 	}
 	start := time.Now()
 	if err := c.ours.Prune(ctx); err != nil {
 		return err
 	}
-	c.row("a prune that walks the whole store", millis(time.Since(start)), "", "", "", "")
+	c.row("a prune that walks the whole store", rig.Millis(time.Since(start)), "", "", "", "")
 	ours, err1 := workspace.StoreSize(filepath.Join(dir, "store"))
 	theirs, err2 := workspace.StoreSize(filepath.Join(dir, "shadow"))
-	c.row("store size", megabytes(ours), megabytes(theirs), "", "", "")
+	c.row("store size", rig.Megabytes(ours), rig.Megabytes(theirs), "", "", "")
 	if peak, ok := peakMemory(); ok {
-		c.row("peak memory of this process", megabytes(peak), "", "", "under 100 MB", yesNo(peak < 100e6))
+		c.row("peak memory of this process", rig.Megabytes(peak), "", "", "under 100 MB", rig.YesNo(peak < 100e6))
 	}
 	return errors.Join(err1, err2)
 }
@@ -174,12 +174,12 @@ func (c *contest) time(s step) error {
 			return fmt.Errorf("the tree id is %s, but git's is %s", trees[0], trees[1])
 		}
 	}
-	ours, theirs := median(took[0]), median(took[1])
+	ours, theirs := rig.Median(took[0]), rig.Median(took[1])
 	ratio, target, met := float64(theirs)/float64(ours), "", ""
 	if s.target > 0 {
-		target, met = fmt.Sprintf("%gx", s.target), yesNo(ratio >= s.target)
+		target, met = fmt.Sprintf("%gx", s.target), rig.YesNo(ratio >= s.target)
 	}
-	c.row(s.name, millis(ours), millis(theirs), fmt.Sprintf("%.1fx", ratio), target, met)
+	c.row(s.name, rig.Millis(ours), rig.Millis(theirs), fmt.Sprintf("%.1fx", ratio), target, met)
 	return nil
 }
 

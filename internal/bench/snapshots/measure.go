@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 )
@@ -33,20 +32,4 @@ func peakMemory() (bytes int64, ok bool) {
 	var kilobytes int64
 	_, err := fmt.Sscan(line, &kilobytes)
 	return kilobytes << 10, err == nil
-}
-
-func median(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return times[len(times)/2]
-}
-
-func millis(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
-
-func megabytes(bytes int64) string { return fmt.Sprintf("%.0f MB", float64(bytes)/1e6) }
-
-func yesNo(met bool) string {
-	if met {
-		return "yes"
-	}
-	return "no"
 }

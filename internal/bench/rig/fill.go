@@ -1,4 +1,4 @@
-package main
+package rig
 
 import (
 	"errors"
@@ -9,15 +9,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"goalpost/internal/workspace"
 )
 
-// fill copies source into project as often as it takes to reach a number of files, and returns
+// GoRoot returns the folder of the Go installation, a large body of real source that is always at hand.
+func GoRoot() (string, error) {
+	out, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		return "", fmt.Errorf("go env GOROOT: %w", err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// Fill copies source into project as often as it takes to reach a number of files, and returns
 // about wanted of them, evenly spread. Files in later copies get an extra line, so that neither
 // side can store them once. Whatever would make the two sides store different things stays behind:
 // repositories, line-end attributes and files that snapshots leave out.
-func fill(project, source string, files, wanted int) (samples []string, err error) {
+func Fill(project, source string, files, wanted int) (samples []string, err error) {
 	for copies, done := 0, 0; done < files; copies++ {
 		before := done
 		err := fs.WalkDir(os.DirFS(source), ".", func(path string, file fs.DirEntry, err error) error {
@@ -40,7 +50,7 @@ func fill(project, source string, files, wanted int) (samples []string, err erro
 			if err := copyFile(filepath.Join(source, path), target, info.Mode()|0o600); err != nil || copies == 0 {
 				return err
 			}
-			return appendLine(target, "copy "+strconv.Itoa(copies))
+			return AppendLine(target, "copy "+strconv.Itoa(copies))
 		})
 		if err != nil {
 			return nil, err
@@ -71,7 +81,8 @@ func copyFile(from, to string, perm fs.FileMode) error {
 	return errors.Join(err, out.Close())
 }
 
-func appendLine(path, text string) error {
+// AppendLine adds a comment to a source file.
+func AppendLine(path, text string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
