@@ -163,6 +163,7 @@ func handlers() map[string]handler {
 	route(table, protocol.RunList, (*server).listRuns)
 	route(table, protocol.RunApply, (*server).applyRun)
 	route(table, protocol.RunRemove, (*server).removeRun)
+	route(table, protocol.JobList, (*server).listJobs)
 
 	route(table, protocol.ProjectDoctor, (*server).doctor)
 	route(table, protocol.ProjectTrust, (*server).trust)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"goalpost/internal/background"
 	"goalpost/internal/runner"
 	"goalpost/internal/store"
 	"goalpost/protocol"
@@ -40,7 +39,7 @@ func wake[P, R any](ctx context.Context, s *server, session *runner.Session, a a
 
 func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*protocol.Goal, error) {
 	if params.Background {
-		goal, err := s.startRun(ctx, params, background.Run{})
+		goal, err := s.startRun(ctx, params, nil)
 		if err == nil {
 			_, err = s.attachRun(ctx, goal.ID)
 		}

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"goalpost/internal/background"
+	"goalpost/internal/config"
 	"goalpost/internal/model"
 	"goalpost/internal/runner"
 	"goalpost/internal/store"
@@ -20,25 +20,19 @@ func (s *server) runs() background.Runs {
 	return background.Runs{Home: s.host.Home, Environ: s.Environ}
 }
 
-// startRun starts a goal in the background. The caller's run says whether a job starts it, and how.
-func (s *server) startRun(ctx context.Context, params protocol.StartParams, run background.Run) (goal *protocol.Goal, err error) {
+// startRun starts a goal in the background. The job is nil unless one is due.
+func (s *server) startRun(ctx context.Context, params protocol.StartParams, job *config.Job) (goal *protocol.Goal, err error) {
 	s.finishing.RLock()
 	defer s.finishing.RUnlock()
 	if _, _, err := s.host.ReadStart(params); err != nil {
 		return nil, err
 	}
-	cfg, err := s.host.Config()
-	if err != nil {
+	run := background.Run{Project: s.host.Project, Objective: strings.TrimSpace(params.Objective)}
+	if run.Options, err = s.runOptions(); err != nil {
 		return nil, err
 	}
-	run.Project, run.Objective = s.host.Project, strings.TrimSpace(params.Objective)
-	run.Options.Agent, run.Options.Permissions = cfg.Agent, s.host.Client.Permissions
-	if cfg.Agent == "" {
-		worker, err := model.New(cfg, cfg.Model)
-		if err != nil {
-			return nil, err
-		}
-		run.Options.Model = worker.Name()
+	if job != nil {
+		run.Job, run.Options.Unattended = job.Name, job.Approve || len(job.Checks) > 0
 	}
 	yield(ctx)
 	err = s.runs().Create(ctx, &run, func() (err error) {
@@ -48,6 +42,23 @@ func (s *server) startRun(ctx context.Context, params protocol.StartParams, run 
 		return err
 	})
 	return goal, err
+}
+
+// runOptions names the worker that a goal would get here and now, so that a run keeps it whoever wakes it.
+func (s *server) runOptions() (protocol.Options, error) {
+	options := protocol.Options{Permissions: s.host.Client.Permissions}
+	cfg, err := s.host.Config()
+	if err != nil {
+		return options, err
+	}
+	if options.Agent = cfg.Agent; cfg.Agent != "" {
+		return options, nil
+	}
+	worker, err := model.New(cfg, cfg.Model)
+	if err == nil {
+		options.Model = worker.Name()
+	}
+	return options, err
 }
 
 // wakeRun is wake for the session of a background run.
@@ -93,7 +104,7 @@ func (s *server) viewRun(run *background.Run) (protocol.Run, error) {
 		}, nil
 	}
 	view := protocol.Run{ID: run.ID, State: protocol.RunPaused, Branch: run.Branch(), Worktree: run.Worktree, Job: run.Job, Goal: goal}
-	live := s.activity(run)
+	live := s.activity(run.ID)
 	switch active := goal.Status == protocol.StatusActive; {
 	case len(live.Prompts) > 0, active && goal.Pending != nil:
 		view.State = protocol.RunNeedsInput
@@ -110,99 +121,18 @@ func (s *server) viewRun(run *background.Run) (protocol.Run, error) {
 }
 
 // activity returns what a run's process is doing. A session that cannot be read does nothing.
-func (s *server) activity(run *background.Run) store.Live {
-	session, err := s.host.Session(run.ID)
+func (s *server) activity(id string) store.Live {
+	session, err := s.host.Session(id)
 	if err != nil {
 		return store.Live{}
 	}
 	return session.Activity()
 }
 
-func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (applied protocol.Applied, err error) {
-	err = s.withIdleRun(ctx, params.ID, false, func(run *background.Run, _ *runner.Session) (err error) {
-		if applied.Files, applied.Notes, err = s.runs().Apply(ctx, run, s.host.Unsaved); err != nil {
-			return err
-		}
-		applied.Run, err = s.viewRun(run)
-		if goal := applied.Run.Goal; err == nil && goal.Status != protocol.StatusComplete {
-			applied.Notes = append(applied.Notes, "The goal is not complete, so this work is unfinished and not verified. "+goal.Reason.Text)
-		}
-		return err
-	})
-	return applied, err
-}
-
-func (s *server) removeRun(ctx context.Context, params protocol.RunParams) (protocol.None, error) {
-	return protocol.None{}, s.withIdleRun(ctx, params.ID, params.Force, func(run *background.Run, session *runner.Session) error {
-		if !params.Force {
-			if err := s.runs().CheckRemovable(ctx, run); err != nil {
-				return err
-			}
-		}
-		if session != nil {
-			if err := session.Clear(ctx); err != nil { // so that whoever watches hears of it
-				return err
-			}
-			release, err := s.host.Forget(session)
-			defer release()
-			if err != nil {
-				return err
-			}
-		}
-		return s.runs().Remove(context.WithoutCancel(ctx), run)
-	})
-}
-
-// withIdleRun acts on a run while no process can set it going. One that is working is stopped or
-// refused. The session is nil if the run's start or removal was cut short.
-func (s *server) withIdleRun(ctx context.Context, id string, stop bool, act func(*background.Run, *runner.Session) error) error {
-	s.finishing.RLock()
-	defer s.finishing.RUnlock()
-	yield(ctx)
-	s.settling.Lock()
-	defer s.settling.Unlock()
-	run, err := s.runs().Find(s.host.Project, id)
-	if err != nil {
-		return err
-	}
-	session, err := s.host.Session(run.ID)
-	if errors.Is(err, store.ErrNotFound) {
-		return act(run, nil)
-	} else if err != nil {
-		return err
-	}
-	if stop {
-		if _, err := stopAction.on(ctx, s.host, session, protocol.ReasonStopped); err != nil {
-			return err
-		}
-	}
-	release, err := s.ownIdle(ctx, session)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if run, err = s.runs().Load(run.ID); err != nil { // its last owner may have changed it
-		return err
-	}
-	return act(run, session)
-}
-
-// ownIdle owns a run's session, waiting for a process whose goal has stopped to let go of it.
-func (s *server) ownIdle(ctx context.Context, session *runner.Session) (release func(), err error) {
-	for giveUp := time.Now().Add(ownerPatience); ; {
-		if release, err = session.Own(); !errors.Is(err, runner.ErrElsewhere) {
-			return release, err
-		}
-		goal, _ := s.host.GoalSummary(session.ID) // with no goal, only a turn can be under way
-		if goal.Status == protocol.StatusActive || time.Now().After(giveUp) {
-			return nil, fmt.Errorf("run %s is still working, or waits for your answer. Let it finish, or stop it with `goalpost goal stop %[1]s`", session.ID)
-		}
-		select {
-		case <-time.After(ownerRetry):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+// working reports whether a run has a process that works or waits for the user.
+func (s *server) working(id string) bool {
+	goal, _ := s.host.GoalSummary(id) // with no goal, only a turn can be under way
+	return goal.Status == protocol.StatusActive || s.activity(id).Busy
 }
 
 // attachRun opens a run's session.

@@ -9,7 +9,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"goalpost/internal/background"
 	"goalpost/internal/describe"
 	"goalpost/internal/slash"
 	"goalpost/internal/tool"
@@ -83,7 +82,7 @@ func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, par
 			goal, err = s.startGoal(ctx, start)
 			break
 		}
-		result.Reply, err = reply(s.startRun(ctx, start, background.Run{}))(func(run *protocol.Goal) string {
+		result.Reply, err = reply(s.startRun(ctx, start, nil))(func(run *protocol.Goal) string {
 			return fmt.Sprintf("Run %s works in the background. Follow it with /runs attach %[1]s", run.ID)
 		})
 	case slash.GoalResume:

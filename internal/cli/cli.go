@@ -24,6 +24,8 @@ type Program struct {
 	Serve func(ctx context.Context, conn io.ReadWriteCloser) error
 	// Work is the process of a background run, which takes its order on conn.
 	Work func(ctx context.Context, conn io.ReadWriteCloser) error
+	// ServeJobs starts the project's jobs as they fall due, until ctx ends.
+	ServeJobs func(ctx context.Context, options protocol.Options, report func(string)) error
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

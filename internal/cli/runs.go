@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -103,5 +104,16 @@ func (a *app) jobsCommand() *cobra.Command {
 			return query(a, protocol.JobList, protocol.None{}, describe.Jobs)
 		},
 	})
-	return group("jobs", "Manage scheduled goals", list)
+	serve := &cobra.Command{
+		Use:   "serve",
+		Short: "Start a background run for each job as it falls due, until interrupted",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			ctx, release := signalled()
+			defer release()
+			return a.ServeJobs(ctx, a.options, func(text string) { a.say(time.Now().Format(time.DateTime) + " " + text) })
+		},
+	}
+	a.workerFlags(serve)
+	return group("jobs", "Manage scheduled goals", list, serve)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"goalpost/internal/cli"
+	"goalpost/protocol"
 	"goalpost/server"
 )
 
@@ -18,7 +19,10 @@ func main() {
 		Version: version,
 		Serve:   func(ctx context.Context, conn io.ReadWriteCloser) error { return server.Serve(ctx, conn, options()) },
 		Work:    func(ctx context.Context, conn io.ReadWriteCloser) error { return server.Work(ctx, conn, options()) },
-		Stdin:   os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
+		ServeJobs: func(ctx context.Context, client protocol.Options, report func(string)) error {
+			return server.ServeJobs(ctx, options(), client, report)
+		},
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
 	}, os.Args[1:]))
 }
 

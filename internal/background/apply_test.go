@@ -1,0 +1,127 @@
+package background
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestApplyBringsEveryKindOfChange(t *testing.T) {
+	f := newFixture(t)
+	f.user(`echo draft > untracked; echo x > gone; echo x > tool; echo x > grows`)
+	f.start()
+	f.worker(`git mv b renamed; edit a 1 committed; git commit -qam Work; edit a 20 uncommitted; echo more >> untracked
+		printf '\0\1\377\r\n' > 'bin ary'; chmod +x tool; ln -s a link; rm -r gone dir grows; echo file > dir; mkdir grows; echo x > grows/x`)
+	want := `modified a, deleted b, added bin ary, added dir, deleted dir/c, deleted gone, deleted grows, added grows/x, added link, added renamed, modified tool, modified untracked`
+	if got := strings.ReplaceAll(f.mustApply(), "\n", ", "); got != want {
+		t.Errorf("applied %s", got)
+	}
+	if diff := cmp.Diff(contents(t, f.run.Worktree), contents(t, f.checkout)); diff != "" {
+		t.Error(diff)
+	}
+	must(t, f.removable())
+}
+
+func TestApplyMergesWithTheUsersChanges(t *testing.T) {
+	for name, c := range map[string]struct{ before, worker, user, holds string }{
+		"other lines":        {":", `edit a 1 run`, `edit a 10 staged; git add a; edit a 20 user`, `test "$(grep -c '[a-z]' a)" = 3`},
+		"a new branch":       {":", `edit a 1 run`, `git checkout -qb next; edit a 20 user; git commit -qam Next`, `grep run a; grep user a`},
+		"the user's rename":  {":", `edit a 1 run`, `mv a moved`, `grep run moved; test ! -e a`},
+		"the run's rename":   {":", `mv a moved`, `edit a 1 user`, `grep user moved; test ! -e a`},
+		"a hidden edit":      {`git update-index --assume-unchanged a`, `edit a 1 run`, `edit a 20 user`, `grep run a; grep user a`},
+		"a stash in the run": {`edit a 1 user; echo x > draft`, `git stash -qu; edit b 1 run`, ":", `grep user a; test -f draft; grep run b`},
+		"a file now ignored": {`echo secret > .env`, `git rm -q --cached .env; echo .env >> .gitignore; git commit -qam Ignore`, ":", `grep secret .env`},
+		"converted line ends": {
+			`git config core.autocrlf true; rm a; git checkout -q a`, `printf 'run\r\n' >> a`, ":", `test "$(grep -c "$(printf '\r')" a)" = 21`,
+		},
+		"a sparse checkout":  {`git sparse-checkout set other`, `test ! -e dir/c; edit a 1 run`, ":", `grep run a; test ! -e dir/c`},
+		"garbage collection": {`edit a 1 user`, `git reset -q --soft HEAD~; edit b 1 run`, `git reflog expire --expire=now --all; git gc -q --prune=now`, `grep run b`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.user(c.before)
+			f.start()
+			f.worker(c.worker)
+			f.user(c.user)
+			f.mustApply()
+			f.user(c.holds)
+		})
+	}
+}
+
+func TestAConflictChangesNothingAndNamesTheFile(t *testing.T) {
+	for name, c := range map[string]struct{ worker, user, path string }{
+		"the same line":          {`edit a 1 run`, `edit a 1 user`, "a"},
+		"deleted and edited":     {`rm a`, `edit a 1 user`, "a"},
+		"binary":                 {`printf '\0run' > a`, `printf '\0user' > a`, "a"},
+		"an untracked file":      {`echo run > new`, `echo user > new`, "new"},
+		"an ignored file":        {`echo run > x.log; git add -f x.log`, `echo user > x.log`, "x.log"},
+		"an ignored parent":      {`mkdir x.log; echo run > x.log/y; git add -f x.log`, `echo user > x.log`, "x.log"},
+		"an ignored link":        {`mkdir x.log; echo run > x.log/y; git add -f x.log`, `ln -s dir x.log`, "x.log"},
+		"ignored in a folder":    {`rm -r dir; echo run > dir`, `echo user > dir/x.log`, "dir/x.log"},
+		"a file against folder":  {`mkdir new; echo run > new/x`, `echo user > new`, "new"},
+		"in a nested repository": {`mkdir lib; echo run > lib/x`, `git init -q lib; echo user > lib/x`, "lib/x"},
+		"unsaved in the editor":  {`echo run > unsaved`, `:`, "unsaved"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.unsaved = filepath.Join(f.checkout, "unsaved")
+			f.start()
+			f.worker(`edit b 1 harmless; ` + c.worker)
+			f.user(c.user)
+			before := contents(t, f.checkout) + f.gitState()
+			_, err := f.apply()
+			wantError(t, err, "nothing was changed:\n  "+c.path+": ")
+			if diff := cmp.Diff(before, contents(t, f.checkout)+f.gitState()); diff != "" {
+				t.Error(diff)
+			}
+			wantError(t, f.removable(), "not applied")
+		})
+	}
+}
+
+func TestApplyingAgain(t *testing.T) {
+	f := newFixture(t)
+	f.start()
+	f.worker(`edit a 1 run`)
+	f.mustApply()
+	if got := f.mustApply(); got != "" {
+		t.Errorf("the second time: %s", got)
+	}
+	f.user(`git checkout -q a`)
+	if got := f.mustApply(); got != "modified a" {
+		t.Errorf("after the user discarded it: %s", got)
+	}
+
+	f.user(`edit a 1 improved`)
+	must(t, f.removable())
+	f.worker(`edit a 20 later`)
+	wantError(t, f.removable(), "not applied")
+	f.mustApply()
+	f.user(`grep improved a; grep later a`)
+
+	// The branch never had this work, which must not read as the run taking it back.
+	f.worker(`rm -rf "$PWD"`)
+	must(t, f.removable())
+	_, err := f.apply()
+	wantError(t, err, "was applied before")
+	f.user(`grep improved a; grep later a`)
+}
+
+func TestApplySaysWhatItCannotBring(t *testing.T) {
+	f := newFixture(t)
+	f.user(`git init -q ../lib; git -C ../lib commit -q --allow-empty -m Lib; git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm Lib`)
+	f.start()
+	f.worker(`git -c protocol.file.allow=always submodule -q update --init; edit a 1 run`)
+	if got := f.mustApply(); got != "modified a" {
+		t.Errorf("with a clean submodule: %s", got)
+	}
+	must(t, f.removable())
+	f.worker(`echo x > lib/x`)
+	if got := f.mustApply(); !strings.Contains(got, "lib is a git repository of its own") {
+		t.Errorf("with work in the submodule: %s", got)
+	}
+	wantError(t, f.removable(), "lib is a git repository of its own")
+}

@@ -1,0 +1,135 @@
+package background
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"goalpost/internal/store"
+)
+
+func TestAWorktreeStartsFromThePresentFiles(t *testing.T) {
+	for name, script := range map[string]string{
+		"clean":            `:`,
+		"uncommitted":      `edit a 1 staged; git add a; edit a 2 unstaged; rm b; echo new > 'né w*'; echo x > promised; git add -N promised; ln -s a link; chmod +x dir/c`,
+		"hidden edits":     `git update-index --assume-unchanged a; git update-index --skip-worktree b; edit a 1 mine; edit b 1 mine`,
+		"tracked, ignored": `echo x > kept.log; git add -f kept.log`,
+		"folder and file":  `rm -r dir a; ln -s elsewhere dir; mkdir a; echo x > a/x`,
+		"amid a merge":     `git checkout -qb side; edit a 1 side; git commit -qam S; git checkout -q main; edit a 1 main; git commit -qam M; ! git merge side`,
+		"split index":      `git config core.splitIndex true; git update-index --split-index; edit a 1 mine`,
+		"hooks and signing": `edit a 1 mine; git config commit.gpgsign true; git config gpg.program false; git config user.useConfigOnly true; mkdir .git/hooks
+			for hook in post-checkout pre-commit reference-transaction post-index-change; do
+				printf '#!/bin/sh\ntouch "%s/hooked"; exit 1\n' "$PWD" > .git/hooks/$hook; chmod +x .git/hooks/$hook
+			done`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.user(script)
+			files, state := contents(t, f.checkout), f.gitState()
+			f.start()
+			if diff := cmp.Diff(files, contents(t, f.run.Worktree)); diff != "" {
+				t.Error(diff)
+			}
+			if got := f.worker("git --no-optional-locks status --porcelain --branch"); got != "## "+f.run.Branch() {
+				t.Errorf("the worktree's status is %q", got)
+			}
+			must(t, f.removable())
+			must(t, f.runs.Remove(t.Context(), f.run))
+			if contents(t, f.checkout) != files || f.gitState() != state {
+				t.Error("the checkout has changed")
+			}
+			f.expectNoTrace()
+		})
+	}
+}
+
+func (f *fixture) expectNoTrace() {
+	f.t.Helper()
+	for _, dir := range []string{"runs", "worktrees"} {
+		if left, _ := os.ReadDir(filepath.Join(string(f.runs.Home), dir)); len(left) > 0 {
+			f.t.Errorf("left in %s: %v", dir, left)
+		}
+	}
+	if left := f.user("git for-each-ref; git worktree list"); strings.Contains(left, f.run.ID) {
+		f.t.Errorf("left in the repository: %s", left)
+	}
+}
+
+func TestIgnoredFilesOtherRepositoriesAndAHomeInsideStayOut(t *testing.T) {
+	f := newFixture(t)
+	files := contents(t, f.checkout)
+	f.runs.Home = store.Home(filepath.Join(f.checkout, "state"))
+	f.user(`echo x > build.log; git init -q other; echo x > other/x`)
+	f.start()
+	if diff := cmp.Diff(files, contents(t, f.run.Worktree)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestARunNeedsARepositoryWithACommit(t *testing.T) {
+	f := newFixture(t)
+	f.user("rm -rf .git")
+	wantError(t, f.create(), "is not a git repository, and")
+	f.user("git init -q")
+	wantError(t, f.create(), "has no commit")
+	if exists(string(f.runs.Home)) {
+		t.Error("something was stored")
+	}
+}
+
+func TestARunIsListedOnceItHasBegunAndAFailedOneLeavesNothing(t *testing.T) {
+	f := newFixture(t)
+	f.run = &Run{Project: f.checkout}
+	wantError(t, f.runs.Create(t.Context(), f.run, func() error {
+		if runs, err := f.runs.List(f.checkout); len(runs) > 0 || err != nil {
+			t.Errorf("while it starts, the list is %v, %v", runs, err)
+		}
+		return errors.New("no worker")
+	}), "no worker")
+	f.expectNoTrace()
+
+	f.start()
+	for _, prefix := range []string{"", strings.ToUpper(f.run.ID[:3])} {
+		if found, err := f.runs.Find(f.checkout, prefix); err != nil || found.Base != f.run.Base {
+			t.Errorf("%q finds %+v, %v", prefix, found, err)
+		}
+	}
+	_, err := f.runs.Find(f.checkout, "../")
+	wantError(t, err, "not found")
+}
+
+func TestUnappliedWorkIsNotRemovable(t *testing.T) {
+	for name, script := range map[string]string{
+		"an untracked file":        `echo x > new`,
+		"a commit":                 `edit a 1 run; git commit -qam Work`,
+		"a run bit":                `chmod +x a`,
+		"a commit that it left":    `edit a 1 run; git commit -qam Work; git checkout -q --detach HEAD~`,
+		"a repository of its own":  `git init -q lib; echo x > lib/x`,
+		"a staged repository":      `git init -q lib; git -C lib commit -q --allow-empty -m Lib; git add lib`,
+		"no .git file":             `rm .git; edit a 1 run`,
+		"a commit and no worktree": `edit a 1 run; git commit -qam Work; rm -rf "$PWD"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.start()
+			f.worker(script)
+			wantError(t, f.removable(), "has work that was not applied")
+			must(t, f.runs.Remove(t.Context(), f.run))
+			f.expectNoTrace()
+		})
+	}
+}
+
+func TestWorkThatWasMergedByHandIsRemovable(t *testing.T) {
+	f := newFixture(t)
+	f.start()
+	f.worker(`edit a 1 run; git commit -qam Work; mkdir -p cache.log/x; touch cache.log/x/y; chmod -R a-w cache.log`)
+	f.user("git merge -q " + f.run.Branch())
+	must(t, f.removable())
+	must(t, f.runs.Remove(t.Context(), f.run))
+	f.expectNoTrace()
+}
