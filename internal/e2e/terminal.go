@@ -56,6 +56,9 @@ func (t *Terminal) Send(line string) {
 	t.Press("Enter")
 }
 
+// HangUp closes the window under whatever runs in it.
+func (t *Terminal) HangUp() { t.tmux("kill-server") }
+
 // Resize changes the window's size.
 func (t *Terminal) Resize(width, height int) {
 	t.tmux("resize-window", "-x", strconv.Itoa(width), "-y", strconv.Itoa(height))
