@@ -41,7 +41,8 @@ func ReadFiles(project string) ([]File, error) {
 	var files []File
 	problems := []error{err}
 	for _, entry := range entries {
-		if !strings.EqualFold(path.Ext(entry.Name()), ".md") {
+		// Editors and macOS leave hidden files beside the real ones.
+		if !strings.EqualFold(path.Ext(entry.Name()), ".md") || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		file, err := readFile(root, entry.Name())
@@ -91,11 +92,18 @@ func splitFrontMatter(text string) (description, body string) {
 	if !isRule(lines[0]) || end == 0 {
 		return "", text
 	}
+	describing := false
 	for _, line := range lines[1:end] {
-		if key, value, _ := strings.Cut(line, ":"); strings.EqualFold(strings.TrimSpace(key), "description") {
-			description = strings.Trim(value, " \t\"'")
+		if describing && strings.HasPrefix(line, " ") { // YAML continues a value on indented lines
+			description += line
+			continue
+		}
+		key, value, _ := strings.Cut(line, ":")
+		if describing = strings.EqualFold(strings.TrimSpace(key), "description"); describing {
+			description = strings.TrimLeft(value, " \t>|-")
 		}
 	}
+	description = strings.Trim(description, " \t\"'")
 	return description, strings.TrimSpace(strings.Join(lines[end+1:], "\n"))
 }
 
