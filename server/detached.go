@@ -106,7 +106,7 @@ func (w *runProcess) obey(ctx context.Context, m message) (any, error) {
 	}
 	yield(ctx)
 	return act.lead(ctx, w.host, w.session, o.Params, func() error {
-		if m.method == verifyAction.name {
+		if m.method == verifyAction.name || m.method == beginAction.name {
 			return nil
 		}
 		run, err := w.runs().Load(o.RunID) // again, now that nobody else can write it

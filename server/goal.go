@@ -23,7 +23,7 @@ func (s *server) goalSession(target protocol.Target, prefer runner.Preference) (
 	if err == nil && session == nil {
 		err = runner.ErrNoGoal
 	}
-	return session, err
+	return session, s.orCleared(target, err)
 }
 
 // wake performs an action that may start work, and opens the session so that the client hears of it.

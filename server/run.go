@@ -100,7 +100,7 @@ func (s *server) viewRun(run *background.Run) (protocol.Run, error) {
 		goal, err = protocol.Goal{
 			ID: run.ID, SessionID: run.ID, Objective: run.Objective, Root: run.Root(), Background: true, Verify: protocol.VerifyCriteria,
 			Status: protocol.StatusPaused, Reason: &protocol.Reason{Code: protocol.ReasonStopped, Text: text},
-			Label: "Cleared", NextStep: "Apply the run or remove it.", CreatedAt: run.CreatedAt, UpdatedAt: run.CreatedAt,
+			Label: "No goal", NextStep: "Apply the run or remove it.", CreatedAt: run.CreatedAt, UpdatedAt: run.CreatedAt,
 		}, nil
 	}
 	view := protocol.Run{ID: run.ID, State: protocol.RunPaused, Branch: run.Branch(), Worktree: run.Worktree, Job: run.Job, Goal: goal}
@@ -133,6 +133,17 @@ func (s *server) activity(id string) store.Live {
 func (s *server) working(id string) bool {
 	goal, _ := s.host.GoalSummary(id) // with no goal, only a turn can be under way
 	return goal.Status == protocol.StatusActive || s.activity(id).Busy
+}
+
+// orCleared explains an id that names no goal, if it names a run whose goal was cleared.
+func (s *server) orCleared(target protocol.Target, err error) error {
+	if target.ID == "" || !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if run, missing := s.runs().Find(s.host.Project, target.ID); missing == nil {
+		return fmt.Errorf("run %s has no goal any more. Its files are kept for `goalpost runs apply` or `goalpost runs rm`", run.ID)
+	}
+	return err
 }
 
 // attachRun opens a run's session.

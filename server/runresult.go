@@ -4,26 +4,47 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"goalpost/internal/background"
+	"goalpost/internal/describe"
 	"goalpost/internal/runner"
 	"goalpost/internal/store"
 	"goalpost/protocol"
 )
 
 func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (applied protocol.Applied, err error) {
-	err = s.withIdleRun(ctx, params.ID, false, func(run *background.Run, _ *runner.Session) (err error) {
+	err = s.withIdleRun(ctx, params.ID, false, func(run *background.Run, session *runner.Session) (err error) {
 		if applied.Files, applied.Notes, err = s.runs().Apply(ctx, run, s.host.Unsaved); err != nil {
 			return err
 		}
-		applied.Run, err = s.viewRun(run)
-		if goal := applied.Run.Goal; err == nil && goal.Status != protocol.StatusComplete {
-			applied.Notes = append(applied.Notes, "The goal is not complete, so this work is unfinished and not verified. "+goal.Reason.Text)
+		if applied.Run, err = s.viewRun(run); err != nil {
+			return err
 		}
-		return err
+		goal := &applied.Run.Goal
+		if session != nil {
+			if present, _ := session.Goal(ctx); present != nil { // the work is applied whatever this says
+				goal = present
+			}
+		}
+		applied.Notes = append(doubts(goal), applied.Notes...)
+		return nil
 	})
 	return applied, err
+}
+
+// doubts says why work that has been applied is less than its goal's proved result, if it is.
+func doubts(goal *protocol.Goal) []string {
+	switch {
+	case goal.Reason != nil:
+		return []string{"The goal is not complete, so this work is unfinished. " + goal.Reason.Text}
+	case len(goal.UnverifiedFiles) > 0:
+		return []string{fmt.Sprintf("The goal was complete, but no check has covered the latest changes to %s.", describe.Count(len(goal.UnverifiedFiles), "file"))}
+	case goal.Passing() < len(goal.Criteria) || len(goal.Facts) > 0 && goal.Verify != protocol.VerifyReport:
+		return []string{"The goal was complete, but did not hold when it was last verified."}
+	}
+	return nil
 }
 
 func (s *server) removeRun(ctx context.Context, params protocol.RunParams) (protocol.None, error) {
@@ -48,7 +69,7 @@ func (s *server) removeRun(ctx context.Context, params protocol.RunParams) (prot
 }
 
 // withIdleRun acts on a run while no process can set it going. One that is working is stopped or
-// refused. The session is nil if the run's start or removal was cut short.
+// refused. The session is nil if it cannot be read, or the run's start or removal was cut short.
 func (s *server) withIdleRun(ctx context.Context, id string, stop bool, act func(*background.Run, *runner.Session) error) error {
 	s.finishing.RLock()
 	defer s.finishing.RUnlock()
@@ -59,18 +80,13 @@ func (s *server) withIdleRun(ctx context.Context, id string, stop bool, act func
 	if err != nil {
 		return err
 	}
-	session, err := s.host.Session(run.ID)
-	if errors.Is(err, store.ErrNotFound) {
-		return act(run, nil)
-	} else if err != nil {
-		return err
+	session, release, err := s.ownRun(ctx, run.ID, stop)
+	if _, unreadable := errors.AsType[*store.UnreadableError](err); unreadable || errors.Is(err, store.ErrNotFound) {
+		// Its files can still be had, for as long as no process has the session.
+		var lock *store.Lock
+		lock, err = s.host.Home.LockSession(run.ID, store.Owner{PID: os.Getpid()})
+		session, release = nil, lock.Release
 	}
-	if stop {
-		if _, err := stopAction.on(ctx, s.host, session, protocol.ReasonStopped); err != nil {
-			return err
-		}
-	}
-	release, err := s.ownIdle(ctx, session)
 	if err != nil {
 		return err
 	}
@@ -81,20 +97,20 @@ func (s *server) withIdleRun(ctx context.Context, id string, stop bool, act func
 	return act(run, session)
 }
 
-// ownIdle owns a run's session, waiting for a process whose goal has stopped to let go of it.
-func (s *server) ownIdle(ctx context.Context, session *runner.Session) (release func(), err error) {
-	for giveUp := time.Now().Add(ownerPatience); ; {
-		if release, err = session.Own(); !errors.Is(err, runner.ErrElsewhere) {
-			return release, err
-		}
-		goal, _ := s.host.GoalSummary(session.ID) // with no goal, only a turn can be under way
-		if goal.Status == protocol.StatusActive || time.Now().After(giveUp) {
-			return nil, fmt.Errorf("run %s is still working, or waits for your answer. Let it finish, or stop it with `goalpost goal stop %[1]s`", session.ID)
-		}
-		select {
-		case <-time.After(ownerRetry):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+// ownRun owns a run's session, waiting for a process whose goal has stopped to let go of it.
+func (s *server) ownRun(ctx context.Context, id string, stop bool) (session *runner.Session, release func(), err error) {
+	if session, err = s.host.Session(id); err == nil && stop {
+		_, err = stopAction.on(ctx, s.host, session, protocol.ReasonStopped)
 	}
+	for giveUp := time.Now().Add(ownerPatience); err == nil; err = ctx.Err() {
+		if release, err = session.Own(); !errors.Is(err, runner.ErrElsewhere) {
+			break
+		}
+		goal, _ := s.host.GoalSummary(id) // with no goal, only a turn can be under way
+		if goal.Status == protocol.StatusActive || time.Now().After(giveUp) {
+			return nil, nil, fmt.Errorf("run %s is still working, or waits for your answer. Let it finish, or stop it with `goalpost goal stop %[1]s`", id)
+		}
+		time.Sleep(ownerRetry)
+	}
+	return session, release, err
 }

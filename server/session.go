@@ -38,7 +38,7 @@ func (s *server) newSession(ctx context.Context, _ protocol.None) (*protocol.Ses
 func (s *server) openSession(ctx context.Context, target protocol.Target) (*protocol.Session, error) {
 	session, err := s.host.Find(target, runner.LatestSession)
 	if session == nil {
-		return nil, err
+		return nil, s.orCleared(target, err)
 	}
 	return s.open(ctx, session)
 }

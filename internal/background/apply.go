@@ -172,7 +172,7 @@ func (m *merge) refusal(run *Run, appliedBefore bool) error {
 	if appliedBefore {
 		opening = "run %s was applied before, and doing so again would conflict with later changes, so nothing was changed:"
 	}
-	return fmt.Errorf(opening+"\n%s\nSettle these here or in the run's worktree, %s, and apply again", run.ID, strings.Join(lines, "\n"), run.Worktree)
+	return fmt.Errorf(opening+"\n%s\nUndo one side's change to each, or put your merged version on both sides, and apply again. The run's files are in %s", run.ID, strings.Join(lines, "\n"), run.Worktree)
 }
 
 func (m *merge) files(run *Run) (files []protocol.FileChange) {

@@ -204,6 +204,7 @@ func TestAKilledRunResumesDetachedWithItsOptions(t *testing.T) {
 	p.Run("runs", "rm", id).Expect(1, "not applied")
 	p.Run("goal", "clear", id).Expect(0)
 	waitForRun(t, p, id, protocol.RunPaused)
+	p.Run("runs", "resume", id).Expect(1, "no goal any more")
 	p.Run("runs", "apply", id[:4]).Expect(0, "1 file changed", "added done.txt")
 	p.Run("runs", "rm", id).Expect(0)
 	expectNoTrace(t, p)
@@ -271,4 +272,41 @@ func TestARunInASubfolderCommitsAndIgnoresTheCallersGitVariables(t *testing.T) {
 	if got := p.Read("done.txt"); got != "one\n" {
 		t.Errorf("done.txt is %q", got)
 	}
+}
+
+func TestApplyWarnsOfUnverifiedWorkAndOutlastsADamagedGoal(t *testing.T) {
+	p := repository(t, modeltest.Script{Steps: []modeltest.Step{
+		modeltest.Write("done.txt", "x"), modeltest.Text("Done."), modeltest.Write("later.txt", "x"), modeltest.Text("Added."),
+	}})
+	id := startWritingDone(p)
+	run := waitForRun(t, p, id, protocol.RunComplete)
+	if result := p.Run("runs", "apply").Expect(0, "added done.txt"); strings.Contains(result.Stdout, "⚠") {
+		t.Errorf("verified work has a warning: %v", result)
+	}
+	p.Run("run", "--session", id, "Add later.txt").Expect(0, "Added.")
+	p.Run("runs", "rm").Expect(1, "not applied")
+	p.Run("runs", "apply").Expect(0, "added later.txt", "no check has covered the latest changes to 1 file")
+
+	for path, text := range map[string]string{filepath.Join(run.Goal.Dir, "goal.json"): "{", filepath.Join(run.Worktree, "last.txt"): "x"} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.Run("runs", "rm").Expect(1, "not applied")
+	p.Run("runs", "apply").Expect(0, "added last.txt", "not complete")
+	p.Run("runs", "rm").Expect(0)
+	expectNoTrace(t, p)
+}
+
+func TestAPermissionWaitsAsNeedsInputAndForceRemovesAWorkingRun(t *testing.T) {
+	p := repository(t, modeltest.Script{Steps: []modeltest.Step{modeltest.Write("done.txt", "x")}})
+	id := startWritingDone(p, "--permissions", "ask")
+	waitForRun(t, p, id, protocol.RunNeedsInput)
+	p.Run("goal", "stop", id).Expect(0)
+
+	// A resume with no terminal, and no flag, makes the run neither unattended nor less strict.
+	p.Model.Append(modeltest.Write("done.txt", "x"))
+	p.Run("goal", "resume", id).Expect(3, "Allow write?")
+	p.Run("runs", "rm", "--force", id).Expect(0)
+	expectNoTrace(t, p)
 }
