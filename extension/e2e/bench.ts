@@ -25,7 +25,7 @@ async function activation(w: Window): Promise<number> {
 
 /** From the time that the server stamps on a change, before it stores it, to the end of the frame that shows it. */
 async function stateChanges(editor: Editor, w: Window): Promise<number[]> {
-  await editor.model.load({ steps: [propose], loop: [forever] });
+  await editor.model.load({ steps: [...propose], loop: [forever] });
   await w.send(`/goal ${objective}`);
   await w.button("Approve").click();
   await w.goalIs("Working");

@@ -17,6 +17,7 @@ const quietEditor = {
   "git.enabled": false,
   "editor.minimap.enabled": false,
   "javascript.validate.enable": false,
+  "remote.autoForwardPorts": false,
   "security.workspace.trust.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
   "workbench.colorTheme": "Dark Modern",
@@ -41,6 +42,7 @@ export class Editor {
   private browser: BrowserContext | undefined;
   private url = "";
   private projects = 0;
+  private machine = {};
 
   async start(): Promise<void> {
     mkdirSync(this.env.HOME);
@@ -64,6 +66,7 @@ export class Editor {
       args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
       env: { HOME: this.env.HOME, PATH: this.env.PATH },
       viewport: { width: 1280, height: 860 },
+      reducedMotion: "reduce", // without a GPU, a spinner takes most of a core
       handleSIGINT: false,
       handleSIGTERM: false,
     });
@@ -85,6 +88,7 @@ export class Editor {
 
   /** Replaces the machine's settings. By default they choose the scripted model. */
   setMachine(changes: object = {}): void {
+    this.machine = changes;
     this.writeSettings("Machine", { "goalpost.model": "openai/scripted", "goalpost.baseUrl": `${this.model.url}/v1`, ...changes });
   }
 
@@ -97,7 +101,7 @@ export class Editor {
     const page = await this.browser!.newPage();
     const query = path ? `${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}` : "ew=true";
     await page.goto(`${this.url}?${query}`);
-    const window = new Window(page, (theme) => this.setUser({ "workbench.colorTheme": theme }));
+    const window = new Window(page, (theme) => this.setMachine({ ...this.machine, "workbench.colorTheme": theme }));
     await window.showView();
     return window;
   }

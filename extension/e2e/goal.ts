@@ -31,11 +31,10 @@ export const goalFlows: Flows = {
   async "a goal with attachments is approved, paused, resumed, verified and restarted"(editor) {
     const { model } = editor;
     const project = editor.project();
-    const notes = join(project, "..", "notes.txt");
-    writeFileSync(notes, "Finance wants whole cents.");
+    writeFileSync(join(project, "notes.txt"), "Finance wants whole cents.");
     await model.load({
       steps: [
-        readCart, propose,
+        readCart, ...propose,
         { ...mendQuantity, text: "`subtotal` ignores the quantity." }, { text: "Quantities now count, so **this is done**.", hold: "first" },
         { ...mendCents, text: "Not yet: 15% off 999 gives `849.15`. I will round the result." },
         call("bash", { command: "node --test" }), { text: "Totals now count quantities and round to whole cents." },
@@ -51,7 +50,7 @@ export const goalFlows: Flows = {
     await w.composer.fill(objective);
     await pasteImage(w, "receipt.png");
     await w.button("Attach files").click();
-    await w.input("Attach images or text files", notes);
+    await w.pick("notes.txt");
     await w.button("Remove notes.txt").waitFor();
     await w.inspect("goal-mode");
     await w.button("Start goal").click();
@@ -70,10 +69,10 @@ export const goalFlows: Flows = {
     await model.release("first");
     await w.goalIs("Paused");
     await w.statusIs("goal 1/2 · iteration 1 · Paused");
-    await w.button(/Discounts give whole cents/).click();
+    await w.button("Fails Discounts give whole cents").click();
     await w.goal.getByText("849.15").waitFor();
     await w.inspect("paused");
-    await w.button(/Discounts give whole cents/).click();
+    await w.button("Fails Discounts give whole cents").click();
     assert.equal(await w.toast(/[Gg]oal/).count(), 0, "the user's own pause is no news");
 
     await w.button("Resume").click();
@@ -153,7 +152,7 @@ export const goalFlows: Flows = {
       ],
     });
     await model.load({
-      steps: [flagged, propose, { text: "BLOCKED: Should half a cent round up or down?" }, { text: "Up it is.", hold: "answered" }],
+      steps: [flagged, { text: "Three criteria." }, ...propose, { text: "BLOCKED: Should half a cent round up or down?" }, { text: "Up it is.", hold: "answered" }],
       loop: [forever],
     });
     const w = await editor.open(editor.project());

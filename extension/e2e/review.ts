@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Flows } from "./editor";
 import { call } from "./model";
@@ -12,10 +12,11 @@ export const reviewFlows: Flows = {
     const project = editor.project();
     const original = cart(project);
     await model.load({
-      steps: [readCart, propose, mendQuantity, call("write", { path: "tax.js", content: "export const rate = 20;\n" }), { text: "Half done.", hold: "edited" }],
+      steps: [readCart, ...propose, mendQuantity, call("write", { path: "tax.js", content: "export const rate = 20;\n" }), { text: "Half done.", hold: "edited" }],
       loop: [forever],
     });
-    const w = await editor.open(project);
+    symlinkSync(project, `${project}-link`); // the server reports real paths, which the editor does not know
+    const w = await editor.open(`${project}-link`);
     await w.send(`/goal ${objective}`);
     await w.button("Approve").click();
     await model.held("edited");
@@ -63,7 +64,8 @@ export const reviewFlows: Flows = {
     const { model } = editor;
     const project = editor.project();
     await model.load({ steps: [readCart, mendQuantity, { text: "One of two." }, mendCents, { text: "It was refused.", hold: "refused" }] });
-    const w = await editor.open(project);
+    symlinkSync(project, `${project}-link`);
+    const w = await editor.open(`${project}-link`);
     await w.send("Mend the quantities.");
     await w.sees("One of two.");
     await w.idle();
@@ -92,7 +94,7 @@ export const reviewFlows: Flows = {
     const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
     for (const words of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) execFileSync("git", words, { cwd: project, env: editor.env, stdio: "pipe" });
     const original = cart(project);
-    await editor.model.load({ steps: [readCart, propose, mendQuantity, mendCents, { text: "Both are mended." }] });
+    await editor.model.load({ steps: [readCart, ...propose, mendQuantity, mendCents, { text: "Both are mended." }] });
     const w = await editor.open(project);
     const act = async (name: string): Promise<void> => {
       await w.row("Cart totals").hover();

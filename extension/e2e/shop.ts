@@ -5,16 +5,16 @@ import { call, type Step } from "./model";
 
 export const objective = "Cart totals respect quantities and come out in whole cents.";
 
-export const propose = call(
-  "goal_criteria",
-  {
+/** A whole drafting turn. */
+export const propose: Step[] = [
+  call("goal_criteria", {
     criteria: [
       { id: "quantity", title: "Each line counts once per unit", check: "node --test subtotal.test.js" },
       { id: "cents", title: "Discounts give whole cents", check: "node --test discount.test.js" },
     ],
-  },
-  "Two tests describe this, and both fail.",
-);
+  }),
+  { text: "Two tests describe this, and both fail." },
+];
 
 export const readCart = call("read", { path: "cart.js" });
 

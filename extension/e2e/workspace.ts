@@ -17,7 +17,7 @@ export const workspaceFlows: Flows = {
     const { model } = editor;
     const project = editor.project();
     const pidFile = recordServer(editor, project);
-    await model.load({ steps: [propose, { hold: "crash" }, { hold: "reload" }, { hold: "watched" }], loop: [forever] });
+    await model.load({ steps: [...propose, { hold: "crash" }, { hold: "reload" }, { hold: "watched" }], loop: [forever] });
     const w = await editor.open(project);
     await w.send(`/goal ${objective}`);
     await w.button("Approve").click();
@@ -49,7 +49,7 @@ export const workspaceFlows: Flows = {
     const [front, back] = [editor.project("front"), editor.project("back")];
     const workspace = join(front, "..", "both.code-workspace");
     writeFileSync(workspace, JSON.stringify({ folders: [{ path: front }, { path: back }] }));
-    await editor.model.load({ steps: [propose], loop: [{ text: "Hello from the back." }] });
+    await editor.model.load({ steps: [...propose], loop: [{ text: "Hello from the back." }] });
     const w = await editor.open(workspace);
     await w.send(`/goal ${objective}`);
     await w.goalIs("Awaiting approval");

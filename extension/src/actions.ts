@@ -4,6 +4,7 @@ import { openDiff } from "./diffs";
 import type { Drafts } from "./drafts";
 import { fileFinder } from "./files";
 import { viewCommands } from "./messages";
+import { editorUri } from "./paths";
 import type { Projects } from "./projects";
 import type { Target } from "./protocol.gen";
 import type { Handlers } from "./view";
@@ -11,7 +12,7 @@ import type { Handlers } from "./view";
 /** Carries out what the view asks for, in the session that it shows. */
 export function viewActions(projects: Projects, drafts: Drafts): Handlers {
   const findFiles = fileFinder();
-  const root = (): string => projects.required.shown?.session?.root ?? projects.required.root;
+  const root = (): string => projects.required.shown?.session?.root ?? projects.required.setup?.root ?? projects.required.root;
   const shown = (): Target => {
     if (!projects.required.shown) throw new Error("No session is open.");
     return { sessionId: projects.required.shown.id };
@@ -22,6 +23,7 @@ export function viewActions(projects: Projects, drafts: Drafts): Handlers {
     send: (draft) => projects.required.send(draft),
     dismiss: () => projects.required.setAside(undefined),
     loadEarlier: () => projects.required.loadEarlier(),
+    loadCommands: () => projects.required.loadCommands(),
     findFiles: (query) => findFiles(root(), query),
     resolveUris: (uris) => uris.map((uri) => vscode.Uri.parse(uri).with({ scheme: "file", authority: "" }).fsPath),
 
@@ -56,7 +58,7 @@ export function viewActions(projects: Projects, drafts: Drafts): Handlers {
     },
     async openFile(path, line) {
       const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-      await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(resolve(root(), path)), { selection });
+      await vscode.commands.executeCommand("vscode.open", editorUri(resolve(root(), path)), { selection });
     },
     openDiff: (path, tree) => openDiff({ project: projects.required.root, ...shown(), root: root(), tree }, path),
   };

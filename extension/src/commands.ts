@@ -115,7 +115,7 @@ function setupCommands(context: vscode.ExtensionContext, projects: Projects, vie
   return {
     chooseModel: (provider?: unknown) => chooseWorker(context, projects.required, typeof provider === "string" ? (provider as Provider) : undefined),
     forgetKeys: () => forgetKeys(context),
-    doctor: async () => showAside(projects, view, { kind: "setup", setup: await projects.required.request("project/doctor", {}) }),
+    doctor: async () => showAside(projects, view, { kind: "setup", setup: await projects.required.checkSetup() }),
     restartServer: () => projects.required.restart(),
     openSettings: () => execute("workbench.action.openSettings", `@ext:${context.extension.id}`),
     openWalkthrough: () => execute("workbench.action.openWalkthrough", `${context.extension.id}#start`),
@@ -130,7 +130,7 @@ function setupCommands(context: vscode.ExtensionContext, projects: Projects, vie
       const detail = "Its .goalpost/config.toml may then loosen permissions, redirect the model and start programs.";
       if (!(await vscode.window.showWarningMessage("Trust this project's configuration?", { modal: true, detail }, "Trust"))) return;
       const settings = await project.request("project/trust", {});
-      project.restartWhenIdle();
+      await project.checkSetup();
       await showAside(projects, view, { kind: "reply", text: ["Trusted.", ...settings].join("\n") });
     },
   };

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import * as vscode from "vscode";
+import { editorUri } from "./paths";
 import type { Projects } from "./projects";
 import type { FileChange } from "./protocol.gen";
 import { baseName, inert } from "./wording";
@@ -23,8 +23,8 @@ function storedUri(stored: Stored, path: string): vscode.Uri {
 }
 
 export async function openDiff(stored: Stored, path: string): Promise<void> {
-  const file = join(stored.root, path);
-  const now = existsSync(file) ? vscode.Uri.file(file) : storedUri({ ...stored, tree: "" }, path);
+  const file = editorUri(stored.root, path);
+  const now = existsSync(file.fsPath) ? file : storedUri({ ...stored, tree: "" }, path);
   await vscode.commands.executeCommand("vscode.diff", storedUri(stored, path), now, `${baseName(path)} (Before ↔ Now)`);
 }
 
@@ -32,7 +32,7 @@ export async function openDiff(stored: Stored, path: string): Promise<void> {
 export async function openChanges(title: string, stored: Stored, files: FileChange[]): Promise<void> {
   if (!files.length) return void vscode.window.showInformationMessage(inert(`${title}: no file differs.`));
   const rows = files.map(({ path, kind }) => {
-    const now = vscode.Uri.file(join(stored.root, path));
+    const now = editorUri(stored.root, path);
     return [now, kind === "added" ? undefined : storedUri(stored, path), kind === "deleted" ? undefined : now];
   });
   await vscode.commands.executeCommand("vscode.changes", title, rows);

@@ -1,14 +1,18 @@
 // What the rest of the window shows of the goal: the status bar, badges on files, and context keys for menus.
-import { join } from "node:path";
 import * as vscode from "vscode";
+import { sameItems } from "./lists";
+import { editorUri } from "./paths";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
+import type { Session } from "./protocol.gen";
 import { oneLine, statusLine } from "./wording";
 
-/** Returns a project's unverified files as absolute paths. */
-function unverifiedFiles({ foremost }: Project): string[] {
-  const holder = foremost?.goal ?? foremost?.session;
-  return holder?.unverifiedFiles.map((path) => join(holder.root, path)) ?? [];
+type Unverified = Pick<Session, "root" | "unverifiedFiles">;
+
+const nothing: Unverified = { root: "", unverifiedFiles: [] };
+
+function unverifiedIn({ foremost }: Project): Unverified {
+  return foremost?.goal ?? foremost?.session ?? nothing;
 }
 
 export function showStatusBar(projects: Projects): vscode.Disposable {
@@ -17,7 +21,7 @@ export function showStatusBar(projects: Projects): vscode.Disposable {
   item.command = "goalpost.showControls";
   projects.onDidChange(() => {
     const project = projects.current;
-    const line = project && !project.failure && statusLine(project.goal, unverifiedFiles(project).length);
+    const line = project && !project.failure && statusLine(project.goal, unverifiedIn(project).unverifiedFiles.length);
     if (!line) return item.hide();
     const { goal, foremost } = project;
     item.text = `$(target) ${line}`;
@@ -34,9 +38,12 @@ export function showBadges(projects: Projects): vscode.Disposable {
   const changes = new vscode.EventEmitter<vscode.Uri[]>();
   const badge = new vscode.FileDecoration("◎", "Unverified: changed since the checks last ran", new vscode.ThemeColor("goalpost.unverifiedForeground"));
   let marked = new Set<string>();
+  let lists: Unverified[] = [];
   projects.onDidChange(() => {
-    const old = marked;
-    marked = new Set(projects.all.flatMap(unverifiedFiles));
+    const [old, oldLists] = [marked, lists];
+    lists = projects.all.map(unverifiedIn);
+    if (sameItems(lists, oldLists)) return;
+    marked = new Set(lists.flatMap(({ root, unverifiedFiles }) => unverifiedFiles.map((path) => editorUri(root, path).fsPath)));
     const changed = [...old, ...marked].filter((path) => old.has(path) !== marked.has(path));
     if (changed.length) changes.fire(changed.map((path) => vscode.Uri.file(path)));
   });

@@ -1,4 +1,5 @@
 // What the extension and its webview say to each other.
+import type { Splice } from "./lists";
 import type {
   AnswerParams, ApproveParams, Goal, Item, Report, RewindParams, RewindPreview, Session, Setup, SlashCommand, StartParams,
 } from "./protocol.gen";
@@ -39,24 +40,6 @@ export interface ViewState {
   aside: Aside | null;
 }
 
-/** Turns one list of items into the next, as Array.splice does. */
-export interface Splice {
-  start: number;
-  remove: number;
-  items: Item[];
-}
-
-/** Returns the smallest splice between two lists, comparing items by identity. */
-export function spliceBetween(old: readonly Item[], next: readonly Item[]): Splice | undefined {
-  const shared = Math.min(old.length, next.length);
-  let start = 0;
-  let tail = 0;
-  while (start < shared && old[start] === next[start]) start++;
-  while (tail < shared - start && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
-  const splice = { start, remove: old.length - start - tail, items: next.slice(start, next.length - tail) };
-  return splice.remove + splice.items.length ? splice : undefined;
-}
-
 export type Provider = "anthropic" | "openai" | "server" | "agent";
 
 /** The extension's commands that the view's buttons run. */
@@ -78,6 +61,7 @@ export interface Actions {
   rewind(params: RewindParams): void;
   dismiss(): void;
   loadEarlier(): void;
+  loadCommands(): void;
   run(command: (typeof viewCommands)[number], provider?: Provider): void;
   findFiles(query: string): string[];
   /** These three return paths to attach. */
@@ -100,6 +84,6 @@ export interface ToExtension {
 export type Cue = { to: "composer"; goalMode?: true; attach?: string[] } | { to: "controls" };
 
 export type ToView =
-  | { type: "update"; state: Partial<ViewState>; splice?: Splice }
+  | { type: "update"; state: Partial<ViewState>; splice?: Splice<Item> }
   | { type: "result"; id: number; value?: unknown; error?: string }
   | { type: "cue"; cue: Cue };

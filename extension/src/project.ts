@@ -95,6 +95,19 @@ export class Project {
     this.changed();
   }
 
+  /** Asks again what is set up, since the server reads config.toml afresh for each turn. */
+  async checkSetup(): Promise<Setup> {
+    const setup = (this.setup = await this.request("project/doctor", {}));
+    this.changed();
+    return setup;
+  }
+
+  /** The list is fetched only when the user reaches for it, since it starts the MCP servers. */
+  async loadCommands(): Promise<void> {
+    this.commands = await this.request("session/commands", {});
+    this.changed();
+  }
+
   /** Hands a draft to the server. Resolves to whether the composer is to be in goal mode next. */
   async send(draft: Draft): Promise<boolean> {
     const { text, options } = draft;
@@ -141,11 +154,6 @@ export class Project {
       });
       await this.load(server.request);
       this.server = server;
-      // The list may wait for MCP servers, and nothing else should wait for it.
-      server.request("session/commands", {}).then(
-        (commands) => ((this.commands = commands), this.changed()),
-        (error) => this.host.logged(`Cannot list the commands: ${causeOf(error)}`),
-      );
       void this.poll();
     } catch (error) {
       this.failure = causeOf(error);
@@ -180,6 +188,7 @@ export class Project {
 
   private notified(notice: Notice): void {
     if (notice.method === "textDocument/publishDiagnostics") return this.host.published(notice.params);
+    if (notice.method === "window/showMessage") return this.setAside({ kind: "warning", text: notice.params.message });
     const id = notice.method === "session/didChange" ? notice.params.session.id : notice.params?.sessionId;
     if (!id) return; // one of LSP's own, which this client does not draw
     const conversation = this.conversation(id);

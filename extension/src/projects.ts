@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
+import { editorUri } from "./paths";
 import { Project } from "./project";
 import { startServer, type Published } from "./server";
 import { affectsLaunch, launchFor } from "./settings";
+import { causeOf } from "./wording";
 
 const pollMs = 3000;
 const folderKey = "folder";
@@ -25,6 +27,8 @@ export class Projects implements vscode.Disposable {
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.followFolders()),
       vscode.workspace.onDidChangeConfiguration((event) => affectsLaunch(event) && this.relaunch()),
+      vscode.workspace.onDidSaveTextDocument(({ fileName }) => fileName.endsWith("config.toml") && this.checkSetup()),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.checkSetup()),
       context.secrets.onDidChange(() => this.relaunch()),
     );
     this.followFolders();
@@ -66,7 +70,7 @@ export class Projects implements vscode.Disposable {
         return startServer(await launchFor(this.context, root), listener);
       },
       changed: () => this.changed(),
-      published: (published) => diagnostics.set(vscode.Uri.parse(published.uri), published.diagnostics.map(toDiagnostic)),
+      published: ({ uri, diagnostics: found }) => diagnostics.set(editorUri(vscode.Uri.parse(uri).fsPath), found.map(toDiagnostic)),
       logged: (line) => this.log.info(line),
     });
     this.started.set(root, { project, diagnostics });
@@ -89,6 +93,10 @@ export class Projects implements vscode.Disposable {
 
   private relaunch(): void {
     for (const project of this.all) project.restartWhenIdle();
+  }
+
+  private checkSetup(): void {
+    if (this.current?.server) this.current.checkSetup().catch((error) => this.log.warn(causeOf(error)));
   }
 
   /** An unfocused window asks only while a background run could have news. */

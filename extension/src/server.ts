@@ -23,7 +23,10 @@ export interface Published {
   diagnostics: { range: { start: Position; end: Position }; message: string; severity?: number; source?: string }[];
 }
 
-type Incoming = Notifications & { "textDocument/publishDiagnostics": Published };
+interface Incoming extends Notifications {
+  "textDocument/publishDiagnostics": Published;
+  "window/showMessage": { message: string };
+}
 
 /** A notification from the server. */
 export type Notice = { [M in keyof Incoming]: { method: M; params: Incoming[M] } }[keyof Incoming];

@@ -35,7 +35,7 @@ export async function forgetKeys({ secrets }: vscode.ExtensionContext): Promise<
 }
 
 async function chooseAgent(project: Project): Promise<Choice | undefined> {
-  const { agents } = await project.request("project/doctor", {});
+  const { agents } = await project.checkSetup();
   if (!agents.length) {
     throw new Error("No external agent was found. Install one that speaks the Agent Client Protocol, or name it under [agents] in config.toml.");
   }

@@ -1,6 +1,8 @@
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { Stored } from "./diffs";
+import { sameItems } from "./lists";
+import { editorUri } from "./paths";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Changes, Checkpoint, Run } from "./protocol.gen";
@@ -27,7 +29,7 @@ export function showTree(
   let timer: NodeJS.Timeout | undefined;
   projects.onDidChange(() => {
     const now = projects.current ? [projects.current.server, ...inputs(projects.current)] : [];
-    if (now.length === known.length && now.every((input, i) => input === known[i])) return;
+    if (sameItems(now, known)) return;
     known = now;
     timer ??= setTimeout(() => {
       timer = undefined;
@@ -55,7 +57,7 @@ export function storedOf(project: Project, sessionId: string | undefined, change
 export function fileRows(project: Project, sessionId: string, changes: Changes): Row[] {
   const stored = storedOf(project, sessionId, changes);
   return changes.files.map(({ path, kind }) => ({
-    resourceUri: vscode.Uri.file(join(changes.root, path)),
+    resourceUri: editorUri(changes.root, path),
     description: [posix.dirname(path).replace(/^\.$/, ""), kind === "modified" ? "" : `(${kind})`].join(" ").trim(),
     tooltip: `${path}: ${kind}`,
     command: { title: "Open diff", command: "goalpost.openDiff", arguments: [stored, path] },

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { spliceBetween, type Actions, type Cue, type Draft, type ToExtension, type ToView, type ViewState } from "./messages";
+import { spliceBetween } from "./lists";
+import type { Actions, Cue, Draft, ToExtension, ToView, ViewState } from "./messages";
 import type { Projects } from "./projects";
 import type { Item } from "./protocol.gen";
 import { causeOf } from "./wording";
@@ -70,7 +71,7 @@ export class ChatView implements vscode.WebviewViewProvider {
     if (changed.length || splice) this.post({ type: "update", state: Object.fromEntries(changed), splice });
     for (const cue of this.cues.splice(0)) this.post({ type: "cue", cue });
     const waiting = (state.session?.prompts.length ?? 0) + (state.goal?.pending ? 1 : 0);
-    if (waiting !== (this.view.badge?.value ?? 0)) this.view.badge = { value: waiting, tooltip: waiting ? "Goalpost needs you" : "" };
+    if (waiting !== (this.view.badge?.value ?? 0)) this.view.badge = { value: waiting, tooltip: waiting ? "Waiting for your answer" : "" };
   }
 
   private post(message: ToView): void {

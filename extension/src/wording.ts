@@ -51,7 +51,7 @@ export function statusLine(goal: Goal | null, unverifiedFiles: number): string {
 /** The codicon for where a goal stands. */
 export function goalIcon(goal: Goal): string {
   if (goal.phase === "approval") return "bell-dot";
-  return { active: "loading~spin", paused: "debug-pause", blocked: "warning", complete: "pass-filled" }[goal.status];
+  return { active: "target", paused: "debug-pause", blocked: "warning", complete: "pass-filled" }[goal.status];
 }
 
 /** "45 s", "12 min", "1 h 5 min". */

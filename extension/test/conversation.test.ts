@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Conversation } from "../src/conversation";
-import { spliceBetween } from "../src/messages";
+import { spliceBetween } from "../src/lists";
 import type { HistoryPage } from "../src/protocol.gen";
 import type { Call } from "../src/server";
 import { goal, item, session } from "./fixtures";

@@ -15,7 +15,6 @@ async function started(overrides: Answers = {}) {
     "project/doctor": () => ({ worker: "m" }),
     "session/open": ({ sessionId }: { sessionId?: string }) => (sessionId ? session({ id: sessionId }) : null),
     "session/history": () => ({ items: [], before: 0 }),
-    "session/commands": () => [{ name: "goal pause" }],
     "session/send": () => ({ sessionId: "s" }),
     "goal/start": () => goal(),
     "goal/get": () => null,

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { SlashCommand } from "../protocol.gen";
-import { ask } from "./bridge";
+import { act, ask } from "./bridge";
 import { isEnter } from "./parts";
 import { suggestCommands, suggestFiles, wordAt, type Suggestion } from "./suggest";
 
@@ -27,6 +27,7 @@ export function useCompletion(text: string, caret: number, commands: SlashComman
     else void ask("findFiles", fileQuery).then((paths) => wanted && setFound(paths));
     return () => void (wanted = false);
   }, [fileQuery]);
+  useEffect(() => void (text.startsWith("/") && act("loadCommands")), [text.startsWith("/")]);
   useEffect(() => void (closedAt !== text && setClosedAt(undefined)), [text]);
 
   const suggestions = !word ? [] : word.kind === "file" ? suggestFiles(found) : suggestCommands(commands, word.query);
