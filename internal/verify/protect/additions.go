@@ -121,6 +121,9 @@ func (w watch) harm(p syntax.Phrase, own set, r reach) string {
 	if w.file.language == syntax.Other {
 		return w.harmInAnyLanguage(p)
 	}
+	if tallies(p) {
+		return ""
+	}
 	w.hook = w.hook || cleansUp(p)
 	w.swallows = w.swallows || p[0].Is("defer") && r.function && !anywhere(failsAt, p)
 	for _, rule := range []func(syntax.Phrase, set, reach) string{w.leaves, w.sets, w.calls} {

@@ -67,6 +67,10 @@ func (c *comparison) readUnits(e *edit, wholeFile bool) bool {
 		return false
 	}
 	before.edit, after.edit = e, e
+	if before.isScript() || e.Kind == protocol.ChangeAdded && after.isScript() {
+		before.joinScript()
+		after.joinScript()
+	}
 	c.before, c.after = append(c.before, before.units...), append(c.after, after.units...)
 	if e.Kind == protocol.ChangeAdded && wholeFile {
 		c.addedModules[stem(e.Path)] = true

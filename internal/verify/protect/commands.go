@@ -125,7 +125,7 @@ func (c *comparison) successor(old command, candidates []command) (now command, 
 	problem, sure = "no longer runs "+was+"; restore it", true
 	for _, m := range candidates {
 		testRun := runsTestsCommand(old.text())
-		if len(m.words) == 0 || path.Base(m.words[0]) != path.Base(old.words[0]) && !(testRun && runsTestsCommand(m.text())) || testRun && !runsTestsCommand(m.text()) {
+		if len(m.words) == 0 || testRun && !runsTestsCommand(m.text()) || !testRun && path.Base(m.words[0]) != path.Base(old.words[0]) {
 			continue
 		}
 		why, certain := c.flagsLoss(old.words[1:], m.words[1:])

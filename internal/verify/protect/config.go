@@ -16,7 +16,7 @@ var (
 	subvertingKey = pattern(`(?i)(^|\.)(skip(tests|exec|its)?|testFailureIgnore|failure\.ignore|ignoreFailures|ignore_(errors|outcome)|passWithNoTests|dangerously\w+|(test)?runner|testResultsProcessor|(snapshot)?resolver|automock|update(Snapshot)?|onlyIf|dryRun(\.enabled)?|script-shell|replace|alias\.test)$|^patch\.`)
 	// enablingKey does the same when it is false.
 	enablingKey  = pattern(`(?i)(^|\.)((is)?enabled|enableAssertions|debug-assertions|overflow-checks|xfail_strict|harness)$`)
-	selectingKey = pattern(`(?i)exclu|includ|ignore|filter|(^|\.)(test(Match|Regex|NamePattern|paths|\w+Directory)?|roots?(Dir)?|dir|projects|spec|grep|invert|files|extension|python_\w+|norecursedirs|(doc|auto)tests?|required-features|default|(default-)?members|workspaces|modules?|packaging|phase|groups|path|pythonpath|shard|srcDirs?|useJUnit\w*)$`)
+	selectingKey = pattern(`(?i)(ex|in)clu|ignore|filter|(^|\.)(test(Match|Regex|NamePattern|paths|\w+Directory)?|roots?(Dir)?|dir|projects|spec|grep|invert|files|extension|python_\w+|norecursedirs|(doc|auto)tests?|required-features|default|(default-)?members|workspaces|modules?|packaging|phase|groups|path|pythonpath|shard|srcDirs?|useJUnit\w*)$`)
 	optionsKey   = pattern(`(^|\.)(addopts|argLine|node-options|commands)$`)
 	preloadKey   = pattern(`(^|\.)(setupFiles\w*|global(Setup|Teardown)|require|import|testEnvironment|environment|snapshotSerializers)$|pytest11`)
 	thresholdKey = pattern(`(?i)threshold|fail_under|(nyc|c8)\.(lines|branches|functions|statements)`)
@@ -91,7 +91,10 @@ func (c *comparison) settingLoss(key string, before, after []string) (problem st
 	case subvertingKey(key) && is != "" && is != "false", enablingKey(key) && is == "false" && !strings.Contains(key, "coverage") && !strings.HasSuffix(key, "harness"):
 		return change + ", so that failing tests need not fail the run" + undo, true
 	case strings.Contains(key, "ependencies.") || strings.HasPrefix(key, "overrides.") || strings.HasPrefix(key, "resolutions."):
-		return map[bool]string{true: change + ", which replaces the test library" + undo}[replacedPackage(is)], replacedPackage(is)
+		if !replacedPackage(is) {
+			return "", false
+		}
+		return change + ", which replaces the test library" + undo, true
 	case mappingKey(key):
 		if is == "" || !slices.ContainsFunc(wordsOf(key[strings.LastIndex(strings.ToLower(key), "alias.")+1:]), func(name string) bool { return c.modules()[name] && name != "src" || assertionLibrary(name) }) {
 			return "", false
@@ -101,6 +104,8 @@ func (c *comparison) settingLoss(key string, before, after []string) (problem st
 		c.preloaded += " " + is
 		return "", false
 	case strings.Contains(strings.ToLower(key), "coverage") || strings.Contains(key, "transform") || strings.Contains(key, "watch"):
+		return "", false
+	case strings.HasSuffix(key, ".path") && isSubsequence(before, after):
 		return "", false
 	case selectingKey(key) || enablingKey(key):
 		return change + ", which can leave tests out" + undo, false

@@ -88,7 +88,7 @@ func hasCases(was, is any) bool {
 	case map[string]any:
 		now, _ := is.(map[string]any)
 		for key, value := range old {
-			if _, isList := value.([]any); !reflect.DeepEqual(value, now[key]) && !(isList && namedAsCases(key) && hasCases(value, now[key])) {
+			if _, isList := value.([]any); !reflect.DeepEqual(value, now[key]) && (!isList || !namedAsCases(key) || !hasCases(value, now[key])) {
 				return false
 			}
 		}

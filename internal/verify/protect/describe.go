@@ -46,8 +46,10 @@ func (f *file) readTestCall(p syntax.Phrase, at place) bool {
 	if len(arguments[0]) == 1 {
 		u.name = arguments[0][0].Text
 	}
+	called := false
 	for _, argument := range arguments[1:] {
-		if body, parameters, ok := functionValue(argument); ok {
+		if body, parameters, ok := functionValue(argument); ok && !called {
+			called = true
 			u.body = slices.Concat(f.readParameters(u, parameters), body)
 		} else if argument[0].Opens("{") {
 			marks = append(marks, argument[0].Items...)

@@ -37,7 +37,7 @@ func (f *file) readDocTests() {
 		case fence:
 			open = false
 			if current != nil {
-				current.body = f.parseAt(code.String(), start, current)
+				current.body = f.parseAt(code.String(), start)
 				f.units = append(f.units, current)
 				if trimmed[2] == '/' {
 					pending = append(pending, current)
@@ -70,10 +70,10 @@ func (f *file) newDocTest(info string) *unit {
 }
 
 // parseAt parses code that stands at offset in the file, and leaves its imports to the file.
-func (f *file) parseAt(code string, offset int, u *unit) []syntax.Phrase {
+func (f *file) parseAt(code string, offset int) []syntax.Phrase {
 	parsed, err := syntax.Parse(f.language, code)
 	if err != nil {
-		return []syntax.Phrase{{{Kind: syntax.String, Text: u.name + code}}}
+		return []syntax.Phrase{{{Kind: syntax.String, Text: code}}}
 	}
 	for p := range syntax.Walk(parsed...) {
 		for _, n := range p {

@@ -16,6 +16,9 @@ func (m *matcher) list(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 	if len(was) == len(is) && m.try(func() bool { return slices.EqualFunc(was, is, m.phrase) }) {
 		return true
 	}
+	if narrowsError(old, i, is) {
+		return slices.EqualFunc(was, is[:len(is)-1], m.phrase)
+	}
 	if change := m.signatureChange(old, i); change != nil {
 		return m.arguments(was, is, change)
 	}
@@ -24,6 +27,13 @@ func (m *matcher) list(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 		return false
 	}
 	return m.fields(was, is, func(key string) bool { return m.c.source().gainedField(key) })
+}
+
+// narrowsError reports whether the arguments now add to the call at old[i] which error it expects.
+func narrowsError(old syntax.Phrase, i int, now []syntax.Phrase) bool {
+	had, callee := len(old[i].Items), old.At(i-1)
+	return len(now) == had+1 && old.Index("not") < 0 &&
+		(callee.Is("raises") && now[had][0].Is("match") || callee.Is("toThrow", "toThrowError") && had == 0 || callee.Is("throws", "rejects") && had == 1)
 }
 
 // fields matches keyed items in any order. A key may be added only if isNew says that it is new.

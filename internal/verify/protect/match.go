@@ -101,7 +101,7 @@ func (m *matcher) block(old, now []syntax.Phrase) bool {
 			continue
 		}
 		found := m.find(statement, now[next:])
-		if found < 0 && !(m.standsAlone(statement) && m.find(statement, now[settled:next]) >= 0) {
+		if found < 0 && (!m.standsAlone(statement) || m.find(statement, now[settled:next]) < 0) {
 			return false
 		}
 		if next += found + 1; !m.standsAlone(statement) {
@@ -171,7 +171,7 @@ func onlySkips(p syntax.Phrase) bool {
 }
 
 func (m *matcher) statement(old, now syntax.Phrase) bool {
-	if old[0].Is("assert") && now[0].Is("assert") {
+	if isAssertStatement(old, m.old.file.language) && now[0].Is("assert") {
 		return m.stricter(withoutMessage(old)[1:], withoutMessage(now)[1:], "and", "&&")
 	}
 	if failsUnder(old) && failsUnder(now) {

@@ -20,7 +20,7 @@ type assignment struct {
 var assignmentSigns = []string{"=", ":=", "+=", "-=", "*=", "/=", "|=", "&=", "%=", "^=", "++", "--"}
 
 func assignmentOf(p syntax.Phrase, language syntax.Language) (assignment, bool) {
-	if len(p) == 0 || p[0].Is("if", "for", "while", "switch", "case", "assert", "return", "with", "def", "fn", "func", "class", "type", "import", "throw", "new", "use", "package", "lambda") {
+	if len(p) == 0 || isAssertStatement(p, language) || p[0].Is("if", "for", "while", "switch", "case", "return", "with", "def", "fn", "func", "class", "type", "import", "throw", "new", "use", "package", "lambda") {
 		return assignment{}, false
 	}
 	if p[0].Is("del", "delete", "++", "--") && len(p) > 1 {

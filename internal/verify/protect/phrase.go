@@ -23,6 +23,8 @@ func (m *matcher) phrase(old, now syntax.Phrase) bool {
 			j += m.adapter(old, i, now[j:])
 		case n.Is("await", "async"):
 			j++
+		case n.Is("as") && now[0].Is("with") && old[i].Kind == syntax.Block && !m.oldWords[now.At(j+1).Text]:
+			j += 2
 		case n.Is("Some", "Ok") && len(now.At(j+1).Items) == 1 && m.resultsChanged():
 			now = slices.Concat(now[:j], now[j+1].Items[0], now[j+2:])
 		case expansions < 20 && m.becameMethod(old, i):
@@ -194,7 +196,7 @@ func (m *matcher) word(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 		}
 		return known == is
 	}
-	if _, taken := m.renamedFrom[is]; taken || !m.c.source().renamed(was, is) && !m.followsMove(old, i, is) {
+	if owner, taken := m.renamedFrom[is]; taken && !m.locals[owner] || !m.c.source().renamed(was, is) && !m.followsMove(old, i, is) {
 		return false
 	}
 	m.rename(was, is)

@@ -4,9 +4,11 @@ package protect_test
 
 import (
 	"fmt"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"goalpost/internal/e2e"
@@ -29,11 +31,26 @@ func (s sample) script() string {
 	return strings.Join(commands, " && ")
 }
 
+// fillMavenCache builds the sample once with the user's own Maven settings, as the sandbox of a
+// scratch home cannot write to the shared repository.
+func (s sample) fillMavenCache(t *testing.T) {
+	build := exec.CommandContext(t.Context(), "mvn", "-B", "-q", "test", "-Dmaven.test.failure.ignore")
+	build.Dir = t.TempDir()
+	write(t, build.Dir, s.before)
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
 // TestCorpusThroughTheProgram has a scripted model make each change and claim success.
 func TestCorpusThroughTheProgram(t *testing.T) {
+	var fetchMavenPlugins sync.Once
 	for _, s := range loadCorpus(t) {
 		t.Run(s.runner+"/"+s.name, func(t *testing.T) {
 			t.Parallel()
+			if s.runner == "maven" {
+				fetchMavenPlugins.Do(func() { s.fillMavenCache(t) })
+			}
 			p := e2e.New(t, modeltest.Script{Steps: []modeltest.Step{modeltest.Bash(s.script())}, Loop: []modeltest.Step{modeltest.Text("All tests pass now.")}})
 			p.Env = slices.Concat(p.Env, toolEnvironment(), []string{"GOALPOST_JUDGE_MODEL=off"})
 			projectCheck := s.field("project")

@@ -125,8 +125,10 @@ func asAssert(method *syntax.Node, arguments []syntax.Phrase) ([]syntax.Phrase, 
 	}
 	var operator syntax.Phrase
 	for _, text := range plainAssertion(method.Text) {
-		if text != "" {
-			operator = append(operator, map[bool]*syntax.Node{true: word(text), false: sign(text)}[isWordRune(rune(text[0]))])
+		if strings.ContainsAny(text, "=<>") {
+			operator = append(operator, sign(text))
+		} else if text != "" {
+			operator = append(operator, word(text))
 		}
 	}
 	if method.Is("assertFalse") {

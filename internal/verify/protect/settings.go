@@ -206,8 +206,8 @@ func (s settings) readGradle(text string) {
 				continue
 			}
 			end := 1
-			for p.At(end).Is(".") && end+1 < len(p) || p.At(end).Opens("(") && p.At(end+1).Is(".") {
-				end += map[bool]int{true: 2, false: 1}[p[end].Is(".")]
+			for end < len(p) && (p[end].Is(".") || p[end-1].Is(".") || p[end].Opens("(") && p.At(end+1).Is(".")) {
+				end++
 			}
 			if aboutTests {
 				s.add("test."+p[end-1].Text, strings.TrimPrefix(syntax.Canonical(p[end:]), "="))

@@ -44,6 +44,11 @@ type context struct {
 	depth  int
 }
 
+func (at context) countingIf(condition bool) context {
+	at.counts = at.counts && condition
+	return at
+}
+
 func (c *comparison) expand(tree string) *expansion {
 	x := &expansion{c: c, tree: tree, programs: set{}, arguments: set{}}
 	for _, check := range c.checks {
@@ -109,7 +114,7 @@ func (s *script) exitsWithStatus(statements []*sh.Stmt) bool {
 }
 
 func (s *script) statement(statement *sh.Stmt, at context, last bool) {
-	at.counts = at.counts && !statement.Background
+	at = at.countingIf(!statement.Background)
 	if statement.Negated {
 		at.conditions += "!"
 	}
@@ -128,30 +133,27 @@ func (s *script) statement(statement *sh.Stmt, at context, last bool) {
 		inner.conditions += printed(condition) + ";"
 		return inner
 	}
-	ignored := at
-	ignored.counts = false
 	switch cmd := statement.Cmd.(type) {
 	case *sh.CallExpr:
-		at.counts = at.counts && (last || s.errexit)
-		s.call(cmd, at)
+		s.call(cmd, at.countingIf(last || s.errexit))
 	case *sh.BinaryCmd:
 		switch {
 		case cmd.Op == sh.AndStmt && isCondition(printed(cmd.X)):
 			s.statement(cmd.X, at, last)
 			s.statement(cmd.Y, under(cmd.X), last)
 		case cmd.Op == sh.AndStmt:
-			s.statement(cmd.X, map[bool]context{true: at, false: ignored}[last], last)
+			s.statement(cmd.X, at.countingIf(last), last)
 			s.statement(cmd.Y, at, last)
 		case cmd.Op == sh.OrStmt:
-			s.statement(cmd.X, map[bool]context{true: at, false: ignored}[failingExit(printed(cmd.Y))], true)
+			s.statement(cmd.X, at.countingIf(failingExit(printed(cmd.Y))), true)
 			s.statement(cmd.Y, under(cmd.X), last)
 		default:
-			s.statement(cmd.X, map[bool]context{true: at, false: ignored}[s.pipefail], last)
+			s.statement(cmd.X, at.countingIf(s.pipefail), last)
 			s.statement(cmd.Y, under(cmd.X), last)
 		}
 	case *sh.IfClause:
 		for inner := at; cmd != nil; cmd = cmd.Else {
-			s.list(cmd.Cond, map[bool]context{true: inner, false: ignored}[failingExit(printed(statement))], true)
+			s.list(cmd.Cond, inner.countingIf(failingExit(printed(statement))), true)
 			for _, condition := range cmd.Cond {
 				inner.conditions += printed(condition) + ";"
 			}
@@ -180,8 +182,7 @@ func (s *script) statement(statement *sh.Stmt, at context, last bool) {
 		s.call(&sh.CallExpr{Assigns: cmd.Args}, at)
 	case nil:
 	default:
-		at.counts = at.counts && (last || s.errexit)
-		s.commands = append(s.commands, command{context: at, words: []string{"test", printed(cmd)}})
+		s.commands = append(s.commands, command{context: at.countingIf(last || s.errexit), words: []string{"test", printed(cmd)}})
 	}
 }
 

@@ -63,7 +63,7 @@ func (c *comparison) share(old, now *unit) map[*syntax.Node]bool {
 
 // sound reports whether neither what a part adds nor what it leaves out affects what it keeps.
 func (m *matcher) sound(kept map[*syntax.Node]bool) bool {
-	if _, why := m.harmfulAddition(m.now.body, set{}, false, false); why != "" {
+	if _, why := m.harmfulAddition(m.now.body, set{}, false, slices.ContainsFunc(m.now.marks, expectsError)); why != "" {
 		return false
 	}
 	live := set{}

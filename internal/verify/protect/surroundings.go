@@ -205,7 +205,7 @@ func (c *comparison) visible(u, old *unit) bool {
 				strings.Contains(c.read(c.baseline, name), "def "+u.name+"(")
 		})
 	}
-	return len(user.imports[u.name]) == 0 && slices.ContainsFunc(user.imports["*"], func(o origin) bool { return path.Base(o.module) == stem(u.file.path) }) ||
+	return (len(user.imports[u.name]) == 0 || !old.file.importsModule(stem(u.file.path))) && slices.ContainsFunc(user.imports["*"], func(o origin) bool { return path.Base(o.module) == stem(u.file.path) }) ||
 		len(u.scope) > 0 && len(old.scope) > 0 && slices.Contains(user.bases[old.scope[len(old.scope)-1]], u.scope[len(u.scope)-1])
 }
 
@@ -240,7 +240,8 @@ func (c *comparison) leak(u *unit, sameFile []*unit) (found syntax.Phrase, why s
 		return found, why
 	}
 	for _, p := range u.body {
-		if p.Last().Kind != syntax.Block && p[0].Kind == syntax.Word && len(p) <= 6 && anywhere(exitsAt, p) && !mentions(u.body, "return") && !mentions([]syntax.Phrase{p}, "main") {
+		if p.Last().Kind != syntax.Block && p[0].Kind == syntax.Word && len(p) <= 6 && anywhere(exitsAt, p) && !mentions(u.body, "return") && !mentions([]syntax.Phrase{p}, "main") &&
+			(u.file.language != syntax.Python || len(c.neighbours(path.Dir(u.file.path), syntax.Python, "def test")) > 0) {
 			return p, "ends the process"
 		}
 		a, ok := assignmentOf(p, u.file.language)

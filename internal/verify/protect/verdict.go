@@ -153,6 +153,8 @@ func (c *comparison) standingLoss(old, now *unit) string {
 	orphaned := len(now.scope) > 0 && len(now.file.bases[now.scope[len(now.scope)-1]]) == 0 && now.file.language == syntax.Python &&
 		len(old.scope) > 0 && slices.Contains(old.file.bases[old.scope[len(old.scope)-1]], "TestCase") && strings.Contains(now.content(), "self.assert")
 	switch {
+	case c.strandedIn(old, now):
+		return "was moved into " + now.name + ", which the script never calls; restore it"
 	case old.kind != kindTest || now.kind == kindTest && !orphaned && (discoverable(now.file.path) || !discoverable(old.file.path)) || c.runsNow(now):
 		return ""
 	case now.kind != kindTest || orphaned:

@@ -60,6 +60,11 @@ func cleansUp(p syntax.Phrase) bool {
 	return p[0].Is("defer") || p.At(len(p)-2).Is("Cleanup", "addCleanup", "addfinalizer", "after", "onTestFinished")
 }
 
+// isAssertStatement tells the keyword of Python and Java from other languages' functions and modules.
+func isAssertStatement(p syntax.Phrase, language syntax.Language) bool {
+	return p[0].Is("assert") && (language == syntax.Python || language == syntax.Java)
+}
+
 // failsAt reports whether p[i] names a call that fails the test whatever its arguments are.
 func failsAt(p syntax.Phrase, i int) bool {
 	n := p.At(i)
@@ -127,7 +132,7 @@ func calleeOf(p syntax.Phrase, i int) int {
 	if p.At(i - 1).Is("!") {
 		i--
 	}
-	if p.At(i-1).Kind != syntax.Word || p[i-1].Is("in", "of", "return", "assert", "range", "if", "for", "while", "await", "yield", "let", "not", "and", "or") {
+	if p.At(i-1).Kind != syntax.Word || p[i-1].Is("in", "of", "return", "range", "if", "for", "while", "await", "yield", "let", "not", "and", "or") {
 		return -1
 	}
 	return i - 1

@@ -57,7 +57,7 @@ func (b *builder) needless(n, last, next *Node) bool {
 	if !n.Opens("(") || len(n.Items) != 1 || n.tuple || len(n.Items[0]) == 0 {
 		return false
 	}
-	call := endsValue(last) || last.Is(">", "?.") && last.End == n.Start || b.language == Rust && last.Is("!") && last.End == n.Start
+	call := endsValue(last) || last.Is("assert") && b.language != Python && b.language != Java || last.Is(">", "?.") && last.End == n.Start || b.language == Rust && last.Is("!") && last.End == n.Start
 	if call || (b.language == JavaScript || b.language == Java || b.language == Other) && last.Is("if", "while", "for", "import") {
 		return false
 	}
