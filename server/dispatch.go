@@ -98,8 +98,11 @@ func (s *server) handle(ctx context.Context, m message) (any, error) {
 	s.mu.Unlock()
 	run, known := s.handlers[m.method]
 	switch {
-	case m.method == lsp.MethodExit:
+	case m.method == lsp.MethodExit && shutDown:
 		s.end(errExit)
+		return nil, nil
+	case m.method == lsp.MethodExit:
+		s.end(errAbruptExit)
 		return nil, nil
 	case shutDown:
 		return nil, jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server has shut down")

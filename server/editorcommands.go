@@ -43,7 +43,7 @@ func (s *server) executeCommand(ctx context.Context, params commandParams) (show
 	case "approve":
 		_, err = s.approveGoal(ctx, protocol.ApproveParams{})
 	case "answer":
-		err = s.settle(ctx, protocol.AnswerParams{Text: text})
+		err = s.settle(ctx, protocol.AnswerParams{Text: strings.TrimSpace(text)})
 	case "report":
 		shown, err = reply(s.goalReport(ctx, protocol.Target{}))(func(report *protocol.Report) string {
 			if report == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	lsp "go.lsp.dev/protocol"
@@ -16,20 +17,23 @@ import (
 
 // ask puts a prompt to a plain editor, once. The goal is nil for one of the session's prompts.
 func (e *editor) ask(sessionID string, goal *protocol.Goal, prompt protocol.Prompt) {
-	if e.asked[prompt.ID] {
-		return
+	if !e.asked[prompt.ID] {
+		e.asked[prompt.ID] = true
+		e.showPrompt(sessionID, goal, prompt)
 	}
-	e.asked[prompt.ID] = true
+}
+
+func (e *editor) showPrompt(sessionID string, goal *protocol.Goal, prompt protocol.Prompt) {
 	text := strings.TrimSpace(prompt.Text + "\n" + prompt.Detail)
 	if prompt.Kind == protocol.PromptApproval {
 		text = describe.Approval(goal) + "\n" + prompt.Text
 	}
-	if prompt.AcceptsText {
-		text += "\nTo answer in words, use the command goalpost.answer."
-	}
 	if e.can.ShowMessage == nil || len(prompt.Choices) == 0 {
-		e.message(lsp.MessageTypeWarning, text)
+		e.message(lsp.MessageTypeWarning, text+"\nUse the command goalpost.answer with "+answersTo(prompt)+".")
 		return
+	}
+	if prompt.AcceptsText {
+		text += "\nTo answer in words, dismiss this and use the command goalpost.answer"
 	}
 	request := lsp.ShowMessageRequestParams{Type: lsp.MessageTypeInfo, Message: "Goalpost: " + plaintext.Clean(text)}
 	for _, choice := range prompt.Choices {
@@ -51,7 +55,20 @@ func (e *editor) ask(sessionID string, goal *protocol.Goal, prompt protocol.Prom
 	}()
 }
 
-// settle answers whatever prompt is open in a session. A text that names a choice is that choice.
+// answersTo says what the user may type in answer to a prompt.
+func answersTo(prompt protocol.Prompt) string {
+	var answers []string
+	for _, choice := range prompt.Choices {
+		answers = append(answers, strconv.Quote(choice.Label))
+	}
+	if prompt.AcceptsText {
+		answers = append(answers, "your own words")
+	}
+	return strings.Join(answers, " or ")
+}
+
+// settle answers whatever prompt is open in a session. A text that names a choice is that choice,
+// and an empty answer has the prompt shown again.
 func (s *server) settle(ctx context.Context, answer protocol.AnswerParams) error {
 	session, err := s.openSession(ctx, answer.Target)
 	if session == nil {
@@ -68,10 +85,16 @@ func (s *server) settle(ctx context.Context, answer protocol.AnswerParams) error
 	}
 	prompt := prompts[index]
 	answer.PromptID = prompt.ID
-	if slices.ContainsFunc(prompt.Choices, func(c protocol.Choice) bool { return c.ID == answer.Text }) {
-		answer.Choice, answer.Text = answer.Text, ""
+	for _, choice := range prompt.Choices {
+		if strings.EqualFold(choice.ID, answer.Text) || strings.EqualFold(choice.Label, answer.Text) {
+			answer.Choice, answer.Text = choice.ID, ""
+		}
 	}
 	switch {
+	case answer.Choice == "" && answer.Text == "":
+		s.editor.showPrompt(session.ID, session.Metadata.Goal, prompt)
+	case answer.Choice == "" && !prompt.AcceptsText:
+		err = protocol.Invalid("answer with %s", answersTo(prompt))
 	case index < len(session.Prompts):
 		_, err = s.answerPrompt(ctx, answer)
 	case prompt.Kind == protocol.PromptApproval:

@@ -39,11 +39,15 @@ type initializeResult struct {
 }
 
 func (s *server) initialize(_ context.Context, params initializeParams) (result initializeResult, err error) {
-	dir := s.Dir
-	if params.RootURI != "" {
-		dir = params.RootURI.FsPath()
-	} else if len(params.WorkspaceFolders) > 0 {
-		dir = params.WorkspaceFolders[0].URI.FsPath()
+	dir, root := s.Dir, params.RootURI
+	if root == "" && len(params.WorkspaceFolders) > 0 {
+		root = params.WorkspaceFolders[0].URI
+	}
+	if root != "" {
+		if !root.IsFile() {
+			return result, protocol.Invalid("Goalpost needs a folder on disk, which %s is not", root)
+		}
+		dir = root.FsPath()
 	}
 	project, err := config.FindProject(dir, config.Getenv(s.Environ))
 	if err != nil {
@@ -77,6 +81,9 @@ func (s *server) newHost(project string, client protocol.Options) (*runner.Host,
 }
 
 func (s *server) shutdown(ctx context.Context, _ protocol.None) (*protocol.None, error) {
+	s.mu.Lock()
+	s.shutDown = true // before the next message is read
+	s.mu.Unlock()
 	yield(ctx)
 	return nil, s.close(protocol.ReasonRestart)
 }

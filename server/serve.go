@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -52,7 +53,11 @@ type server struct {
 	closed   func() error
 }
 
-var errExit = errors.New("the client asked the server to exit")
+var (
+	errExit = errors.New("the client asked the server to exit")
+	// errAbruptExit is for LSP's rule that such an exit has code 1.
+	errAbruptExit = errors.New("the client sent exit without shutdown")
+)
 
 // Serve answers one client until it exits, its connection ends or ctx does. By the time it
 // returns, whatever ran here is stored as paused.
@@ -74,11 +79,9 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 	case <-s.conn.Done():
 		err = s.conn.Err()
 	case <-serving.Done():
-		if cause := context.Cause(serving); !errors.Is(cause, errExit) {
-			err = cause
-		}
 	}
-	if errors.Is(err, io.ErrClosedPipe) {
+	// A client may close its end right after exit, so the cause counts whichever was seen first.
+	if err = cmp.Or(context.Cause(serving), err); errors.Is(err, errExit) || errors.Is(err, io.ErrClosedPipe) {
 		err = nil
 	}
 	err = errors.Join(err, s.close(why))

@@ -1,0 +1,122 @@
+// Package internal_test holds the rules for which package may import which.
+package internal_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// layers lists the packages from the top down. One may import those in lower layers, and the
+// packages in its own folder. The folder "internal/" is left out of the names.
+var layers = []string{
+	"server/cmd bench faults",
+	"e2e",
+	"cli",
+	"tui",
+	"client paint",
+	"server",
+	"background doctor",
+	"runner",
+	"agent acp brief",
+	"judge verify",
+	"tool model modeltest",
+	"workspace store",
+	"frame",
+	"worker",
+	"permit",
+	"shell config",
+	"goal wire describe slash criteriafile picture",
+	"plaintext",
+	"protocol",
+}
+
+// clients reach the product only through the protocol, so they import nothing else of ours.
+const (
+	clients          = "cli tui client paint"
+	clientsMayImport = clients + " config criteriafile describe plaintext wire protocol"
+)
+
+// pure packages import only what does no input or output.
+const (
+	pure          = "goal frame"
+	pureMayImport = "bytes cmp errors fmt iter maps math path slices strconv strings time unicode unicode/utf8 " +
+		"github.com/bmatcuk/doublestar/v4 plaintext protocol"
+)
+
+func TestImportsPointDown(t *testing.T) {
+	eachImport(t, func(file, from, to string, ours bool) {
+		above, below := layerOf(from), layerOf(to)
+		if ours && above >= 0 && below <= above && (below < above || entryOf(from) != entryOf(to)) {
+			t.Errorf("%s imports %s, which is not in a lower layer", file, to)
+		}
+	})
+}
+
+func TestEveryPackageHasALayer(t *testing.T) {
+	eachImport(t, func(file, from, _ string, _ bool) {
+		if layerOf(from) < 0 {
+			t.Fatalf("add the package of %s to layers", file)
+		}
+	})
+}
+
+func TestClientsUseOnlyTheProtocol(t *testing.T) {
+	eachImport(t, func(file, from, to string, ours bool) {
+		if ours && lists(clients, from) && !lists(clientsMayImport, to) {
+			t.Errorf("%s imports %s", file, to)
+		}
+	})
+}
+
+func TestTheRulesDoNoInputOrOutput(t *testing.T) {
+	eachImport(t, func(file, from, to string, _ bool) {
+		if lists(pure, from) && !lists(pureMayImport, to) {
+			t.Errorf("%s imports %s", file, to)
+		}
+	})
+}
+
+func lists(names, name string) bool { return slices.Contains(strings.Fields(names), name) }
+
+// entryOf returns the name in layers of a package or of the nearest folder around it.
+func entryOf(name string) string {
+	for all := strings.Join(layers, " "); name != "." && !lists(all, name); {
+		name = path.Dir(name)
+	}
+	return name
+}
+
+func layerOf(name string) int {
+	entry := entryOf(name)
+	return slices.IndexFunc(layers, func(layer string) bool { return lists(layer, entry) })
+}
+
+// eachImport visits the imports of every file but tests, whatever its build tags.
+func eachImport(t *testing.T, visit func(file, from, to string, ours bool)) {
+	t.Helper()
+	for _, top := range []string{"internal", "protocol", "server"} {
+		err := fs.WalkDir(os.DirFS(".."), top, func(file string, _ fs.DirEntry, err error) error {
+			if err != nil || path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") || strings.Contains(file, "/testdata/") {
+				return err
+			}
+			parsed, err := parser.ParseFile(token.NewFileSet(), "../"+file, nil, parser.ImportsOnly)
+			if err != nil {
+				return err
+			}
+			for _, spec := range parsed.Imports {
+				to, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "goalpost/")
+				visit(file, strings.TrimPrefix(path.Dir(file), "internal/"), strings.TrimPrefix(to, "internal/"), ours)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
