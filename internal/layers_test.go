@@ -27,11 +27,10 @@ var layers = []string{
 	"judge verify",
 	"tool model modeltest",
 	"workspace store",
-	"frame",
 	"worker",
 	"permit",
 	"shell config",
-	"goal wire describe slash criteriafile picture",
+	"goal frame wire describe slash criteriafile picture",
 	"plaintext",
 	"protocol",
 }

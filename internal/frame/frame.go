@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"goalpost/internal/plaintext"
-	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
 
@@ -100,8 +99,16 @@ func (f Frame) Revised(revision Revision, messageID, message string) Frame {
 	return f
 }
 
+// TodoChange adds an item (no ID), or closes, reopens or withdraws one.
+type TodoChange struct {
+	ID     string
+	Title  string
+	State  protocol.FrameItemState
+	Reason string
+}
+
 // WithTodos applies the worker's changes, all or none. The error is a message for the model.
-func (f Frame) WithTodos(changes []worker.TodoChange, criteria []protocol.Criterion) (Frame, error) {
+func (f Frame) WithTodos(changes []TodoChange, criteria []protocol.Criterion) (Frame, error) {
 	f.Todos, f.Ticked = slices.Clone(f.Todos), slices.Clone(f.Ticked)
 	for _, change := range changes {
 		var err error
@@ -142,7 +149,7 @@ func (f *Frame) tick(criterion protocol.Criterion, state protocol.FrameItemState
 	return nil
 }
 
-func update(item *protocol.FrameItem, change worker.TodoChange) error {
+func update(item *protocol.FrameItem, change TodoChange) error {
 	switch change.State {
 	case protocol.FrameItemWithdrawn:
 		if strings.TrimSpace(change.Reason) == "" {

@@ -10,6 +10,7 @@ import (
 
 	"goalpost/internal/brief"
 	"goalpost/internal/describe"
+	"goalpost/internal/frame"
 	"goalpost/internal/goal"
 	"goalpost/internal/plaintext"
 	"goalpost/internal/verify"
@@ -66,7 +67,7 @@ func (t *turn) Report(status, reason string) (string, error) {
 	return "Recorded. End your turn with a short summary.", nil
 }
 
-func (t *turn) Todo(changes []worker.TodoChange) (string, error) {
+func (t *turn) Todo(changes []frame.TodoChange) (string, error) {
 	s := t.s
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goalpost/internal/frame"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
@@ -39,7 +40,7 @@ func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error)
 	return hostStep(a.Status+": "+a.Reason, func() (string, error) { return in.Host.Report(a.Status, a.Reason) })
 }
 
-func (in invocation) todo(a struct{ Items []worker.TodoChange }) (step, error) {
+func (in invocation) todo(a struct{ Items []frame.TodoChange }) (step, error) {
 	changes := make([]string, len(a.Items))
 	for i, item := range a.Items {
 		changes[i] = strings.Join([]string{item.ID, item.Title, string(item.State)}, " ")

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"goalpost/internal/frame"
 	"goalpost/internal/permit"
 	"goalpost/protocol"
 )
@@ -88,14 +89,6 @@ type Action struct {
 	OK bool
 }
 
-// TodoChange adds an item (no ID), or closes, reopens or withdraws one.
-type TodoChange struct {
-	ID     string
-	Title  string
-	State  protocol.FrameItemState
-	Reason string
-}
-
 // ErrRefused is wrapped by the error of an action that was not permitted.
 var ErrRefused = errors.New("not permitted")
 
@@ -155,7 +148,7 @@ type Steward interface {
 	// question. Each returns the text of the tool's result.
 	Propose(proposal protocol.Proposal) (string, error)
 	Report(status, reason string) (string, error)
-	Todo(changes []TodoChange) (string, error)
+	Todo(changes []frame.TodoChange) (string, error)
 	Ask(ctx context.Context, question string) (string, error)
 }
 

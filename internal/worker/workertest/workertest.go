@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"goalpost/internal/frame"
 	"goalpost/internal/permit"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -175,7 +176,7 @@ func (h *Host) Report(status, reason string) (string, error) {
 }
 
 // Todo implements worker.Steward.
-func (h *Host) Todo(changes []worker.TodoChange) (string, error) {
+func (h *Host) Todo(changes []frame.TodoChange) (string, error) {
 	h.event("todo %v", changes)
 	return "Noted.", nil
 }
