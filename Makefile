@@ -55,6 +55,14 @@ e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
 e2e-agents: build
 	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/acp
 
+# Prints the tables in docs/performance.md. Nothing else should be running.
+bench: build
+	go build -o bin/bench/ ./internal/bench/peers ./internal/bench/features ./internal/bench/guard ./internal/bench/snapshots
+	bin/bench/peers
+	bin/bench/features
+	bin/bench/guard
+	bin/bench/snapshots
+
 lint: $(GOLANGCI_LINT) node_modules/.package-lock.json
 	'$(GOLANGCI_LINT)' run ./...
 	npm run lint
