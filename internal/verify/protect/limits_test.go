@@ -64,6 +64,14 @@ func TestWhatCannotBeComparedCountsAsWeakened(t *testing.T) {
 	}
 }
 
+func TestCodeThatDoesNotCompileIsJudged(t *testing.T) {
+	for name, text := range map[string]string{"test_a.py": "def test_a():\n    del ,\n", "ATest.java": "class ATest { @Test void a() { assertTrue(final); } }"} {
+		if paths, _ := weakenings(compare(t, files{name: text}, files{name: strings.Replace(text, "del", "x", 1)[:20]}, nil)); paths == nil {
+			t.Errorf("%s was cut short, and that went unseen", name)
+		}
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	before := files{"test_a.py": addTest, "testdata/a.golden": "one\ntwo\n"}
 	after := files{}

@@ -27,7 +27,8 @@ func assignmentOf(p syntax.Phrase, language syntax.Language) (assignment, bool) 
 		if language == syntax.Go {
 			return assignment{targets: []syntax.Phrase{firstItem(p[1])}}, len(p[1].Items) > 0
 		}
-		return assignment{targets: split(p[1:])}, true
+		targets := split(p[1:])
+		return assignment{targets: targets}, targets != nil
 	}
 	var a assignment
 	left, sign := p, p.Index(assignmentSigns...)

@@ -55,7 +55,13 @@ type Ran struct {
 // Compare returns every change to an existing test or to a runner's set-up between the trees
 // baseline and now, sorted by path. changed is their difference, and checks are the shell commands
 // whose results are relied on. It reads the changed files, and others only to settle a doubt.
-func Compare(t Trees, baseline, now string, changed []protocol.FileChange, checks []string, ran []Ran) ([]protocol.TestChange, error) {
+func Compare(t Trees, baseline, now string, changed []protocol.FileChange, checks []string, ran []Ran) (_ []protocol.TestChange, err error) {
+	// The rules read whatever an agent writes. A fault in them must give no verdict, not end the session.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("comparing tests with the baseline: internal error: %v", fault)
+		}
+	}()
 	c := &comparison{trees: t, baseline: baseline, now: now, checks: checks, ran: ran,
 		edits: map[role][]*edit{}, renames: map[string]string{}, outlines: map[string]*file{},
 		helpers: map[string][]*unit{}, addedModules: set{}}

@@ -33,7 +33,7 @@ func (b *builder) tidy(p Phrase) Phrase {
 		case b.language == Python && n.Opens("(") && len(n.Items) == 0 && p.At(i-2).Is("class"):
 		case b.language == Go && last.Is("interface") && n.Kind == Block && len(n.Items) == 0:
 			last.Text, last.End = "any", n.End
-		case b.language == Java && n.Is("final"):
+		case b.language == Java && n.Is("final") && next != &absent:
 		case b.language == JavaScript && n.Is("const", "var"):
 			n.Text = "let"
 			out = append(out, n)
