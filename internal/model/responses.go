@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -17,7 +18,10 @@ func (responsesFormat) path() string       { return "responses" }
 func (responsesFormat) signsHistory() bool { return false }
 
 func (f responsesFormat) head(system string, tools []Tool) []byte {
-	fields := object{"model": f.model, "store": false, "include": []string{"reasoning.encrypted_content"}}
+	fields := object{"model": f.model, "store": false}
+	if mayReason(f.model) {
+		fields["include"] = []string{"reasoning.encrypted_content"}
+	}
 	if system != "" {
 		fields["instructions"] = system
 	}
@@ -32,6 +36,17 @@ func (f responsesFormat) head(system string, tools []Tool) []byte {
 		fields["tools"] = described
 	}
 	return opening(fields, "input")
+}
+
+// mayReason is false for OpenAI's models that do not reason, which refuse any request that asks
+// for their reasoning.
+func mayReason(model string) bool {
+	for _, mark := range []string{"gpt-3", "gpt-4", "chatgpt-", "gpt-5-chat"} {
+		if strings.Contains(model, mark) {
+			return false
+		}
+	}
+	return true
 }
 
 func (responsesFormat) items(group []Message) []any {
