@@ -195,5 +195,9 @@ func (p *pass) testChanges() ([]protocol.TestChange, error) {
 			})
 		}
 	}
-	return protect.Compare(p.v.opts.Tree, p.req.BaselineTree, p.after, changed, checks, ran)
+	changes, err := protect.Compare(p.v.opts.Tree, p.req.BaselineTree, p.after, changed, checks, ran)
+	for i, change := range changes { // they quote the tests
+		changes[i].Test, changes[i].Detail = p.v.redact(change.Test), p.v.redact(change.Detail)
+	}
+	return changes, err
 }

@@ -104,6 +104,9 @@ func (v *Verifier) execute(ctx context.Context, c check) (*run, error) {
 	for i, failure := range report.Failures {
 		report.Failures[i].Message = v.redact(failure.Message)
 	}
+	for i, test := range report.Tests {
+		report.Tests[i].Name = v.redact(test.Name)
+	}
 	r := &run{Report: report, Result: protocol.CheckResult{
 		ExitCode: ended.ExitCode, TimedOut: ended.TimedOut, Seconds: ended.Duration.Seconds(),
 		Output: plaintext.Clip(v.redact(report.Output), maxOutput),
