@@ -12,6 +12,8 @@ const (
 	minSecretBytes = 8
 	// minRealKeyBytes keeps longer ones, such as "lm-studio", from costing the user their PATH.
 	minRealKeyBytes = 20
+
+	redacted = "[redacted]"
 )
 
 // modelKeys are the variables in which well-known model providers expect a key.
@@ -86,7 +88,39 @@ func (e environment) get(name string) string {
 
 func (e environment) redact(text string) string {
 	for _, value := range e.values {
-		text = strings.ReplaceAll(text, value, "[redacted]")
+		text = withoutPieces(strings.ReplaceAll(text, value, redacted), value)
+	}
+	return text
+}
+
+// withoutPieces blanks what is left of a key that something has cut or wrapped: any piece of at
+// least minRealKeyBytes. Each such piece holds a whole one of the key's blocks of half that size.
+func withoutPieces(text, key string) string {
+	const block = minRealKeyBytes / 2
+	for at := 0; len(key) > minRealKeyBytes && at+block <= len(key); at += block {
+		var kept strings.Builder
+		done := 0
+		for from := 0; ; {
+			found := strings.Index(text[from:], key[at:at+block])
+			if found < 0 {
+				break
+			}
+			found += from
+			start, end, shift := found, found+block, at-found
+			for start > done && start+shift > 0 && text[start-1] == key[start+shift-1] {
+				start--
+			}
+			for end < len(text) && end+shift < len(key) && text[end] == key[end+shift] {
+				end++
+			}
+			if from = found + 1; end-start >= minRealKeyBytes {
+				kept.WriteString(text[done:start] + redacted)
+				done, from = end, end
+			}
+		}
+		if done > 0 {
+			text = kept.String() + text[done:]
+		}
 	}
 	return text
 }
