@@ -52,13 +52,17 @@ func (h *hearing) script(r Request) {
 		h.refuse(err.Error())
 		return
 	}
-	checks := map[string]bool{}
-	for _, step := range steps {
-		h.step(step, r.Unsandboxed)
-		h.touches(step)
-		if path := step.scriptFile(); !checks[path] {
-			checks[path] = true
-			h.checkScript(path, step.dir)
+	h.steps(steps, r.Unsandboxed, map[string]bool{})
+}
+
+// steps judges a script's steps, and those of each check script that they run for the first time.
+func (h *hearing) steps(steps []step, leaves bool, followed map[string]bool) {
+	for _, s := range steps {
+		h.step(s, leaves)
+		h.touches(s)
+		if path := h.checkScript(s); path != "" && !followed[path] {
+			followed[path] = true
+			h.steps(h.readCheckScript(path, s.dir), false, followed)
 		}
 	}
 }
@@ -69,29 +73,40 @@ func (h *hearing) scope(dir string) scope {
 	if h.places.home != "" {
 		values["GOALPOST_HOME"] = h.places.home
 	}
-	for _, path := range h.places.readable {
-		if filepath.Base(path) == "checks" {
-			values["GOALPOST_GOAL_DIR"] = filepath.Dir(path)
-		}
+	if checks := h.places.checks(); checks != "" {
+		values["GOALPOST_GOAL_DIR"] = filepath.Dir(checks)
 	}
 	return scope{dir: dir, values: values}
 }
 
-// checkScript judges the commands in one of the goal's check scripts, which a model wrote.
-func (h *hearing) checkScript(path, dir string) {
-	if !filepath.IsAbs(path) || innermost(shell.Resolve(path), h.places.readable...) == "" {
-		return
+// checkScript returns the goal's check script that a step may run, or "". A model wrote those too.
+// Where the folder is not known, as in "$(dirname "$0")/lib.sh", the name decides.
+func (h *hearing) checkScript(s step) string {
+	file, checks := s.scriptFile(), h.places.checks()
+	switch {
+	case file == "" || checks == "":
+		return ""
+	case isUnknown(file) || s.dir == "" && !filepath.IsAbs(file):
+		return filepath.Join(checks, filepath.Base(file))
 	}
+	if path := filepath.Clean(shell.Absolute(file, s.dir, "")); shell.Within(path, checks) || filepath.IsAbs(file) && shell.Within(shell.Resolve(path), checks) {
+		return path
+	}
+	return ""
+}
+
+// readCheckScript returns the steps of a shell script, as far as it parses.
+func (h *hearing) readCheckScript(path, dir string) []step {
 	text, err := os.ReadFile(path)
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	if err != nil || bytes.HasPrefix(first, []byte("#!")) && !bytes.Contains(first, []byte("sh")) {
-		return
+		return nil
 	}
-	steps, _ := parse(string(text), h.scope(dir)) // what did parse is judged
-	for _, step := range steps {
-		step.launched, step.opaque = true, ""
-		h.step(step, false)
+	steps, _ := parse(string(text), h.scope(dir))
+	for i := range steps {
+		steps[i].launched = true
 	}
+	return steps
 }
 
 func (h *hearing) commandAllowed(s step, leaves bool) bool {

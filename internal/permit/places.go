@@ -32,7 +32,7 @@ func newPlaces(opts Options) *places {
 		p.writable = append(p.writable, resolve(shell.Absolute(path, p.root, p.userHome)))
 	}
 	p.scratch = slices.Concat(shell.TemporaryFolders(), shell.CachePlaces(p.userHome))
-	p.credentials = shell.CredentialPlaces(p.userHome, p.root)
+	p.credentials = shell.CredentialPlaces(shell.UserHomes(p.userHome), p.root)
 	if worktree := shell.WorktreeAround(p.root, p.home); worktree != "" {
 		p.readable = []string{worktree} // with no room to spare, so that copies never share what they add
 	}
@@ -44,6 +44,16 @@ func (p places) withReadable(readable []string) places {
 		p.readable = append(p.readable, shell.Resolve(dir))
 	}
 	return p
+}
+
+// checks returns the folder of the goal's check scripts, or "".
+func (p places) checks() string {
+	for _, path := range p.readable {
+		if filepath.Base(path) == "checks" {
+			return path
+		}
+	}
+	return ""
 }
 
 // innermost returns the longest of dirs that holds path, or "".

@@ -14,15 +14,7 @@ import (
 // calling thread may have mounts of its own, as root's may, they are covered with mounts instead.
 // It returns the zones that are left to Landlock.
 func maskWithMounts(all zones) (zones, error) {
-	var left, masked zones
-	for _, next := range all {
-		inMasked := slices.ContainsFunc(masked, func(outer zone) bool { return Within(next.path, outer.path) })
-		if inMasked || next.access != writable && left.at(next.path) == writable {
-			masked = append(masked, next)
-		} else {
-			left = append(left, next)
-		}
-	}
+	left, masked := splitMasked(all)
 	if len(masked) == 0 || !enterOwnMounts() {
 		return all, nil
 	}
@@ -31,6 +23,19 @@ func maskWithMounts(all zones) (zones, error) {
 	}
 	slices.SortFunc(masked, func(a, b zone) int { return shorterFirst(a.path, b.path) })
 	return left, mountAll(masked)
+}
+
+// splitMasked tells the zones that Landlock can enforce at no price from those that it cannot.
+func splitMasked(all zones) (left, masked zones) {
+	for _, next := range all {
+		inMasked := slices.ContainsFunc(masked, func(outer zone) bool { return Within(next.path, outer.path) })
+		if inMasked || next.access != writable && left.at(next.path) == writable {
+			masked = append(masked, next)
+		} else {
+			left = append(left, next)
+		}
+	}
+	return left, masked
 }
 
 func enterOwnMounts() bool {

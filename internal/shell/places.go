@@ -2,10 +2,12 @@ package shell
 
 import (
 	"os"
+	"os/user"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // credentialPlaces are relative to the user's home folder. Files that mix tokens with settings
@@ -24,21 +26,40 @@ var credentialPlaces = []string{
 	".bash_history", ".zsh_history", ".env",
 }
 
-// CredentialPlaces lists the folders and files under a user's home folder that no sandboxed
+// accountHome is the home folder in the system's record of the user, or "".
+var accountHome = sync.OnceValue(func() string {
+	if account, err := user.Current(); err == nil && exists(account.HomeDir) {
+		return account.HomeDir
+	}
+	return ""
+})
+
+// UserHomes lists the user's home folders, resolved: the account's, which Java and ssh use whatever
+// HOME says, then this process's, then the given one. The last is the one that ~ stands for.
+func UserHomes(given string) (homes []string) {
+	own, _ := os.UserHomeDir()
+	for _, home := range []string{accountHome(), own, given} {
+		if filepath.IsAbs(home) {
+			homes = append(homes, Resolve(home))
+		}
+	}
+	return slices.Compact(homes)
+}
+
+// CredentialPlaces lists the folders and files under a user's home folders that no sandboxed
 // command may read, resolved. They need not exist. One that is a link into the project at root, as
 // with a repository of dot files, is the project's own.
-func CredentialPlaces(userHome, root string) []string {
-	if userHome == "" {
-		return nil
-	}
+func CredentialPlaces(userHomes []string, root string) []string {
 	var places []string
-	for _, name := range credentialPlaces {
-		path := filepath.Join(userHome, name)
-		if exists(path) {
-			path = Resolve(path)
-		}
-		if !Within(path, root) || Within(userHome, root) {
-			places = append(places, path)
+	for _, userHome := range userHomes {
+		for _, name := range credentialPlaces {
+			path := filepath.Join(userHome, name)
+			if exists(path) {
+				path = Resolve(path)
+			}
+			if !Within(path, root) || Within(userHome, root) {
+				places = append(places, path)
+			}
 		}
 	}
 	return places
@@ -89,6 +110,9 @@ var caches = []cache{
 	{"", ".ccache", "", ""},
 }
 
+// javaBases are also used in the account's home folder.
+var javaBases = []string{".m2", ".gradle", ".ivy2", ".sbt"}
+
 // cacheVariables each name a folder that is a cache as a whole.
 var cacheVariables = []string{
 	"XDG_CACHE_HOME", "GOCACHE", "GOMODCACHE", "GOTMPDIR", "GOLANGCI_LINT_CACHE", "CARGO_TARGET_DIR",
@@ -127,14 +151,18 @@ func packageCaches(root, userHome string, getenv func(string) string) []string {
 		places = append(places, filepath.Clean(path))
 	}
 	for _, cache := range caches {
-		base := filepath.Join(userHome, cache.base)
+		bases := []string{filepath.Join(userHome, cache.base)}
 		if named := filepath.SplitList(getenv(cache.variable)); cache.variable != "" && len(named) > 0 {
-			base = named[0]
+			bases = named[:1]
+		} else if slices.Contains(javaBases, cache.base) {
+			bases = append(bases, filepath.Join(accountHome(), cache.base))
 		}
-		for part := range strings.SplitSeq(cache.parts, " ") {
-			add(filepath.Join(base, part), func() bool {
-				return !strings.HasPrefix(part, ".") && slices.ContainsFunc(strings.Fields(cache.tools), installed)
-			})
+		for _, base := range bases {
+			for part := range strings.SplitSeq(cache.parts, " ") {
+				add(filepath.Join(base, part), func() bool {
+					return !strings.HasPrefix(part, ".") && slices.ContainsFunc(strings.Fields(cache.tools), installed)
+				})
+			}
 		}
 	}
 	for _, variable := range cacheVariables {

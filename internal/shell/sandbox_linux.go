@@ -31,6 +31,9 @@ func SandboxAvailable() (name string, err error) {
 // process's memory and keys through the thread's folder in /proc. startConfined therefore returns
 // only when the thread is gone, and the child must run nothing until then.
 func startConfined(cmd *exec.Cmd, all zones) error {
+	if _, masked := splitMasked(all); len(masked) > 0 && helperCanMount() {
+		return throughHelper(cmd, all).Start()
+	}
 	var err error
 	thread := onDisposableThread(func() {
 		if err = confineThread(all); err != nil {

@@ -28,6 +28,16 @@ func refuse(t *testing.T, shell *Shell, command Command, scripts ...string) {
 	}
 }
 
+func TestSandboxWithNoUserNamespace(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root uses none")
+	}
+	actual := helperCanMount
+	t.Cleanup(func() { helperCanMount = actual })
+	helperCanMount = func() bool { return false }
+	TestSandbox(t)
+}
+
 func TestSandbox(t *testing.T) {
 	needLandlock(t, 3)
 	for name, arrange := range map[string]func(*world){
@@ -89,6 +99,36 @@ func TestUserHomeInTheProject(t *testing.T) {
 	shell := w.open(t)
 	succeed(t, shell, "echo x > src/new")
 	refuse(t, shell, Command{}, "cat user/.aws/credentials", "mv user other")
+}
+
+func TestSandboxKnowsTheAccountsHomeWhateverHOMESays(t *testing.T) {
+	needLandlock(t, 1)
+	actual := accountHome
+	t.Cleanup(func() { accountHome = actual })
+	for _, home := range []string{"", t.TempDir()} {
+		w := newWorld(t)
+		accountHome = func() string { return w.userHome }
+		t.Setenv("HOME", home)
+		w.Environ = append(w.Environ, "HOME="+home, "A="+w.userHome)
+		write(t, w.userHome+"/.ssh/id", "SECRET")
+		write(t, w.userHome+"/.m2/repository/x", "")
+		shell := w.open(t)
+		succeed(t, shell, `echo x > "$A/.m2/repository/y"`)
+		refuse(t, shell, Command{}, `cat "$A/.ssh/id"`, `echo x > "$A/new"`)
+	}
+}
+
+func TestSandboxLeavesRoomBesideAHomeInTheProject(t *testing.T) {
+	needLandlock(t, 1)
+	if os.Geteuid() == 0 || !helperCanMount() {
+		t.Skip("this is for an ordinary user who may have a user namespace")
+	}
+	w := newWorld(t)
+	w.Home = w.Root + "/state"
+	write(t, w.Home+"/token", "SECRET")
+	shell := w.open(t)
+	succeed(t, shell, `echo x > new && rm "$(mktemp -p /tmp)" && grep -q '^CapEff:.0*$' /proc/self/status`)
+	refuse(t, shell, Command{}, "cat state/token", "umount state; cat state/token")
 }
 
 func TestARepositoryOfDotFilesIsAnOrdinaryProject(t *testing.T) {
@@ -191,7 +231,7 @@ func TestSockets(t *testing.T) {
 // ordinaryUser is the id of "nobody".
 const ordinaryUser = 65534
 
-// rerunUnprivileged runs tests of this binary again as an ordinary user, who gets no mounts.
+// rerunUnprivileged runs tests of this binary again as an ordinary user.
 func rerunUnprivileged(t *testing.T, tests string, env []string) {
 	t.Helper()
 	if os.Geteuid() != 0 {

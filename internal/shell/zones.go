@@ -3,7 +3,6 @@ package shell
 import (
 	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -47,19 +46,11 @@ func newLayout(opts Options, getenv func(string) string) *layout {
 	if dir := getenv("TMPDIR"); filepath.IsAbs(dir) {
 		l.temporary = append(l.temporary, Resolve(dir))
 	}
-	// Commands may be given another home than this process has. Both are protected.
-	ownHome, _ := os.UserHomeDir()
 	userHome := ""
-	for _, home := range []string{ownHome, getenv("HOME")} {
-		if filepath.IsAbs(home) {
-			userHome = Resolve(home)
-			l.userHomes = append(l.userHomes, userHome)
-		}
+	if l.userHomes = UserHomes(getenv("HOME")); len(l.userHomes) > 0 {
+		userHome = l.userHomes[len(l.userHomes)-1]
 	}
-	l.userHomes = slices.Compact(l.userHomes)
-	for _, home := range l.userHomes {
-		l.credentials = append(l.credentials, CredentialPlaces(home, l.root)...)
-	}
+	l.credentials = CredentialPlaces(l.userHomes, l.root)
 	l.git, l.worktree = gitFolder(l.root, userHome), WorktreeAround(l.root, l.home)
 
 	named := packageCaches(l.root, userHome, getenv)

@@ -1,0 +1,83 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// An ordinary user may mount only in a user namespace, which a process with threads cannot enter.
+// So where the sandbox needs mounts, this program is started again in one, under helperName. There
+// it confines itself and becomes the command.
+const helperName = "goalpost-sandbox"
+
+// cannotExecuteCode is what shells exit with for a command that they cannot start.
+const cannotExecuteCode = 126
+
+// Every program that has a Shell must answer as the helper, before it does anything else.
+func init() {
+	if len(os.Args) == 0 || os.Args[0] != helperName {
+		return
+	}
+	runtime.LockOSThread()
+	if len(os.Args) == 1 && enterOwnMounts() {
+		os.Exit(0)
+	}
+	fmt.Fprintln(os.Stderr, "goalpost: set up the sandbox:", becomeCommand(os.Args[1:]))
+	os.Exit(cannotExecuteCode)
+}
+
+// helperCanMount tries once, since many systems forbid user namespaces or mounts in them. Root needs
+// none, and in one would lose its rights over other users' files.
+var helperCanMount = sync.OnceValue(func() bool {
+	trial := &exec.Cmd{Path: "/proc/self/exe", Args: []string{helperName}, Env: []string{}, SysProcAttr: inUserNamespace()}
+	return os.Geteuid() != 0 && trial.Run() == nil
+})
+
+// inUserNamespace keeps the user's own ids, and gives the right to mount.
+func inUserNamespace() *syscall.SysProcAttr {
+	same := func(id int) []syscall.SysProcIDMap {
+		return []syscall.SysProcIDMap{{ContainerID: id, HostID: id, Size: 1}}
+	}
+	attr := detached()
+	attr.Cloneflags, attr.AmbientCaps = unix.CLONE_NEWUSER, []uintptr{unix.CAP_SYS_ADMIN}
+	attr.UidMappings, attr.GidMappings = same(os.Geteuid()), same(os.Getegid())
+	return attr
+}
+
+// throughHelper puts the helper before cmd. Its arguments are the zones, each a digit for the access
+// and the path, then "--", the folder and the command.
+func throughHelper(cmd *exec.Cmd, all zones) *exec.Cmd {
+	args := []string{helperName}
+	for _, zone := range all {
+		args = append(args, fmt.Sprintf("%d%s", zone.access, zone.path))
+	}
+	cmd.Path, cmd.Args, cmd.SysProcAttr = "/proc/self/exe", slices.Concat(args, []string{"--", cmd.Dir}, cmd.Args), inUserNamespace()
+	return cmd
+}
+
+// becomeCommand returns only if it fails.
+func becomeCommand(args []string) error {
+	end := slices.Index(args, "--")
+	if end < 0 {
+		return unix.EPERM // the trial has no command
+	}
+	var all zones
+	for _, arg := range args[:end] {
+		all = append(all, zone{arg[1:], access(arg[0] - '0')})
+	}
+	if err := confineThread(all); err != nil {
+		return err
+	}
+	dir, command := args[end+1], args[end+2:]
+	if err := unix.Chdir(dir); err != nil { // the old working folder lies beneath the mounts
+		return err
+	}
+	return syscall.Exec(command[0], command, os.Environ())
+}
