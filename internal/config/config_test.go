@@ -171,3 +171,36 @@ func TestFindProject(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUntrustedProjectCannotRaiseTheUsersBudgets(t *testing.T) {
+	p := newPlace(t)
+	p.user("[goal]\nmax_cost_usd = 5.0\nmax_tokens = 100\n[session]\nmax_cost_usd = 20.0\n")
+	p.local("[goal]\nmax_cost_usd = 0\nmax_tokens = 50\n[session]\nmax_cost_usd = 99.0\n")
+	cfg := p.load(protocol.Options{})
+	if cfg.Goal.MaxCostUSD != 5 || cfg.Goal.MaxTokens != 50 || cfg.Session.MaxCostUSD != 20 ||
+		!slices.Equal(cfg.Withheld, []string{"goal.max_cost_usd", "session.max_cost_usd"}) {
+		t.Errorf("%+v", cfg)
+	}
+}
+
+func TestWhatACommandChangesIsHeldUntilItIsUndone(t *testing.T) {
+	const own = "[verify]\nchecks = ['make lint']\n"
+	p := newPlace(t)
+	p.local(own)
+	for _, text := range []string{"[verify]\nchecks = []\n", "not TOML"} {
+		hold := config.Watch(p.home, p.project)
+		p.local(text)
+		if err := hold(); err != nil {
+			t.Fatal(err)
+		}
+		if cfg := p.load(protocol.Options{}); len(cfg.Verify.Checks) != 1 || len(cfg.Withheld) != 1 {
+			t.Errorf("after %q: %+v", text, cfg)
+		}
+	}
+	for _, text := range []string{own, own + "# the user's edit\n"} {
+		p.local(text)
+		if cfg := p.load(protocol.Options{}); len(cfg.Withheld) > 0 {
+			t.Errorf("%q is withheld", text)
+		}
+	}
+}

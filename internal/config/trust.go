@@ -2,6 +2,7 @@ package config
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +12,10 @@ import (
 // addProject lays a project's settings over the user's. Until the user trusts the file, it can
 // only set limits and checks, and tighten permissions.
 func (c *Config) addProject(project string) error {
-	settings, err := readFile(ProjectFile(project))
+	settings, held, err := projectSettings(c.Home, project)
+	if held {
+		c.Withheld = []string{heldChanges}
+	}
 	if err != nil || settings.text == "" {
 		return err
 	}
@@ -28,7 +32,7 @@ func (c *Config) addProject(project string) error {
 			return err
 		}
 	} else {
-		c.Withheld = own.needingTrust(user.Permissions.Mode)
+		c.Withheld = append(own.needingTrust(user.Permissions.Mode), c.Withheld...)
 		harmless := Default(c.Home, c.Getenv)
 		harmless.Goal, harmless.Session, harmless.Verify, harmless.Background = c.Goal, c.Session, c.Verify, c.Background
 		if err := settings.decodeOnto(harmless); err != nil {
@@ -36,6 +40,7 @@ func (c *Config) addProject(project string) error {
 		}
 		c.Goal, c.Session, c.Verify, c.Background = harmless.Goal, harmless.Session, harmless.Verify, harmless.Background
 		c.Background.Setup = user.Background.Setup
+		c.keepBudgets(&user)
 		c.Permissions.Ask, c.Permissions.Deny = own.Permissions.Ask, own.Permissions.Deny
 		if strictness(own.Permissions.Mode) > strictness(user.Permissions.Mode) {
 			c.Permissions.Mode = own.Permissions.Mode
@@ -47,6 +52,21 @@ func (c *Config) addProject(project string) error {
 	c.Permissions.Writable = slices.Concat(user.Permissions.Writable, c.Permissions.Writable)
 	c.Jobs = slices.Concat(user.Jobs, c.Jobs)
 	return nil
+}
+
+// keepBudgets undoes any setting that would spend more than the user's own allow.
+func (c *Config) keepBudgets(user *Config) {
+	keepBudget(c, "goal.max_cost_usd", &c.Goal.MaxCostUSD, user.Goal.MaxCostUSD)
+	keepBudget(c, "goal.max_tokens", &c.Goal.MaxTokens, user.Goal.MaxTokens)
+	keepBudget(c, "session.max_cost_usd", &c.Session.MaxCostUSD, user.Session.MaxCostUSD)
+	keepBudget(c, "background.max_cost_usd", &c.Background.MaxCostUSD, user.Background.MaxCostUSD)
+	keepBudget(c, "background.max_tokens", &c.Background.MaxTokens, user.Background.MaxTokens)
+}
+
+func keepBudget[N int64 | float64](c *Config, name string, budget *N, users N) {
+	if users > 0 && (*budget == 0 || *budget > users) {
+		*budget, c.Withheld = users, append(c.Withheld, name)
+	}
 }
 
 func strictness(mode PermissionMode) int {
@@ -92,7 +112,7 @@ func Trust(home, project string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(settings.trustRecord()), 0o600)
+	return errors.Join(os.WriteFile(path, []byte(settings.trustRecord()), 0o600), release(home, project))
 }
 
 func trustPath(home, project string) string {

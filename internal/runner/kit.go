@@ -55,6 +55,14 @@ func (h *Host) newShell(cfg *config.Config, root string) (*shell.Shell, error) {
 	return shell.New(shell.Options{
 		Root: root, Home: cfg.Home, Sandbox: cfg.Permissions.Mode != config.ModeFull,
 		Environ: h.Environ, SecretVariables: cfg.SecretVariables(), Writable: cfg.Permissions.Writable,
+		Watch: func() func() {
+			hold := config.Watch(cfg.Home, root)
+			return func() {
+				if err := hold(); err != nil {
+					h.Log.Warn("cannot keep the settings that a command changed", zap.Error(err))
+				}
+			}
+		},
 	})
 }
 

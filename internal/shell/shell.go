@@ -35,6 +35,9 @@ type Options struct {
 	SecretVariables []string
 	// Writable are further places to write to: absolute, under ~/ or relative to Root.
 	Writable []string
+	// Watch, if set, is called before each sandboxed command that may write to the project, and
+	// what it returns when that command has ended.
+	Watch func() (ended func())
 }
 
 // Command is one script. It runs in bash (sh if there is none), in Root, with empty input and no
@@ -65,6 +68,7 @@ type Result struct {
 	// LeftRunning says that the script ended while processes it had started still ran. They have
 	// been killed.
 	LeftRunning bool
+	Sandboxed   bool
 	Duration    time.Duration
 }
 
@@ -73,6 +77,7 @@ type Shell struct {
 	root      string
 	sandboxed bool
 	env       environment
+	watch     func() (ended func())
 	layout    func() *layout
 	program   func() (program, error)
 
@@ -94,7 +99,7 @@ func New(opts Options) (*Shell, error) {
 	}
 	env := newEnvironment(opts.Environ, opts.SecretVariables)
 	return &Shell{
-		root: opts.Root, sandboxed: opts.Sandbox, env: env,
+		root: opts.Root, sandboxed: opts.Sandbox, env: env, watch: opts.Watch,
 		layout:  sync.OnceValue(func() *layout { return newLayout(opts, env.get) }),
 		program: sync.OnceValues(findProgram),
 		running: map[*Job]bool{}, jobs: map[string]*Job{},
@@ -189,6 +194,10 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 	if err := s.prepare(); err != nil {
 		return nil, err
 	}
+	ended := func() {}
+	if s.watch != nil && !command.ReadOnly && s.confines(command) {
+		ended = s.watch()
+	}
 	proc, err := s.spawn(command)
 	if err != nil {
 		return nil, fmt.Errorf("start the command: %w", err)
@@ -201,6 +210,8 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 	}
 	go func() {
 		job.supervise(command)
+		job.result.Sandboxed = s.confines(command)
+		ended()
 		s.mu.Lock()
 		delete(s.running, job)
 		s.mu.Unlock()
