@@ -119,6 +119,10 @@ func commandResult(script string, ended shell.Result) Result {
 	if ended.LeftRunning {
 		text += "\n[Processes that the command left running were killed. To keep one, set background and leave out the &.]"
 	}
+	if ended.Sandboxed && ended.ExitCode != 0 && isDenial(text) {
+		text += "\n[The sandbox lets a command write only to $TMPDIR, package caches and, once criteria are drafted, the project. " +
+			"Install tools there, such as into a virtual environment.]"
+	}
 	switch {
 	case ended.TimedOut:
 		text += fmt.Sprintf("\n[Killed at its time limit, after %.0f s. Give a longer timeout, or set background.]", ended.Duration.Seconds())
@@ -126,4 +130,11 @@ func commandResult(script string, ended shell.Result) Result {
 		text += fmt.Sprintf("\n[Exit code %d]", ended.ExitCode)
 	}
 	return Result{Text: strings.TrimLeft(text, "\n"), Failed: ended.TimedOut || ended.ExitCode != 0, command: script}
+}
+
+// isDenial reports whether output has the system's words for a refused file.
+func isDenial(output string) bool {
+	output = strings.ToLower(output)
+	return strings.Contains(output, "permission denied") || strings.Contains(output, "read-only file system") ||
+		strings.Contains(output, "operation not permitted")
 }

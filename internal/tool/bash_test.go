@@ -32,7 +32,7 @@ func TestDraftingChangesNothing(t *testing.T) {
 	if _, err := shell.SandboxAvailable(); err != nil {
 		t.Skip(err)
 	}
-	b.fails("bash", args{"command": "touch a"}, "Exit code")
+	b.fails("bash", args{"command": "touch a"}, "The sandbox lets a command write only")
 	if _, err := os.Stat(b.path("a")); err == nil {
 		t.Error("the file was made")
 	}
