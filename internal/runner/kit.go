@@ -44,6 +44,9 @@ type kit struct {
 	verifier *verify.Verifier
 	// verifies is the goal and check timeout that verifier was made for.
 	verifies string
+
+	// pruned is when the checkpoint store was last pruned. Only the turn that is running uses it.
+	pruned time.Time
 }
 
 type briefing struct {

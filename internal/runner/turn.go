@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -19,6 +20,8 @@ import (
 
 // maxKeptActions is how many of a turn's actions are kept for a judge to read.
 const maxKeptActions = 30
+
+const pruneInterval = time.Minute
 
 // turn is the runner's side of a worker's turn: it implements worker.Host. What changes during the
 // turn is guarded by the session's mutex.
@@ -75,9 +78,7 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (worker.Out
 		} else {
 			_, _ = t.kit.tree.Snapshot(sideCtx)
 		}
-		if err := t.kit.tree.Prune(sideCtx); err != nil && sideCtx.Err() == nil {
-			s.log.Warn("cannot prune checkpoints", zap.Error(err))
-		}
+		t.prune(sideCtx)
 	})
 	outcome := hired.Run(t.ctx, worker.Turn{
 		Mode: t.mode, Input: input, Attachments: attachments, Halt: t.halted, Host: t, Env: t.env,
@@ -98,6 +99,19 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (worker.Out
 	t.work.Closing = t.kit.shell.Redact(outcome.Closing)
 	s.lastWork = t.work
 	return outcome, t.failure
+}
+
+// prune keeps the checkpoint store within its bounds. Finding its size takes a walk over all its
+// files, so turns that follow each other quickly do not each take one.
+func (t *turn) prune(ctx context.Context) {
+	if time.Since(t.kit.pruned) < pruneInterval {
+		return
+	}
+	if err := t.kit.tree.Prune(ctx); err == nil {
+		t.kit.pruned = time.Now()
+	} else if ctx.Err() == nil {
+		t.s.log.Warn("cannot prune checkpoints", zap.Error(err))
+	}
 }
 
 // begin numbers the turn and puts what happened since the last one in front of its input.
