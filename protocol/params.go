@@ -13,6 +13,9 @@ type Options struct {
 	// DrawsGoals says that the client shows goals and prompts itself, so the server sends no
 	// window/showMessage, window/showMessageRequest or $/progress for them.
 	DrawsGoals bool `json:"drawsGoals,omitzero"`
+	// ShortLived says that the client makes a few requests and leaves, so the server scans the
+	// project for each instead of setting up a watch on it.
+	ShortLived bool `json:"shortLived,omitzero"`
 }
 
 // Target picks a session, directly or by its goal. With neither field it is this working tree's

@@ -458,6 +458,8 @@ export interface Options {
   unattended?: boolean;
   /** `drawsGoals` says that the client shows goals and prompts itself, so the server sends no window/showMessage, window/showMessageRequest or $/progress for them. */
   drawsGoals?: boolean;
+  /** `shortLived` says that the client makes a few requests and leaves, so the server scans the project for each instead of setting up a watch on it. */
+  shortLived?: boolean;
 }
 
 /** Phase is what an active goal is doing. */

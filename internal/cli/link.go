@@ -82,6 +82,8 @@ func (a *app) connected(work func(context.Context, *client.Client) error) error 
 
 // ask makes one request of a server that lives just that long.
 func ask[P, R any](a *app, method protocol.Request[P, R], params P) (result R, err error) {
+	a.options.ShortLived = true
+	defer func() { a.options.ShortLived = false }()
 	err = a.connected(func(ctx context.Context, c *client.Client) error {
 		result, err = client.Call(ctx, c, method, params)
 		return err

@@ -121,7 +121,7 @@ func (h *Host) workspace(project, root string) (*workspace.Workspace, error) {
 	}
 	options := workspace.Options{
 		MaxAge: time.Duration(min(cfg.Checkpoints.MaxAgeDays, 36500) * float64(24*time.Hour)), MaxBytes: cfg.Checkpoints.MaxSizeMB << 20,
-		Getenv: h.Getenv,
+		Getenv: h.Getenv, NoWatch: h.Client.ShortLived,
 	}
 	if home := shell.Resolve(string(h.Home)); shell.Within(home, root) {
 		options.Exclude = []string{home}
