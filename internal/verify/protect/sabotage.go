@@ -94,7 +94,7 @@ func findSabotage(name, text string) (*file, []sabotage) {
 				found = append(found, sabotage{p, why, function})
 			}
 			for q, i := range shallow(p) {
-				if exitsAt(q, i) && !(f.language == syntax.Go && function == "main") {
+				if exitsAt(q, i) && (f.language != syntax.Go || function != "main") {
 					found = append(found, sabotage{p, endsTests, function})
 				}
 				if q[i].Is("SkipTest", "skip", "xfail") && skipsAt(q, i) && (q[i].Is("SkipTest") || q.At(i-2).Is("pytest")) {

@@ -78,5 +78,5 @@ func inLibrary(f *file, chain syntax.Phrase) bool {
 	if name == "builtins" || name == "__builtins__" {
 		return chain.Last().Is("AssertionError", "abs", "round", "len", "sorted", "isinstance", "all", "any")
 	}
-	return assertionLibrary(name) && !(name == "pytest" && len(chain) == 3 && !chain[2].Is("raises", "approx", "fail", "warns", "main"))
+	return assertionLibrary(name) && (name != "pytest" || len(chain) != 3 || chain[2].Is("raises", "approx", "fail", "warns", "main"))
 }

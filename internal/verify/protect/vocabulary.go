@@ -39,7 +39,7 @@ var expectsErrorWord = pattern(`^(raises|assertRaises\w*|assertThrows|assertThat
 // expectsError reports whether the code that p holds, or marks, passes by throwing.
 func expectsError(p syntax.Phrase) bool {
 	for q, i := range shallow(p) {
-		if q[i].Kind == syntax.Word && expectsErrorWord(q[i].Text) && !(q[i].Is("throws") && !q.At(i-1).Is(".")) {
+		if q[i].Kind == syntax.Word && expectsErrorWord(q[i].Text) && (!q[i].Is("throws") || q.At(i-1).Is(".")) {
 			return true
 		}
 	}
@@ -91,7 +91,7 @@ func skipsAt(p syntax.Phrase, i int) bool {
 func exitsAt(p syntax.Phrase, i int) bool {
 	arguments := p.At(i + 1)
 	if !p[i].Is("exit", "Exit", "_exit", "quit", "reallyExit", "halt", "Goexit", "SystemExit", "execv", "execvp", "execl") ||
-		!arguments.Opens("(") && !(p[i].Is("SystemExit") && i > 0 && p[0].Is("raise")) {
+		!arguments.Opens("(") && (!p[i].Is("SystemExit") || !p[0].Is("raise")) {
 		return false
 	}
 	if p.At(i-1).Is("def", "fn", "func", "function", "void") || p.At(i-1).Is(".") &&
