@@ -31,6 +31,7 @@ func Report(state *goal.State, files Files) string {
 		section("Objective", fence("text", state.Objective)),
 		section("What stands against it", listed(state.Facts(), prose)),
 		section("Criteria", approval(state), criteriaResults(state)),
+		section("Criteria that were locked, and no longer have to hold", listed(state.Superseded(), prose)),
 		section("Project checks", projectChecks(state)),
 		section("Changes to existing tests", testChanges(state)),
 		section("Files changed", listed(files.Changed, func(c protocol.FileChange) string { return code(c.Path) + " " + string(c.Kind) })),
@@ -60,7 +61,9 @@ func listed[T any](items []T, show func(T) string) string {
 
 func verdict(state *goal.State) string {
 	var judged string
-	if v := state.Verdict; v != nil {
+	if v := state.Verdict; v != nil && v.Answer == goal.AnswerNone {
+		judged = fmt.Sprintf("The judge gave no usable answer on %s: %s", code(v.Decision), prose(v.Reason))
+	} else if v != nil {
 		judged = fmt.Sprintf("The judge, on %s: %s. %s", code(v.Decision), code(v.Answer), prose(v.Reason))
 	}
 	if state.Reason != nil {

@@ -1,12 +1,14 @@
 package goal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"goalpost/internal/plaintext"
 	"goalpost/protocol"
 )
 
@@ -43,17 +45,44 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 // date from before any work.
 func (m *machine) propose(next protocol.Proposal) {
 	kept := map[string]protocol.CheckResult{}
-	sameScripts := maps.Equal(m.Proposal.Files, next.Files)
 	for _, criterion := range next.Criteria {
 		for _, old := range m.Proposal.Criteria {
 			baseline, taken := m.Baselines[old.ID]
-			usesScripts := strings.Contains(old.Check, "GOALPOST_GOAL_DIR")
-			if taken && old.Check == criterion.Check && baseline.State != protocol.StateCantRun && (sameScripts || !usesScripts) {
+			if taken && baseline.State != protocol.StateCantRun && sameTest(old, criterion, m.Proposal, next) {
 				kept[criterion.ID] = baseline
 			}
 		}
 	}
 	m.Proposal, m.Baselines, m.Evidence.Results, m.Record.Best = next, kept, nil, nil
+}
+
+// sameTest reports whether two criteria, each of its own proposal, ask for the same thing.
+func sameTest(a, b protocol.CriterionSpec, ofA, ofB protocol.Proposal) bool {
+	usesScripts := strings.Contains(a.Check, "GOALPOST_GOAL_DIR")
+	return a.Check == b.Check && (a.Check != "" || a.Title == b.Title) && (!usesScripts || maps.Equal(ofA.Files, ofB.Files))
+}
+
+// Superseded names the criteria that were first locked and that mending has dropped or changed.
+// Mending is the one way to move the goalposts, so it must never be quiet.
+func (s *State) Superseded() []string {
+	if s.Unlocked == nil {
+		return nil
+	}
+	var names []string
+	for _, old := range s.Unlocked.Criteria {
+		if !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return sameTest(old, c, *s.Unlocked, s.Proposal) }) {
+			names = append(names, fmt.Sprintf("%s (%s)", old.ID, plaintext.Line(cmp.Or(old.Check, old.Title), 200)))
+		}
+	}
+	return names
+}
+
+// mendingNotice is a sentence to append to news of a proposal. It is empty if nothing is superseded.
+func (s *State) mendingNotice() string {
+	if superseded := s.Superseded(); len(superseded) > 0 {
+		return " The mending drops or changes: " + list(superseded) + "."
+	}
+	return ""
 }
 
 // Reviewed is the judge's reading of a proposal.
@@ -136,7 +165,7 @@ func (m *machine) requestApproval() {
 	case m.Setting.Attended:
 		proposal := m.Proposal
 		m.ask(protocol.Prompt{
-			Kind: protocol.PromptApproval, Text: "Approve these criteria? Once approved they are locked.", Proposal: &proposal,
+			Kind: protocol.PromptApproval, Text: "Approve these criteria? Once approved they are locked." + m.mendingNotice(), Proposal: &proposal,
 			Choices: []protocol.Choice{
 				{ID: string(protocol.DecisionApprove), Label: "Approve"},
 				{ID: string(protocol.DecisionRewrite), Label: "Ask for a rewrite"},
@@ -169,12 +198,15 @@ func (m *machine) lock(approval Approval) {
 			}
 		}
 	}
-	m.announce("Locked %s.", count(len(m.Proposal.Criteria), "criterion"))
+	m.announce("Locked %s.%s", count(len(m.Proposal.Criteria), "criterion"), m.mendingNotice())
 	m.advance(StageWork)
 }
 
 // unlock sends the criteria back to the worker, to be mended and approved again.
 func (m *machine) unlock(problem string) {
+	if m.Unlocked == nil && m.Approval != "" {
+		m.Unlocked = new(m.Proposal)
+	}
 	m.Approval, m.Drafting = "", Drafting{}
 	m.Note = Note{Kind: NoteMend, Text: problem}
 	m.advance(StageDraft)

@@ -85,6 +85,8 @@ type State struct {
 	Proposal protocol.Proposal `json:"proposal"`
 	Approval Approval          `json:"approval,omitempty"`
 	Drafting Drafting          `json:"drafting"`
+	// Unlocked is what was locked before the first mending, if there has been one.
+	Unlocked *protocol.Proposal `json:"unlocked,omitempty"`
 	// AllowedGlobs and AllowedChanges (keys) are the changes to tests that the user has allowed.
 	AllowedGlobs   []string `json:"allowedGlobs,omitempty"`
 	AllowedChanges []string `json:"allowedChanges,omitempty"`

@@ -80,8 +80,9 @@ func Met(task protocol.Frame, state *goal.State, work Work, diff string) Questio
 	}
 }
 
-// Criteria asks whether a proposal covers the objective.
-func Criteria(objective string, proposal protocol.Proposal) Question {
+// Criteria asks whether a goal's proposal covers its objective.
+func Criteria(state *goal.State) Question {
+	proposal := state.Proposal
 	var criteria, scripts strings.Builder
 	for _, criterion := range proposal.Criteria {
 		fmt.Fprintf(&criteria, "%s: %s\n  check: %s\n", criterion.ID, criterion.Title, orNone(criterion.Check))
@@ -90,7 +91,8 @@ func Criteria(objective string, proposal protocol.Proposal) Question {
 		fmt.Fprintf(&scripts, "%s:\n%s\n", name, plaintext.Clip(proposal.Files[name], textBytes))
 	}
 	return Question{name: "criteria.review", answers: []string{"covered", Missing}, evidence: []exhibit{
-		{"objective", objective, objectiveBytes},
+		{"objective", state.Objective, objectiveBytes},
+		{"criteria that were locked, and that this proposal drops or changes", strings.Join(state.Superseded(), "\n"), textBytes},
 		{"criteria", criteria.String(), 2 * textBytes},
 		{"scripts", scripts.String(), 3 * textBytes},
 	}}

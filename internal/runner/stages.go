@@ -114,7 +114,7 @@ func (g stage) review() (goal.Event, error) {
 	if g.kit.judge == nil {
 		return goal.Reviewed{Verdict: noJudge("criteria.review")}, nil
 	}
-	ruling := g.rule(g, judge.Criteria(g.state.Objective, g.state.Proposal))
+	ruling := g.rule(g, judge.Criteria(g.state))
 	reviewed := goal.Reviewed{Verdict: ruling.Verdict}
 	if ruling.Answer == judge.Missing {
 		reviewed.Missing = ruling.Advice()
