@@ -22,3 +22,26 @@ func TestMendingNamesTheCriteriaItDrops(t *testing.T) {
 	w.ends("verified")
 	contains(t, w.report(), "no longer have to hold", "c2 (cat b)", "gave no usable answer on `diff.review`")
 }
+
+func TestWorkerHearsWhatHappenedBetweenTurns(t *testing.T) {
+	p := newProject(t, text("BLOCKED: which?"), text("CRITERIA PROBLEM: no."), text("Idle."), text("Idle."), text("An answer."), text("Hello."))
+	w := open(t, p)
+	told := func(request int) string { return p.Model.WorkerRequests()[request].LastUser() }
+	w.startChecking("cat a")
+	w.ends("needs_user")
+	p.Write("mine.go", "package mine\n")
+	w.ends("needs_user")
+	w.resume()
+	w.ends("criteria_problem")
+	contains(t, told(1), "without answering", "out of date: mine.go")
+	call(w, protocol.GoalAnswer, protocol.AnswerParams{Target: w.target(), Choice: "continue"})
+	w.ends("no_action")
+	contains(t, told(2), "keeps them as they are")
+	w.say("Why?")
+	w.idle()
+	contains(t, told(4), "The goal is paused.", "Why?")
+	w.say("/goal clear")
+	w.say("Hello.")
+	w.idle()
+	contains(t, told(5), "dropped the earlier goal", "Hello.")
+}

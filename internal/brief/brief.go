@@ -32,6 +32,8 @@ type Situation struct {
 	Frame frame.Frame
 	// Progress is the tail of the progress log.
 	Progress string
+	// Edited are the files that have changed since the checks last ran.
+	Edited []string
 	// Reproduce returns the line that runs a check exactly as the server does.
 	Reproduce func(check string) string
 	// Briefed is true if the worker's context already has the objective, the criteria and the rules
@@ -52,7 +54,7 @@ func Opening(s Situation) string {
 	if s.Goal.Spell.StaleIterations > 0 {
 		stale = prompt("stale")
 	}
-	return paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.workNote(), stale,
+	return paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,
 		fmt.Sprintf("Iteration %d: go on.", s.Goal.Iteration))...)
 }
 
@@ -148,16 +150,29 @@ func (s Situation) failures() string {
 
 func (s Situation) facts() string {
 	facts := bullets("These stand against completion:", s.Goal.Facts())
-	if len(s.Goal.Weakenings()) > 0 {
+	if len(s.Goal.Weakenings()) > 0 && s.Goal.Note.Kind != goal.NoteRestore {
 		facts += "\n" + prompt("weakened")
 	}
+	if facts != "" && len(s.Goal.OpenItems) > 0 {
+		facts += "\n" + prompt("todos")
+	}
 	return facts
+}
+
+// edited warns of what a stop, a rewind or the user has done to the files behind the results.
+func (s Situation) edited() string {
+	if len(s.Edited) == 0 || !s.Goal.HasChecks() {
+		return ""
+	}
+	return "These files have changed since the checks ran, so those results may be out of date: " + plaintext.Line(strings.Join(s.Edited, ", "), 500)
 }
 
 func (s Situation) workNote() string {
 	switch note := s.Goal.Note; note.Kind {
 	case goal.NoteAnswer:
 		return "The user answers:\n" + tagged("answer", note.Text)
+	case goal.NoteUnanswered, goal.NoteKeepGoing, goal.NoteRestore:
+		return prompt(string(note.Kind))
 	case goal.NoteNextStep:
 		return "The judge says that the goal is not met yet: " + note.Text
 	case goal.NoteFinding:
@@ -184,8 +199,8 @@ func (s Situation) draftNote() string {
 				faults = append(faults, tagged("output", plaintext.Clip(criterion.Result.Output, 1000)))
 			}
 		}
-		return paragraphs(present, note.Text, paragraphs(faults...), "Mend the criteria without making them easier to meet, and keep the sound ones as they are. "+again)
-	case goal.NoteAnswer:
+		return paragraphs(present, note.Text, paragraphs(faults...), prompt("mend"), again)
+	case goal.NoteAnswer, goal.NoteUnanswered:
 		return paragraphs(s.workNote(), "Now propose the criteria with goal_criteria.")
 	}
 	return "Propose the criteria with goal_criteria."

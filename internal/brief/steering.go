@@ -16,6 +16,12 @@ func Unbacked() string { return prompt("unbacked") }
 // Proceed tells a worker to take the step that it announced.
 func Proceed() string { return prompt("proceed") }
 
+// WhilePaused puts a message into words for a worker whose last instruction was to work on the goal.
+func WhilePaused(message string) string { return paragraphs(prompt("paused"), message) }
+
+// Dropped tells a worker that its goal was cleared or replaced.
+func Dropped() string { return prompt("dropped") }
+
 // Drifting passes on the judge's advice to a worker that has left its task.
 func Drifting(advice string) string {
 	return "A reviewer thinks that your last steps have left the task: " + advice

@@ -187,7 +187,7 @@ func (e Resume) apply(m *machine) error {
 	}
 	m.AllowedGlobs = slices.Concat(m.AllowedGlobs, e.AllowTestChanges)
 
-	was, why := m.Status, m.Reason
+	was, why, prompt := m.Status, m.Reason, m.Pending
 	if was == protocol.StatusActive {
 		if m.Stopping != nil {
 			return fmt.Errorf("the goal is still pausing: resume it once it has paused")
@@ -204,6 +204,7 @@ func (e Resume) apply(m *machine) error {
 	case m.Stage == StageWork && len(e.AllowTestChanges) > 0 && m.Iteration > 0:
 		m.advance(StageCheck)
 	default:
+		m.passOver(prompt)
 		m.advance(m.Stage)
 	}
 	return nil

@@ -84,7 +84,7 @@ func (e Answered) apply(m *machine) error {
 		m.stop(*reason(protocol.ReasonStopped, "You stopped the goal. %s", m.Reason.Text))
 		return nil
 	}
-	why := *m.Reason
+	why, prompt := *m.Reason, m.Pending
 	m.wake(e.Setting)
 	switch {
 	case e.Choice == ChoiceMend || e.Choice == "" && why.Code == protocol.ReasonCriteriaProblem:
@@ -100,12 +100,24 @@ func (e Answered) apply(m *machine) error {
 	case m.Stage == StageApproval:
 		m.lock(ApprovalUser)
 	default:
+		m.passOver(prompt)
 		if e.Text != "" {
 			m.Note = Note{Kind: NoteAnswer, Text: e.Text, Attachments: e.Attachments}
 		}
 		m.advance(m.Stage)
 	}
 	return nil
+}
+
+// passOver tells the worker that the user went on without granting what it had asked. Otherwise it
+// would only ask again.
+func (m *machine) passOver(prompt *protocol.Prompt) {
+	if prompt == nil || m.Note.Kind != "" {
+		return
+	}
+	m.Note.Kind = map[protocol.PromptKind]NoteKind{
+		protocol.PromptQuestion: NoteUnanswered, protocol.PromptCriteriaProblem: NoteKeepGoing, protocol.PromptTestChange: NoteRestore,
+	}[prompt.Kind]
 }
 
 func (e Answered) fits(s *State) error {

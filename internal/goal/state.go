@@ -149,6 +149,9 @@ const (
 	NoteMissing    NoteKind = "missing"    // the judge says that the proposal leaves something out
 	NoteRewrite    NoteKind = "rewrite"    // the user wants other criteria
 	NoteMend       NoteKind = "mend"       // the criteria have a problem
+	NoteUnanswered NoteKind = "unanswered" // the user went on without answering a question
+	NoteKeepGoing  NoteKind = "keepGoing"  // the user keeps the criteria despite a problem
+	NoteRestore    NoteKind = "restore"    // the user does not allow a change to a test
 	NoteNoProposal NoteKind = "noProposal" // the last drafting turn proposed nothing
 )
 

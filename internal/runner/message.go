@@ -107,6 +107,12 @@ func (t *turn) converse(message protocol.Item) error {
 // step that was announced and not taken. It reports whether the worker finished by itself.
 func (t *turn) answerFully(message protocol.Item) (finished bool, err error) {
 	input, attachments := message.Text, message.Attachments
+	t.s.mu.Lock()
+	unfinishedGoal := t.s.goal != nil && t.s.goal.Stopped()
+	t.s.mu.Unlock()
+	if unfinishedGoal {
+		input = brief.WhilePaused(input)
+	}
 	for proceeds, questioned := 0, false; ; attachments = nil {
 		outcome, err := t.take(input, attachments)
 		if err = errors.Join(err, outcome.Err); outcome.Ending == worker.Halted {
@@ -114,9 +120,6 @@ func (t *turn) answerFully(message protocol.Item) (finished bool, err error) {
 		} else if err != nil {
 			return false, err
 		}
-		t.s.mu.Lock()
-		unfinishedGoal := t.s.goal != nil && t.s.goal.Stopped()
-		t.s.mu.Unlock()
 		switch {
 		case unfinishedGoal || t.kit.judge == nil:
 			return true, nil

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -102,6 +103,7 @@ func (s *Session) situation(k *kit, briefed bool) (situation brief.Situation, er
 		return situation, nil
 	}
 	situation.Reproduce = s.verifierFor(k, s.goal).Reproduce
+	situation.Edited = paths(s.changes(s.goal.VerifiedTree, cmp.Or(s.files.seen, s.branch.tree)))
 	entries := 3
 	if briefed {
 		entries = 1 // the context has the earlier ones

@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"goalpost/internal/brief"
 	"goalpost/internal/goal"
 	"goalpost/internal/store"
 	"goalpost/internal/verify"
@@ -110,6 +111,9 @@ func (s *Session) retireGoal(keepComplete bool) {
 	}
 	s.eachGoalJob(func(j *job) { j.kill() })
 	s.goal = nil
+	if old.Status != protocol.StatusComplete && s.branch.turns > 0 {
+		_ = s.record(kindAside, brief.Dropped()) // a failure is reported there
+	}
 	var err error
 	if keepComplete && old.Status == protocol.StatusComplete {
 		_, err = s.host.rehouse(old, s.Project)
