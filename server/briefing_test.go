@@ -45,3 +45,11 @@ func TestWorkerHearsWhatHappenedBetweenTurns(t *testing.T) {
 	w.idle()
 	contains(t, told(5), "dropped the earlier goal", "Hello.")
 }
+
+func TestContinueWakesAGoalWithNoJudge(t *testing.T) {
+	w := open(t, newProject(t, text("Idle."), text("Idle."), text("Yes."), write("a", "1"), text("Done.")))
+	w.startChecking("cat a")
+	w.ends("no_action")
+	w.say("Continue.")
+	w.ends("verified")
+}

@@ -11,7 +11,7 @@ func (m *machine) prove() {
 	switch {
 	case m.Verify == protocol.VerifyReport:
 		m.takeWord()
-	case !m.holds():
+	case !m.holds() && (m.HasChecks() || m.Setting.HasJudge): // with neither, no further turn could complete the goal
 		if m.Claim.Kind == ClaimComplete {
 			m.announce("The worker reported the goal complete, but the checks do not agree.")
 		}

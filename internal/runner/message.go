@@ -167,10 +167,9 @@ func (j *job) reframe(message protocol.Item, mayBeNewTask bool) frame.Kind {
 
 	var revision frame.Revision
 	switch {
-	case j.kit.judge == nil:
 	case judge.SaysNothing(message.Text):
 		revision.Kind = frame.KindNothing
-	default:
+	case j.kit.judge != nil:
 		ruling := j.rule(offstage{j}, judge.Frame(task, message.Text))
 		if ruling.Answer != judge.NoAnswer {
 			revision = frame.Revision{Kind: frame.Kind(ruling.Answer), Summary: ruling.Next, Quotes: ruling.Quotes, Lifted: ruling.Lifted}
