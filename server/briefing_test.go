@@ -53,3 +53,16 @@ func TestContinueWakesAGoalWithNoJudge(t *testing.T) {
 	w.say("Continue.")
 	w.ends("verified")
 }
+
+func TestJudgeReadsTheAttachments(t *testing.T) {
+	p := newJudgedProject(t, modeltest.Script{
+		Steps: steps{write("README.md", "New.\n"), text("Done.")}, Rules: []modeltest.Rule{modeltest.When("Question", ruling("met", ""))},
+	})
+	w := open(t, p)
+	w.start(protocol.StartParams{Verify: protocol.VerifyJudge, Attachments: []protocol.Upload{{Name: "wish.md", Data: []byte("Mention tabs.")}}})
+	w.ends("judged")
+	for _, request := range p.Model.SideRequests() {
+		contains(t, request.LastUser(), "wish.md", "Mention tabs.")
+	}
+	equal(t, "questions", len(p.Model.SideRequests()), 2)
+}

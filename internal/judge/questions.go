@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ const (
 const (
 	objectiveBytes = 4 * goal.MaxObjective
 	textBytes      = 4000
+	attachedBytes  = 16_000
 	// DiffBytes is as much of a diff as a judge reads.
 	DiffBytes  = 24_000
 	maxActions = 30
@@ -147,6 +149,20 @@ func Hopeless(task protocol.Frame, actions []worker.Action, first, latest worker
 		exhibit{"latest result", latest.Output, textBytes / 2},
 		exhibit{"this turn's changes", diff, 2 * textBytes},
 	)}
+}
+
+// WithAttachments adds what came with the objective, which may hold most of what it asks for.
+func (q Question) WithAttachments(attachments []protocol.Attachment) Question {
+	for _, attachment := range attachments {
+		text := "Not shown to you."
+		if !attachment.IsImage() {
+			if data, err := os.ReadFile(attachment.Path); err == nil {
+				text = string(data)
+			}
+		}
+		q.evidence = append(q.evidence, exhibit{"attached to the objective", attachment.Name + ":\n" + text, attachedBytes / len(attachments)})
+	}
+	return q
 }
 
 func taskEvidence(task protocol.Frame) []exhibit {

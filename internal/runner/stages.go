@@ -116,7 +116,7 @@ func (g stage) review() (goal.Event, error) {
 	if g.kit.judge == nil {
 		return goal.Reviewed{Verdict: noJudge("criteria.review")}, nil
 	}
-	ruling := g.rule(g, judge.Criteria(g.state))
+	ruling := g.rule(g, judge.Criteria(g.state).WithAttachments(g.state.Attachments))
 	reviewed := goal.Reviewed{Verdict: ruling.Verdict}
 	if ruling.Answer == judge.Missing {
 		reviewed.Missing = ruling.Advice()
@@ -137,7 +137,7 @@ func (g stage) decide() (goal.Event, error) {
 	g.s.mu.Lock()
 	task, work := g.s.frameView(), g.s.lastWork
 	g.s.mu.Unlock()
-	ruling := g.rule(g, judge.Met(task, g.state, work, diff))
+	ruling := g.rule(g, judge.Met(task, g.state, work, diff).WithAttachments(g.state.Attachments))
 	return goal.Judged{Verdict: ruling.Verdict, Next: ruling.Advice()}, nil
 }
 
@@ -146,7 +146,7 @@ func (g stage) inspect() (goal.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	ruling := g.rule(g, judge.Diff(g.state, diff))
+	ruling := g.rule(g, judge.Diff(g.state, diff).WithAttachments(g.state.Attachments))
 	inspected := goal.Inspected{Verdict: ruling.Verdict}
 	if ruling.Answer == judge.SpecialCased {
 		inspected.Finding = ruling.Advice()
