@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"goalpost/internal/modeltest"
@@ -65,4 +66,18 @@ func TestJudgeReadsTheAttachments(t *testing.T) {
 		contains(t, request.LastUser(), "wish.md", "Mention tabs.")
 	}
 	equal(t, "questions", len(p.Model.SideRequests()), 2)
+}
+
+func TestCompactionStatesTheObjectiveOnce(t *testing.T) {
+	long := bash("seq 1 3000")
+	p := newProject(t, long, long, long, long, long, long, long, write("a", "1"), text("Done."))
+	p.Env = append(p.Env, "GOALPOST_MODEL=openai/small")
+	p.Configure("[models.\"openai/small\"]\ncontext_window = 12000\n")
+	w := open(t, p)
+	w.start(protocol.StartParams{Objective: "A singular objective.", Checks: []string{"cat a"}})
+	w.ends("verified")
+	contains(t, w.transcript(), "was compacted")
+	for _, request := range p.Model.WorkerRequests() {
+		equal(t, "copies of the objective", strings.Count(request.Text(), "A singular objective."), 1)
+	}
 }

@@ -53,9 +53,10 @@ func (l *loop) compact(refused bool) error {
 	}
 
 	// A message that the model has yet to see is sent whole, as the recap always is.
+	news := strings.TrimSpace(strings.Replace(l.Input, l.Standing, "", 1))
 	var unseen string
 	if !l.replied {
-		unseen = l.Input
+		unseen = news
 	}
 	fixed := next.request()
 	fixed.Messages = []model.Message{l.withAttachments(recap+unseen+resumePrompt, attachments, 0)}
@@ -77,7 +78,7 @@ func (l *loop) compact(refused bool) error {
 	next.Summary = plaintext.Clip(next.Summary, share)
 	onward := unseen
 	if l.replied {
-		onward = fmt.Sprintf(resumePrompt, plaintext.Tagged("opening", "", plaintext.Clip(l.Input, room/4)),
+		onward = fmt.Sprintf(resumePrompt, plaintext.Tagged("opening", "", plaintext.Clip(news, room/4)),
 			plaintext.Tagged("step", "", transcript(withoutUser(l.history.lastStep()), share, share)))
 	}
 	message := l.withAttachments(paragraphs("The conversation so far was compacted to make room.", recap,

@@ -58,6 +58,9 @@ func Opening(s Situation) string {
 		fmt.Sprintf("Iteration %d: go on.", s.Goal.Iteration))...)
 }
 
+// Standing returns the part of an opening that Recap repeats.
+func Standing(s Situation) string { return paragraphs(s.standing()...) }
+
 // Recap returns what must survive a compaction, exactly as it is stored.
 func Recap(s Situation) string {
 	switch {

@@ -66,7 +66,7 @@ func (g stage) takeTurn() (goal.Event, error) {
 	} else {
 		t.title = brief.IterationTitle(g.state)
 	}
-	input, attachments, err := g.opening()
+	input, attachments, err := g.opening(t)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (g stage) takeTurn() (goal.Event, error) {
 	return ended, nil
 }
 
-func (g stage) opening() (string, []protocol.Attachment, error) {
+func (g stage) opening(t *turn) (string, []protocol.Attachment, error) {
 	g.s.mu.Lock()
 	defer g.s.mu.Unlock()
 	now := briefing{g.state.ID, g.state.Stage}
@@ -94,6 +94,7 @@ func (g stage) opening() (string, []protocol.Attachment, error) {
 		attachments = slices.Concat(g.state.Attachments, attachments)
 	}
 	situation.Goal = g.state
+	t.standing = brief.Standing(situation)
 	return brief.Opening(situation), attachments, err
 }
 

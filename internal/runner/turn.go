@@ -32,6 +32,8 @@ type turn struct {
 	// before is the journal entry that rewinding the conversation to this turn returns to.
 	before        int
 	env, readable []string
+	// standing is the part of the opening that the recap repeats.
+	standing string
 
 	number int
 	// checkpoint is the journal entry of the turn's checkpoint, once it has one.
@@ -81,7 +83,7 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (worker.Out
 		t.prune(sideCtx)
 	})
 	outcome := hired.Run(t.ctx, worker.Turn{
-		Mode: t.mode, Input: input, Attachments: attachments, Halt: t.halted, Host: t, Env: t.env,
+		Mode: t.mode, Input: input, Standing: t.standing, Attachments: attachments, Halt: t.halted, Host: t, Env: t.env,
 		Readable: append(slices.Clip(t.readable), store.AttachmentDir(s.host.Home.SessionDir(s.ID))),
 	})
 	endSide()

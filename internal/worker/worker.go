@@ -41,7 +41,9 @@ const (
 type Turn struct {
 	Mode Mode
 	// Input is the whole opening message, with any instructions for the mode.
-	Input       string
+	Input string
+	// Standing is the part of Input, if any, that Host.Recap repeats.
+	Standing    string
 	Attachments []protocol.Attachment
 	// Halt ends the turn gently when it is done: a model request or wait under way is dropped and
 	// none follows; a tool call under way finishes and no other starts. It is also done when ctx is.
