@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,9 +11,9 @@ import (
 
 // withSession runs something slow on the session of a target.
 func withSession[R any](ctx context.Context, s *server, target protocol.Target, run func(*runner.Session) (R, error)) (result R, err error) {
-	session, err := s.session(target)
-	if err != nil {
-		return result, err
+	session, err := s.host.Find(target, runner.LatestCheckpoints)
+	if session == nil {
+		return result, cmp.Or(err, errNoSession)
 	}
 	yield(ctx)
 	return run(session)

@@ -154,3 +154,14 @@ func TestAHomeFolderIsRefused(t *testing.T) {
 	p.Env = append(p.Env, "HOME="+p.Dir)
 	refused(open(t, p), protocol.GoalStart, protocol.StartParams{Objective: "x"}, "home")
 }
+
+func TestAQuestionDoesNotHideTheCheckpointsBeforeIt(t *testing.T) {
+	w := open(t, newProject(t, write("a", "1"), text("Written."), text("I wrote a.")))
+	w.say("Write it.")
+	w.idle()
+	w.session = ""
+	w.say("What changed?")
+	w.idle()
+	equal(t, "its own checkpoints", len(call(w, protocol.CheckpointList, w.target())), 0)
+	same(t, "to remove", call(w, protocol.CheckpointPreview, protocol.CheckpointParams{}).Remove, "a")
+}

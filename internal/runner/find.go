@@ -17,6 +17,8 @@ const (
 	NewestGoal Preference = iota
 	NewestUnfinishedGoal
 	LatestSession
+	// LatestCheckpoints passes over sessions that changed nothing, such as a question about the last one.
+	LatestCheckpoints
 )
 
 // Find returns the session that a target names, or nil if it names none and there is none to prefer.
@@ -40,18 +42,37 @@ func (h *Host) Find(target protocol.Target, prefer Preference) (*Session, error)
 			return h.sessionOf(state)
 		}
 	}
-	if prefer == LatestSession {
-		latest, err := h.Sessions(protocol.ListParams{Limit: 1})
-		if len(latest) == 0 {
-			return nil, err
-		}
-		return h.Session(latest[0].ID)
+	if prefer == LatestSession || prefer == LatestCheckpoints {
+		return h.latestSession(prefer)
 	}
 	state, err := h.newestGoal(prefer)
 	if state == nil {
 		return nil, err
 	}
 	return h.sessionOf(state)
+}
+
+func (h *Host) latestSession(prefer Preference) (*Session, error) {
+	page := protocol.ListParams{Limit: 1}
+	if prefer == LatestCheckpoints {
+		page.Limit = 20
+	}
+	latest, err := h.Sessions(page)
+	if len(latest) == 0 {
+		return nil, err
+	}
+	if len(latest) > 1 {
+		for _, summary := range latest {
+			s, err := h.Session(summary.ID)
+			if err != nil {
+				return nil, err
+			}
+			if points, err := s.storedCheckpoints(); err != nil || len(points) > 0 {
+				return s, err
+			}
+		}
+	}
+	return h.Session(latest[0].ID)
 }
 
 func (h *Host) sessionOf(state *goal.State) (*Session, error) {
