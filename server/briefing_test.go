@@ -30,6 +30,7 @@ func TestWorkerHearsWhatHappenedBetweenTurns(t *testing.T) {
 	told := func(request int) string { return p.Model.WorkerRequests()[request].LastUser() }
 	w.startChecking("cat a")
 	w.ends("needs_user")
+	contains(t, w.report(), "goalpost run --session "+w.session)
 	p.Write("mine.go", "package mine\n")
 	w.ends("needs_user")
 	w.resume()
@@ -80,4 +81,13 @@ func TestCompactionStatesTheObjectiveOnce(t *testing.T) {
 	for _, request := range p.Model.WorkerRequests() {
 		equal(t, "copies of the objective", strings.Count(request.Text(), "A singular objective."), 1)
 	}
+}
+
+func TestReportWarnsOfAPassThatNoEditExplains(t *testing.T) {
+	p := newProject(t, text("Done."))
+	p.Write(".gitignore", "ran\n")
+	w := open(t, p)
+	w.startChecking("test -f ran || { touch ran; false; }")
+	w.ends("verified")
+	contains(t, w.report(), "No file of the project changed.")
 }

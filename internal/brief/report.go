@@ -28,6 +28,7 @@ func Report(state *goal.State, files Files) string {
 	return paragraphs(
 		"# "+state.Label(),
 		verdict(state),
+		unchanged(state),
 		section("Objective", fence("text", state.Objective)),
 		section("What stands against it", listed(state.Facts(), prose)),
 		section("Criteria", approval(state), criteriaResults(state)),
@@ -71,9 +72,13 @@ func verdict(state *goal.State) string {
 		if state.Pending != nil {
 			detail = fence("diff", state.Pending.Detail)
 		}
+		var answer string
+		if state.Status == protocol.StatusBlocked {
+			answer = "To answer, run " + code(describe.AnswerCommand(state.SessionID)) + "."
+		}
 		return paragraphs(
 			fmt.Sprintf("**Why** (%s): %s", code(string(state.Reason.Code)), prose(state.Reason.Text)), detail, judged,
-			fmt.Sprintf("**How to go on:** %s The command is %s.", prose(state.NextStep(0)), code("goalpost goal resume "+state.ID)))
+			fmt.Sprintf("**How to go on:** %s To resume, run %s.", prose(state.NextStep(0)), code("goalpost goal resume "+state.ID)), answer)
 	}
 	switch state.Proof {
 	case protocol.ProofVerified:
@@ -84,6 +89,14 @@ func verdict(state *goal.State) string {
 			"This is an opinion, not a proof.", state.WhyJudged(), code(state.Evidence.Tree)), judged)
 	}
 	return paragraphs("The worker reported the goal complete. Goalpost has not checked that.", fence("text", state.Claim.Text))
+}
+
+// unchanged warns of a proof that no edit explains.
+func unchanged(state *goal.State) string {
+	if state.Proof != protocol.ProofVerified || state.Evidence.Tree != state.BaselineTree {
+		return ""
+	}
+	return "**No file of the project changed.** Either the work lies in ignored files or elsewhere, or a check is flaky."
 }
 
 func approval(state *goal.State) string {

@@ -199,6 +199,9 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 		return
 	}
 	field("Next", g.NextStep)
+	if g.Status == protocol.StatusBlocked {
+		field("Answer", describe.AnswerCommand(g.SessionID))
+	}
 	if g.Status != protocol.StatusComplete {
 		field("Resume", "goalpost goal resume "+g.ID)
 	}

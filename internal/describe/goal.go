@@ -102,9 +102,16 @@ func (p *page) standing(g *protocol.Goal) {
 	if g.Pending != nil && (g.Reason == nil || g.Reason.Text != g.Pending.Text) {
 		p.field("Waiting for you", g.Pending.Text)
 	}
-	if g.Verdict != nil {
+	if g.Verdict != nil && g.Verdict.Answer == "none" {
+		p.field("Verdict", "no usable answer on "+g.Verdict.Decision+": "+g.Verdict.Reason)
+	} else if g.Verdict != nil {
 		p.field("Verdict", strings.TrimSuffix(g.Verdict.Answer+": "+g.Verdict.Reason, ": "))
 	}
+}
+
+// AnswerCommand returns the command that answers the blocked goal of a session.
+func AnswerCommand(sessionID string) string {
+	return "goalpost run --session " + sessionID + ` "<answer>"`
 }
 
 func testChanges(changes []protocol.TestChange) []string {
