@@ -21,7 +21,7 @@ var announcesStep = sync.OnceValue(func() *regexp.Regexp {
 })
 
 var irreversible = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(push|publish|deploy|releas|delet|drop|rm -|wip(e|ing)|pay|purchas|buy|charg)`)
+	return regexp.MustCompile(`(?i)\b(push|publish|deploy|releas|delet|drop(s|p\w+)?\b|rm -|wip(e|ing)|pay(s|ing|ments?)?\b|purchas|buy|charg)`)
 })
 
 // MayHaveStoppedShort reports whether a closing message ends by announcing, or asking leave for, a
