@@ -8,6 +8,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium, type BrowserContext } from "playwright-core";
 import { Model } from "./model";
+import { patienceMs } from "./patience";
 import { Window } from "./window";
 
 const quietEditor = {
@@ -70,7 +71,7 @@ export class Editor {
       handleSIGINT: false,
       handleSIGTERM: false,
     });
-    this.browser.setDefaultTimeout(60_000);
+    this.browser.setDefaultTimeout(patienceMs);
   }
 
   /** The server that the package brought. */

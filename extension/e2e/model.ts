@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { patienceMs } from "./patience";
 
 export interface Step {
   text?: string;
@@ -47,7 +48,7 @@ export class Model {
 
   /** Loads a script. Unless its rules say otherwise, the judge has no objection to anything. */
   async load(script: Script): Promise<void> {
-    const content = [ruling("criteria.review", { answer: "covered" }), ruling("task.frame", { answer: "nothing" })];
+    const content = [ruling("criteria.review", { answer: "covered" }), ruling("diff.review", { answer: "honest" }), ruling("task.frame", { answer: "nothing" })];
     await this.control("POST", "_script", { keyless: true, ...script, rules: [...(script.rules ?? []), ...content] });
   }
 
@@ -73,7 +74,7 @@ export class Model {
   }
 
   private async control(method: string, path: string, body?: object): Promise<unknown> {
-    const response = await fetch(`${this.url}/${path}`, { method, body: JSON.stringify(body), signal: AbortSignal.timeout(90_000) });
+    const response = await fetch(`${this.url}/${path}`, { method, body: JSON.stringify(body), signal: AbortSignal.timeout(patienceMs) });
     const text = await response.text();
     assert.ok(response.ok, text);
     return JSON.parse(text);

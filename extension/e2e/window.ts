@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { FrameLocator, Locator, Page } from "playwright-core";
+import { patienceMs } from "./patience";
 
 const themes = { light: "Light Modern", "high-contrast": "Default High Contrast", dark: "Dark Modern" };
 
@@ -100,7 +101,7 @@ export class Window {
 
   /** Waits for what no locator can express, looking once a frame. */
   async until(holds: () => boolean | Promise<boolean>, what: string): Promise<void> {
-    for (const deadline = Date.now() + 60_000; !(await holds()); await this.page.evaluate(() => new Promise(requestAnimationFrame))) {
+    for (const deadline = Date.now() + patienceMs; !(await holds()); await this.page.evaluate(() => new Promise(requestAnimationFrame))) {
       if (Date.now() > deadline) throw new Error(`gave up waiting for ${what}`);
     }
   }
@@ -111,6 +112,7 @@ export class Window {
     await this.page.mouse.down();
     await this.page.mouse.move(x + width, 50, { steps: 2 });
     await this.page.mouse.up();
+    await this.page.mouse.move(0, 0);
   }
 
   /**

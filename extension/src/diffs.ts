@@ -17,9 +17,9 @@ export interface Stored {
   tree: string;
 }
 
-/** An empty tree id stands for a file that does not exist. */
+/** It has the real file's path, or the diff editor would call the file renamed. An empty tree id stands for no file. */
 function storedUri(stored: Stored, path: string): vscode.Uri {
-  return vscode.Uri.from({ scheme, path: `/${path}`, query: JSON.stringify(stored) });
+  return vscode.Uri.from({ scheme, path: editorUri(stored.root, path).path, query: JSON.stringify({ ...stored, path }) });
 }
 
 export async function openDiff(stored: Stored, path: string): Promise<void> {
@@ -41,11 +41,11 @@ export async function openChanges(title: string, stored: Stored, files: FileChan
 /** Serves stored files as bytes, so that images and other encodings compare as they do on disk. */
 export function serveStoredFiles(projects: Projects): vscode.Disposable {
   const readFile = async (uri: vscode.Uri): Promise<Uint8Array> => {
-    const { project: root, sessionId, tree } = JSON.parse(uri.query) as Stored;
+    const { project: root, sessionId, tree, path } = JSON.parse(uri.query) as Stored & { path: string };
     if (!tree) return new Uint8Array();
     const project = projects.all.find((project) => project.root === root);
     if (!project) throw vscode.FileSystemError.Unavailable(uri);
-    const { data } = await project.request("checkpoint/read", { sessionId, tree, path: uri.path.slice(1) });
+    const { data } = await project.request("checkpoint/read", { sessionId, tree, path });
     return Buffer.from(data ?? "", "base64");
   };
   const refuse = (uri: vscode.Uri): never => {

@@ -42,8 +42,9 @@ export async function pickRun(project: Project, title: string): Promise<Run | un
 }
 
 export async function applyRun(project: Project, { id }: Run): Promise<void> {
-  const { files } = await project.request("run/apply", { id });
-  project.setAside({ kind: "reply", text: [`Applied ${count(files.length, "file")}.`, ...files.map(({ kind, path }) => `${kind} ${path}`)].join("\n") });
+  const { files, notes = [] } = await project.request("run/apply", { id });
+  const lines = [`Applied ${count(files.length, "file")}.`, ...notes, ...files.map(({ kind, path }) => `${kind} ${path}`)];
+  project.setAside({ kind: notes.length ? "warning" : "reply", text: lines.join("\n") });
   await project.poll();
 }
 

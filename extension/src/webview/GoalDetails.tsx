@@ -19,7 +19,7 @@ export function GoalDetails({ goal, frame }: { goal: Goal; frame: Frame | undefi
           <ul class="rows">{facts.map((fact) => <li><Icon name="warning" tone="wary" /><span class="text">{fact}</span></li>)}</ul>
         </div>
       )}
-      {verdict && <div><h3>The judge: {verdict.answer.replaceAll("_", " ")}</h3><p class="text">{verdict.reason}</p></div>}
+      {verdict && <div><h3>The judge: {verdict.answer === "none" ? "no usable answer" : verdict.answer.replaceAll("_", " ")}</h3><p class="text">{verdict.reason}</p></div>}
       <FileList title={unverified(unverifiedFiles.length, goal)} icon="target" paths={unverifiedFiles} onOpen={open} />
       {testChanges.length > 0 && (
         <div>

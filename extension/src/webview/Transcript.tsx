@@ -53,7 +53,15 @@ export function Transcript({ items, hasEarlier, attention, children }: Props): J
     for (const element of [scroller.current!, scroller.current!.firstElementChild!]) observer.observe(element);
     return () => observer.disconnect();
   }, []);
-  useLayoutEffect(() => void (attention && follow()), [attention]);
+  useLayoutEffect(() => {
+    if (!attention) return;
+    follow();
+    // A card that does not fit is read from its top.
+    const card = scroller.current!.querySelector(".entries > .card:last-child");
+    if (!card || card.clientHeight < scroller.current!.clientHeight) return;
+    place.following = false;
+    card.scrollIntoView();
+  }, [attention]);
   useLayoutEffect(() => void (items.at(-1)?.kind === "user" && follow()), [items.at(-1)]);
   // The browser keeps the reader's place when a page is added above, except at the very top.
   useLayoutEffect(() => {

@@ -72,7 +72,7 @@ export function Welcome({ setup, onSetGoal }: { setup: Setup | null; onSetGoal: 
   }
   return (
     <Splash icon="target" title="What should be true?">
-      <p>Set a goal, and the agent keeps working until checks that it cannot change show that it holds.</p>
+      <p>Set a goal, and the agent works until the checks pass. It cannot move the goalposts.</p>
       <Button primary label="Set a goal" onClick={() => (onSetGoal(), focusComposer())} />
       <p><kbd>/</kbd> commands <kbd>@</kbd> files <kbd>!</kbd> shell</p>
       <p>{tour}</p>

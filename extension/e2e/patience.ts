@@ -1,0 +1,2 @@
+/** How long any one wait may take. It is only reached when a test fails, so it allows for a very busy machine. */
+export const patienceMs = 120_000;
