@@ -31,7 +31,7 @@ type Options struct {
 	Root   string
 	// Environ is the user's whole environment: the agent needs its own keys.
 	Environ []string
-	// Shell removes secrets from what the agent reports.
+	// Shell keeps the agent from outliving this process, and removes secrets from what it reports.
 	Shell  *shell.Shell
 	Memory worker.Memory
 	// Branch names this branch of this conversation. The agent's own session cannot fork or rewind,

@@ -86,7 +86,7 @@ func (e *external) open(request worker.Turn, stored record) (err error) {
 		environ = append(environ, name+"="+value)
 	}
 	l := &link{record: stored, env: request.Env}
-	if l.process, err = startProcess(e.agent.Command, e.Root, environ, e.handle); err != nil {
+	if l.process, err = startProcess(e.Shell, e.agent.Command, e.Root, environ, e.handle); err != nil {
 		return err
 	}
 	e.link = l

@@ -15,6 +15,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"goalpost/internal/plaintext"
+	"goalpost/internal/shell"
 )
 
 const (
@@ -29,6 +30,7 @@ const (
 type process struct {
 	conn    *sdk.Connection
 	command *exec.Cmd
+	kill    func() // the agent and all that it has started
 	stdin   io.Closer
 	stdout  io.Closer
 	stderr  plaintext.Tail
@@ -41,9 +43,9 @@ type process struct {
 	broken    error // why its output can no longer be read
 }
 
-func startProcess(argv []string, dir string, environ []string, handle sdk.MethodHandler) (*process, error) {
+func startProcess(sh *shell.Shell, argv []string, dir string, environ []string, handle sdk.MethodHandler) (*process, error) {
 	p := &process{command: exec.Command(argv[0], argv[1:]...), exited: make(chan struct{}), heardAt: time.Now()}
-	p.command.Dir, p.command.Env, p.command.SysProcAttr = dir, environ, ownGroup()
+	p.command.Dir, p.command.Env = dir, environ
 	p.command.Stderr, p.command.WaitDelay = &p.stderr, time.Second
 	// Not StdoutPipe, which Wait closes before the last messages have been read.
 	stdout, agentEnd, err := os.Pipe()
@@ -54,7 +56,7 @@ func startProcess(argv []string, dir string, environ []string, handle sdk.Method
 	p.command.Stdout = agentEnd
 	stdin, err := p.command.StdinPipe()
 	if err == nil {
-		err = p.command.Start()
+		p.kill, err = sh.Launch(p.command)
 	}
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
@@ -66,7 +68,7 @@ func startProcess(argv []string, dir string, environ []string, handle sdk.Method
 	go p.sift(stdout, sifted)
 	go func() {
 		_ = p.command.Wait() // The state is kept, and reported by fail.
-		killGroup(p.command.Process)
+		p.kill()
 		close(p.exited)
 	}()
 	go func() {
@@ -140,13 +142,13 @@ func (p *process) gone() bool {
 	}
 }
 
-// stop ends the agent and its process group, after a moment in which it may save its session.
+// stop ends the agent and all that it has started, after a moment in which it may save its session.
 func (p *process) stop() {
 	p.stdin.Close()
 	select {
 	case <-p.exited:
 	case <-time.After(exitGrace):
-		killGroup(p.command.Process)
+		p.kill()
 		<-p.exited
 	}
 	p.stdout.Close()

@@ -23,6 +23,15 @@ func sleepers(p *e2e.Project) (count int) {
 	return count
 }
 
+func TestAnExternalAgentDoesNotOutliveAKill(t *testing.T) {
+	p := sandboxed(t)
+	p.Configure("[agents.deaf]\ncommand = ['sh', '-c', 'read hello; setsid sleep 600 & exec sleep 600']\n")
+	goal := p.Start("goal", "Write done.txt", "--check", doneCheck, "--agent", "deaf")
+	p.Until("the agent's processes", func() bool { return sleepers(p) == 2 })
+	goal.Signal(os.Kill)
+	p.Until("their end", func() bool { return sleepers(p) == 0 })
+}
+
 func TestNothingIsLeftRunning(t *testing.T) {
 	const stubborn = `(trap '' TERM HUP; setsid env -i sleep 600 & exec sleep 600) & exec sleep 600`
 	for ending, end := range map[string]func(*e2e.Project, *e2e.Process){

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 )
 
 // program is the command line of a shell that reads its whole script from standard input before
@@ -76,4 +77,21 @@ func (s *Shell) confines(command Command) bool {
 	}
 	_, err := SandboxAvailable()
 	return err == nil
+}
+
+// Launch starts a program as it is given, outside the sandbox and with no terminal. Like a command,
+// it and all that it starts are killed if this process dies. The caller must wait for cmd and call
+// kill, which ends whatever is left of them.
+func (s *Shell) Launch(cmd *exec.Cmd) (kill func(), err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.prepare(); err != nil {
+		return nil, err
+	}
+	cmd.SysProcAttr = detached()
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	family := s.watchdog.adopt(cmd.Process)
+	return sync.OnceFunc(func() { family.kill() }), nil
 }
