@@ -72,7 +72,9 @@ func gitDanger(args []string, dir string) string {
 		verb == "restore" && !has("--ours --theirs") && (!has("-S --staged") || has("-W --worktree")),
 		verb == "switch" && has("-f --force --discard-changes"),
 		verb == "stash" && then("drop clear"),
-		oneOf(verb, "rm checkout-index") && has("-f --force") && !has("--cached"),
+		verb == "checkout-index" && has("-f --force"),
+		// Forced removal of named files is no worse than rm's.
+		verb == "rm" && has("-f --force") && !has("--cached") && (len(operands) == 0 || slices.ContainsFunc(operands, isEverything)),
 		verb == "read-tree" && has("--reset") && has("-u"),
 		oneOf(verb, "worktree submodule") && then("remove deinit") && has("-f --force"):
 		return discards
@@ -89,6 +91,9 @@ func gitDanger(args []string, dir string) string {
 	}
 	return ""
 }
+
+// isEverything reports whether a path given to git may stand for the whole tree.
+func isEverything(path string) bool { return strings.Trim(path, "./*:") == "" || isUnknown(path) }
 
 // runsPrograms reports whether a key of git's settings names a program for git to run.
 func runsPrograms(key string) bool {

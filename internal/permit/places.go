@@ -24,15 +24,16 @@ func newPlaces(opts Options) *places {
 		}
 		return shell.Resolve(path)
 	}
-	p := &places{
-		root: resolve(opts.Root), home: resolve(opts.Home), userHome: resolve(opts.UserHome),
-		namedRoot: filepath.Clean(opts.Root),
+	p := &places{root: resolve(opts.Root), home: resolve(opts.Home), namedRoot: filepath.Clean(opts.Root)}
+	homes := shell.UserHomes(opts.UserHome)
+	if len(homes) > 0 {
+		p.userHome = homes[len(homes)-1]
 	}
 	for _, path := range opts.Permissions.Writable {
 		p.writable = append(p.writable, resolve(shell.Absolute(path, p.root, p.userHome)))
 	}
 	p.scratch = slices.Concat(shell.TemporaryFolders(), shell.CachePlaces(p.userHome))
-	p.credentials = shell.CredentialPlaces(shell.UserHomes(p.userHome), p.root)
+	p.credentials = shell.CredentialPlaces(homes, p.root)
 	if worktree := shell.WorktreeAround(p.root, p.home); worktree != "" {
 		p.readable = []string{worktree} // with no room to spare, so that copies never share what they add
 	}

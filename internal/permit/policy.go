@@ -3,7 +3,6 @@ package permit
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +39,7 @@ type Decision struct {
 type Options struct {
 	// Root is the project's folder and Home is GOALPOST_HOME. Either may lie inside the other.
 	Root, Home string
-	// UserHome is what ~ stands for. It defaults to this process's.
+	// UserHome is what ~ stands for. It defaults to this process's, then the account's.
 	UserHome    string
 	Permissions config.Permissions
 	// Sandboxed says that commands run in a sandbox unless their request says otherwise.
@@ -58,9 +57,6 @@ type Policy struct {
 
 // New returns a Policy, or an error that names a malformed rule or mode.
 func New(opts Options) (*Policy, error) {
-	if opts.UserHome == "" {
-		opts.UserHome, _ = os.UserHomeDir() // without one there are no credential folders to guard
-	}
 	p := &Policy{
 		mode: cmp.Or(opts.Permissions.Mode, config.ModeAuto), sandboxed: opts.Sandboxed,
 		places: sync.OnceValue(func() *places { return newPlaces(opts) }),

@@ -113,7 +113,7 @@ func TestSandboxKnowsTheAccountsHomeWhateverHOMESays(t *testing.T) {
 		write(t, w.userHome+"/.ssh/id", "SECRET")
 		write(t, w.userHome+"/.m2/repository/x", "")
 		shell := w.open(t)
-		succeed(t, shell, `echo x > "$A/.m2/repository/y"`)
+		succeed(t, shell, `echo x > "$A/.m2/repository/y" && echo x > "$HOME/.cache/x"`)
 		refuse(t, shell, Command{}, `cat "$A/.ssh/id"`, `echo x > "$A/new"`)
 	}
 }

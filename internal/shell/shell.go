@@ -98,6 +98,9 @@ func New(opts Options) (*Shell, error) {
 		opts.Environ = os.Environ()
 	}
 	env := newEnvironment(opts.Environ, opts.SecretVariables)
+	if env.get("HOME") == "" && accountHome() != "" { // under cron or systemd; Go and git need one
+		env.clean = append(env.clean, "HOME="+accountHome())
+	}
 	return &Shell{
 		root: opts.Root, sandboxed: opts.Sandbox, env: env, watch: opts.Watch,
 		layout:  sync.OnceValue(func() *layout { return newLayout(opts, env.get) }),
