@@ -47,11 +47,11 @@ func largeTree(b *bench, files int) {
 	}
 
 	check(os.Remove(filepath.Join(b.project, "done.cfg")))
-	b.backgroundRun(change)
+	b.backgroundRun(change, changed)
 }
 
 // backgroundRun is timed once, since each run makes a copy of the project.
-func (b *bench) backgroundRun(change rig.Step) {
+func (b *bench) backgroundRun(change rig.Step, changed int) {
 	var id string
 	began := time.Now()
 	log := must(b.site.Model.Play(b.ctx, append([]rig.Step{change}, finished...), func() error {
@@ -64,6 +64,6 @@ func (b *bench) backgroundRun(change rig.Step) {
 	b.add("`goalpost goal --bg`, to its first model request", log[0].Arrived.Sub(began))
 	b.goalpost("runs", "attach", id) // which waits for the end
 	b.command("", "runs list", id)
-	b.command("", "runs apply", "done.cfg")
+	b.command("", "runs apply", fmt.Sprint(changed+1, " files changed"))
 	b.command("", "runs rm", id)
 }

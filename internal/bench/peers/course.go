@@ -86,9 +86,10 @@ func (a *attempt) short(ctx context.Context) error {
 
 	const steps = 10
 	steady := a.shell("true")
-	script := slices.Concat([]rig.Step{steady.Tagged(firstStep)}, slices.Repeat([]rig.Step{steady.Tagged(shellStep)}, steps), []rig.Step{a.read(rig.Note)})
+	script := slices.Concat([]rig.Step{steady}, slices.Repeat([]rig.Step{steady.Tagged(shellStep)}, steps),
+		[]rig.Step{a.read(rig.Note), a.edit(0).Tagged(firstEdit)})
 	for done := range steps {
-		script = append(script, a.edit(done).Tagged(editStep))
+		script = append(script, a.edit(1+done).Tagged(editStep))
 	}
 	if a.complete != nil {
 		script = append(script, slices.Repeat([]rig.Step{{Text: "More to do.", Tag: betweenTurns}, steady}, 2)...)
@@ -100,7 +101,7 @@ func (a *attempt) short(ctx context.Context) error {
 	}
 	a.samples.time(firstRequest, log[0].Arrived.Sub(began))
 	a.samples.add(firstBytes, int64(log[0].Bytes))
-	for _, figure := range []string{firstStep, shellStep, editStep, betweenTurns} {
+	for _, figure := range []string{firstEdit, shellStep, editStep, betweenTurns} {
 		a.samples.time(figure, rig.Gaps(log, figure)...)
 	}
 	for i, exchange := range log {
@@ -108,7 +109,7 @@ func (a *attempt) short(ctx context.Context) error {
 			a.samples.add(turnBytes, int64(log[i+1].Bytes-exchange.Bytes))
 		}
 	}
-	return a.site.CheckNote(steps)
+	return a.site.CheckNote(1 + steps)
 }
 
 // long takes 200 steps, commands and edits in turn.

@@ -12,7 +12,7 @@ import (
 const (
 	firstAnswer  = "start to first answer"
 	firstRequest = "goal start to first model request"
-	firstStep    = "first command in a new project"
+	firstEdit    = "first edit in a project never seen before"
 	shellStep    = "shell step"
 	editStep     = "edit step"
 	lateStep     = "shell step near step 200"
@@ -45,7 +45,7 @@ var rows = []struct {
 }{
 	{firstAnswer, millis, 5, 0},
 	{firstRequest, millis, 5, 2},
-	{firstStep, millis, 0, 0},
+	{firstEdit, millis, 0, 0},
 	{shellStep, millis, 10, 2},
 	{editStep, millis, 10, 2},
 	{lateStep, millis, 0, 0},
