@@ -91,3 +91,14 @@ func TestReportWarnsOfAPassThatNoEditExplains(t *testing.T) {
 	w.ends("verified")
 	contains(t, w.report(), "No file of the project changed.")
 }
+
+func TestWorkerIsToldHowToVerifyWithoutCriteria(t *testing.T) {
+	p := newJudgedProject(t, modeltest.Script{
+		Steps: steps{write("index.html", "<p>"), text("Done."), write("test_page.sh", "grep -q p index.html\n"), bash("sh test_page.sh"), text("Checked.")},
+		Rules: []modeltest.Rule{modeltest.When("Question", ruling("met", ""))},
+	})
+	w := open(t, p)
+	w.start(protocol.StartParams{Verify: protocol.VerifyJudge})
+	w.ends("judged")
+	contains(t, p.Model.WorkerRequests()[2].LastUser(), "index.html", "named like test_NAME.sh")
+}

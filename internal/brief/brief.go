@@ -156,6 +156,9 @@ func (s Situation) facts() string {
 	if len(s.Goal.Weakenings()) > 0 && s.Goal.Note.Kind != goal.NoteRestore {
 		facts += "\n" + prompt("weakened")
 	}
+	if facts != "" && len(s.Goal.Evidence.Unverified) > 0 && !s.Goal.HasChecks() {
+		facts += "\n" + prompt("unverified")
+	}
 	if facts != "" && len(s.Goal.OpenItems) > 0 {
 		facts += "\n" + prompt("todos")
 	}
