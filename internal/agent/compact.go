@@ -53,7 +53,7 @@ func (l *loop) compact(refused bool) error {
 	}
 
 	// A message that the model has yet to see is sent whole, as the recap always is.
-	news := strings.TrimSpace(strings.Replace(l.Input, l.Standing, "", 1))
+	news := strings.Replace(l.Input, l.Standing, "", 1)
 	var unseen string
 	if !l.replied {
 		unseen = news
