@@ -26,11 +26,26 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // model or a command stays text on a terminal.
 func Clean(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if isControl(r) {
 			return -1
 		}
 		return r
 	}, lineEnds.Replace(ansi.Strip(strings.ToValidUTF8(text, "\uFFFD"))))
+}
+
+// Reveal is for text that the user is to approve. Clean would drop all that lies within an escape,
+// which may be a command. Here only the control characters give way, each to U+FFFD.
+func Reveal(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isControl(r) {
+			return utf8.RuneError
+		}
+		return r
+	}, text)
+}
+
+func isControl(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 
 // Line returns text on one line of at most limit characters.

@@ -48,7 +48,7 @@ func (s *Session) authorize(ctx context.Context, k *kit, request permit.Request,
 	}
 	answer, err := s.ask(ctx, protocol.Prompt{
 		Kind: protocol.PromptPermission, Text: fmt.Sprintf("Allow %s? It needs your leave: %s.", request.Tool, decision.Reason),
-		Detail: k.shell.Redact(plaintext.Clean(request.Command + request.Path)), Choices: append(choices, protocol.Choice{ID: choiceRefuse, Label: "Refuse"}),
+		Detail: k.shell.Redact(plaintext.Reveal(request.Command + request.Path)), Choices: append(choices, protocol.Choice{ID: choiceRefuse, Label: "Refuse"}),
 	})
 	switch {
 	case err != nil:
