@@ -32,6 +32,8 @@ type Judge struct {
 	Models []*model.Client
 	// Timeout bounds each model's answer, not counting waits that its provider forces. Zero is no limit.
 	Timeout time.Duration
+	// Redact removes keys from the evidence.
+	Redact func(string) string
 }
 
 // Ruling is a judge's answer. Every field but Verdict is empty unless the question asks for it.
@@ -58,7 +60,7 @@ type exhibit struct {
 // Ask returns the first usable ruling. Each model is asked once; if none answers, the ruling's
 // answer is NoAnswer and its reason says why.
 func (j *Judge) Ask(ctx context.Context, meter worker.Meter, question Question) Ruling {
-	request := question.request()
+	request := question.request(j.Redact)
 	var causes []string
 	for _, client := range j.Models {
 		text, err := j.hear(ctx, meter, client, request)
@@ -105,7 +107,7 @@ func (m patientMeter) Waiting(cause string, until time.Time) func() {
 	}
 }
 
-func (q Question) request() model.Request {
+func (q Question) request(redact func(string) string) model.Request {
 	// Both files are embedded, and every question's name is tested.
 	common, _ := prompts.ReadFile("prompts/judge.txt")
 	own, _ := prompts.ReadFile("prompts/" + q.name + ".txt")
@@ -115,7 +117,7 @@ func (q Question) request() model.Request {
 			evidence.WriteString(plaintext.Tagged("evidence", piece.name, plaintext.Clip(text, piece.limit)) + "\n")
 		}
 	}
-	return model.Request{System: string(common) + "\n" + string(own), Messages: []model.Message{model.UserMessage(evidence.String())}}
+	return model.Request{System: string(common) + "\n" + string(own), Messages: []model.Message{model.UserMessage(redact(evidence.String()))}}
 }
 
 // parse takes the last JSON object in a reply that has one of the question's answers, since models

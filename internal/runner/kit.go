@@ -124,7 +124,7 @@ func (s *Session) staff(maxCostUSD float64) (*kit, error) {
 				return nil, err
 			}
 		}
-		if k.judge, err = newJudge(k.cfg, k.model); err != nil {
+		if k.judge, err = newJudge(k.cfg, k.model, k.shell.Redact); err != nil {
 			return nil, err
 		}
 		if _, err := s.hire(k); err != nil {
@@ -145,7 +145,7 @@ func (s *Session) warnWithheld(k *kit) {
 	}
 }
 
-func newJudge(cfg *config.Config, workerModel *model.Client) (*judge.Judge, error) {
+func newJudge(cfg *config.Config, workerModel *model.Client, redact func(string) string) (*judge.Judge, error) {
 	if cfg.Judge.Model == config.JudgeOff {
 		return nil, nil
 	}
@@ -165,7 +165,7 @@ func newJudge(cfg *config.Config, workerModel *model.Client) (*judge.Judge, erro
 	if len(models) == 0 {
 		return nil, nil
 	}
-	return &judge.Judge{Models: models, Timeout: seconds(cfg.Judge.TimeoutSeconds)}, nil
+	return &judge.Judge{Models: models, Timeout: seconds(cfg.Judge.TimeoutSeconds), Redact: redact}, nil
 }
 
 func seconds(n float64) time.Duration { return time.Duration(min(n, 1e9) * float64(time.Second)) }

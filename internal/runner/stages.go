@@ -181,5 +181,5 @@ func (k *kit) diff(ctx context.Context, from, to string) (string, error) {
 	if len(unshown) > 0 {
 		patches = append(patches, "Not shown: "+plaintext.Clip(strings.Join(unshown, ", "), 1900))
 	}
-	return k.shell.Redact(strings.Join(patches, "\n")), nil
+	return strings.Join(patches, "\n"), nil
 }
