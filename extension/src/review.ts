@@ -4,7 +4,7 @@ import { openChanges } from "./diffs";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Checkpoint } from "./protocol.gen";
-import { fileRows, showTree, storedOf, type Row } from "./tree";
+import { fileRows, rowLabelLength, showTree, storedOf, type Row } from "./tree";
 import { ago, count, dotted, oneLine } from "./wording";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
@@ -21,7 +21,8 @@ async function reviewRows(project: Project): Promise<Row[]> {
     project.request("checkpoint/list", { sessionId }),
   ]);
   const rows = checkpoints.map((checkpoint): Row => ({
-    ...describe(checkpoint),
+    ...describe(checkpoint, rowLabelLength),
+    tooltip: checkpoint.title,
     id: `${sessionId}/${checkpoint.number}`,
     iconPath: new vscode.ThemeIcon("git-commit"),
     contextValue: checkpoint.pruned ? "checkpointPruned" : "checkpoint",
@@ -43,9 +44,9 @@ async function reviewRows(project: Project): Promise<Row[]> {
   return rows;
 }
 
-function describe({ number, title, time, changedFiles, pruned }: Checkpoint): { label: string; description: string } {
+function describe({ number, title, time, changedFiles, pruned }: Checkpoint, length?: number): { label: string; description: string } {
   return {
-    label: `${number}. ${oneLine(title, 60)}`,
+    label: `${number}. ${oneLine(title, length)}`,
     description: dotted(pruned ? "files no longer stored" : count(changedFiles, "file"), ago(time)),
   };
 }

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Run, RunState } from "./protocol.gen";
-import { fileRows, showTree, type Row } from "./tree";
+import { fileRows, rowLabelLength, showTree, type Row } from "./tree";
 import { count, dotted, oneLine, score } from "./wording";
 
 const icons: Record<RunState, string> = {
@@ -14,9 +14,9 @@ const icons: Record<RunState, string> = {
   applied: "git-merge",
 };
 
-function describe({ goal, state, job }: Run): { label: string; description: string; iconPath: vscode.ThemeIcon } {
+function describe({ goal, state, job }: Run, length?: number): { label: string; description: string; iconPath: vscode.ThemeIcon } {
   return {
-    label: oneLine(goal.objective, 60),
+    label: oneLine(goal.objective, length),
     description: dotted(state.replace("-", " "), score(goal), job),
     iconPath: new vscode.ThemeIcon(icons[state]),
   };
@@ -25,7 +25,7 @@ function describe({ goal, state, job }: Run): { label: string; description: stri
 export function showRuns(projects: Projects): vscode.Disposable {
   const rows = (project: Project): Row[] =>
     project.runs.map((run) => ({
-      ...describe(run),
+      ...describe(run, rowLabelLength),
       id: run.id,
       tooltip: `${oneLine(run.goal.objective, 300)}\n${run.goal.label} · ${run.branch}`,
       contextValue: "run",

@@ -118,7 +118,9 @@ function watch(child: ChildProcessWithoutNullStreams, listener: Listener): Promi
     lastLine = line.trim() || lastLine;
   });
   return new Promise((resolve) => {
-    child.once("error", (error) => resolve(`Cannot run ${child.spawnfile}: ${error.message}`));
+    child.once("error", ({ code, message }: NodeJS.ErrnoException) =>
+      resolve(`Cannot run ${child.spawnfile}: ${code === "ENOENT" ? "there is no such program" : message}.`),
+    );
     child.once("close", (code, signal) => resolve(`The server ended with ${signal ?? `exit code ${code}`}. ${lastLine}`.trim()));
   });
 }

@@ -15,6 +15,9 @@ export interface Row extends vscode.TreeItem {
   run?: Run;
 }
 
+/** A longer label would push a row's description out of the side bar. */
+export const rowLabelLength = 26;
+
 const refreshMs = 200;
 
 /** Shows the current project in a tree view, and loads it again when any of `inputs` is replaced. */
