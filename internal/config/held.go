@@ -21,10 +21,10 @@ func heldPath(home, project string) string { return trustPath(home, project) + "
 
 // Watch is called before a command runs, and what it returns afterwards.
 func Watch(home, project string) (holdIfChanged func() error) {
-	before, unreadable := readFile(ProjectFile(project))
+	before, err := readFile(ProjectFile(project))
+	hasText := err == nil
 	return func() error {
-		after, err := readFile(ProjectFile(project))
-		if unreadable != nil || err == nil && after == before {
+		if after, err := readFile(ProjectFile(project)); !hasText || err == nil && after == before {
 			return nil
 		}
 		path := heldPath(home, project)
