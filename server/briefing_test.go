@@ -1,6 +1,8 @@
 package server_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -101,4 +103,11 @@ func TestWorkerIsToldHowToVerifyWithoutCriteria(t *testing.T) {
 	w.start(protocol.StartParams{Verify: protocol.VerifyJudge})
 	w.ends("judged")
 	contains(t, p.Model.WorkerRequests()[2].LastUser(), "index.html", "named like test_NAME.sh")
+}
+
+func TestProgressLogIsThereFromTheStart(t *testing.T) {
+	goal := open(t, newProject(t, text("Never sent.").HeldAt("for ever"))).startChecking("cat a")
+	if _, err := os.Stat(filepath.Join(goal.Dir, "progress.md")); err != nil {
+		t.Fatal(err)
+	}
 }

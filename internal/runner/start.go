@@ -81,6 +81,9 @@ func (s *Session) storeStart(start goal.Start, uploads store.Uploads) (*goal.Sta
 	if start.Attachments, err = uploads.Save(s.host.Home.GoalDir(start.ID)); err != nil {
 		return nil, nil, err
 	}
+	if err := s.host.Home.BeginProgress(start.ID); err != nil {
+		return nil, nil, err
+	}
 	next, effects, err := goal.Step(goal.State{}, time.Now(), start)
 	if err != nil {
 		return nil, nil, err
