@@ -39,6 +39,8 @@ func TestValidateProposal(t *testing.T) {
 		"two":         {Criteria: []protocol.CriterionSpec{good, good}},
 		"title":       {Criteria: []protocol.CriterionSpec{{ID: "a", Title: " "}}},
 		"no command":  {Criteria: []protocol.CriterionSpec{{ID: "a", Title: "A", Check: " # later"}}},
+		"control":     {Criteria: []protocol.CriterionSpec{{ID: "a", Title: "A", Check: "true \x1b]; touch unseen \a"}}},
+		"an escape":   {Criteria: one, Files: files{"checks/a": "true\rtouch unseen"}},
 		"checks/NAME": {Criteria: one, Files: files{"checks/../goal.json": ""}},
 		"clashes":     {Criteria: one, Files: files{"checks/A": "", "checks/a/b": ""}},
 		"over 4 MB":   {Criteria: one, Files: files{"checks/a": strings.Repeat("a", 5<<20)}},

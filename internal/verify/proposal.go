@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"goalpost/internal/plaintext"
 	"goalpost/protocol"
 )
 
@@ -51,8 +52,8 @@ func ValidateProposal(p protocol.Proposal) error {
 			return fmt.Errorf("criterion %q needs a title of 1 to %d characters", c.ID, maxTitle)
 		case len(c.Check) > maxCheckBytes:
 			return fmt.Errorf("the check of %q is over %d KB: move it into a file under checks/", c.ID, maxCheckBytes>>10)
-		case strings.ContainsRune(c.Check, 0):
-			return fmt.Errorf("the check of %q holds a NUL character", c.ID)
+		case hidesText(c.Check):
+			return fmt.Errorf("the check of %q holds a control character: write it as an escape, such as \\033", c.ID)
 		case c.Check != "" && isBlank(c.Check):
 			return fmt.Errorf("the check of %q holds no command: write one, or leave the check empty for the judge to decide", c.ID)
 		}
@@ -66,6 +67,12 @@ func ValidateProposal(p protocol.Proposal) error {
 	return validateFiles(p.Files)
 }
 
+// hidesText reports whether a script could run something that its approver is not shown.
+func hidesText(script string) bool {
+	script = strings.ReplaceAll(script, "\r\n", "\n")
+	return plaintext.Reveal(script) != script
+}
+
 func validateFiles(files map[string]string) error {
 	if len(files) > maxFiles {
 		return fmt.Errorf("give at most %d files, not %d", maxFiles, len(files))
@@ -74,6 +81,9 @@ func validateFiles(files map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !scriptName().MatchString(name) {
 			return fmt.Errorf("name the file checks/NAME, with letters, digits, '_', '.' and '-', not %.80q", name)
+		}
+		if hidesText(files[name]) {
+			return fmt.Errorf("the file %q holds a control character: write it as an escape, such as \\033", name)
 		}
 		// Some file systems ignore letter case.
 		for dir := strings.ToLower(name); dir != "."; dir = path.Dir(dir) {
