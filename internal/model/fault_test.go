@@ -53,7 +53,7 @@ func TestAWaitLastsUntilTheStatedTimeAndCanBeCancelled(t *testing.T) {
 func TestWaitsAreBounded(t *testing.T) {
 	c, _ := start(t, modeltest.Chat, limited("86400"))
 	c.mustFail("Slow down.", "too long to wait")
-	for attempts, step := range map[int]modeltest.Step{20: limited("0"), 6: {Text: "Half", Cut: true}} {
+	for attempts, step := range map[int]modeltest.Step{20: limited("0"), 8: {Text: "Half", Cut: true}} {
 		c, server := start(t, modeltest.Chat, slices.Repeat([]modeltest.Step{step}, 30)...)
 		c.mustFail("tried")
 		if got := len(server.Requests()); got != attempts {

@@ -40,9 +40,9 @@ func (k faultKind) remedy() remedy {
 	case faultUnreachable:
 		return remedy{"no connection", 12}
 	case faultServer:
-		return remedy{"server error", 6}
+		return remedy{"server error", 8}
 	case faultCut:
-		return remedy{"stream cut", 6}
+		return remedy{"stream cut", 8}
 	}
 	return remedy{attempts: 1}
 }
