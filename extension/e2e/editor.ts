@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -43,7 +43,6 @@ export class Editor {
   private browser: BrowserContext | undefined;
   private url = "";
   private projects = 0;
-  private machine = {};
 
   async start(): Promise<void> {
     mkdirSync(this.env.HOME);
@@ -89,8 +88,11 @@ export class Editor {
 
   /** Replaces the machine's settings. By default they choose the scripted model. */
   setMachine(changes: object = {}): void {
-    this.machine = changes;
     this.writeSettings("Machine", { "goalpost.model": "openai/scripted", "goalpost.baseUrl": `${this.model.url}/v1`, ...changes });
+  }
+
+  machineSettings(): object {
+    return JSON.parse(readFileSync(join(this.scratch, "data/Machine/settings.json"), "utf8")) as object;
   }
 
   setUser(changes: object = {}): void {
@@ -102,7 +104,7 @@ export class Editor {
     const page = await this.browser!.newPage();
     const query = path ? `${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}` : "ew=true";
     await page.goto(`${this.url}?${query}`);
-    const window = new Window(page, (theme) => this.setMachine({ ...this.machine, "workbench.colorTheme": theme }));
+    const window = new Window(page, (theme) => this.writeSettings("Machine", { ...this.machineSettings(), "workbench.colorTheme": theme }));
     await window.showView();
     return window;
   }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Flows } from "./editor";
 import { call } from "./model";
@@ -115,7 +115,7 @@ export const goalFlows: Flows = {
     await w.input("API key", key);
     await w.pick("openai/scripted");
     await w.button("Model: scripted").waitFor();
-    assert.ok(!readFileSync(join(editor.scratch, "data/Machine/settings.json"), "utf8").includes(key));
+    assert.ok(!JSON.stringify(editor.machineSettings()).includes(key), "the key is not in the settings");
 
     await w.button("Set a goal").click();
     await w.composer.fill(objective);
