@@ -196,6 +196,9 @@ func (s *Session) Command(script string) error {
 	if strings.TrimSpace(script) == "" {
 		return protocol.Invalid("there is no command after the !")
 	}
+	if err := checkMessage(script); err != nil {
+		return err
+	}
 	return s.owning(func() error {
 		k, err := s.equip()
 		if err != nil {

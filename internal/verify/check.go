@@ -2,8 +2,10 @@ package verify
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,6 +38,11 @@ func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error
 	defer release()
 	if err := v.load(req.BaselineTree); err != nil {
 		return goal.Evidence{}, err
+	}
+	if len(req.Baselines) > 0 && len(v.stored.Runs) == 0 {
+		v.stored = nil
+		return goal.Evidence{}, fmt.Errorf("%s is missing, and without it a test that no longer runs would go unnoticed: put it back, or start the goal again",
+			filepath.Join(v.opts.GoalDir, baselineFile))
 	}
 	// The watcher's word will do here: if it is wrong, the full scan afterwards differs from it.
 	tree, err := v.opts.Tree.Snapshot(ctx)
