@@ -8,6 +8,7 @@ CONDA := micromamba create --quiet --yes --override-channels --channel conda-for
 BUILD := go build -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
 # `make lint` runs vet. Here it would only analyse every dependency a second time.
 GO_TEST := GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -vet=off -count=1
+CONCURRENT := ./server $(addprefix ./internal/,acp agent background client model shell tool wire workspace)
 HOST := $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 HOST_PACKAGE := $(CURDIR)/dist/goalpost-$(VERSION)-$(subst /,-,$(HOST))
 # `make package PLATFORMS=linux/amd64` builds only that one.
@@ -15,7 +16,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 
 export CGO_ENABLED = 0
 
-.PHONY: tools e2e-go e2e-editor host-package build install demo test e2e e2e-agents lint race package bench clean scripted-model
+.PHONY: tools e2e-go e2e-editor host-package build install demo test e2e e2e-agents lint faults race package bench clean scripted-model
 
 build:
 	$(BUILD) -o bin/goalpost ./server/cmd/goalpost
@@ -62,6 +63,12 @@ bench: build
 	bin/bench/features
 	bin/bench/guard
 	bin/bench/snapshots
+
+faults: build
+	$(GO_TEST) -tags e2e -timeout 30m ./internal/faults -kills 500 -full-disks 200
+
+race: build
+	CGO_ENABLED=1 $(GO_TEST) -race -timeout 20m $(CONCURRENT)
 
 lint: $(GOLANGCI_LINT) node_modules/.package-lock.json
 	'$(GOLANGCI_LINT)' run ./...
