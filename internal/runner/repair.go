@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"goalpost/internal/goal"
+	"goalpost/internal/shell"
 	"goalpost/internal/store"
+	"goalpost/internal/tool"
 	"goalpost/protocol"
 )
 
@@ -56,6 +58,19 @@ func (h *Host) rehouse(state *goal.State, project string) (*goal.State, error) {
 		return nil, err
 	}
 	return &moved, nil
+}
+
+// removeDrafts clears away what the file tools of a killed turn left in the project.
+func (s *Session) removeDrafts() {
+	for number, kind := range s.journal.Branch(s.journal.Head()) {
+		if kind == kindTurn {
+			return
+		}
+		var item protocol.Item
+		if kind == kindStep && s.journal.Read(number, &item) == nil && item.Tool != nil && item.Tool.Path != "" {
+			tool.RemoveDraft(shell.Absolute(item.Tool.Path, s.Root, ""))
+		}
+	}
 }
 
 // unreadable stands in for a goal in a list, so that it neither hides the others nor goes unnoticed.

@@ -137,6 +137,7 @@ func (s *Session) acquire() error {
 	}
 	s.lock, s.released = lock, make(chan struct{})
 	if s.stored.Live.Busy {
+		s.removeDrafts()
 		s.setLive(store.Live{})
 	}
 	if s.goal != nil && s.goal.Active() {

@@ -92,9 +92,8 @@ func replaceFile(path string, data []byte, old fs.FileInfo) error {
 	}
 	replacing.Lock()
 	defer replacing.Unlock()
-	// The name follows from the file's, so that writing it again clears away what a kill left.
-	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".goalpost-%08x.tmp", crc32.ChecksumIEEE([]byte(filepath.Base(path)))))
-	_ = os.Remove(temporary)
+	RemoveDraft(path)
+	temporary := draftOf(path)
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
@@ -112,3 +111,11 @@ func replaceFile(path string, data []byte, old fs.FileInfo) error {
 	}
 	return nil
 }
+
+// draftOf returns the name under which a file is written before it takes its place.
+func draftOf(path string) string {
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf(".goalpost-%08x.tmp", crc32.ChecksumIEEE([]byte(filepath.Base(path)))))
+}
+
+// RemoveDraft clears away what a killed write of a file may have left beside it.
+func RemoveDraft(path string) { _ = os.Remove(draftOf(shell.Resolve(path))) }
