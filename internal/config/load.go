@@ -121,7 +121,7 @@ func (f file) decodeOnto(cfg *Config) error {
 		line, _ := malformed.Position()
 		source := strings.Split(f.text, "\n")[line-1]
 		name, _, _ := strings.Cut(source, "=") // the value may be a secret
-		return fmt.Errorf("%s, line %d (%s): %s", f.path, line, plaintext.Line(name, 40), strings.TrimPrefix(err.Error(), "toml: "))
+		return fmt.Errorf("%s, line %d (%s): %s", f.path, line, plaintext.Line(name, 40), explain(err, source))
 	case err == nil:
 		cfg.normalize()
 		err = cfg.validate()
@@ -130,4 +130,17 @@ func (f file) decodeOnto(cfg *Config) error {
 		return fmt.Errorf("%s: %w", f.path, err)
 	}
 	return nil
+}
+
+// explain puts the decoder's error about a line into the terms of whoever wrote it.
+func explain(err error, line string) string {
+	text := strings.TrimPrefix(err.Error(), "toml: ")
+	mismatch, isMismatch := strings.CutPrefix(text, "cannot decode TOML ")
+	switch kind, _, _ := strings.Cut(mismatch, " into "); {
+	case isMismatch:
+		return "this setting takes no " + kind + ". Numbers, true and false go without quotes, text goes in quotes, and lists in [brackets]"
+	case strings.ContainsAny(line, "\u00a0“”‘’"):
+		return text + ". The line has a no-break space or a curly quote, as text copied from a page does: type it again"
+	}
+	return text
 }

@@ -78,12 +78,18 @@ func readUpload(root string, source protocol.Upload) (upload, error) {
 	}
 	text := plaintext.Decode(data)
 	switch {
-	case strings.ContainsRune(text, 0) || strings.HasPrefix(text, "%PDF-"):
+	case isBinary(text) || strings.HasPrefix(text, "%PDF-"):
 		return upload{}, errors.New("it is neither text nor a PNG, JPEG, GIF or WebP image")
 	case len(text) > maxTextBytes:
 		return upload{}, errTooLarge
 	}
-	return upload{name, "text/plain", []byte(text)}, nil
+	return upload{name, "text/plain", []byte(strings.ReplaceAll(text, "\x00", ""))}, nil
+}
+
+// isBinary lets pass the stray NULs of a log or an export that is otherwise text.
+func isBinary(text string) bool {
+	nuls := strings.Count(text, "\x00")
+	return nuls > len(text)/20 || nuls > 0 && strings.ContainsRune(text, unicode.ReplacementChar)
 }
 
 var errTooLarge = errors.New("it is over the limit of 3.75 MB for an image and 1 MB for text")

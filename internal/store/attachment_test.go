@@ -33,6 +33,14 @@ func TestAttachmentsAreCopiedAsPlainTextUnderSafeNames(t *testing.T) {
 	}
 }
 
+func TestAStrayNULDoesNotMakeALogBinary(t *testing.T) {
+	const line = "The service has stopped."
+	uploads, err := ReadUploads("", []protocol.Upload{{Name: "a.log", Data: []byte(line + "\x00")}})
+	if err != nil || string(uploads[0].data) != line {
+		t.Errorf("got %q, %v", uploads, err)
+	}
+}
+
 func TestARefusedAttachmentIsNamed(t *testing.T) {
 	named := func(data string) protocol.Upload { return protocol.Upload{Name: "it", Data: []byte(data)} }
 	for cause, sources := range map[string][]protocol.Upload{
