@@ -1,5 +1,5 @@
 // Guard measures what guarding one iteration costs beyond the checks themselves: the lock, the
-// tree ids, the comparison with the baseline and test protection. It prints a Markdown row.
+// tree ids, the comparison with the baseline and test protection. It prints a Markdown table.
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"goalpost/internal/bench/rig"
 	"goalpost/internal/shell"
 	"goalpost/internal/verify"
 	"goalpost/internal/workspace"
@@ -30,9 +31,10 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	slices.Sort(costs)
-	fmt.Printf("| Guarding an iteration, %d files | %.1f ms (median of %d; slowest %.1f ms) | under 20 ms |\n",
-		*files, costs[len(costs)/2].Seconds()*1000, len(costs), costs[len(costs)-1].Seconds()*1000)
+	median := rig.Median(costs)
+	rig.Header(fmt.Sprint(*files, " files"), fmt.Sprint("Median of ", len(costs)), "Slowest", "Target", "Met")
+	rig.Row("guarding an iteration", rig.Millis(median), rig.Millis(slices.Max(costs)), "under 20 ms", rig.YesNo(median < 20*time.Millisecond))
+	fmt.Println()
 }
 
 // source is the path and text of the nth file. One in five is a test, and each revision of a test adds an assertion.
