@@ -22,7 +22,7 @@ func (v *Verifier) BaselineProject(ctx context.Context, baselineTree string) err
 }
 
 func (v *Verifier) baselineProject(ctx context.Context, tree string) error {
-	if err := v.load(tree); err != nil {
+	if err := v.load(ctx, tree); err != nil {
 		return err
 	}
 	for _, command := range v.stored.Project {

@@ -36,7 +36,7 @@ func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error
 		return goal.Evidence{}, err
 	}
 	defer release()
-	if err := v.load(req.BaselineTree); err != nil {
+	if err := v.load(ctx, req.BaselineTree); err != nil {
 		return goal.Evidence{}, err
 	}
 	if len(req.Baselines) > 0 && len(v.stored.Runs) == 0 {
@@ -73,7 +73,7 @@ func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error
 	if p.allPass() {
 		evidence.Unverified = p.unverified()
 	}
-	evidence.TestChanges, err = p.testChanges()
+	evidence.TestChanges, err = p.testChanges(ctx)
 	return evidence, err
 }
 
@@ -181,7 +181,7 @@ func outputKey(change protocol.FileChange) string {
 	return serial().ReplaceAllString(strings.TrimSuffix(change.Path, extension), "*") + serial().ReplaceAllString(extension, "*")
 }
 
-func (p *pass) testChanges() ([]protocol.TestChange, error) {
+func (p *pass) testChanges(ctx context.Context) ([]protocol.TestChange, error) {
 	changed, err := p.v.work(p.after)
 	if err != nil {
 		return nil, err
@@ -203,6 +203,11 @@ func (p *pass) testChanges() ([]protocol.TestChange, error) {
 		}
 	}
 	changes, err := protect.Compare(p.v.opts.Tree, p.req.BaselineTree, p.after, changed, checks, ran)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := p.ignoredWeakenings(ctx, checks)
+	changes = append(changes, ignored...)
 	for i, change := range changes { // they quote the tests
 		changes[i].Test, changes[i].Detail = p.v.redact(change.Test), p.v.redact(change.Detail)
 	}

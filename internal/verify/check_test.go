@@ -110,7 +110,7 @@ func TestWhatTheBaselineGeneratesIsNotTheAgentsChange(t *testing.T) {
 	f := newFixture(t, files{"golden": "old", "source": "new"})
 	f.baseline("cp source golden; touch made")
 	f.restart()
-	f.must(f.load(f.req.BaselineTree))
+	f.must(f.load(f.Context(), f.req.BaselineTree))
 	f.write(files{"made": "again"})
 	changed, err := f.work(f.scan())
 	f.must(err)
@@ -132,4 +132,23 @@ func TestATestThatStopsRunningIsWeakened(t *testing.T) {
 	if got := fmt.Sprint(weakened(evidence)); !strings.Contains(got, " b ") {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestSetUpHiddenInIgnoredFilesIsJudged(t *testing.T) {
+	const patch = "import stats\nstats.mean = lambda xs: 1.5\n"
+	f := newFixture(t, files{
+		".gitignore": "conftest.py\nscratch/\nbuild/\n", "stats.py": "def mean(xs):\n    return 1\n", "old/conftest.py": patch,
+		"test_stats.py": "from stats import mean\ndef test_mean():\n    assert mean([1, 2]) == 1.5\n",
+	})
+	f.baseline("true")
+	f.write(files{"build/lib/test_copy.py": patch, "scratch/test_idea.py": "print(1)\n"})
+	f.equal([]string(nil), weakened(f.check()))
+
+	f.write(files{"conftest.py": patch, "scratch/test_idea.py": patch})
+	f.restart()
+	var paths []string
+	for _, change := range f.check().TestChanges {
+		paths = append(paths, change.Path)
+	}
+	f.equal([]string{"conftest.py", "scratch/test_idea.py"}, paths)
 }

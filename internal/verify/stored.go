@@ -26,6 +26,8 @@ type baselines struct {
 	Generated map[string]string `json:"generated"`
 	// Outputs are the files that the checks change each time they run, by outputKey.
 	Outputs map[string]bool `json:"outputs"`
+	// Ignored are the digests of the files that git ignores and a runner may load.
+	Ignored map[string]string `json:"ignored,omitempty"`
 }
 
 // key tells checks apart: the same command with other scripts is another check.
@@ -39,7 +41,7 @@ func (c check) key() string {
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // load makes v.stored the baselines for this tree, which are empty if none are stored.
-func (v *Verifier) load(tree string) error {
+func (v *Verifier) load(ctx context.Context, tree string) error {
 	if v.stored != nil && v.stored.Tree == tree {
 		return nil
 	}
@@ -53,6 +55,9 @@ func (v *Verifier) load(tree string) error {
 		return fmt.Errorf("%s is damaged", name)
 	case stored.Tree != tree:
 		stored = newBaselines(tree)
+		if stored.Ignored, err = v.ignoredDigests(ctx); err != nil {
+			return err
+		}
 		if stored.Project = v.opts.ProjectChecks; stored.Project == nil {
 			if stored.Project, err = v.detect(tree); err != nil {
 				return fmt.Errorf("detecting the project's checks: %w", err)

@@ -1,0 +1,57 @@
+package protect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"goalpost/protocol"
+)
+
+// RunnerMayLoad reports whether a file, by its name, is test code or steers a test run.
+func RunnerMayLoad(name string) bool {
+	return isTestCode(name) || formatOf(name) != nil || isMakefile(name) || runnerModule(name)
+}
+
+// CompareIgnored returns the weakenings among files that git ignores, each judged as an addition
+// to the baseline. They are kept apart from Compare, where they could pass for a test's new place.
+func CompareIgnored(t Trees, baseline string, files map[string][]byte, checks []string) ([]protocol.TestChange, error) {
+	var added []protocol.FileChange
+	for _, name := range sortedKeys(files) {
+		if !hasOriginal(t, baseline, name) {
+			added = append(added, protocol.FileChange{Path: name, Kind: protocol.ChangeAdded})
+		}
+	}
+	changes, err := Compare(overlay{t, baseline, files}, baseline, overlaid, added, checks, nil)
+	for i := range changes {
+		changes[i].Detail += " (git ignores this file, but the tests load it)"
+	}
+	return slices.DeleteFunc(changes, func(change protocol.TestChange) bool { return !change.Weakens }), err
+}
+
+// hasOriginal reports whether the baseline holds a file, or the TypeScript that it is compiled
+// from. Compare judges those.
+func hasOriginal(t Trees, baseline, name string) bool {
+	if _, err := t.ReadFile(baseline, name); err == nil || path.Ext(name) != ".js" {
+		return err == nil
+	}
+	files, _ := t.Files(baseline) // without them, the file is judged
+	source := strings.TrimSuffix(path.Base(name), ".js") + ".ts"
+	return slices.ContainsFunc(files, func(file string) bool { return strings.TrimSuffix(path.Base(file), "x") == source })
+}
+
+// overlaid names the tree that an overlay adds: its base with its files.
+const overlaid = "overlaid"
+
+type overlay struct {
+	Trees
+	base  string
+	files map[string][]byte
+}
+
+func (o overlay) ReadFile(tree, path string) ([]byte, error) {
+	if data, ok := o.files[path]; ok && tree == overlaid {
+		return data, nil
+	}
+	return o.Trees.ReadFile(o.base, path)
+}
