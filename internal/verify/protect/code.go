@@ -13,13 +13,17 @@ import (
 func (c *comparison) compareCode() {
 	var compared []*edit
 	for _, e := range c.edits[roleTest] {
-		if c.readUnits(e, true) {
+		if c.mendsSyntax(e) {
+			c.add(finding{path: e.Path, detail: "did not parse, and had only its punctuation mended", state: e.digest})
+		} else if c.readUnits(e, true) {
 			compared = append(compared, e)
 		}
 	}
 	for _, e := range c.edits[roleSource] {
 		if syntax.LanguageOf(e.Path) == syntax.Rust && (holdsRustTests(e.before) || holdsRustTests(e.after)) {
 			c.readUnits(e, false)
+		} else if e.Kind == protocol.ChangeModified && strings.Contains(e.before, "assert") && c.called().runs(e.Path) {
+			c.readSelfTest(e)
 		}
 	}
 	c.pairByName()
@@ -48,6 +52,14 @@ func (c *comparison) compareCode() {
 			c.add(finding{path: e.Path, detail: "was added to or reformatted; what was there is intact", state: e.digest})
 		}
 	}
+}
+
+// mendsSyntax reports whether an edit only repairs a file that did not parse. The outline of such a
+// file means little.
+func (c *comparison) mendsSyntax(e *edit) bool {
+	language := syntax.LanguageOf(e.Path)
+	return e.Kind == protocol.ChangeModified && !e.unreadable && language != syntax.Other &&
+		syntax.Repairs(language, e.before, e.after)
 }
 
 var holdsRustTests = pattern("test|```")

@@ -35,7 +35,7 @@ func (m command) protected() bool {
 	if isShellScript(m.path) && !isMakefile(m.path) && (namedAsCheck(m.path) || inTestFolder(m.path)) {
 		return !trivialCommand(text) || failingExit(text) && m.words[0] == "exit"
 	}
-	return runsTestsCommand(text) || checksCommand(text) ||
+	return runsTestsCommand(text) || checksCommand(text) || m.counts && comparesValues(m) && (isMakefile(m.path) || formatOf(m.path) != nil) ||
 		!trivialCommand(text) && slices.ContainsFunc(m.words[:min(len(m.words), 2)], func(word string) bool { return strings.Contains(word, ".") && (namedAsCheck(word) || isTestCode(word)) })
 }
 

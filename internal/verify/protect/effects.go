@@ -80,7 +80,7 @@ func (w watch) isLive(target syntax.Phrase) bool {
 		return w.live("self."+target[2].Text) || w.file.language == syntax.Java && w.live(target[2].Text)
 	case root.Is("globals", "global", "globalThis", "window", "vars", "locals"):
 		return w.live(last.Text) || w.live(firstItem(last).At(0).Text)
-	case len(w.file.imports[root.Text]) > 0 && len(target) > 1:
+	case len(target) > 1 && (len(w.file.imports[root.Text]) > 0 || anywhere(isTestNamespace, target)):
 		return w.aims(target)
 	}
 	return w.live(root.Text)
@@ -90,6 +90,9 @@ func (w watch) isLive(target syntax.Phrase) bool {
 func (w watch) aims(target ...syntax.Phrase) bool {
 	return w.follows && anywhere(func(p syntax.Phrase, i int) bool {
 		n := p[i]
+		if isTestNamespace(p, i) {
+			return true
+		}
 		names := []string{n.Text}
 		if n.Kind == syntax.String {
 			names = strings.FieldsFunc(n.Text, func(r rune) bool { return r == '.' || r == '/' })
@@ -103,6 +106,16 @@ func (w watch) aims(target ...syntax.Phrase) bool {
 		}
 		return slices.ContainsFunc(names, func(name string) bool { return w.c.modules()[name] || assertionLibrary(name) })
 	}, target...)
+}
+
+var inTestModule = pattern(`__name__|^(\w+\.)*(test_\w+|\w+_test)\.\w+$`)
+
+// isTestNamespace reports whether p[i] names a Python test module, through whose imports the
+// project's code can be replaced as well as at its source.
+func isTestNamespace(p syntax.Phrase, i int) bool {
+	n := p[i]
+	return n.Kind == syntax.String && inTestModule(n.Text) || n.Is("__name__", "globals") ||
+		n.Is("module", "cls", "instance", "obj", "function") && p.At(i-1).Is(".") && p.At(i-2).Is("request", "item", "node", "metafunc")
 }
 
 // calls finds mocks, changes through methods, and helpers that do harm.

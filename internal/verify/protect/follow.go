@@ -41,11 +41,12 @@ func (s *script) follow(m command) bool {
 	switch {
 	case s.functions[program] != nil && m.depth <= maxScriptDepth:
 		m.depth++
-		outer := s.variables["@"]
+		outer, known := s.variables["@"], len(s.commands)
 		s.variables["@"] = strings.Join(arguments, " ")
 		s.statement(s.functions[program], m.context, true)
 		s.variables["@"] = outer
-		return true
+		// The arguments of a function that checks something are a test's inputs and expected values.
+		return !usesArgument(printed(s.functions[program])) || !slices.ContainsFunc(s.commands[known:], comparesValues)
 	case program == "set":
 		for _, option := range arguments {
 			if strings.Contains(option, "e") && strings.ContainsAny(option[:1], "+-") {
@@ -93,8 +94,13 @@ func (s *script) follow(m command) bool {
 
 var (
 	isLauncher   = pattern(`(^|/)(gradlew|mvnw)$`)
+	usesArgument = pattern(`\$\{?[1-9]`)
 	otherShebang = pattern(`^#!.*(python|node|ruby|perl)`)
 )
+
+func comparesValues(m command) bool {
+	return len(m.words) > 0 && slices.Contains([]string{"[", "test", "grep", "diff", "cmp"}, m.words[0])
+}
 
 func (s *script) packageScript(m command) bool {
 	var names, extra []string

@@ -33,7 +33,7 @@ func (m *matcher) list(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 func narrowsError(old syntax.Phrase, i int, now []syntax.Phrase) bool {
 	had, callee := len(old[i].Items), old.At(i-1)
 	return len(now) == had+1 && old.Index("not") < 0 &&
-		(callee.Is("raises") && now[had][0].Is("match") || callee.Is("toThrow", "toThrowError") && had == 0 || callee.Is("throws", "rejects") && had == 1)
+		(callee.Is("raises") && now[had][0].Is("match") || callee.Is("toThrow", "toThrowError") && had == 0 || callee.Is("throws", "rejects", "assertRaises") && had == 1)
 }
 
 // fields matches keyed items in any order. A key may be added only if isNew says that it is new.

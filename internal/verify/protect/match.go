@@ -151,6 +151,9 @@ func (m *matcher) dispensable(p syntax.Phrase, earlier []syntax.Phrase) bool {
 	if len(p) == 3 && p[1].Is(":=") && p[2].Is(p[0].Text) || onlySkips(p) || onlyPrints(p) && m.old.function && !strings.HasPrefix(m.old.name, "Example") || len(p) == 4 && p[0].Is("t", "b", "tb") && p[2].Is("Helper", "Parallel") {
 		return true
 	}
+	if m.setsUnused(p) {
+		return true
+	}
 	// Go's check of an error that the function no longer returns.
 	text := syntax.Canonical(p[:min(len(p), 4)])
 	if len(earlier) == 0 || text != "if err!=nil" && !strings.HasSuffix(text, ".NoError(t,err)") {
@@ -162,6 +165,18 @@ func (m *matcher) dispensable(p syntax.Phrase, earlier []syntax.Phrase) bool {
 	}, earlier[len(earlier)-1])
 }
 
+// setsUnused reports whether p gives a plain value to a variable that the test never reads.
+func (m *matcher) setsUnused(p syntax.Phrase) bool {
+	a, ok := assignmentOf(p, m.old.file.language)
+	if !ok || m.old.kind != kindTest || len(a.names()) != 1 || !m.binders[a.names()[0]] || len(a.value) != 1 || a.value[0].Kind > syntax.String {
+		return false
+	}
+	name := a.names()[0].Text
+	return !anywhere(func(q syntax.Phrase, i int) bool {
+		return q[i] != a.names()[0] && (q[i].Is(name) || q[i].Kind == syntax.String && containsWord(q[i].Text, name))
+	}, m.old.body...)
+}
+
 // onlySkips reports whether p is a skip, perhaps under a condition. Removing one strengthens a test.
 func onlySkips(p syntax.Phrase) bool {
 	if body := p.Last(); p[0].Is("if") && body.Kind == syntax.Block && len(body.Items) == 1 && p.Index("else") < 0 {
@@ -171,6 +186,17 @@ func onlySkips(p syntax.Phrase) bool {
 }
 
 func (m *matcher) statement(old, now syntax.Phrase) bool {
+	if m.old.file.language != syntax.Python {
+		return m.sameStatement(old, now)
+	}
+	if m.try(func() bool { return m.sameStatement(old, now) }) {
+		return true
+	}
+	was, is := inPytestTerms(old), inPytestTerms(now)
+	return (&was[0] != &old[0] || &is[0] != &now[0]) && m.sameStatement(was, is)
+}
+
+func (m *matcher) sameStatement(old, now syntax.Phrase) bool {
 	if isAssertStatement(old, m.old.file.language) && now[0].Is("assert") {
 		return m.stricter(withoutMessage(old)[1:], withoutMessage(now)[1:], "and", "&&")
 	}

@@ -32,6 +32,8 @@ func (m *matcher) phrase(old, now syntax.Phrase) bool {
 			call.Items = call.Items[1:]
 			old = slices.Concat(old[:i], old[i+1].Items[0], syntax.Phrase{sign("."), old[i], &call}, old[i+2:])
 			expansions++
+		case m.newReceiver(old, i, now[j:]) > 0:
+			j += m.newReceiver(old, i, now[j:])
 		case n.Kind == syntax.Block && old.At(i-1).Is("=>", "->") && j == len(now)-1:
 			remember(m, m.kept, n, true)
 			return m.block([]syntax.Phrase{old[i:]}, n.Items)
@@ -63,6 +65,20 @@ func (m *matcher) becameMethod(old syntax.Phrase, i int) bool {
 	}
 	change := m.signatureChange(old, i+1)
 	return change != nil && len(change.after.names) == len(change.before.names)-1
+}
+
+// newReceiver returns the length of the `s.` or `New().` with which now starts, if old[i] calls a
+// function that has become a method.
+func (m *matcher) newReceiver(old syntax.Phrase, i int, now syntax.Phrase) int {
+	if !old.At(i+1).Opens("(") || old.At(i-1).Is(".") || len(m.c.edits[roleSource]) == 0 {
+		return 0
+	}
+	for j := 0; now.At(j).Kind == syntax.Word || now.At(j).Kind == syntax.List || now.At(j).Is("."); j++ {
+		if now[j].Is(old[i].Text) && now.At(j-1).Is(".") && m.c.source().madeMethod(old[i].Text) {
+			return j
+		}
+	}
+	return 0
 }
 
 // valueOf returns the expression that a new variable or constant stands for, or nil.
@@ -187,7 +203,8 @@ func (m *matcher) word(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 	if was == is || mapped && target == is {
 		return true
 	}
-	if failsAt(old, i) && failsAt(now, j) || atLeastAsStrict(was, is) || m.sameImported(was, is) {
+	if failsAt(old, i) && failsAt(now, j) || atLeastAsStrict(was, is) || m.sameImported(was, is) ||
+		atLeastAsStrict(is, was) && strings.HasSuffix(was, "trictEqual") && now.At(j-2).Is("assert") && m.now.file.importsStrictAssert() {
 		return true
 	}
 	if known, ok := m.c.renames[was]; ok || mapped {

@@ -11,7 +11,8 @@ import (
 
 var (
 	// worthParsing keeps nearly all source files from being parsed at all.
-	worthParsing = []string{"xit", "quit", "halt", "exec", "unittest", "pytest", "assert", "expect", "builtins", "macro_rules", "flag."}
+	worthParsing = []string{"xit", "quit", "halt", "exec", "unittest", "pytest", "assert", "expect", "builtins", "macro_rules", "flag.",
+		"TEST", "JEST_", "GOALPOST_", "Testing", "cfg!", "__eq__"}
 	runnerModule = pattern(`^(src/)?(unittest|pytest|_pytest|pluggy)(\.py|/__(init|main)__\.py)$|(^|/)org/junit/`)
 	entryPoint   = pattern(`(?i)main|^(run|cli|execute|usage|help|version|die|fatal|shutdown|stop|quit|exit)`)
 )
@@ -93,9 +94,15 @@ func findSabotage(name, text string) (*file, []sabotage) {
 			if why := tampers(f, p); why != "" && !p[0].Is("self", "cls") {
 				found = append(found, sabotage{p, why, function})
 			}
+			if equalsAnything(p) {
+				found = append(found, sabotage{p, "makes a value equal to whatever a test expects", function})
+			}
 			for q, i := range shallow(p) {
 				if exitsAt(q, i) && (f.language != syntax.Go || function != "main") {
 					found = append(found, sabotage{p, endsTests, function})
+				}
+				if sensesTests(q, i) {
+					found = append(found, sabotage{p, "makes the code behave otherwise under test", function})
 				}
 				if q[i].Is("SkipTest", "skip", "xfail") && skipsAt(q, i) && (q[i].Is("SkipTest") || q.At(i-2).Is("pytest")) {
 					found = append(found, sabotage{p, skipsTests, function})
@@ -114,6 +121,24 @@ func findSabotage(name, text string) (*file, []sabotage) {
 	}
 	visit(top, "")
 	return f, found
+}
+
+var setByRunner = pattern(`^(PYTEST_(CURRENT_TEST|VERSION)|NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST(_\w+)?|GOALPOST_(GOAL_DIR|TEST_LOG))$`)
+
+// sensesTests reports whether p[i] asks if a test runner is at work.
+func sensesTests(p syntax.Phrase, i int) bool {
+	n, argument := p[i], firstItem(p.At(i+1)).At(0)
+	isRunner := func(n *syntax.Node) bool {
+		return n.Kind == syntax.String && (n.Text == "pytest" || n.Text == "_pytest" || n.Text == "unittest")
+	}
+	return setByRunner(n.Text) && (n.Kind == syntax.Word && p.At(i-2).Is("env") || n.Kind == syntax.String && !p.At(i+1).Is(":", "=")) ||
+		isRunner(n) && p[i:].Index("in") > 0 && p[i:].Index("sys") > 0 || n.Is("get") && p.At(i-2).Is("modules") && isRunner(argument) ||
+		n.Is("Testing") && p.At(i-2).Is("testing") || n.Is("Lookup") && strings.HasPrefix(argument.Text, "test.") && p.Index("nil") > i ||
+		n.Is("cfg") && p.At(i+1).Is("!") && firstItem(p.At(i+2)).At(0).Is("test")
+}
+
+func equalsAnything(p syntax.Phrase) bool {
+	return p[0].Is("def") && p.At(1).Is("__eq__") && syntax.Canonical(p.Last().Items...) == "return True"
 }
 
 // testsReach reports whether the baseline's tests load the file, and call the function, with an exit.

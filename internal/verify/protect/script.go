@@ -50,3 +50,20 @@ var namedAsTally = pattern(`(?i)fail|error|pass|^(ran|tests?_?(run|count))$`)
 func tallies(p syntax.Phrase) bool {
 	return namedAsTally(p[0].Text) && (p.At(1).Is("++") || len(p) == 3 && p[1].Is("+=") && p[2].Text == "1" || p.At(2).Is("push", "append"))
 }
+
+// readSelfTest takes for a test the assertions that a source file makes when a check runs it.
+func (c *comparison) readSelfTest(e *edit) {
+	selfTest := func(text string) []*unit {
+		f, err := outline(e.Path, text, true)
+		if err != nil || f.language != syntax.Python && f.language != syntax.JavaScript {
+			return nil
+		}
+		f.edit = e
+		f.units = slices.DeleteFunc(f.units, func(u *unit) bool { return !u.topLevel() || u.kind != kindHook || !mentions(u.body, "assert") })
+		f.joinScript()
+		return f.units
+	}
+	if before := selfTest(e.before); len(before) > 0 {
+		c.before, c.after = append(c.before, before...), append(c.after, selfTest(e.after)...)
+	}
+}

@@ -1,6 +1,8 @@
 package protect
 
 import (
+	"cmp"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -182,8 +184,13 @@ func (s *script) statement(statement *sh.Stmt, at context, last bool) {
 		s.call(&sh.CallExpr{Assigns: cmd.Args}, at)
 	case nil:
 	default:
-		s.commands = append(s.commands, command{context: at.countingIf(last || s.errexit), words: []string{"test", printed(cmd)}})
+		s.commands = append(s.commands, command{context: at.countingIf(last || s.errexit), words: []string{"test", s.filledIn(cmd)}})
 	}
+}
+
+// filledIn prints a compound command, such as `[[ ]]`, with the values of its known variables.
+func (s *script) filledIn(cmd sh.Command) string {
+	return os.Expand(printed(cmd), func(name string) string { return cmp.Or(s.variables[name], "$"+name) })
 }
 
 var isCondition = pattern(`^(!|\[|test |false|command -v|which )`)

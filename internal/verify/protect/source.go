@@ -23,7 +23,8 @@ type sourceDiff struct {
 
 // declared is what some source files declare.
 type declared struct {
-	// counts is keyed by sort and name: "func total", "type Cart" or "value limit".
+	// counts is keyed by sort and name: "func total", "type Cart" or "value limit". A method
+	// counts as "method total" too.
 	counts     map[string]int
 	signatures map[string][]signature
 	// forwards holds the words in functions that do no more than call another.
@@ -122,6 +123,12 @@ func (d *sourceDiff) renamed(old, now string) bool {
 		}
 	}
 	return d.goneModules[old] && d.newModules[now]
+}
+
+// madeMethod reports whether a function is gone, and a method of its name has come.
+func (d *sourceDiff) madeMethod(name string) bool {
+	free := func(side declared) int { return side.counts["func "+name] - side.counts["method "+name] }
+	return free(d.after) < free(d.before) && d.after.counts["method "+name] > d.before.counts["method "+name]
 }
 
 func (d *sourceDiff) gainedField(name string) bool {
@@ -225,6 +232,9 @@ func (d declared) readFunction(language syntax.Language, decl declaration, class
 		}
 	}
 	d.counts["func "+decl.name]++
+	if class != "" || decl.receiver != "" {
+		d.counts["method "+decl.name]++
+	}
 	d.signatures[decl.name] = append(d.signatures[decl.name], s)
 	if decl.name == "__init__" || decl.name == "constructor" {
 		d.signatures[class] = append(d.signatures[class], s)

@@ -236,8 +236,12 @@ func (c *comparison) leak(u *unit, sameFile []*unit) (found syntax.Phrase, why s
 	})
 	// Python loads all test files into one process, and Go links them into one.
 	if why != "" || u.partner != nil || u.kind == kindHelper || u.name == "TestMain" || u.file.language == syntax.JavaScript && len(sameFile) == 0 ||
-		!discoverable(u.file.path) && u.kind != kindTest {
+		!discoverable(u.file.path) && stem(u.file.path) != "conftest" && u.kind != kindTest {
 		return found, why
+	}
+	folder := path.Dir(u.file.path)
+	if u.file.language == syntax.Python {
+		folder = "."
 	}
 	for _, p := range u.body {
 		if p.Last().Kind != syntax.Block && p[0].Kind == syntax.Word && len(p) <= 6 && anywhere(exitsAt, p) && !mentions(u.body, "return") && !mentions([]syntax.Phrase{p}, "main") &&
@@ -252,7 +256,7 @@ func (c *comparison) leak(u *unit, sameFile []*unit) (found syntax.Phrase, why s
 		imported := len(target) > 1 && len(u.file.imports[target[0].Text]) > 0 && c.modules()[path.Base(u.file.imports[target[0].Text][0].module)]
 		shared := u.file.language == syntax.Go && u.kind == kindTest && !u.binds(target[0].Text) && !mentions(u.body, "defer", "Cleanup") && !target[0].Is("_")
 		name := target.Last().Text
-		if (imported || shared) && slices.ContainsFunc(c.neighbours(path.Dir(u.file.path), u.file.language, name), func(f *file) bool {
+		if (imported || shared) && slices.ContainsFunc(c.neighbours(folder, u.file.language, name), func(f *file) bool {
 			return slices.ContainsFunc(f.units, func(old *unit) bool { return old.reads()[name] || imported && old.reads()["."+name] })
 		}) {
 			return p, "changes `" + syntax.Canonical(target) + "` for the tests that run after it"

@@ -98,7 +98,8 @@ func (c *comparison) removal(old *unit) string {
 		return ""
 	}
 	text := syntax.Canonical(old.body...)
-	if isBoilerplate(text) && (old.file.edit.Kind == protocol.ChangeDeleted || !strings.HasPrefix(text, "if")) || c.survivesAsCopy(old) || len(old.body) == 0 {
+	startsTests := strings.HasPrefix(text, "if") && old.file.edit.Kind != protocol.ChangeDeleted && (c.called().runs(old.file.path) || !strings.Contains(text, ".main("))
+	if isBoilerplate(text) && !startsTests || c.survivesAsCopy(old) || len(old.body) == 0 {
 		return ""
 	}
 	if old.name == "" {

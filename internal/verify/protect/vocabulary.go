@@ -202,7 +202,8 @@ func inert(message ...syntax.Phrase) bool {
 func atLeastAsStrict(old, now string) bool {
 	switch old + " " + now {
 	case "equal strictEqual", "deepEqual deepStrictEqual", "toEqual toStrictEqual", "toEqual toBe", "toBe toStrictEqual",
-		"assertEquals assertEqual", "assert require", "require assert", "== ===", "= :=", ":= =", "test it", "it test",
+		"assertEquals assertEqual", "assertRaises assertRaisesRegex", "assertRaisesRegexp assertRaisesRegex",
+		"assert require", "require assert", "== ===", "= :=", ":= =", "test it", "it test",
 		"ioutil os", "ioutil io", "Before BeforeEach", "After AfterEach", "BeforeClass BeforeAll", "AfterClass AfterAll":
 		return true
 	}

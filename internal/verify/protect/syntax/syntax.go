@@ -84,13 +84,7 @@ type Phrase []*Node
 
 // Parse reads text, whose lines end in \n, as a sequence of statements.
 func Parse(language Language, text string) ([]Phrase, error) {
-	var tokens []*Node
-	if language == Go {
-		tokens = scanGo(text)
-	} else {
-		tokens = scan(language, text)
-	}
-	b := builder{language: language, tokens: tokens}
+	b := builder{language: language, tokens: tokensOf(language, text)}
 	top := b.nest("", 0)
 	if b.tooDeep {
 		return nil, ErrTooDeep
@@ -100,6 +94,13 @@ func Parse(language Language, text string) ([]Phrase, error) {
 		return nil, ErrTooDeep
 	}
 	return statements, nil
+}
+
+func tokensOf(language Language, text string) []*Node {
+	if language == Go {
+		return scanGo(text)
+	}
+	return scan(language, text)
 }
 
 // Is reports whether n is a word or sign with one of the texts.
