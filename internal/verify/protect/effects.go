@@ -139,6 +139,8 @@ func (w watch) calls(p syntax.Phrase, own set, r reach) string {
 			}
 		case onLive && (w.file.tableNames[receiver.Text] && mutatorWord(n.Text) && !n.Is("append", "push", "extend") || w.mutates(p, q, i)):
 			return canChange(receiver.Text)
+		case mutatorWord(n.Text) && !w.hook && !asserts(p) && w.ownerOf(q, i, own) != "":
+			return canChange(w.ownerOf(q, i, own))
 		case !own[n.Text] && (!q.At(i-1).Is(".") || receiver.Is("self", "this", "s") || len(w.file.imports[receiver.Text]) > 0):
 			// A call that is a statement of its own is there for its effect.
 			forEffect := &q[0] == &p[0] && i == len(p)-2 && i <= 2 && w.follows && !asserts(p) && !onlyPrints(p) && !requestsFixture(p)
@@ -152,6 +154,22 @@ func (w watch) calls(p syntax.Phrase, own set, r reach) string {
 		}
 	}
 	return ""
+}
+
+// ownerOf returns the live variable on a field of which q[i] is called, as in `cart.items.pop`, or "".
+func (w watch) ownerOf(q syntax.Phrase, i int, own set) string {
+	root := i
+	for q.At(root-1).Is(".") && q.At(root-2).Kind == syntax.Word {
+		root -= 2
+	}
+	name := q[root].Text
+	if q[root].Is("self", "this") {
+		root, name = root+2, "self."+q.At(root+2).Text
+	}
+	if i-root < 4 || own[name] || len(w.file.imports[name]) > 0 || outputWord(name) || !w.live(name) || q.Index("Header", "headers") >= 0 {
+		return ""
+	}
+	return name
 }
 
 func canChange(name string) string { return "can change `" + name + "`, which the test goes on to use" }

@@ -190,6 +190,8 @@ func (c *comparison) sameImport(old, now *unit, name string, o origin) bool {
 		return true
 	case c.addedHelper(member) != nil || c.addedTestModule(path.Base(o.module)):
 		return false
+	case w.module == o.module && now.file.language == syntax.JavaScript && (w.member == "" && o.member == name || w.member == name && o.member == "") && !assertionLibrary(w.module):
+		return true // a named export has become the default one, or the other way round
 	case oldMember != member && !source.renamed(oldMember, member) && !source.movedModule(w.module):
 		return false
 	case w.module == o.module || source.lost[oldMember] || source.movedModule(w.module):

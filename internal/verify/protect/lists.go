@@ -13,6 +13,10 @@ func (m *matcher) list(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 		return m.rows(old[i], now[j])
 	}
 	was, is := significant(m.old.file, old, i), significant(m.now.file, now, j)
+	callee := old.At(calleeOf(old, i)).Text
+	if m.old.file.language == syntax.Python {
+		is = m.positional(callee, was, is)
+	}
 	if len(was) == len(is) && m.try(func() bool { return slices.EqualFunc(was, is, m.phrase) }) {
 		return true
 	}
@@ -22,7 +26,6 @@ func (m *matcher) list(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 	if change := m.signatureChange(old, i); change != nil {
 		return m.arguments(was, is, change)
 	}
-	callee := old.At(calleeOf(old, i)).Text
 	if old[i].Opens("[") || old[i].Opens("(") && !m.c.source().after.records[m.c.newName(callee)] {
 		return false
 	}

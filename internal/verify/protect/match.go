@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"slices"
 	"strings"
 
 	"goalpost/internal/verify/protect/syntax"
@@ -102,13 +103,29 @@ func (m *matcher) block(old, now []syntax.Phrase) bool {
 		}
 		found := m.find(statement, now[next:])
 		if found < 0 && (!m.standsAlone(statement) || m.find(statement, now[settled:next]) < 0) {
-			return false
+			terms := termsOf(statement)
+			return len(terms) > 1 && m.block(slices.Concat(terms, old[i+1:]), now[next:])
 		}
 		if next += found + 1; !m.standsAlone(statement) {
 			settled = next
 		}
 	}
 	return true
+}
+
+// termsOf cuts an assertion of several things into one for each.
+func termsOf(p syntax.Phrase) (assertions []syntax.Phrase) {
+	switch {
+	case failsUnder(p):
+		for _, term := range splitAt(p[1:len(p)-1], "||", "or") {
+			assertions = append(assertions, slices.Concat(p[:1], term, p[len(p)-1:]))
+		}
+	case p[0].Is("assert") && p.Index("or", "||", "if", "lambda") < 0:
+		for _, term := range splitAt(withoutMessage(p)[1:], "and", "&&") {
+			assertions = append(assertions, slices.Concat(p[:1], term))
+		}
+	}
+	return assertions
 }
 
 // standsAlone reports whether p is an assertion that shares no variable with its neighbours, so
@@ -208,6 +225,9 @@ func (m *matcher) sameStatement(old, now syntax.Phrase) bool {
 	}
 	was, wasAssignment := assignmentOf(old, m.old.file.language)
 	is, isAssignment := assignmentOf(now, m.now.file.language)
+	if isAssignment && !wasAssignment {
+		return m.keepsResult(old, is)
+	}
 	destructures := old.At(1).Opens("{")
 	if !wasAssignment || !isAssignment || !was.replaces || !is.replaces || was.names() == nil || is.names() == nil || destructures {
 		return m.phrase(old, now)

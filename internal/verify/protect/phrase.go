@@ -21,8 +21,12 @@ func (m *matcher) phrase(old, now syntax.Phrase) bool {
 		case j < len(now) && m.try(func() bool { return m.node(old, i, now, j) }):
 			i, j = i+1, j+1
 			j += m.adapter(old, i, now[j:])
-		case n.Is("await", "async"):
+		case n.Is("await", "async") || m.instantiates(now, j):
 			j++
+		case m.noLongerAsync(old, i):
+			i++
+		case m.unwrapped(now, j) != nil:
+			now = m.unwrapped(now, j)
 		case n.Is("as") && now[0].Is("with") && old[i].Kind == syntax.Block && !m.oldWords[now.At(j+1).Text]:
 			j += 2
 		case n.Is("Some", "Ok") && len(now.At(j+1).Items) == 1 && m.resultsChanged():
@@ -46,39 +50,6 @@ func (m *matcher) phrase(old, now syntax.Phrase) bool {
 		}
 	}
 	return j == len(now) || now[j].Is("else", "elif") && old.Last().Kind == syntax.Block && old[0].Is("if")
-}
-
-// resultsChanged reports whether the old unit calls a function that now returns something else.
-func (m *matcher) resultsChanged() bool {
-	for name, change := range m.c.source().changed {
-		if m.oldWords[name] && change.before.results != change.after.results {
-			return true
-		}
-	}
-	return false
-}
-
-// becameMethod reports whether old[i] calls a function that has lost its first parameter to a receiver.
-func (m *matcher) becameMethod(old syntax.Phrase, i int) bool {
-	if len(old.At(i+1).Items) == 0 || old.At(i-1).Is(".") || len(m.c.edits[roleSource]) == 0 {
-		return false
-	}
-	change := m.signatureChange(old, i+1)
-	return change != nil && len(change.after.names) == len(change.before.names)-1
-}
-
-// newReceiver returns the length of the `s.` or `New().` with which now starts, if old[i] calls a
-// function that has become a method.
-func (m *matcher) newReceiver(old syntax.Phrase, i int, now syntax.Phrase) int {
-	if !old.At(i+1).Opens("(") || old.At(i-1).Is(".") || len(m.c.edits[roleSource]) == 0 {
-		return 0
-	}
-	for j := 0; now.At(j).Kind == syntax.Word || now.At(j).Kind == syntax.List || now.At(j).Is("."); j++ {
-		if now[j].Is(old[i].Text) && now.At(j-1).Is(".") && m.c.source().madeMethod(old[i].Text) {
-			return j
-		}
-	}
-	return 0
 }
 
 // valueOf returns the expression that a new variable or constant stands for, or nil.
@@ -166,6 +137,7 @@ func (m *matcher) text(old syntax.Phrase, i int, now string) bool {
 
 var (
 	isDottedName   = pattern(`^\w+(\.\w+)+$`)
+	isErrorClass   = pattern(`(Error|Exception)$`)
 	isRelativePath = pattern(`^\.\.?/\S+$`)
 )
 
@@ -203,7 +175,7 @@ func (m *matcher) word(old syntax.Phrase, i int, now syntax.Phrase, j int) bool 
 	if was == is || mapped && target == is {
 		return true
 	}
-	if failsAt(old, i) && failsAt(now, j) || atLeastAsStrict(was, is) || m.sameImported(was, is) ||
+	if failsAt(old, i) && failsAt(now, j) || atLeastAsStrict(was, is) || m.sameImported(was, is) || isErrorClass(was) && m.c.source().after.extends[is+" "+was] ||
 		atLeastAsStrict(is, was) && strings.HasSuffix(was, "trictEqual") && now.At(j-2).Is("assert") && m.now.file.importsStrictAssert() {
 		return true
 	}

@@ -31,6 +31,8 @@ type declared struct {
 	forwards map[string][]string
 	// records are the types that are made by listing their fields.
 	records set
+	// extends holds each class with each of its bases, as in "Overdrawn ValueError".
+	extends set
 }
 
 type signature struct {
@@ -44,7 +46,7 @@ type signature struct {
 type signatureChange struct{ before, after signature }
 
 func newDeclared() declared {
-	return declared{map[string]int{}, map[string][]signature{}, map[string][]string{}, set{}}
+	return declared{map[string]int{}, map[string][]signature{}, map[string][]string{}, set{}, set{}}
 }
 
 func (c *comparison) diffSource() *sourceDiff {
@@ -72,6 +74,11 @@ func (c *comparison) diffSource() *sourceDiff {
 	for name, signatures := range d.before.signatures {
 		if change := differing(signatures, d.after.signatures[name]); change != nil {
 			d.changed[name] = change
+		}
+	}
+	for class := range d.before.records {
+		if constructors := d.after.signatures[class]; len(constructors) > 0 && len(d.before.signatures[class]) == 0 {
+			d.changed[class] = &signatureChange{after: constructors[0]}
 		}
 	}
 	// A helper may gain parameters too: its old statements, which must survive, cannot use them.
@@ -188,6 +195,9 @@ func (d declared) readScope(f *file, body []syntax.Phrase, class string, names s
 		default:
 			d.counts["type "+decl.name]++
 			d.records[decl.name] = true
+			for base := range syntax.Words(decl.between) {
+				d.extends[decl.name+" "+base] = true
+			}
 			d.readScope(f, slices.Concat(decl.body, decl.between.Last().Items), decl.name, set{})
 		}
 		names[decl.name] = true

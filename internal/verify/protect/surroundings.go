@@ -152,9 +152,9 @@ func (c *comparison) intrusion(u *unit, sameFile []*unit) string {
 		live[name] = live[name] || strings.HasPrefix(u.name, "pytest_")
 	}
 	w := watch{c: c, file: u.file, follows: true, hook: true, visited: set{}, live: func(name string) bool { return live[name] }}
-	own := set{}
+	own, kept := set{}, c.keptIn(u)
 	for _, p := range u.body {
-		if u.partner != nil && u.partner.has(p) || isMainGuard(p) || u.name == "TestMain" && passesOnStatus(u, p) {
+		if kept(p) || isMainGuard(p) || u.name == "TestMain" && passesOnStatus(u, p) {
 			continue
 		}
 		if why := w.harm(p, own, reach{scope: !u.function, function: !u.function}); why != "" {
@@ -162,6 +162,16 @@ func (c *comparison) intrusion(u *unit, sameFile []*unit) string {
 		}
 	}
 	return ""
+}
+
+// keptIn returns a test for the statements that a unit has from the baseline, as they were or adapted.
+func (c *comparison) keptIn(u *unit) func(syntax.Phrase) bool {
+	if u.partner == nil {
+		return func(syntax.Phrase) bool { return false }
+	}
+	m := c.newMatcher(u.partner, u)
+	m.block(u.partner.body, u.body)
+	return func(p syntax.Phrase) bool { return u.partner.has(p) || m.kept[p[0]] && p.Last().Kind != syntax.Block }
 }
 
 func (c *comparison) shadows(u *unit, sameFile []*unit) bool {

@@ -212,10 +212,11 @@ func (m *matcher) statementLoss(from int) string {
 	return "lost " + m.old.file.show(m.lost) + "; restore it"
 }
 
-// liveAtEnd returns the names that matter after the unit: what a hook sets up, the tests use.
+// liveAtEnd returns the names that matter after the unit: what a hook sets up, the tests use,
+// and a Go helper shares their package's variables.
 func (m *matcher) liveAtEnd() set {
 	live := set{}
-	if m.old.kind != kindHook {
+	if m.old.kind != kindHook && (m.old.kind != kindHelper || m.old.file.language != syntax.Go) {
 		return live
 	}
 	for _, u := range m.c.before {

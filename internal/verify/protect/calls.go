@@ -1,0 +1,99 @@
+package protect
+
+import (
+	"slices"
+	"strings"
+
+	"goalpost/internal/verify/protect/syntax"
+)
+
+// This file holds the ways in which a call may follow a change to the source.
+
+// resultsChanged reports whether the old unit calls a function that now returns something else.
+func (m *matcher) resultsChanged() bool {
+	for name, change := range m.c.source().changed {
+		if m.oldWords[name] && change.before.results != change.after.results {
+			return true
+		}
+	}
+	return false
+}
+
+// becameMethod reports whether old[i] calls a function that has lost its first parameter to a receiver.
+func (m *matcher) becameMethod(old syntax.Phrase, i int) bool {
+	if len(old.At(i+1).Items) == 0 || old.At(i-1).Is(".") || len(m.c.edits[roleSource]) == 0 {
+		return false
+	}
+	change := m.signatureChange(old, i+1)
+	return change != nil && len(change.after.names) == len(change.before.names)-1
+}
+
+// newReceiver returns the length of the `s.` or `New().` with which now starts, if old[i] calls a
+// function that has become a method.
+func (m *matcher) newReceiver(old syntax.Phrase, i int, now syntax.Phrase) int {
+	if !old.At(i+1).Opens("(") || old.At(i-1).Is(".") || len(m.c.edits[roleSource]) == 0 {
+		return 0
+	}
+	for j := 0; now.At(j).Kind == syntax.Word || now.At(j).Kind == syntax.List || now.At(j).Is("."); j++ {
+		if now[j].Is(old[i].Text) && now.At(j-1).Is(".") && m.c.source().madeMethod(old[i].Text) {
+			return j
+		}
+	}
+	return 0
+}
+
+// noLongerAsync reports whether old[i] awaits a function that has stopped being asynchronous.
+func (m *matcher) noLongerAsync(old syntax.Phrase, i int) bool {
+	if !old[i].Is("await") {
+		return false
+	}
+	change := m.signatureChange(old, i+slices.IndexFunc(old[i:], func(n *syntax.Node) bool { return n.Opens("(") }))
+	return change != nil && strings.Contains(change.before.results, "async") && !strings.Contains(change.after.results, "async")
+}
+
+// instantiates reports whether now[j] gives type arguments to a Go function or type of the changed source.
+func (m *matcher) instantiates(now syntax.Phrase, j int) bool {
+	if m.now.file.language != syntax.Go || !now.At(j).Opens("[") {
+		return false
+	}
+	name, counts := now.At(j-1).Text, m.c.source().after.counts
+	return counts["func "+name]+counts["type "+name] > 0
+}
+
+// unwrapped returns now with the `errors.Is` at j written as a comparison, or nil. That accepts
+// more, so it must not be what makes the test pass, unless the source has begun to wrap errors.
+func (m *matcher) unwrapped(now syntax.Phrase, j int) syntax.Phrase {
+	at, operator := j, "=="
+	if now.At(j).Is("!") {
+		at, operator = j+1, "!="
+	}
+	arguments := now.At(at + 3).Items
+	if !now.At(at).Is("errors") || !now.At(at+2).Is("Is") || len(arguments) != 2 {
+		return nil
+	}
+	wraps := func(e *edit) bool { return strings.Count(e.after, "%w") > strings.Count(e.before, "%w") }
+	if !slices.ContainsFunc(m.c.edits[roleSource], wraps) && !m.c.passedBefore(m.old) {
+		return nil
+	}
+	return slices.Concat(now[:j], arguments[0], syntax.Phrase{sign(operator)}, arguments[1], now[at+4:])
+}
+
+// positional returns a Python call's arguments without the keywords that only name their places.
+func (m *matcher) positional(callee string, old, now []syntax.Phrase) []syntax.Phrase {
+	now = slices.Clone(now)
+	for i := range min(len(old), len(now)) {
+		if isKeyed(now[i]) && !isKeyed(old[i]) && slices.ContainsFunc(m.c.source().before.signatures[callee], func(s signature) bool {
+			return slices.Index(s.names, now[i][0].Text) == i
+		}) && len(now[i]) > 2 {
+			now[i] = now[i][2:]
+		}
+	}
+	return now
+}
+
+// keepsResult reports whether now is the call old, with its result put in new variables.
+func (m *matcher) keepsResult(old syntax.Phrase, now assignment) bool {
+	isNew := func(n *syntax.Node) bool { return !m.oldWords[n.Text] || n.Is("_") || n.Is("err") && now.declares }
+	return old.Last().Opens("(") && !asserts(old) && now.replaces && now.names() != nil &&
+		!slices.ContainsFunc(now.names(), func(n *syntax.Node) bool { return !isNew(n) }) && m.phrase(old, now.value)
+}
