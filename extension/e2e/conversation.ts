@@ -52,6 +52,7 @@ export const conversationFlows: Flows = {
     await model.release("streaming");
     await w.idle();
     assert.equal(await w.view.getByRole("table").count(), 1);
+    assert.equal(await w.view.locator(".markdown ol").evaluate((list: HTMLOListElement) => list.start), 1);
     await w.button(/^Read cart.js/).click();
     await w.sees("export function subtotal");
     await w.button("Task frame").click();

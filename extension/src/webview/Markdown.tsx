@@ -29,7 +29,7 @@ function nest(tokens: Iterator<Token>): ComponentChild[] {
 function container(token: Token, children: ComponentChild[]): ComponentChild {
   if (token.hidden) return children;
   if (token.tag === "a") return link(String(token.attrGet("href")), children);
-  return h(token.tag, { start: token.attrGet("start"), style: token.attrGet("style") }, children);
+  return h(token.tag, Object.fromEntries(token.attrs ?? []), children); // the parser's own: a list's start, a cell's alignment
 }
 
 function leaf(token: Token): ComponentChild {
