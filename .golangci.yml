@@ -7,6 +7,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # These methods implement an interface, so their result cannot be dropped.
+      - {path: internal/goal/, linters: [unparam], text: '\.apply - result 0'}
       # The signature is that of the Event interface.
       - {path: ^internal/goal/, linters: [unparam], text: '\)\.apply - '}
 formatters:
