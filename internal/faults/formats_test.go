@@ -25,10 +25,10 @@ var record = flag.String("record", "", "write a sample of today's formats to thi
 const sampleRoot = "/sample"
 
 // relocate copies a sample, which believes that it lies at old, and makes it believe that it lies
-// at new. It spells out what format 1 derives from paths, so that a change to that fails the test.
-func relocate(t *testing.T, from, to, old, new string) {
+// at present. It spells out what format 1 derives from paths, so that changing that fails the test.
+func relocate(t *testing.T, from, to, old, present string) {
 	t.Helper()
-	pairs := []string{old, new}
+	pairs := []string{old, present}
 	roots := []string{"/project"}
 	runs, _ := os.ReadDir(filepath.Join(from, "user/.goalpost/runs"))
 	for _, run := range runs {
@@ -36,7 +36,7 @@ func relocate(t *testing.T, from, to, old, new string) {
 	}
 	for _, root := range roots {
 		for _, bytes := range []int{16, 8} {
-			was, is := sha256.Sum256([]byte(old+root)), sha256.Sum256([]byte(new+root))
+			was, is := sha256.Sum256([]byte(old+root)), sha256.Sum256([]byte(present+root))
 			pairs = append(pairs, fmt.Sprintf("%x", was[:bytes]), fmt.Sprintf("%x", is[:bytes]))
 		}
 	}
