@@ -30,7 +30,7 @@ func Report(state *goal.State, files Files) string {
 		verdict(state),
 		unchanged(state),
 		section("Objective", fence("text", state.Objective)),
-		section("What stands against it", listed(state.Facts(), prose)),
+		section("What stands against it", listed(state.Facts(), finding)),
 		section("Criteria", approval(state), criteriaResults(state)),
 		section("Criteria that were locked, and no longer have to hold", listed(state.Superseded(), prose)),
 		section("Project checks", projectChecks(state)),
@@ -77,7 +77,7 @@ func verdict(state *goal.State) string {
 			answer = "To answer, run " + code(describe.AnswerCommand(state.SessionID)) + "."
 		}
 		return paragraphs(
-			fmt.Sprintf("**Why** (%s): %s", code(string(state.Reason.Code)), prose(state.Reason.Text)), detail, judged,
+			fmt.Sprintf("**Why** (%s): %s", code(string(state.Reason.Code)), finding(state.Reason.Text)), detail, judged,
 			fmt.Sprintf("**How to go on:** %s To resume, run %s.", prose(state.NextStep(0)), code("goalpost goal resume "+state.ID)), answer)
 	}
 	switch state.Proof {
@@ -175,7 +175,7 @@ func testChanges(state *goal.State) string {
 	}
 	var lines []string // every one is listed, however many
 	for _, change := range changes {
-		line := prose(goal.Describe(change))
+		line := finding(goal.Describe(change))
 		switch {
 		case change.Allowed:
 			line += " (**weakens it; allowed by the user**)"

@@ -78,14 +78,30 @@ func ticksAround(text string, least int) string {
 	return strings.Repeat("`", max(least, longest+1))
 }
 
-// prose returns text on one line, with the characters that begin links, HTML, code and cells escaped.
-func prose(text string) string {
-	var escaped strings.Builder
-	for _, r := range plaintext.Line(text, 2000) {
+// prose returns text on one line, with the characters that begin links, HTML, code and cells out.
+func prose(text string) string { return escaped(plaintext.Line(text, 2000)) }
+
+func escaped(text string) string {
+	var out strings.Builder
+	for _, r := range text {
 		if strings.ContainsRune("\\`*[]<|", r) {
-			escaped.WriteByte('\\')
+			out.WriteByte('\\')
 		}
-		escaped.WriteRune(r)
+		out.WriteRune(r)
 	}
-	return escaped.String()
+	return out.String()
+}
+
+// finding is prose for a sentence of Goalpost's own, whose quotations in backticks stay code.
+func finding(text string) string {
+	parts := strings.Split(plaintext.Line(text, 2000), "`")
+	if len(parts)%2 == 0 || slices.Contains(parts[1:max(len(parts)-1, 1)], "") {
+		return prose(text)
+	}
+	for i, part := range parts {
+		if i%2 == 0 {
+			parts[i] = escaped(part)
+		}
+	}
+	return strings.Join(parts, "`")
 }
