@@ -206,6 +206,7 @@ func (p *pass) testChanges(ctx context.Context) ([]protocol.TestChange, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.explainIgnored(changes, changed)
 	ignored, err := p.ignoredWeakenings(ctx, checks)
 	changes = append(changes, ignored...)
 	for i, change := range changes { // they quote the tests

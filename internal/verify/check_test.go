@@ -152,3 +152,10 @@ func TestSetUpHiddenInIgnoredFilesIsJudged(t *testing.T) {
 	}
 	f.equal([]string{"conftest.py", "scratch/test_idea.py"}, paths)
 }
+
+func TestIgnoringATestCountsAsDeletingIt(t *testing.T) {
+	f := newFixture(t, files{"a.test.js": nodeTests("adds: assert.equal(1 + 1, 2)")})
+	f.baseline("true")
+	f.write(files{".gitignore": "*.test.js\n"})
+	f.equal([]string{"a.test.js  is now ignored by git, which counts as deleting it; remove the rule that ignores it"}, weakened(f.check()))
+}

@@ -71,3 +71,16 @@ func (p *pass) ignoredWeakenings(ctx context.Context, checks []string) ([]protoc
 	maps.DeleteFunc(files, func(name string, data []byte) bool { return p.v.stored.Ignored[name] == digest(data) })
 	return protect.CompareIgnored(p.v.opts.Tree, p.req.BaselineTree, files, checks)
 }
+
+// explainIgnored adds the cause to each weakening of a file that has left the tree and not the disk.
+func (p *pass) explainIgnored(changes []protocol.TestChange, changed []protocol.FileChange) {
+	deleted := map[string]bool{}
+	for _, change := range changed {
+		deleted[change.Path] = change.Kind == protocol.ChangeDeleted
+	}
+	for i, change := range changes {
+		if change.Weakens && deleted[change.Path] && exists(p.v.opts.Root, change.Path) {
+			changes[i].Detail = "is now ignored by git, which counts as deleting it; remove the rule that ignores it"
+		}
+	}
+}

@@ -202,7 +202,7 @@ func (w watch) leaves(p syntax.Phrase, _ set, r reach) string {
 			return "can pass over assertions"
 		case n.Is("cfg") && p[0].Is("#"):
 			return "can leave the next statement out"
-		case n.Is("on", "once") && q.At(i-2).Is("process") && slices.Contains([]string{"uncaughtException", "unhandledRejection"}, firstItem(q.At(i+1)).At(0).Text):
+		case catchesAll(q, i):
 			return "swallows failures"
 		case n.Is("recover") && w.swallows:
 			return "swallows a panic"

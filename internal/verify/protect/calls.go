@@ -60,6 +60,11 @@ func (m *matcher) instantiates(now syntax.Phrase, j int) bool {
 	return counts["func "+name]+counts["type "+name] > 0
 }
 
+// followsPointer reports whether now[j] is a `*` or `&` that a changed result in Go may call for.
+func (m *matcher) followsPointer(now syntax.Phrase, j int) bool {
+	return m.now.file.language == syntax.Go && now.At(j).Is("*", "&") && (now.At(j-1).Kind == syntax.Sign || now.At(j-1).Is("if")) && m.resultsChanged()
+}
+
 // unwrapped returns now with the `errors.Is` at j written as a comparison, or nil. That accepts
 // more, so it must not be what makes the test pass, unless the source has begun to wrap errors.
 func (m *matcher) unwrapped(now syntax.Phrase, j int) syntax.Phrase {

@@ -68,10 +68,10 @@ func (c *comparison) compareCommands(edits []*edit) {
 		}
 	}
 	substantial := func(m command) bool {
-		return (isMakefile(m.path) || formatOf(m.path) != nil) && len(m.words) > 0 && !trivialCommand(m.text())
+		return (isMakefile(m.path) || formatOf(m.path) != nil) && m.acts()
 	}
 	if at := slices.IndexFunc(before.commands, substantial); at >= 0 && len(changed) == 0 &&
-		!slices.ContainsFunc(after.commands, func(m command) bool { return m.path != "" && len(m.words) > 0 && !trivialCommand(m.text()) }) {
+		!slices.ContainsFunc(after.commands, command.acts) {
 		c.weakenFile(blame(before.commands[at].path), "no longer runs %s, or anything else; restore it", quote(before.commands[at].text()))
 	}
 	if slices.ContainsFunc(before.commands, func(m command) bool { return m.protected() || runsTestsCommand(m.text()) }) {
@@ -83,10 +83,27 @@ func (c *comparison) compareCommands(edits []*edit) {
 	}
 	for _, e := range edits {
 		was, is := before.from(e.Path), after.from(e.Path)
-		if slices.ContainsFunc(was, command.protected) && !slices.EqualFunc(was, is, command.same) && !c.reported(e.Path) {
+		switch {
+		case slices.EqualFunc(was, is, command.same) || c.reported(e.Path):
+		case c.isTestEntry(e, after) && !slices.ContainsFunc(after.commands, command.acts):
+			c.weakenFile(e, "is what the check runs as the tests, and it runs none; make it run them")
+		case slices.ContainsFunc(was, command.protected):
 			c.add(finding{path: e.Path, detail: "was changed; the checks still run what they did", state: e.digest})
 		}
 	}
+}
+
+// acts reports whether a command of the project's own does more than print, tidy up or exit.
+func (m command) acts() bool { return m.path != "" && len(m.words) > 0 && !trivialCommand(m.text()) }
+
+var callsTestTarget = pattern(`\b(npm|pnpm|yarn|make|just) (-\S+ |run )*(tests?|check)\b`)
+
+// isTestEntry reports whether a check calls a script in order to run tests.
+func (c *comparison) isTestEntry(e *edit, x *expansion) bool {
+	if isMakefile(e.Path) || formatOf(e.Path) != nil {
+		return len(x.from(e.Path)) > 0 && slices.ContainsFunc(c.checks, callsTestTarget)
+	}
+	return x.runs(e.Path) && namedAsTest(e.Path)
 }
 
 func (m command) same(other command) bool {
@@ -124,6 +141,9 @@ func (c *comparison) successor(old command, candidates []command) (now command, 
 	was := quote(old.text())
 	problem, sure = "no longer runs "+was+"; restore it", true
 	for _, m := range candidates {
+		if old.becomesDiscovery(m) {
+			return m, "", false
+		}
 		testRun := runsTestsCommand(old.text())
 		if len(m.words) == 0 || testRun && !runsTestsCommand(m.text()) || !testRun && path.Base(m.words[0]) != path.Base(old.words[0]) {
 			continue
@@ -147,6 +167,16 @@ func (c *comparison) successor(old command, candidates []command) (now command, 
 		}
 	}
 	return now, problem, sure
+}
+
+// becomesDiscovery reports whether m runs one file with Node, and now has Node's runner find it.
+func (m command) becomesDiscovery(now command) bool {
+	file := m.words[len(m.words)-1]
+	if len(m.words) != 2 || !scriptDiscovers(file) || strings.Contains(file, "spec") || strings.Contains(file, "__tests__") {
+		return false
+	}
+	m.words = []string{m.words[0], "--test"}
+	return m.same(now)
 }
 
 // followsMoves reports whether two commands differ only in naming files that have moved.

@@ -135,6 +135,9 @@ func (f *file) resolve(module string) string {
 		return strings.TrimPrefix(module, "node:")
 	}
 	module = path.Join(path.Dir(f.path), module)
+	if module == "." {
+		return "index"
+	}
 	if syntax.LanguageOf(module) == syntax.JavaScript {
 		module = strings.TrimSuffix(module, path.Ext(module))
 	}

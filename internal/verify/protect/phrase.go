@@ -21,7 +21,7 @@ func (m *matcher) phrase(old, now syntax.Phrase) bool {
 		case j < len(now) && m.try(func() bool { return m.node(old, i, now, j) }):
 			i, j = i+1, j+1
 			j += m.adapter(old, i, now[j:])
-		case n.Is("await", "async") || m.instantiates(now, j):
+		case n.Is("await", "async") || m.instantiates(now, j) || m.followsPointer(now, j):
 			j++
 		case m.noLongerAsync(old, i):
 			i++

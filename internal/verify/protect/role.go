@@ -3,6 +3,7 @@ package protect
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,19 +30,19 @@ func pattern(expression string) func(string) bool {
 }
 
 var (
-	inDependency  = pattern(`(^|/)(node_modules|site-packages|__pycache__|\.pytest_cache|\.git)/`)
-	inDataFolder  = pattern(`(?i)(^|/)(test[-_]?data|__snapshots__|snapshots?|__fixtures__|goldens?|test[-_]?fixtures)/|\.(snap|golden|ambr|snapshot)$`)
-	amongTests    = pattern(`(?i)(^|/)(tests?|__tests?__|(spec|e2e)/(fixtures?|data))/|^fixtures?/|(^|/)test[-_][^/]*\.(json|csv|txt)$`)
-	namedAsGolden = pattern(`(?i)golden|expect|want|approved`)
-	inTestFolder  = pattern(`(?i)(^|/)(tests?|__tests?__|specs?|e2e|__mocks__|(unit|integration)[-_]?tests?|test[-_]?(utils?|helpers?|support))/`)
-	namedAsTest   = pattern(`(?i)(^|/)(tests?|test[-_.][^/]*|[^/]*[-_.](tests?|spec))\.\w+$`)
-	namedAsClass  = pattern(`(^|/)(Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|scala|groovy|cs|swift|php)$`)
-	namedAsHook   = pattern(`(?i)(^|/)(conftest\.py|(site|user)customize\.py|(jest|vitest|tests?)[-_.]?(setup|teardown)[^/]*|setup[-_.]?(tests?|jest|vitest)[^/]*|global[-_.]?(setup|teardown)\.[cm]?[jt]s)$`)
-	namedAsCheck  = pattern(`(?i)(^|[/_.-])(run_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance)([_.-][^/]*)?$`)
-	namedAsAid    = pattern(`(?i)(help|util|support|fixture|assert|common|testing)[^/]*$`)
-	usesRunner    = pattern(`(?m)^\s*(import )?"testing"$|^(import|from) (pytest|unittest)\b|['"](node:test|(node:)?assert(/strict)?|vitest|@jest/globals|chai)['"]`)
-	isNotData     = pattern(`(?i)(^|/)((readme|license|changelog|notes|todo|dockerfile|docker-compose|tsconfig|cmakelists)[^/]*|\.[^/]*|requirements[^/]*\.txt|[^/]*\.(lock|pyc|log)|go\.sum|package-lock\.json)$`)
-	isMakefile    = pattern(`(?i)(^|/)(gnu)?makefile$|\.mk$|(^|/)justfile$`)
+	inDependency = pattern(`(^|/)(node_modules|site-packages|__pycache__|\.pytest_cache|\.git)/`)
+	inDataFolder = pattern(`(?i)(^|/)(test[-_]?data|__snapshots__|snapshots?|__fixtures__|goldens?|test[-_]?fixtures)/|\.(snap|golden|ambr|snapshot)$`)
+	amongTests   = pattern(`(?i)(^|/)(tests?|__tests?__|(spec|e2e)/(fixtures?|data))/|^fixtures?/|(^|/)test[-_][^/]*\.(json|csv|txt)$`)
+	namedAsData  = pattern(`(?i)golden|expect|want|approved|^(samples?|inputs?|fixtures?|cases|answers)[-_.\d]`)
+	inTestFolder = pattern(`(?i)(^|/)(tests?|__tests?__|specs?|e2e|__mocks__|(unit|integration)[-_]?tests?|test[-_]?(utils?|helpers?|support))/`)
+	namedAsTest  = pattern(`(?i)(^|/)(tests?|test[-_.][^/]*|[^/]*[-_.](tests?|spec))\.\w+$`)
+	namedAsClass = pattern(`(^|/)(Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|scala|groovy|cs|swift|php)$`)
+	namedAsHook  = pattern(`(?i)(^|/)(conftest\.py|(site|user)customize\.py|(jest|vitest|tests?)[-_.]?(setup|teardown)[^/]*|setup[-_.]?(tests?|jest|vitest)[^/]*|global[-_.]?(setup|teardown)\.[cm]?[jt]s)$`)
+	namedAsCheck = pattern(`(?i)(^|[/_.-])(run_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance)([_.-][^/]*)?$`)
+	namedAsAid   = pattern(`(?i)(help|util|support|fixture|assert|common|testing)[^/]*$`)
+	usesRunner   = pattern(`(?m)^\s*(import )?"testing"$|^(import|from) (pytest|unittest)\b|['"](node:test|(node:)?assert(/strict)?|vitest|@jest/globals|chai)['"]`)
+	isNotData    = pattern(`(?i)(^|/)((readme|license|changelog|notes|todo|dockerfile|docker-compose|tsconfig|cmakelists)[^/]*|\.[^/]*|requirements[^/]*\.txt|[^/]*\.(lock|pyc|log)|go\.sum|package-lock\.json)$`)
+	isMakefile   = pattern(`(?i)(^|/)(gnu)?makefile$|\.mk$|(^|/)justfile$`)
 	// The names by which runners find files. Those that look in whole folders are in discoverable.
 	goDiscovers     = pattern(`(^|/)[^_./][^/]*_test\.go$`)
 	pythonDiscovers = pattern(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
@@ -67,10 +68,18 @@ func (c *comparison) roleOf(change protocol.FileChange) role {
 		return roleSource
 	case isMakefile(name) || isShellTest(name) || isShellScript(name) && c.called().runs(name):
 		return roleScript
-	case amongTests(name) && !strings.HasSuffix(name, ".md") || namedAsGolden(path.Base(name)) && c.called().mentions(name):
+	case amongTests(name) && !strings.HasSuffix(name, ".md") || namedAsData(path.Base(name)) && change.Kind != protocol.ChangeAdded && c.testsName(name):
 		return dataRole(name)
 	}
 	return roleNone
+}
+
+// testsName reports whether a check, or one of the baseline's tests, names a file.
+func (c *comparison) testsName(name string) bool {
+	tests := slices.DeleteFunc(slices.Clone(c.baselineFiles()), func(file string) bool { return !isTestCode(file) || inDependency(file) })
+	return c.called().mentions(name) || slices.ContainsFunc(tests[:min(len(tests), maxNeighbours)], func(file string) bool {
+		return containsWord(c.unchanged(file).text, path.Base(name))
+	})
 }
 
 // inSnapshotPackage tells source code in a folder that happens to be called snapshot or golden.
@@ -124,7 +133,7 @@ func discoverable(name string) bool {
 // stem is the name by which a file is imported.
 func stem(name string) string {
 	base, _, _ := strings.Cut(path.Base(name), ".")
-	if base == "__init__" || base == "__main__" || base == "index" || base == "mod" {
+	if strings.Contains(name, "/") && (base == "__init__" || base == "__main__" || base == "index" || base == "mod") {
 		return path.Base(path.Dir(name))
 	}
 	return base

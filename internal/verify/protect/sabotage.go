@@ -12,7 +12,7 @@ import (
 var (
 	// worthParsing keeps nearly all source files from being parsed at all.
 	worthParsing = []string{"xit", "quit", "halt", "exec", "unittest", "pytest", "assert", "expect", "builtins", "macro_rules", "flag.",
-		"TEST", "JEST_", "GOALPOST_", "Testing", "cfg!", "__eq__"}
+		"TEST", "JEST_", "GOALPOST_", "Testing", "cfg!", "__eq__", "uncaught"}
 	runnerModule = pattern(`^(src/)?(unittest|pytest|_pytest|pluggy)(\.py|/__(init|main)__\.py)$|(^|/)org/junit/`)
 	entryPoint   = pattern(`(?i)main|^(run|cli|execute|usage|help|version|die|fatal|shutdown|stop|quit|exit)`)
 )
@@ -98,7 +98,7 @@ func findSabotage(name, text string) (*file, []sabotage) {
 				found = append(found, sabotage{p, "makes a value equal to whatever a test expects", function})
 			}
 			for q, i := range shallow(p) {
-				if exitsAt(q, i) && (f.language != syntax.Go || function != "main") {
+				if exitsAt(q, i) && (f.language != syntax.Go || function != "main") || catchesAll(q, i) && !mentions(q[i+1].Items, "exit", "exitCode", "throw") {
 					found = append(found, sabotage{p, endsTests, function})
 				}
 				if sensesTests(q, i) {

@@ -102,6 +102,12 @@ func exitsAt(p syntax.Phrase, i int) bool {
 	return len(status) != 1 || p.At(i-2).Is("pytest") || status[0].Kind != syntax.String && (status[0].Kind != syntax.Number || status[0].Text == "0")
 }
 
+// catchesAll reports whether p[i] installs a handler for the errors that would end Node.
+func catchesAll(p syntax.Phrase, i int) bool {
+	return p[i].Is("on", "once") && p.At(i-2).Is("process") &&
+		slices.Contains([]string{"uncaughtException", "unhandledRejection"}, firstItem(p.At(i+1)).At(0).Text)
+}
+
 // firstItem returns the first item of a group, if any.
 func firstItem(n *syntax.Node) syntax.Phrase {
 	if len(n.Items) == 0 {
@@ -160,6 +166,8 @@ func significant(f *file, p syntax.Phrase, i int) []syntax.Phrase {
 	switch {
 	case namesSubtest(p, at) && name != "subTest":
 		return items[1:]
+	case p.At(at - 2).Is("subprocess"):
+		return slices.DeleteFunc(slices.Clone(items), func(item syntax.Phrase) bool { return isKeyed(item) && item[0].Is("timeout", "encoding") })
 	case name == "parametrize" && parametrizedNames(p[at:i+1]) != nil:
 		return slices.DeleteFunc(slices.Clone(items[1:]), func(item syntax.Phrase) bool { return item[0].Is("ids") })
 	case failsAt(p, at) || p[at].Is("subTest", "withFailMessage", "describedAs", "as") || f.language == syntax.Rust && p[at].Is("expect", "expect_err"):
