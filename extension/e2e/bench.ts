@@ -54,13 +54,15 @@ async function stateChanges(editor: Editor, w: Window): Promise<number[]> {
 async function makeLongSession(editor: Editor, w: Window, project: string): Promise<void> {
   const [turns, replies, calls] = [5, 50, events / 250 - 1];
   for (let i = 0; i < calls; i++) writeFileSync(join(project, `${i}.txt`), `${i}\n`);
+  // A window this large keeps compaction from taking steps of the script.
+  writeFileSync(join(editor.env.HOME, ".goalpost/config.toml"), '[models."openai/scripted"]\ncontext_window = 10000000\n');
   const step = (n: number): Step => ({
     text: `Step **${n}** looks at \`cart.js\`:\n\n- the subtotal\n- the discount\n\n\`\`\`js\ntotal(lines, ${n});\n\`\`\``,
     calls: Array.from({ length: calls }, (_, i) => ({ name: "read", arguments: { path: `${i}.txt`, limit: n + 1 } })),
   });
   await w.command("Goalpost: New Session");
   for (let turn = 1; turn <= turns; turn++) {
-    await editor.model.load({ steps: [...Array.from({ length: replies }, (_, n) => step(n)), { text: `End of part ${turn}.` }] });
+    await editor.model.load({ steps: Array.from({ length: replies }, (_, n) => step(n)), loop: [{ text: `End of part ${turn}.` }] });
     await w.send(`The long session, part ${turn}`);
     await w.sees(`End of part ${turn}.`);
     await w.idle();
