@@ -22,8 +22,12 @@ const (
 
 // course is what is remembered of a turn to notice that it has gone astray.
 type course struct {
-	calls  int
-	recent []call
+	// tree is the working tree as the latest call that may write found it. While changing is true,
+	// that call has not been reported yet.
+	tree     string
+	changing bool
+	calls    int
+	recent   []call
 	// failures are the runs of each command since it last passed: the first, and their number.
 	failures map[string]failure
 	drifting bool
@@ -43,13 +47,26 @@ type failure struct {
 	count int
 }
 
+// treeBeforeCall returns the id of the files that the call that has just ended began with. It is
+// empty while the turn has changed nothing, so that reading never waits for a first snapshot.
+func (t *turn) treeBeforeCall(ctx context.Context) string {
+	t.s.mu.Lock()
+	tree, known := t.course.tree, t.course.changing || t.course.tree == ""
+	t.course.changing = false
+	t.s.mu.Unlock()
+	if known {
+		return tree
+	}
+	return t.s.settledTree(ctx)
+}
+
 // watchCourse follows each tool call. Judges run beside the turn, so that no step waits for one.
-func (t *turn) watchCourse(action worker.Action) {
+func (t *turn) watchCourse(action worker.Action, ranOn string) {
 	if t.kit.model == nil || t.sideCtx.Err() != nil {
 		return // an external agent cannot be steered within its turn
 	}
 	c := &t.course
-	first, repeats := c.circles(call{action, t.s.branch.tree})
+	first, repeats := c.circles(call{action, ranOn})
 	if repeats {
 		t.steering = append(t.steering, brief.Circling())
 		t.s.say(protocol.ItemNotice, "The worker is repeating itself, and was told to try something else.")

@@ -184,6 +184,7 @@ func (t *turn) Changing(ctx context.Context) (done func(), err error) {
 func (t *turn) takeCheckpoint(tree string) (err error) {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
+	t.course.tree, t.course.changing = tree, true
 	// Only an external agent can write while it drafts.
 	if t.checkpoint == 0 && (t.mode != worker.Draft || t.kit.model == nil) {
 		t.checkpoint, err = t.s.addCheckpoint(checkpointEntry{Tree: tree, Turn: t.number, Title: t.title, Before: t.before})
@@ -200,6 +201,7 @@ func (t *turn) Acted(action worker.Action) {
 		checkedTree, _ = t.kit.tree.Snapshot(t.ctx) // without an id, nothing becomes verified
 	}
 	action.Output = plaintext.Clip(action.Output, 2000)
+	ranOn := t.treeBeforeCall(t.ctx)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -221,5 +223,5 @@ func (t *turn) Acted(action worker.Action) {
 		}
 		s.saveLater()
 	}
-	t.watchCourse(action)
+	t.watchCourse(action, ranOn)
 }

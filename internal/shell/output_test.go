@@ -86,7 +86,7 @@ func TestTheOverflowFileIsBounded(t *testing.T) {
 }
 
 func TestEnvironmentKeepsSettingsAndLosesKeys(t *testing.T) {
-	kept := []string{"HTTPS_PROXY=http://proxy.test", "npm_config_registry=http://registry.test", "MODEL=ollama"}
+	kept := []string{"HTTPS_PROXY=http://proxy.test", "npm_config_registry=http://registry.test", "MODEL=ollama", "HOME=/home/user"}
 	shell, err := New(Options{Root: "/", SecretVariables: []string{"MY_KEY"}, Environ: slices.Concat(kept, []string{
 		"MY_KEY=custom-secret", "COPY=custom-secret", "HEADER=Bearer custom-secret-longer",
 		"GROQ_API_KEY=custom-secret-longer", "OPENAI_API_KEY=ollama",
