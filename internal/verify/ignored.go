@@ -26,14 +26,15 @@ func (v *Verifier) ignoredSetUp(ctx context.Context) (map[string][]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, folder := range folders {
+	unwanted := func(folder string) bool { return notSearched().MatchString(path.Base(folder)) }
+	for _, folder := range slices.DeleteFunc(folders, unwanted) {
 		left := maxIgnoredNames
 		// What cannot be listed cannot be loaded either.
 		_ = fs.WalkDir(os.DirFS(v.opts.Root), folder, func(name string, entry fs.DirEntry, err error) error {
 			switch left--; {
 			case left < 0:
 				return fs.SkipAll
-			case err != nil || entry.IsDir() && notSearched().MatchString(path.Base(name)):
+			case err != nil || entry.IsDir() && unwanted(name):
 				return fs.SkipDir
 			}
 			names = append(names, name)
