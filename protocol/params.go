@@ -92,6 +92,8 @@ const (
 // ApproveParams settle an approval.
 type ApproveParams struct {
 	Target
+	// PromptID guards against approving a newer proposal than the one that the user has read.
+	PromptID string `json:"promptId,omitempty"`
 	// Decision defaults to approve.
 	Decision Decision `json:"decision,omitempty"`
 	// Edited replaces the proposal before it is approved. Its baseline is taken, and the user is

@@ -99,7 +99,7 @@ func (s *server) settle(ctx context.Context, answer protocol.AnswerParams) error
 		_, err = s.answerPrompt(ctx, answer)
 	case prompt.Kind == protocol.PromptApproval:
 		decision := cmp.Or(protocol.Decision(answer.Choice), protocol.DecisionRewrite)
-		_, err = s.approveGoal(ctx, protocol.ApproveParams{Target: answer.Target, Decision: decision, Feedback: answer.Text})
+		_, err = s.approveGoal(ctx, protocol.ApproveParams{Target: answer.Target, PromptID: prompt.ID, Decision: decision, Feedback: answer.Text})
 	default:
 		_, err = s.answerGoal(ctx, answer)
 	}

@@ -213,9 +213,10 @@ func TestTheUserEditsCriteriaAtApproval(t *testing.T) {
 	p := newProject(t, propose(exists("one")), text("Proposed."), propose(exists("two")), text("Again."), write("three", ""), text("Done."))
 	w := open(t, p)
 	w.start(protocol.StartParams{})
-	w.ends("approval")
-	call(w, protocol.GoalApprove, protocol.ApproveParams{Decision: protocol.DecisionRewrite, Feedback: "Not that file."})
+	first := w.ends("approval").Pending.ID
+	call(w, protocol.GoalApprove, protocol.ApproveParams{PromptID: first, Decision: protocol.DecisionRewrite, Feedback: "Not that file."})
 	equal(t, "rewritten", w.ends("approval").Criteria[0].ID, "two")
+	refused(w, protocol.GoalApprove, protocol.ApproveParams{PromptID: first}, "has changed")
 	contains(t, p.Model.WorkerRequests()[2].LastUser(), "Not that file.")
 	refused(w, protocol.GoalApprove, protocol.ApproveParams{Edited: &protocol.Proposal{}}, "criteri")
 	call(w, protocol.GoalApprove, protocol.ApproveParams{Edited: &protocol.Proposal{Criteria: []protocol.CriterionSpec{exists("three")}}})

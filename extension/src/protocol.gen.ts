@@ -105,6 +105,8 @@ export interface Applied {
 
 /** ApproveParams settle an approval. */
 export interface ApproveParams extends Target {
+  /** `promptId` guards against approving a newer proposal than the one that the user has read. */
+  promptId?: string;
   /** `decision` defaults to approve. */
   decision?: Decision;
   /** `edited` replaces the proposal before it is approved. Its baseline is taken, and the user is asked again only if a check then can't run. */

@@ -133,7 +133,7 @@ func (d *dialogue) settle(ctx context.Context, text string) (settled bool, err e
 }
 
 func (d *dialogue) decide(ctx context.Context, text string) (settled bool, err error) {
-	params := protocol.ApproveParams{Target: d.question.Target, Decision: protocol.DecisionApprove}
+	params := protocol.ApproveParams{Target: d.question.Target, PromptID: d.question.ID, Decision: protocol.DecisionApprove}
 	switch word := strings.ToLower(text); {
 	case d.rewriting:
 		params.Decision, params.Feedback = protocol.DecisionRewrite, text

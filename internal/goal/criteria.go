@@ -214,6 +214,7 @@ func (m *machine) unlock(problem string) {
 
 // Decided is the user's decision on a proposal. An edited one must have been validated.
 type Decided struct {
+	PromptID string
 	Decision protocol.Decision
 	Edited   *protocol.Proposal
 	Feedback string
@@ -223,6 +224,9 @@ type Decided struct {
 func (e Decided) apply(m *machine) error {
 	if m.Pending == nil || m.Pending.Kind != protocol.PromptApproval {
 		return errors.New("no criteria are waiting for approval")
+	}
+	if e.PromptID != "" && e.PromptID != m.Pending.ID {
+		return errors.New("the proposal has changed since it was shown: read it again")
 	}
 	if !m.Active() {
 		m.wake(e.Setting)

@@ -105,7 +105,7 @@ func (s *Session) Approve(params protocol.ApproveParams) (*protocol.Goal, error)
 	}
 	return s.control(func() error {
 		return s.wake(protocol.LimitChanges{}, func(setting goal.Setting) goal.Event {
-			return goal.Decided{Decision: params.Decision, Edited: params.Edited, Feedback: params.Feedback, Setting: setting}
+			return goal.Decided{PromptID: params.PromptID, Decision: params.Decision, Edited: params.Edited, Feedback: params.Feedback, Setting: setting}
 		})
 	})
 }

@@ -130,7 +130,7 @@ func (m *model) answered(d draft, err error) tea.Cmd {
 func (m *model) approvalCard(q *client.Question) *card {
 	decide := func(params protocol.ApproveParams) tea.Cmd {
 		m.act()
-		params.Target = q.Target
+		params.Target, params.PromptID = q.Target, q.ID
 		return attempt(m, protocol.GoalApprove, params, func(_ *protocol.Goal, err error) tea.Cmd {
 			return m.answered(draft{text: params.Feedback}, err)
 		})

@@ -15,7 +15,7 @@ export function ApprovalCard({ prompt, proposal, criteria }: { prompt: Prompt; p
   const form = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => form.current?.querySelector("textarea")?.focus(), [mode]);
   const decide = (params: ApproveParams): void => {
-    act("approve", params);
+    act("approve", { ...params, promptId: prompt.id });
     focusComposer();
   };
   const rewrite = (): void => decide({ decision: "rewrite", feedback });
