@@ -62,7 +62,7 @@ bench: build
 	bin/bench/peers
 	bin/bench/features
 	bin/bench/guard
-	bin/bench/snapshots
+	bin/bench/snapshots -rounds 11
 
 faults: build
 	$(GO_TEST) -tags e2e -timeout 30m ./internal/faults -kills 500 -full-disks 200
