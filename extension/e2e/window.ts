@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { FrameLocator, Locator, Page } from "playwright-core";
+import { errors, type FrameLocator, type Locator, type Page } from "playwright-core";
 import { patienceMs } from "./patience";
 
 const themes = { light: "Light Modern", "high-contrast": "Default High Contrast", dark: "Dark Modern" };
@@ -71,15 +71,30 @@ export class Window {
     await this.view.locator('.composer [aria-label="Stop"]').waitFor({ state: "detached" });
   }
 
-  /** Runs a command from the palette. */
+  /** Runs a command from the palette, which is opened again if an earlier command's focus closes it. */
   async command(title: string): Promise<void> {
-    await this.page.locator(".command-center-center").click();
-    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    const input = this.page.locator(".quick-input-box input");
+    const soon = { timeout: 3000 };
+    await this.until(async () => {
+      try {
+        if (!(await input.isVisible())) await this.page.locator(".command-center-center").click();
+        await input.fill(`>${title}`, soon);
+        await this.option(title).click({ ...soon, trial: true });
+        return true;
+      } catch (error) {
+        if (error instanceof errors.TimeoutError) return false;
+        throw error;
+      }
+    }, `the palette to offer ${title}`);
     await this.pick(title);
   }
 
+  private option(label: string): Locator {
+    return this.page.locator(".quick-input-list .monaco-list-row").filter({ hasText: label }).first();
+  }
+
   async pick(label: string): Promise<void> {
-    await this.page.locator(".quick-input-list .monaco-list-row").filter({ hasText: label }).first().click();
+    await this.option(label).click();
   }
 
   /** Answers the input box with a title. */
