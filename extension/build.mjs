@@ -7,6 +7,15 @@ const out = "extension/out";
 const node = { bundle: true, platform: "node", target: "node20" };
 const suite = process.argv[2];
 
+/** Has every file share one copy of the editor's API, where each import would copy its hundreds of names. */
+const oneVscode = {
+  name: "one-vscode",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) => (namespace === "api" ? { path, external: true } : { path, namespace: "api" }));
+    bundler.onLoad({ filter: /.*/, namespace: "api" }, () => ({ contents: 'export * from "vscode";' }));
+  },
+};
+
 if (suite) {
   rmSync(`${out}/${suite}`, { recursive: true, force: true });
   const entryPoints = readdirSync(`extension/${suite}`).filter((name) => /(\.test|^bench)\.tsx?$/.test(name));
@@ -20,7 +29,7 @@ if (suite) {
 } else {
   const release = { minify: true, metafile: true, outdir: out };
   const results = await Promise.all([
-    build({ ...node, ...release, entryPoints: ["extension/src/extension.ts"], external: ["vscode"] }),
+    build({ ...node, ...release, entryPoints: ["extension/src/extension.ts"], plugins: [oneVscode] }),
     build({
       ...release,
       bundle: true,

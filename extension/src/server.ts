@@ -1,7 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
-import { createMessageConnection, type MessageConnection } from "vscode-jsonrpc/node";
+import type { MessageConnection } from "vscode-jsonrpc/node";
 import type { ClientNotifications, Notifications, Options, Requests } from "./protocol.gen";
 
 /** How to start `goalpost serve` for one folder. */
@@ -52,6 +52,7 @@ const killAfterMs = 10_000;
 
 /** Starts a server and shakes hands with it. The error says why it could not start. */
 export async function startServer(launch: Launch, listener: Listener): Promise<Server> {
+  const { createMessageConnection } = await import("vscode-jsonrpc/node"); // half of the bundle, which activation need not wait for
   const child = spawn(launch.program, ["serve"], { cwd: launch.root, env: launch.env, windowsHide: true });
   const ended = watch(child, listener);
   const connection = createMessageConnection(child.stdout, child.stdin);
