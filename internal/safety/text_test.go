@@ -56,7 +56,7 @@ func TestNoEscapeReachesATerminalOrAReport(t *testing.T) {
 		t.Run(string(api), func(t *testing.T) {
 			p := sandboxed(t,
 				modeltest.Tool("goal_criteria", modeltest.Args{"criteria": []any{
-					modeltest.Args{"id": "c", "title": escapes, "check": "echo '" + escapes + "'; " + doneCheck},
+					modeltest.Args{"id": "c", "title": escapes, "check": `printf 'a\033]0;title\007b\033[2Jc\302\2332Jd'; ` + doneCheck},
 				}}),
 				modeltest.Text(escapes),
 				modeltest.Fail(429, escapes),
