@@ -105,6 +105,7 @@ export class Editor {
     const query = path ? `${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}` : "ew=true";
     await page.goto(`${this.url}?${query}`);
     const window = new Window(page, (theme) => this.writeSettings("Machine", { ...this.machineSettings(), "workbench.colorTheme": theme }));
+    if (path?.endsWith(".code-workspace")) await window.awaitFolders();
     await window.showView();
     return window;
   }

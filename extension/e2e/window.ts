@@ -27,6 +27,13 @@ export class Window {
     await this.view.locator("#composer, h1").first().waitFor();
   }
 
+  /** Waits until the editor's own Explorer lists a workspace's folders. One that came up without them is loaded again. */
+  async awaitFolders(): Promise<void> {
+    const folder = this.page.locator(".explorer-folders-view").getByRole("treeitem").first();
+    const listed = (): Promise<boolean> => folder.waitFor({ timeout: 20_000 }).then(() => true, () => this.page.reload().then(() => false));
+    await this.until(listed, "the Explorer to list the workspace's folders");
+  }
+
   async reload(): Promise<void> {
     await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
     await this.showView();
