@@ -11,16 +11,14 @@ import (
 	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
-	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/openai/openai-go/v3"
-	openaioption "github.com/openai/openai-go/v3/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"golang.org/x/net/http/httpproxy"
 )
 
 // maxErrorBytes bounds what is read of a reply that is not a stream.
 const maxErrorBytes = 64 << 10
 
-// connection sends requests to one endpoint through its provider's SDK.
+// connection sends requests to one endpoint.
 type connection struct {
 	endpoint
 	client *http.Client
@@ -49,44 +47,24 @@ func (e endpoint) connect() connection {
 }
 
 // send returns a successful response or a fault. The body is sent from its pieces with no copy.
-//
-// The SDKs' NewClient functions read the process's environment and credential files, so the clients
-// are made from options alone.
 func (c connection) send(ctx context.Context, method, path string, body [][]byte) (*http.Response, error) {
 	var refusal *fault
-	exchange := func(request *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	through := c.throughOpenAI
+	if c.api == apiAnthropic {
+		through = c.throughAnthropic
+	}
+	response, err := through(ctx, method, path, func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		setBody(request, body)
 		response, err := next(request)
 		if err != nil || response.StatusCode < http.StatusMultipleChoices {
 			return response, err
 		}
-		// Compatible servers word their errors in more ways than the SDKs can read.
+		// Compatible servers word their errors in more ways than an SDK can read.
 		defer response.Body.Close()
 		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 		refusal = describedFault(response.StatusCode, response.Header, string(text))
 		return nil, refusal
-	}
-	var response *http.Response
-	var err error
-	if c.api == apiAnthropic {
-		sdk := anthropic.Client{Options: []anthropicoption.RequestOption{
-			anthropicoption.WithBaseURL(c.address.String()), anthropicoption.WithHTTPClient(c.client),
-			anthropicoption.WithMaxRetries(0), anthropicoption.WithMiddleware(exchange),
-		}}
-		if c.key != "" {
-			sdk.Options = append(sdk.Options, anthropicoption.WithAPIKey(c.key))
-		}
-		if c.address.Hostname() != anthropicHost {
-			sdk.Options = append(sdk.Options, c.gatewayOptions()...)
-		}
-		err = sdk.Execute(ctx, method, path, nil, &response)
-	} else {
-		sdk := openai.Client{Options: []openaioption.RequestOption{
-			openaioption.WithBaseURL(c.address.String()), openaioption.WithHTTPClient(c.client),
-			openaioption.WithMaxRetries(0), openaioption.WithMiddleware(exchange), openaioption.WithAPIKey(c.key),
-		}}
-		err = sdk.Execute(ctx, method, path, nil, &response)
-	}
+	})
 	switch {
 	case refusal != nil:
 		return nil, refusal
@@ -96,12 +74,44 @@ func (c connection) send(ctx context.Context, method, path string, body [][]byte
 	return response, nil
 }
 
+// throughOpenAI does without the SDK's client, which would add only these headers to a request, and
+// its registry of every type in the API to each start of the program.
+func (c connection) throughOpenAI(ctx context.Context, method, path string, exchange option.Middleware) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.address.JoinPath(path).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("User-Agent", "goalpost")
+	if c.key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	return exchange(request, c.client.Do)
+}
+
+// throughAnthropic makes the SDK's client from options alone, since its NewClient reads the
+// process's environment and credential files.
+func (c connection) throughAnthropic(ctx context.Context, method, path string, exchange option.Middleware) (response *http.Response, err error) {
+	sdk := anthropic.Client{Options: []option.RequestOption{
+		option.WithBaseURL(c.address.String()), option.WithHTTPClient(c.client),
+		option.WithMaxRetries(0), option.WithMiddleware(exchange),
+	}}
+	if c.key != "" {
+		sdk.Options = append(sdk.Options, option.WithAPIKey(c.key))
+	}
+	if c.address.Hostname() != anthropicHost {
+		sdk.Options = append(sdk.Options, c.gatewayOptions()...)
+	}
+	err = sdk.Execute(ctx, method, path, nil, &response)
+	return response, err
+}
+
 // gatewayOptions suit the servers that copy Anthropic's API, many of which know only its first
 // version and the header that it had for the key. Our requests are valid in either version.
-func (c connection) gatewayOptions() []anthropicoption.RequestOption {
-	options := []anthropicoption.RequestOption{anthropicoption.WithHeader("Anthropic-Version", "2023-06-01")}
+func (c connection) gatewayOptions() []option.RequestOption {
+	options := []option.RequestOption{option.WithHeader("Anthropic-Version", "2023-06-01")}
 	if c.key != "" {
-		options = append(options, anthropicoption.WithHeader("X-Api-Key", c.key))
+		options = append(options, option.WithHeader("X-Api-Key", c.key))
 	}
 	return options
 }
