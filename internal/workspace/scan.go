@@ -24,6 +24,9 @@ const (
 	maxWalkers = 32
 	// maxReaders bounds the memory that reading and compressing takes.
 	maxReaders = 4
+	// headStart is how long a scan leaves a processor to the rest of the program, which is enough to
+	// get a turn under way. After that something is likely to be waiting for the scan.
+	headStart = 500 * time.Millisecond
 )
 
 // A scan is one pass over the working tree. It updates the stat cache in place, so the cache is
@@ -36,8 +39,7 @@ type scan struct {
 	batch *objects.Batch
 	// walkers holds a token for each extra goroutine.
 	walkers chan struct{}
-	// readers lends a buffer to each goroutine that reads a file. There is one fewer than there are
-	// processors, so that a first snapshot leaves one free for the rest of the program.
+	// readers lends a buffer to each goroutine that reads a file, one for each processor.
 	readers                 chan []byte
 	listed, read, bytesRead atomic.Int64
 }
@@ -53,13 +55,19 @@ type place struct {
 
 func (w *Workspace) newScan(ctx context.Context) *scan {
 	processors := runtime.GOMAXPROCS(0)
+	readers := min(processors, maxReaders)
 	s := &scan{
 		Workspace: w, start: w.now(), batch: w.store.Begin(),
 		walkers: make(chan struct{}, maxWalkers),
-		readers: make(chan []byte, min(max(processors-1, 1), maxReaders)),
+		readers: make(chan []byte, readers),
 	}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
-	for range cap(s.readers) {
+	if processors > 1 && readers == processors {
+		readers--
+		late := time.AfterFunc(headStart, func() { s.readers <- nil })
+		context.AfterFunc(s.ctx, func() { late.Stop() })
+	}
+	for range readers {
 		s.readers <- nil
 	}
 	return s
