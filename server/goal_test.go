@@ -165,6 +165,7 @@ func TestAWeakenedTestStaysWeakenedAcrossAPause(t *testing.T) {
 	w.resume()
 	blocked := w.ends("needs_user")
 	contains(t, blocked.Pending.Detail, "+test.skip('sum'")
+	equal(t, "the diff begins with the file", strings.HasPrefix(blocked.Pending.Detail, "--- a/sum.test.js"), true)
 	call(w, protocol.GoalAnswer, protocol.AnswerParams{Choice: "allow"})
 	w.ends("verified")
 	contains(t, w.report(), "allowed by the user")

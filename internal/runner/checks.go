@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
+	"sync"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/verify"
@@ -139,8 +141,11 @@ func (g stage) testDiff(evidence goal.Evidence) (string, error) {
 		return "", nil
 	}
 	patch, err := g.kit.tree.Patch(g.state.BaselineTree, evidence.Tree, paths, 16<<10)
-	return g.kit.shell.Redact(patch), err
+	return g.kit.shell.Redact(gitHeaders().ReplaceAllString(patch, "")), err
 }
+
+// gitHeaders matches the lines of a patch that would only push the change out of a person's sight.
+var gitHeaders = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^diff --git .*\n(.* mode .*\n)*index .*\n`) })
 
 // Verify runs the goal's checks now, records their results and changes nothing else.
 func (s *Session) Verify(ctx context.Context) (*protocol.Goal, error) {
