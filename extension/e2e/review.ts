@@ -3,10 +3,49 @@ import { execFileSync } from "node:child_process";
 import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Flows } from "./editor";
-import { call } from "./model";
+import { call, ruling } from "./model";
 import { cart, forever, mendCents, mendQuantity, objective, propose, readCart } from "./shop";
 
 export const reviewFlows: Flows = {
+  async "a proposed rewind, a problem with the criteria and a weakened test are each put to the user"(editor) {
+    const { model } = editor;
+    const project = editor.project();
+    const circle = call("bash", { command: "cat rates.json" });
+    await model.load({
+      steps: [...propose, call("write", { path: "wrong.js", content: "// a dead end\n" }), circle, circle, circle, { ...circle, hold: "circling" }],
+      loop: [circle],
+      rules: [ruling("turn.rewind", { answer: "rewind", next: "It keeps looking for rates.json, which this project does not have." })],
+    });
+    const w = await editor.open(project);
+    await w.send(`/goal ${objective}`);
+    await w.button("Approve").click();
+    await w.sees(/repeating itself/);
+    await model.release("circling");
+    await w.card("Rewind this turn?").waitFor();
+    await w.inspect("proposed-rewind");
+
+    await model.load({
+      steps: [
+        { text: "CRITERIA PROBLEM: 15% off 999 is 849.15, not 849." },
+        call("edit", { path: "discount.test.js", old: "849)", new: "849.15)" }),
+        { text: "I corrected the test." },
+        readCart,
+        { text: "The test was wrong, so the change stays." },
+      ],
+      loop: [forever],
+    });
+    await w.button("Rewind files").click();
+    await w.card("A problem with the criteria").waitFor();
+    assert.equal(existsSync(join(project, "wrong.js")), false);
+    await w.inspect("criteria-problem");
+
+    await w.button("Keep going").click();
+    await w.card("A test was weakened").getByText("849.15").last().waitFor();
+    await w.inspect("weakened-test");
+    await w.button("Allow the change").click();
+    await w.goalIs("Working");
+  },
+
   async "failures are diagnostics, unverified files have badges, and a rewind is previewed and undone"(editor) {
     const { model } = editor;
     const project = editor.project();

@@ -92,6 +92,8 @@ export const workspaceFlows: Flows = {
     const pidFile = recordServer(editor, project);
     editor.setUser({ "security.workspace.trust.enabled": true });
     const w = await editor.open(project);
+    await w.button("Manage Workspace Trust").waitFor();
+    await w.inspect("untrusted");
     await w.button("Manage Workspace Trust").click();
     assert.equal(existsSync(pidFile), false);
     await w.page.getByRole("button", { name: /^Trust(,|$)/ }).click();

@@ -118,7 +118,10 @@ function setupCommands(context: vscode.ExtensionContext, projects: Projects, vie
     doctor: async () => showAside(projects, view, { kind: "setup", setup: await projects.required.checkSetup() }),
     restartServer: () => projects.required.restart(),
     openSettings: () => execute("workbench.action.openSettings", `@ext:${context.extension.id}`),
-    openWalkthrough: () => execute("workbench.action.openWalkthrough", `${context.extension.id}#start`),
+    async openWalkthrough() {
+      // In a new profile, the first call only opens the editor's own introduction.
+      for (let call = 0; call < 2; call++) await execute("workbench.action.openWalkthrough", `${context.extension.id}#start`);
+    },
     openFolder: () => execute("vscode.openFolder"),
     manageTrust: () => execute("workbench.trust.manage"),
     async chooseFolder() {
