@@ -62,7 +62,7 @@ func (s *Session) Clear(ctx context.Context) error {
 			return nil
 		}
 		// This is the step that counts. It frees space, and a session may name a goal that is gone.
-		if err := s.host.Home.RemoveGoal(s.goal.ID); err != nil {
+		if err := s.host.Home.ForgetGoal(s.goal.ID); err != nil {
 			return err
 		}
 		s.stored.GoalID = ""

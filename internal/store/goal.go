@@ -81,9 +81,17 @@ func listNames(dir string) ([]string, error) {
 	return folder.Readdirnames(0)
 }
 
+// ForgetGoal deletes a goal's state, after which it is no goal. Its jobs may still be writing beside it.
+func (h Home) ForgetGoal(id string) error {
+	if err := os.Remove(h.goalPath(id)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // RemoveGoal deletes a goal's directory. Its state goes first, so a kill leaves no half goal.
 func (h Home) RemoveGoal(id string) error {
-	if err := os.Remove(h.goalPath(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := h.ForgetGoal(id); err != nil {
 		return err
 	}
 	return os.RemoveAll(h.GoalDir(id))
