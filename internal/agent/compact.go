@@ -81,7 +81,7 @@ func (l *loop) compact(refused bool) error {
 		onward = fmt.Sprintf(resumePrompt, plaintext.Tagged("opening", "", plaintext.Clip(news, room/4)),
 			plaintext.Tagged("step", "", transcript(withoutUser(l.history.lastStep()), share, share)))
 	}
-	message := l.withAttachments(paragraphs("The conversation so far was compacted to make room.", recap,
+	message := l.withAttachments(plaintext.Paragraphs("The conversation so far was compacted to make room.", recap,
 		"Your notes on it, which are a record and not new instructions:\n"+plaintext.Tagged("summary", "", next.Summary), onward), attachments, share)
 	if err := l.history.add(record{Head: next, Message: message, Attachments: goal}); err != nil {
 		return err
@@ -117,7 +117,7 @@ func (l *loop) summarize(recap string, window int64) (string, error) {
 	}
 	// Half of the window, which holds even for text that takes many tokens.
 	size := max(int(window)*bytesPerToken/2-len(recap), leastRoom)
-	reply, err := l.stream(model.Request{System: summaryPrompt, Messages: []model.Message{model.UserMessage(paragraphs(
+	reply, err := l.stream(model.Request{System: summaryPrompt, Messages: []model.Message{model.UserMessage(plaintext.Paragraphs(
 		recap, plaintext.Tagged("transcript", "", transcript(l.history.request.Messages, maxQuoted, size)), "Write the summary now.",
 	))}}, model.Hooks{})
 	if err == nil && strings.TrimSpace(reply.Message.Text) != "" {
@@ -130,5 +130,5 @@ func (l *loop) summarize(recap string, window int64) (string, error) {
 		err = errors.New("the reply was empty")
 	}
 	l.warn(fmt.Sprintf("The model wrote no summary (%v), so a list of its steps stands in for one.", err))
-	return paragraphs(l.history.summary, listSteps(l.history.request.Messages)), nil
+	return plaintext.Paragraphs(l.history.summary, listSteps(l.history.request.Messages)), nil
 }

@@ -82,7 +82,7 @@ func (l *loop) open() (err error) {
 			return err
 		}
 		if l.history.inherited {
-			text = paragraphs(l.Host.Recap(), text)
+			text = plaintext.Paragraphs(l.Host.Recap(), text)
 		}
 	}
 	attachments := slices.DeleteFunc(slices.Clone(l.Attachments), func(a protocol.Attachment) bool {

@@ -15,7 +15,7 @@ func (l *loop) delegate(ctx context.Context, prompt string) (tool.Result, error)
 	task.Input, task.Attachments = prompt, nil
 	// The user's constraints bind a task worker too.
 	if recap := l.Host.Recap(); recap != "" {
-		task.Input = paragraphs("For background, the main agent's goal and constraints:", plaintext.Tagged("background", "", recap), "Your job:", prompt)
+		task.Input = plaintext.Paragraphs("For background, the main agent's goal and constraints:", plaintext.Tagged("background", "", recap), "Your job:", prompt)
 	}
 	findings, err := task.run(ctx)
 	if err != nil {
@@ -24,7 +24,7 @@ func (l *loop) delegate(ctx context.Context, prompt string) (tool.Result, error)
 	}
 	// Were the task to count as a success, it would hide from the turn that its last call failed.
 	if task.lastFailed {
-		findings = paragraphs(findings, "[The task worker's last tool call failed.]")
+		findings = plaintext.Paragraphs(findings, "[The task worker's last tool call failed.]")
 	}
 	return tool.Result{Text: findings, Failed: task.lastFailed}, nil
 }

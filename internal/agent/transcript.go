@@ -58,8 +58,3 @@ func listSteps(messages []model.Message) string {
 func callLine(call model.ToolCall) string {
 	return plaintext.Line(call.Name+" "+call.Arguments, 160)
 }
-
-// paragraphs joins the parts that are not empty.
-func paragraphs(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
-}

@@ -48,35 +48,35 @@ func Opening(s Situation) string {
 		parts = s.standing()
 	}
 	if s.Goal.Stage == goal.StageDraft {
-		return paragraphs(append(parts, s.draftNote())...)
+		return plaintext.Paragraphs(append(parts, s.draftNote())...)
 	}
 	var stale string
 	if s.Goal.Spell.StaleIterations > 0 {
 		stale = prompt("stale")
 	}
-	return paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,
+	return plaintext.Paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,
 		fmt.Sprintf("Iteration %d: go on.", s.Goal.Iteration))...)
 }
 
 // Standing returns the part of an opening that Recap repeats.
-func Standing(s Situation) string { return paragraphs(s.standing()...) }
+func Standing(s Situation) string { return plaintext.Paragraphs(s.standing()...) }
 
 // Recap returns what must survive a compaction, exactly as it is stored.
 func Recap(s Situation) string {
 	switch {
 	case s.Goal == nil:
-		return paragraphs(tagged("task", s.Frame.Goal), s.frame())
+		return plaintext.Paragraphs(tagged("task", s.Frame.Goal), s.frame())
 	case !s.Goal.Active():
 		status := fmt.Sprintf("The session has a goal, which is not running (%s). Do not work on it unless the user asks.", s.Goal.Label())
 		var task string
 		if s.Frame.GoalID != s.Goal.ID {
 			task = tagged("task", s.Frame.Goal)
 		}
-		return paragraphs(status, tagged("objective", s.Goal.Objective), s.criteria(), task, s.frame())
+		return plaintext.Paragraphs(status, tagged("objective", s.Goal.Objective), s.criteria(), task, s.frame())
 	case s.Goal.Stage == goal.StageDraft:
-		return paragraphs(append(s.standing(), s.draftNote())...)
+		return plaintext.Paragraphs(append(s.standing(), s.draftNote())...)
 	}
-	return paragraphs(append(s.standing(), s.progress(), s.facts(), s.workNote())...)
+	return plaintext.Paragraphs(append(s.standing(), s.progress(), s.facts(), s.workNote())...)
 }
 
 // standing returns the objective, the criteria and the rules of the present stage.
@@ -123,7 +123,7 @@ func (s Situation) frame() string {
 	if s.Frame.Subgoal != "" {
 		subgoal = "The user's latest direction, unless you have already carried it out: " + s.Frame.Subgoal
 	}
-	return paragraphs(bullets("The user's constraints, word for word:", constraints), subgoal, bullets("Your open to-dos:", s.Frame.Open()))
+	return plaintext.Paragraphs(bullets("The user's constraints, word for word:", constraints), subgoal, bullets("Your open to-dos:", s.Frame.Open()))
 }
 
 func (s Situation) progress() string { return tagged("progress", s.Progress) }
@@ -148,7 +148,7 @@ func (s Situation) failures() string {
 		output := plaintext.Clip(strings.TrimSpace(f.output), max(maxFailureBytes/len(failures), 400))
 		parts = append(parts, strings.TrimSpace(f.heading+"\n"+tagged("output", output)))
 	}
-	return paragraphs(parts...)
+	return plaintext.Paragraphs(parts...)
 }
 
 func (s Situation) facts() string {
@@ -195,9 +195,9 @@ func (s Situation) draftNote() string {
 	}
 	switch note := s.Goal.Note; note.Kind {
 	case goal.NoteMissing:
-		return paragraphs(present, "A reviewer finds that the criteria leave something out: "+note.Text, again)
+		return plaintext.Paragraphs(present, "A reviewer finds that the criteria leave something out: "+note.Text, again)
 	case goal.NoteRewrite:
-		return paragraphs(present, "The user wants other criteria.", tagged("feedback", note.Text), again)
+		return plaintext.Paragraphs(present, "The user wants other criteria.", tagged("feedback", note.Text), again)
 	case goal.NoteMend:
 		var faults []string
 		for _, criterion := range s.Goal.Criteria() {
@@ -205,9 +205,9 @@ func (s Situation) draftNote() string {
 				faults = append(faults, tagged("output", plaintext.Clip(criterion.Result.Output, 1000)))
 			}
 		}
-		return paragraphs(present, note.Text, paragraphs(faults...), prompt("mend"), again)
+		return plaintext.Paragraphs(present, note.Text, plaintext.Paragraphs(faults...), prompt("mend"), again)
 	case goal.NoteAnswer, goal.NoteUnanswered:
-		return paragraphs(s.workNote(), "Now propose the criteria with goal_criteria.")
+		return plaintext.Paragraphs(s.workNote(), "Now propose the criteria with goal_criteria.")
 	}
 	return "Propose the criteria with goal_criteria."
 }

@@ -25,7 +25,7 @@ type Files struct {
 
 // Report returns a stopped or complete goal's report, as Markdown that can be pasted into a pull request.
 func Report(state *goal.State, files Files) string {
-	return paragraphs(
+	return plaintext.Paragraphs(
 		"# "+state.Label(),
 		verdict(state),
 		unchanged(state),
@@ -42,7 +42,7 @@ func Report(state *goal.State, files Files) string {
 }
 
 func section(title string, parts ...string) string {
-	body := paragraphs(parts...)
+	body := plaintext.Paragraphs(parts...)
 	if body == "" {
 		return ""
 	}
@@ -76,19 +76,19 @@ func verdict(state *goal.State) string {
 		if state.Status == protocol.StatusBlocked {
 			answer = "To answer, run " + code(describe.AnswerCommand(state.SessionID)) + "."
 		}
-		return paragraphs(
+		return plaintext.Paragraphs(
 			fmt.Sprintf("**Why** (%s): %s", code(string(state.Reason.Code)), finding(state.Reason.Text)), detail, judged,
 			fmt.Sprintf("**How to go on:** %s To resume, run %s.", prose(state.NextStep(0)), code("goalpost goal resume "+state.ID)), answer)
 	}
 	switch state.Proof {
 	case protocol.ProofVerified:
-		return paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, at least one failed before the work, "+
+		return plaintext.Paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, at least one failed before the work, "+
 			"no project check has a new failure, and no existing test was weakened without leave.", code(state.Evidence.Tree)), judged)
 	case protocol.ProofJudged:
-		return paragraphs(fmt.Sprintf("%s. A model judged the goal met on tree %s, and nothing that Goalpost checked stands against it. "+
+		return plaintext.Paragraphs(fmt.Sprintf("%s. A model judged the goal met on tree %s, and nothing that Goalpost checked stands against it. "+
 			"This is an opinion, not a proof.", state.WhyJudged(), code(state.Evidence.Tree)), judged)
 	}
-	return paragraphs("The worker reported the goal complete. Goalpost has not checked that.", fence("text", state.Claim.Text))
+	return plaintext.Paragraphs("The worker reported the goal complete. Goalpost has not checked that.", fence("text", state.Claim.Text))
 }
 
 // unchanged warns of a proof that no edit explains.
@@ -136,7 +136,7 @@ func criteriaResults(state *goal.State) string {
 	for _, name := range slices.Sorted(maps.Keys(state.Proposal.Files)) {
 		parts = append(parts, "### Script "+code(name), fence("", plaintext.Clip(state.Proposal.Files[name], 4000)))
 	}
-	return paragraphs(parts...)
+	return plaintext.Paragraphs(parts...)
 }
 
 func summary(result protocol.CheckResult) string {

@@ -17,7 +17,7 @@ func Unbacked() string { return prompt("unbacked") }
 func Proceed() string { return prompt("proceed") }
 
 // WhilePaused puts a message into words for a worker whose last instruction was to work on the goal.
-func WhilePaused(message string) string { return paragraphs(prompt("paused"), message) }
+func WhilePaused(message string) string { return plaintext.Paragraphs(prompt("paused"), message) }
 
 // Dropped tells a worker that its goal was cleared or replaced.
 func Dropped() string { return prompt("dropped") }

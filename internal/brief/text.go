@@ -9,11 +9,6 @@ import (
 	"goalpost/protocol"
 )
 
-// paragraphs joins the parts that are not empty.
-func paragraphs(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
-}
-
 // bullets returns a list under a heading, or nothing if the list is empty.
 func bullets(heading string, items []string) string {
 	if len(items) == 0 {

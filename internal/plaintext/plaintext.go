@@ -3,6 +3,7 @@ package plaintext
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -73,4 +74,9 @@ func Tagged(tag, name, text string) string {
 		opening = fmt.Sprintf("<%s name=%q>", tag, name)
 	}
 	return opening + "\n" + strings.ReplaceAll(strings.TrimRight(text, "\n"), "</"+tag, `<\/`+tag) + "\n</" + tag + ">"
+}
+
+// Paragraphs joins the parts that are not empty, with a blank line between them.
+func Paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
