@@ -18,13 +18,6 @@ func Median[T cmp.Ordered](samples []T) T {
 	return slices.Sorted(slices.Values(samples))[len(samples)/2]
 }
 
-// Timed returns how long an action took.
-func Timed(action func() error) (time.Duration, error) {
-	start := time.Now()
-	err := action()
-	return time.Since(start), err
-}
-
 // Millis formats a time with no more digits than a benchmark can stand behind.
 func Millis(d time.Duration) string {
 	decimals := 0
