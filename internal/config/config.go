@@ -64,6 +64,8 @@ type Session struct {
 type Verify struct {
 	// Checks are the project checks. Nil means detect them; empty means none.
 	Checks []string `toml:"checks"`
+	// Reports are globs of the files in which the checks report their tests, as JUnit XML, TAP or TRX.
+	Reports []string `toml:"reports"`
 }
 
 // JudgeOff as the judge's model turns the judge off.
@@ -95,6 +97,8 @@ type Permissions struct {
 	Deny  []string       `toml:"deny"`
 	// Writable are further folders that commands and tools may write to.
 	Writable []string `toml:"writable"`
+	// Env names the secret variables that commands may have.
+	Env []string `toml:"env"`
 }
 
 // Checkpoints is the [checkpoints] table: the bounds of one project's store.

@@ -90,6 +90,7 @@ func (c *Config) needingTrust(userMode PermissionMode) []string {
 		"job":                  len(c.Jobs) > 0,
 		"background.setup":     c.Background.Setup != "",
 		"permissions.allow":    len(c.Permissions.Allow) > 0,
+		"permissions.env":      len(c.Permissions.Env) > 0,
 		"permissions.writable": len(c.Permissions.Writable) > 0,
 		"permissions.mode":     strictness(c.Permissions.Mode) < strictness(userMode),
 	} {

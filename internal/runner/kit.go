@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -9,7 +8,6 @@ import (
 	"go.uber.org/zap"
 
 	"goalpost/internal/config"
-	"goalpost/internal/goal"
 	"goalpost/internal/judge"
 	"goalpost/internal/model"
 	"goalpost/internal/permit"
@@ -48,7 +46,8 @@ type kit struct {
 func (h *Host) newShell(cfg *config.Config, root string) (*shell.Shell, error) {
 	return shell.New(shell.Options{
 		Root: root, Home: cfg.Home, Sandbox: cfg.Permissions.Mode != config.ModeFull,
-		Environ: h.Environ, SecretVariables: cfg.SecretVariables(), Writable: cfg.Permissions.Writable,
+		Environ: h.Environ, SecretVariables: cfg.SecretVariables(), PassedVariables: cfg.Permissions.Env,
+		Writable: cfg.Permissions.Writable,
 		Watch: func() func() {
 			hold := config.Watch(cfg.Home, root)
 			return func() {
@@ -131,22 +130,4 @@ func (s *Session) dropKit() {
 			return k.shell.Close()
 		})
 	}
-}
-
-// verifierFor returns the verifier of a goal.
-func (s *Session) verifierFor(k *kit, state *goal.State) *verify.Verifier {
-	if key := fmt.Sprint(state.ID, state.Limits.CheckTimeoutSeconds); k.verifier == nil || k.verifies != key {
-		k.verifies = key
-		k.verifier = verify.New(verify.Options{
-			Root: s.Root, GoalDir: s.host.Home.GoalDir(state.ID), Tree: k.tree, Shell: k.shell,
-			Timeout: seconds(state.Limits.CheckTimeoutSeconds), ProjectChecks: k.cfg.Verify.Checks,
-			Exec: func(ctx context.Context, command shell.Command) (shell.Result, error) {
-				if err := s.authorize(ctx, k, permit.Request{Tool: "bash", Command: command.Script}, command.Readable); err != nil {
-					return shell.Result{}, err
-				}
-				return k.shell.Run(ctx, command)
-			},
-		})
-	}
-	return k.verifier
 }

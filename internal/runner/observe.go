@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -41,7 +42,7 @@ func (s *Session) observe(ctx context.Context, snapshot func(context.Context) (s
 			return "", err
 		}
 	}
-	if err := s.record(kindFiles, entry); err != nil {
+	if err := errors.Join(s.record(kindFiles, entry), s.userEdited(s.branch.tree, now, entry.UserPaths)); err != nil {
 		return "", err
 	}
 	s.branch.tree = now

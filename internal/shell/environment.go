@@ -45,7 +45,8 @@ type environment struct {
 	secret, values []string
 }
 
-func newEnvironment(environ, secretNames []string) environment {
+func newEnvironment(opts Options) environment {
+	environ, secretNames := opts.Environ, opts.SecretVariables
 	var env environment
 	isSecret := func(name string) bool {
 		same := func(other string) bool { return strings.EqualFold(name, other) }

@@ -33,6 +33,8 @@ type Options struct {
 	Environ []string
 	// SecretVariables are withheld from commands, on top of the well-known model keys.
 	SecretVariables []string
+	// PassedVariables are those that the user lets commands have, although they look like secrets.
+	PassedVariables []string
 	// Writable are further places to write to: absolute, under ~/ or relative to Root.
 	Writable []string
 	// Watch, if set, is called before each sandboxed command that may write to the project, and
@@ -99,7 +101,7 @@ func New(opts Options) (*Shell, error) {
 	if opts.Environ == nil {
 		opts.Environ = os.Environ()
 	}
-	env := newEnvironment(opts.Environ, opts.SecretVariables)
+	env := newEnvironment(opts)
 	if env.get("HOME") == "" && accountHome() != "" { // under cron or systemd; Go and git need one
 		env.clean = append(env.clean, "HOME="+accountHome())
 	}

@@ -178,7 +178,7 @@ func moveOutOfTemp(b *testing.B, w *world) {
 
 func TestAPieceOfAKeyIsRedactedToo(t *testing.T) {
 	const key = "sk-fake-0123456789abcdefghijklmnopqrstuvwxyz"
-	env := newEnvironment([]string{"OPENAI_API_KEY=" + key}, nil)
+	env := newEnvironment(Options{Environ: []string{"OPENAI_API_KEY=" + key}})
 	for start := range len(key) {
 		for end := start; end <= len(key); end++ {
 			piece, want := key[start:end], redacted

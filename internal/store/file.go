@@ -55,8 +55,11 @@ func WriteJSON(path string, value any) error {
 	return WriteFile(path, append(data, '\n'))
 }
 
-// ReadJSON loads a value that embeds Versioned, and refuses any other version.
-func ReadJSON(path string, value interface{ version() int }) error {
+// ReadJSON loads a value that embeds Versioned, and refuses a version that it does not know.
+func ReadJSON(path string, value interface {
+	version() int
+	Newest() int
+}) error {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", path, ErrNotFound)
@@ -66,13 +69,17 @@ func ReadJSON(path string, value interface{ version() int }) error {
 	}
 	// The decoder goes on past a field of the wrong type, so a newer file still shows its version.
 	err = json.Unmarshal(data, value)
-	if err != nil && value.version() <= Version {
+	if err != nil && value.version() <= value.Newest() {
 		return unreadable("%s is damaged: %v", path, err)
 	}
-	return checkVersion(path, value.version())
+	return checkVersion(path, value.version(), value.Newest())
 }
 
 func (v Versioned) version() int { return v.Version }
+
+// Newest returns the version that is written. A format that has changed has a method of its own,
+// and must read every earlier version too.
+func (Versioned) Newest() int { return Version }
 
 // Stamp tells one version of a replaced file from another, without reading it.
 type Stamp struct{ info fs.FileInfo }

@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// Version is the version of every format in this package.
+// Version is the first version of every format in this package.
 const Version = 1
 
 // Home is the path of GOALPOST_HOME.

@@ -97,7 +97,7 @@ func (j *Journal) index(line []byte) error {
 	if j.end == 0 {
 		var header Versioned
 		_ = json.Unmarshal(line, &header) // a damaged header has no version
-		if err := checkVersion(j.path, header.Version); err != nil {
+		if err := checkVersion(j.path, header.Version, Version); err != nil {
 			return err
 		}
 		j.end = int64(len(line))

@@ -31,10 +31,10 @@ func ErrorOfGoal(id string, err error) error {
 	return err
 }
 
-func checkVersion(path string, version int) error {
+func checkVersion(path string, version, newest int) error {
 	switch {
-	case version > Version:
-		return unreadable("%s is in format %d, from a newer Goalpost (this one reads %d): upgrade to open it", path, version, Version)
+	case version > newest:
+		return unreadable("%s is in format %d, from a newer Goalpost (this one reads %d): upgrade to open it", path, version, newest)
 	case version < Version:
 		return unreadable("%s is damaged: it has no format version", path)
 	}
