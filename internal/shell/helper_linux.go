@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 
@@ -16,6 +17,12 @@ import (
 // So where the sandbox needs mounts, this program is started again in one, under helperName. There
 // it confines itself and becomes the command.
 const helperName = "goalpost-sandbox"
+
+// A mount among the helper's arguments starts with mountFlag.
+const (
+	mountFlag  = "--mount"
+	mountWords = 6
+)
 
 // cannotExecuteCode is what shells exit with for a command that they cannot start.
 const cannotExecuteCode = 126
@@ -52,9 +59,12 @@ func inUserNamespace() *syscall.SysProcAttr {
 }
 
 // throughHelper puts the helper before cmd. Its arguments are the zones, each a digit for the access
-// and the path, then "--", the folder and the command.
-func throughHelper(cmd *exec.Cmd, all zones) *exec.Cmd {
+// and the path, then "--", the folder and the command. Before them, each mount takes mountWords.
+func throughHelper(cmd *exec.Cmd, all zones, mounts []Mount) *exec.Cmd {
 	args := []string{helperName}
+	for _, mount := range mounts {
+		args = append(args, mountFlag, mount.From, mount.At, strconv.FormatBool(mount.ReadOnly), mount.Upper, mount.Work)
+	}
 	for _, zone := range all {
 		args = append(args, fmt.Sprintf("%d%s", zone.access, zone.path))
 	}
@@ -64,6 +74,10 @@ func throughHelper(cmd *exec.Cmd, all zones) *exec.Cmd {
 
 // becomeCommand returns only if it fails.
 func becomeCommand(args []string) error {
+	var view View
+	for ; len(args) > mountWords && args[0] == mountFlag; args = args[mountWords:] {
+		view.Mounts = append(view.Mounts, Mount{From: args[1], At: args[2], ReadOnly: args[3] == "true", Upper: args[4], Work: args[5]})
+	}
 	end := slices.Index(args, "--")
 	if end < 0 {
 		return unix.EPERM // the trial has no command
@@ -72,7 +86,10 @@ func becomeCommand(args []string) error {
 	for _, arg := range args[:end] {
 		all = append(all, zone{arg[1:], access(arg[0] - '0')})
 	}
-	if err := confineThread(all); err != nil {
+	if err := confineThread(all, &view); err != nil {
+		return err
+	}
+	if err := dropCapabilities(); err != nil { // outside the sandbox too
 		return err
 	}
 	dir, command := args[end+1], args[end+2:]

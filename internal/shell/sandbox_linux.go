@@ -30,13 +30,16 @@ func SandboxAvailable() (name string, err error) {
 // The child shares that thread's Landlock domain, so it could signal the thread, or read this
 // process's memory and keys through the thread's folder in /proc. startConfined therefore returns
 // only when the thread is gone, and the child must run nothing until then.
-func startConfined(cmd *exec.Cmd, all zones) error {
-	if _, masked := splitMasked(all); len(masked) > 0 && helperCanMount() {
-		return throughHelper(cmd, all).Start()
+func startConfined(cmd *exec.Cmd, all zones) error { return startInView(cmd, all, &View{}) }
+
+// startInView is startConfined with a view's mounts. Without zones there is no sandbox.
+func startInView(cmd *exec.Cmd, all zones, view *View) error {
+	if _, masked := splitMasked(all); len(masked)+len(view.Mounts) > 0 && !view.NoMounts && helperCanMount() {
+		return throughHelper(cmd, all, view.Mounts).Start()
 	}
 	var err error
 	thread := onDisposableThread(func() {
-		if err = confineThread(all); err != nil {
+		if err = confineThread(all, view); err != nil {
 			err = fmt.Errorf("set up the sandbox: %w", err)
 			return
 		}
@@ -67,8 +70,14 @@ func onDisposableThread(work func()) int {
 	return <-thread
 }
 
-func confineThread(all zones) error {
-	all, err := maskWithMounts(all)
+func confineThread(all zones, view *View) error {
+	err := mountView(view.Mounts)
+	if err != nil || len(all) == 0 {
+		return err
+	}
+	if !view.NoMounts {
+		all, err = maskWithMounts(all)
+	}
 	if err != nil {
 		return err
 	}

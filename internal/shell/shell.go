@@ -55,6 +55,8 @@ type Command struct {
 	Timeout time.Duration
 	// Tee gets all output as it comes, neither cleaned nor redacted. It must not block.
 	Tee io.Writer
+	// View, if set, is where the command runs instead of in the project.
+	View *View
 }
 
 // Result is how a command ended.
@@ -204,7 +206,7 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 		return nil, err
 	}
 	ended := func() {}
-	if s.watch != nil && !command.ReadOnly && s.confines(command) {
+	if s.watch != nil && !command.ReadOnly && command.View == nil && s.confines(command) {
 		ended = s.watch()
 	}
 	proc, err := s.spawn(command)

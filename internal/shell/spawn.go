@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -38,7 +39,8 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(s.root); err != nil {
+	view := cmp.Or(command.View, &View{Dir: s.root})
+	if _, err := os.Stat(view.Dir); err != nil {
 		return nil, err // exec would blame the shell for a missing folder
 	}
 	stdin, script, err := os.Pipe()
@@ -53,14 +55,18 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	defer stdout.Close()
 
 	cmd := &exec.Cmd{
-		Path: argv[0], Args: slices.Clone(argv), Dir: s.root,
+		Path: argv[0], Args: slices.Clone(argv), Dir: view.Dir,
 		Stdin: stdin, Stdout: stdout, Stderr: stdout, SysProcAttr: detached(),
 	}
-	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + s.root})
-	if s.confines(command) {
+	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + view.Dir})
+	switch {
+	case s.confines(command):
 		cmd.Env = slices.Concat(withoutAgents(env), s.sandboxVariables(), command.Env)
-		err = startConfined(cmd, s.layout().zones(command, s.scratch.dir))
-	} else {
+		err = startInView(cmd, s.layout().zones(command, s.scratch.dir), view)
+	case len(view.Mounts) > 0:
+		cmd.Env = slices.Concat(env, command.Env)
+		err = startInView(cmd, nil, view)
+	default:
 		cmd.Env = slices.Concat(env, command.Env)
 		err = cmd.Start()
 	}

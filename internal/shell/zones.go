@@ -103,6 +103,14 @@ func (l *layout) zones(command Command, open ...string) zones {
 	} else if set(writable, l.root); !Within(l.git, l.root) {
 		set(writable, l.git)
 	}
+	if view := command.View; view != nil {
+		view.narrow(rule, l.git)
+		if command.ReadOnly {
+			set(readable, view.Writable...)
+		} else {
+			set(writable, view.Writable...)
+		}
+	}
 	set(hidden, l.home)
 	set(writable, open...)
 

@@ -1,0 +1,12 @@
+//go:build !linux
+
+package shell
+
+import "os/exec"
+
+func startInView(cmd *exec.Cmd, all zones, view *View) error {
+	if len(view.Mounts) > 0 {
+		return errNoMounts
+	}
+	return startConfined(cmd, all)
+}
