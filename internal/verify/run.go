@@ -85,12 +85,12 @@ func (v *Verifier) execute(ctx context.Context, c check) (*run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("preparing to run a check: %w", err)
 	}
-	recording, err := testrun.Record(v.opts.Root, temp, c.command)
+	recording, err := testrun.Record(testrun.Options{Root: v.opts.Root, TempDir: temp, Command: c.command})
 	if err != nil {
 		return nil, fmt.Errorf("preparing to run a check: %w", err)
 	}
 	ended, err := v.opts.Exec(ctx, shell.Command{
-		Script:   strict(c.command),
+		Script:   recording.Prelude() + strict(c.command),
 		Env:      append(v.Env(), recording.Env(v.hookDir(), v.getenv, c.uncached)...),
 		Readable: v.Readable(),
 		Timeout:  v.opts.Timeout,

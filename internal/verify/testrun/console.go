@@ -19,7 +19,10 @@ type console struct {
 	// rustError is the message whose place is on the next line.
 	rustError string
 	// pythonFrame is the last place in a traceback, whose message comes below it.
-	pythonFrame  []string
+	pythonFrame []string
+	// goErrors are the Go compiler's, by package, and goPackage is the one whose errors are being printed.
+	goErrors     notes
+	goPackage    string
 	all, telling excerpt
 }
 
@@ -70,6 +73,9 @@ func (c *console) findPlace(line string) {
 	rustError := c.rustError
 	c.rustError = ""
 	switch {
+	case strings.HasPrefix(line, "# ") && !strings.HasPrefix(line, "# ["):
+		c.goPackage, _, _ = strings.Cut(line[2:], " ")
+		c.goPackage = strings.TrimSuffix(c.goPackage, "_test")
 	case strings.HasPrefix(line, "error[") || strings.HasPrefix(line, "error: "):
 		c.rustError = line
 	case rustError != "" && rustPlace().MatchString(line):
@@ -84,6 +90,9 @@ func (c *console) findPlace(line string) {
 		if m := buildError().FindStringSubmatch(line); m != nil {
 			c.report.BuildErrors++
 			c.locate(m)
+			if m[1] != "" {
+				c.goErrors.add(c.goPackage, line)
+			}
 		} else if m := otherPlace().FindStringSubmatch(line); m != nil {
 			c.locate(m)
 		}

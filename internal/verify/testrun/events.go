@@ -28,9 +28,9 @@ func readEvents(r *Report, log io.Reader) {
 		}
 		switch e.Event {
 		case "test":
-			r.add(e.Test)
+			r.add(e.Test, e.Message)
 		case "broken":
-			r.addBroken(e.Suite)
+			r.addBroken(e.Suite, e.Message)
 		case "end":
 			ended = true
 		}

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -30,13 +31,18 @@ type goPackage struct {
 	tests   []Test
 	running map[string]bool
 	current string
-	places  map[string][]protocol.Failure
+	// said is what each test logged, or panicked with. An entry without a path has no place.
+	said map[string][]protocol.Failure
+	// failed is the innermost of the tests that have just failed. Its panic, or an example's output, follows.
+	failed string
+	// speaker is the test whose last entry further lines continue, if they start with indent.
+	speaker, indent string
 	// end is the line that closes the package, split by goPackageEnd.
 	end []string
 }
 
 func newGoPackage() *goPackage {
-	return &goPackage{running: map[string]bool{}, places: map[string][]protocol.Failure{}}
+	return &goPackage{running: map[string]bool{}, said: map[string][]protocol.Failure{}}
 }
 
 // goLog is the log of one go test command.
@@ -95,16 +101,61 @@ func (g *goLog) line(key, line string) {
 	case marked && words[0] == "===":
 		p.current = words[2]
 		if words[1] == "RUN" {
-			p.running[words[2]] = true
+			p.running[words[2]], p.failed, p.speaker = true, "", ""
 		}
 	case marked && words[0] == "---":
 		p.finish(words[2], words[1])
+		p.speaker = ""
 	default:
-		if m := goPlace().FindStringSubmatch(text); m != nil && len(p.places[p.current]) < maxFailures {
-			number, _ := strconv.Atoi(m[2])
-			p.places[p.current] = append(p.places[p.current], protocol.Failure{Path: m[1], Line: number, Message: m[3]})
-		}
+		p.hear(text)
 	}
+}
+
+// hear takes a line of a test's output.
+func (p *goPackage) hear(text string) {
+	rest, continues := strings.CutPrefix(text, p.indent)
+	if said := p.said[p.speaker]; continues && p.speaker != "" && len(said) > 0 && text != "FAIL" {
+		if last := &said[len(said)-1]; len(last.Message) < maxRawMessage && !strings.HasPrefix(rest, "\tTest: ") {
+			last.Message += "\n" + rest
+		}
+		return
+	}
+	p.speaker = ""
+	failed := cmp.Or(p.failed, p.current) // In JSON, the verdict comes last.
+	panicked, _, recovered := strings.Cut(text, " [recovered")
+	switch m := goPlace().FindStringSubmatch(text); {
+	case m != nil:
+		number, _ := strconv.Atoi(m[2])
+		p.say(p.current, protocol.Failure{Path: m[1], Line: number, Message: m[3]})
+		p.speaker, p.indent = p.current, "        "
+	case text == "got:" && strings.HasPrefix(failed, "Example"):
+		p.say(failed, protocol.Failure{Message: text})
+		p.speaker, p.indent = failed, ""
+	case recovered && strings.HasPrefix(text, "panic: "):
+		p.say(failed, protocol.Failure{Message: panicked})
+	case strings.HasPrefix(text, "panic: ") || strings.HasPrefix(text, "fatal error: "):
+		owner := p.current
+		if !p.running[owner] {
+			owner = ""
+		}
+		p.say(owner, protocol.Failure{Message: text})
+	}
+}
+
+// say keeps the first and the last of a test's entries, since what made it fail is often the last.
+func (p *goPackage) say(test string, entry protocol.Failure) {
+	said := p.said[test]
+	if len(said) == maxFailures {
+		said = slices.Delete(said, maxFailures/2, maxFailures/2+1)
+	}
+	p.said[test] = append(said, entry)
+}
+
+func (p *goPackage) message(test string) (text string) {
+	for _, entry := range p.said[test] {
+		text += entry.Message + "\n"
+	}
+	return text
 }
 
 func (p *goPackage) finish(name, verdict string) {
@@ -114,7 +165,9 @@ func (p *goPackage) finish(name, verdict string) {
 	}
 	delete(p.running, name)
 	if outcome != Failed {
-		delete(p.places, name)
+		delete(p.said, name)
+	} else if !strings.HasPrefix(p.failed, name+"/") {
+		p.failed = name
 	}
 	p.tests = append(p.tests, Test{Name: name, Outcome: outcome})
 }
@@ -135,14 +188,14 @@ func (g *goLog) close(key string) {
 	explained := false
 	for _, test := range p.tests {
 		test.Suite = suite
-		r.add(test)
+		r.add(test, p.message(test.Name))
 		g.ran = true
 		explained = explained || test.Outcome == Failed
-		for _, place := range p.places[test.Name] {
+		for _, place := range p.said[test.Name] {
 			r.locateIn(suite, place.Path, place.Line, test.Name+": "+place.Message)
 		}
 	}
 	if failed && !explained {
-		r.addBroken(suite)
+		r.addBroken(suite, p.message(""))
 	}
 }

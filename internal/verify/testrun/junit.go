@@ -31,12 +31,12 @@ func gradle() runner {
 	return runner{
 		name: "Gradle",
 		// While its reports are there, Gradle calls the tests up to date and does not run them.
-		prepare: func(run *Recording) {
-			if uses(run) && (strings.Contains(run.command, "gradle") || !strings.Contains(run.command, "test-results")) {
-				for _, file := range findReports(run.root, "/build/test-results/") {
-					os.Remove(file)
-				}
+		prelude: func(run *Recording) string {
+			if !uses(run) || !strings.Contains(run.opts.Command, "gradle") && strings.Contains(run.opts.Command, "test-results") {
+				return ""
 			}
+			return `find . \( -name '.?*' -o -name src -o -name node_modules \) -prune -o ` +
+				`-path '*/build/test-results/*' -name 'TEST-*.xml' -type f -exec rm -f {} + 2>/dev/null || true` + "\n"
 		},
 		collect: func(r *Report, run *Recording) bool { return uses(run) && readReports(r, run, "/build/test-results/") },
 		summary: `^> Task \S*:test (?:NO-SOURCE|SKIPPED)$`,
@@ -45,13 +45,10 @@ func gradle() runner {
 
 // uses reports whether the command may start a build tool: it names it, or the root has its build file.
 func (run *Recording) uses(program string, buildFiles ...string) bool {
-	return strings.Contains(run.command, program) || slices.ContainsFunc(buildFiles, func(name string) bool {
-		_, err := os.Stat(filepath.Join(run.root, name))
-		return err == nil
-	})
+	return strings.Contains(run.opts.Command, program) || slices.ContainsFunc(buildFiles, run.report.has)
 }
 
-// findReports returns the JUnit XML reports whose paths hold one of the folders.
+// findReports returns the JUnit XML reports whose paths, relative to root, hold one of the folders.
 func findReports(root string, folders ...string) (files []string) {
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
 		base := path.Base(name)
@@ -63,7 +60,7 @@ func findReports(root string, folders ...string) (files []string) {
 			}
 		case strings.HasPrefix(base, "TEST-") && strings.HasSuffix(base, ".xml") && entry.Type().IsRegular() &&
 			slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains("/"+name, folder) }):
-			files = append(files, filepath.Join(root, name))
+			files = append(files, name)
 		}
 		return nil
 	})
@@ -72,12 +69,12 @@ func findReports(root string, folders ...string) (files []string) {
 
 // readReports reads the reports that this run wrote, and says whether there were any.
 func readReports(r *Report, run *Recording, folders ...string) (found bool) {
-	for _, name := range findReports(run.root, folders...) {
-		if info, err := os.Stat(name); err != nil || !info.ModTime().After(run.started) {
+	for _, name := range findReports(run.opts.Output, folders...) {
+		if info, err := os.Stat(filepath.Join(run.opts.Output, name)); err != nil || !info.ModTime().After(run.started) {
 			continue
 		}
-		if file, err := os.Open(name); err == nil {
-			module, _, _ := strings.Cut(strings.Replace("/"+r.relative(name), "/build/", "/target/", 1), "/target/")
+		if file, err := os.Open(filepath.Join(run.opts.Output, name)); err == nil {
+			module, _, _ := strings.Cut(strings.Replace("/"+name, "/build/", "/target/", 1), "/target/")
 			readJUnit(r, file, strings.TrimPrefix(module, "/"))
 			file.Close()
 			found = true
@@ -88,7 +85,24 @@ func readReports(r *Report, run *Recording, folders ...string) (found bool) {
 
 type junitProblem struct {
 	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr"`
 	Trace   string `xml:",chardata"`
+}
+
+// text prefers the trace, which most runners begin with the exception's type and its whole message.
+func (p *junitProblem) text() string {
+	trace, message := tidy(p.Trace), tidy(p.Message)
+	first, _, _ := strings.Cut(message, "\n")
+	if head, _, _ := strings.Cut(trace, "\n"); trace != "" && strings.Contains(head, first) {
+		return trace
+	}
+	if p.Type != "" && !strings.Contains(first, p.Type) {
+		message = strings.TrimSuffix(p.Type+": "+message, ": ")
+	}
+	if strings.Contains(trace, first) {
+		return message
+	}
+	return message + "\n" + trace
 }
 
 type junitCase struct {
@@ -111,13 +125,14 @@ func readJUnit(r *Report, report io.Reader, module string) {
 			continue
 		}
 		test := Test{Suite: c.Class, Name: strings.TrimSuffix(c.Name, "()"), Outcome: Passed}
+		message := ""
 		if problem := cmp.Or(c.Failure, c.Error); problem != nil {
-			test.Outcome = Failed
+			test.Outcome, message = Failed, problem.text()
 			locateJava(r, module, c.Class, problem)
 		} else if c.Skipped != nil {
 			test.Outcome = Skipped
 		}
-		r.add(test)
+		r.add(test, message)
 	}
 }
 
@@ -129,6 +144,6 @@ func locateJava(r *Report, module, class string, problem *junitProblem) {
 	if m := frame.FindStringSubmatch(problem.Trace); m != nil {
 		line, _ := strconv.Atoi(m[3])
 		language := strings.Replace(m[2], "kt", "kotlin", 1)
-		r.locate(path.Join(module, "src/test", language, path.Dir(strings.ReplaceAll(class, ".", "/")), m[1]), line, problem.Message)
+		r.locate(path.Join(module, "src/test", language, path.Dir(strings.ReplaceAll(class, ".", "/")), m[1]), line, problem.text())
 	}
 }

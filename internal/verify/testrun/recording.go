@@ -36,10 +36,25 @@ func Hooks(installed func(program string) bool) map[string]string {
 // PythonPath is the folder that must come first on PYTHONPATH.
 func PythonPath(hookDir string) string { return filepath.Join(hookDir, "python") }
 
+// Options describe the run of a command.
+type Options struct {
+	// Root is where the command sees the project.
+	Root string
+	// Output is where the files that the command wrote can be read, at their paths relative to Root.
+	// It may hold nothing else. It is Root if empty.
+	Output string
+	// TempDir gets the logs. The command must be able to write there.
+	TempDir string
+	Command string
+	// Reports are globs, relative to Root, for the reports that the command may write.
+	Reports []string
+}
+
 // A Recording watches one run of a command. Runners are made to write their tests to logs in a
 // temporary folder, so the command's output stays as it is and may be piped or thrown away.
 type Recording struct {
-	root, command, logDir string
+	opts   Options
+	logDir string
 	// started is by the file system's clock, which reports' times are compared with.
 	started time.Time
 	report  Report
@@ -47,14 +62,11 @@ type Recording struct {
 	lines   lineWriter
 }
 
-// Record begins a recording of a command that will run in root, with its logs in tempDir. Give the
-// command Env, write its output to the recording and then call Finish.
-func Record(root, tempDir, command string) (*Recording, error) {
-	root, err := filepath.EvalSymlinks(root)
-	if err != nil {
-		return nil, err
-	}
-	logDir, err := os.MkdirTemp(tempDir, "goalpost-tests-")
+// Record begins a recording, and changes nothing in the project. Put Prelude before the command,
+// give it Env, write its output to the recording and then call Finish.
+func Record(opts Options) (*Recording, error) {
+	opts.Output = cmp.Or(opts.Output, opts.Root)
+	logDir, err := os.MkdirTemp(opts.TempDir, "goalpost-tests-")
 	if err != nil {
 		return nil, err
 	}
@@ -62,15 +74,20 @@ func Record(root, tempDir, command string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &Recording{root: root, command: command, logDir: logDir, started: info.ModTime(), report: Report{root: root}}
-	run.console.report = &run.report
+	run := &Recording{opts: opts, logDir: logDir, started: info.ModTime(), report: newReport(opts.Root, opts.Output)}
+	run.console.report, run.console.goErrors = &run.report, notes{}
 	run.lines.each = run.console.line
+	return run, nil
+}
+
+// Prelude returns whole lines of shell text, or "", to run in the root before the command. They never fail.
+func (run *Recording) Prelude() (text string) {
 	for _, runner := range runners() {
-		if runner.prepare != nil {
-			runner.prepare(run)
+		if runner.prelude != nil {
+			text += runner.prelude(run)
 		}
 	}
-	return run, nil
+	return text
 }
 
 // Env returns the variables that turn the hooks on, but for PythonPath. getenv reads the
@@ -117,6 +134,9 @@ func (run *Recording) Finish() Report {
 	r.Unfinished = r.Unfinished || slices.ContainsFunc(logs, func(log fs.DirEntry) bool { return filepath.Ext(log.Name()) == ".exit" })
 	for _, failure := range printed {
 		r.locate(failure.Path, failure.Line, failure.Message)
+	}
+	for _, suite := range r.Broken {
+		r.explain(suite, run.console.goErrors[suite])
 	}
 	if r.ownHarness && len(r.Tests)+len(r.Broken) == 0 {
 		r.Runner = ""

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,6 +75,9 @@ func describe(command string, r Report) string {
 	for _, test := range r.Tests {
 		fmt.Fprintf(&b, "%s %s: %s\n", test.Outcome, test.Suite, test.Name)
 	}
+	for _, label := range slices.Sorted(maps.Keys(r.Messages)) {
+		fmt.Fprintf(&b, "why %s: %q\n", label, machineDetail.ReplaceAllString(r.Messages[label], ""))
+	}
 	var places []string
 	for _, failure := range r.Failures {
 		places = append(places, fmt.Sprintf("at %s:%d\n", failure.Path, failure.Line))
@@ -92,7 +96,7 @@ func TestRecordedRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := openSample(t, name)
 			for n, command := range s.commands {
-				run, err := Record(s.root, t.TempDir(), command)
+				run, err := Record(Options{Root: s.root, TempDir: t.TempDir(), Command: command})
 				must(t, err)
 				files := s.files(n)
 				var reports []string
@@ -126,9 +130,9 @@ func hookedCommand(t *testing.T, root, command string) (*exec.Cmd, *Recording) {
 	for name, text := range Hooks(func(string) bool { return true }) {
 		write(t, filepath.Join(hookDir, name), text)
 	}
-	run, err := Record(root, t.TempDir(), command)
+	run, err := Record(Options{Root: root, TempDir: t.TempDir(), Command: command})
 	must(t, err)
-	cmd := exec.CommandContext(t.Context(), "bash", "-c", command)
+	cmd := exec.CommandContext(t.Context(), "bash", "-c", run.Prelude()+command)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "CI=1", "NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+PythonPath(hookDir), "GOALPOST_PROJECT_ROOT="+root)
 	cmd.Env = append(cmd.Env, run.Env(hookDir, os.Getenv, false)...)
@@ -159,8 +163,8 @@ func (s *sample) runReal(t *testing.T) {
 		}
 		report := run.Finish()
 		for _, name := range findReports(s.root, "/") {
-			if data, _ := os.ReadFile(name); report.Listed {
-				keep("report/"+report.relative(name), data)
+			if data, _ := os.ReadFile(filepath.Join(s.root, name)); report.Listed {
+				keep("report/"+name, data)
 			}
 		}
 		got := describe(command, report)
@@ -204,7 +208,7 @@ func TestGoPrintsWhatItWouldWithoutTheHook(t *testing.T) {
 }
 
 func TestLongOutputKeepsTheFailureAndDropsThePasses(t *testing.T) {
-	run, err := Record(t.TempDir(), t.TempDir(), "x")
+	run, err := Record(Options{Root: t.TempDir(), TempDir: t.TempDir()})
 	must(t, err)
 	passes := bytes.Repeat([]byte("=== RUN   TestFine\n--- PASS: TestFine (0.00s)\n"), 2000)
 	for _, piece := range [][]byte{passes, []byte("\x1b[31m--- FAIL: TestBad (0.00s)\x1b[0m\r\n"), passes, bytes.Repeat([]byte("x"), 8<<20)} {
@@ -221,14 +225,41 @@ func TestCompilerErrorsAreCountedAndPlaced(t *testing.T) {
 	for _, name := range []string{"a.ts", "b.c", "C.java", "d.py"} {
 		write(t, filepath.Join(root, name), "")
 	}
-	run, err := Record(root, t.TempDir(), "x")
+	run, err := Record(Options{Root: root, TempDir: t.TempDir()})
 	must(t, err)
 	fmt.Fprintf(run, "a.ts(1,5): error TS2304: Cannot find name 'x'.\nb.c:2:3: error: 'y' undeclared\n[ERROR] %s/C.java:[3,9] cannot find symbol\n"+
-		"../outside.c:1:1: error: no\nTraceback (most recent call last):\n  File \"d.py\", line 4, in f\n    g()\nNameError: g\n", run.root)
+		"../outside.c:1:1: error: no\nTraceback (most recent call last):\n  File \"d.py\", line 4, in f\n    g()\nNameError: g\n", root)
 	r := run.Finish()
 	want := "[{a.ts 1 TS2304: Cannot find name 'x'.} {b.c 2 'y' undeclared} {C.java 3 cannot find symbol} {d.py 4 NameError: g}]"
 	if got := fmt.Sprint(r.Failures); got != want || r.BuildErrors != 4 || r.Runner != "" {
 		t.Errorf("got %s, %d build errors, runner %q", got, r.BuildErrors, r.Runner)
+	}
+}
+
+func TestNamesAndMessagesDoNotDependOnWhereTheProjectLies(t *testing.T) {
+	r := newReport("/app", "/app")
+	for text, want := range map[string]string{
+		"test_read[/app/a.txt]":        "test_read[a.txt]",
+		"file:///app/a.js in '/app'":   "a.js in '.'",
+		"example.com/app/calc, /apple": "example.com/app/calc, /apple",
+	} {
+		if got := r.portable(text); got != want {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestOnlyThePreludeRemovesGradlesReports(t *testing.T) {
+	root := t.TempDir()
+	report := filepath.Join(root, "lib/build/test-results/test/TEST-a.xml")
+	write(t, report, "")
+	cmd, run := hookedCommand(t, root, ": gradle")
+	_, err := os.Stat(report)
+	must(t, err)
+	must(t, cmd.Run())
+	run.Finish()
+	if _, err := os.Stat(report); err == nil {
+		t.Error("the report is still there")
 	}
 }
 
@@ -238,7 +269,7 @@ func TestCargoWithOnlyItsOwnHarnessIsAnUnknownRunner(t *testing.T) {
 		started: "",
 		started + "running 0 tests\ntest result: ok. 0 passed; 0 failed; 0 filtered out\n": "cargo test",
 	} {
-		run, err := Record(t.TempDir(), t.TempDir(), "cargo test")
+		run, err := Record(Options{Root: t.TempDir(), TempDir: t.TempDir()})
 		must(t, err)
 		write(t, filepath.Join(run.logDir, "1.cargo"), log)
 		if r := run.Finish(); r.Runner != runner || r.Listed != (runner != "") {
@@ -249,7 +280,7 @@ func TestCargoWithOnlyItsOwnHarnessIsAnUnknownRunner(t *testing.T) {
 
 func TestCTestIsCounted(t *testing.T) {
 	for output, want := range map[string][2]int{"No tests were found!!!\n": {0, 0}, "67% tests passed, 1 tests failed out of 3\n": {2, 1}} {
-		run, err := Record(t.TempDir(), t.TempDir(), "ctest")
+		run, err := Record(Options{Root: t.TempDir(), TempDir: t.TempDir()})
 		must(t, err)
 		_, err = run.Write([]byte(output))
 		must(t, err)
@@ -277,7 +308,7 @@ func FuzzParsers(f *testing.F) {
 			}
 		}
 		readJUnit(r, bytes.NewReader(data), "")
-		c := console{report: r}
+		c := console{report: r, goErrors: notes{}}
 		eachLine(bytes.NewReader(data), c.line)
 		if r.Passed+r.Failed+r.Skipped != len(r.Tests) || len(r.Failures) > 0 || strings.Contains(c.output(), "\x1b") {
 			t.Errorf("inconsistent report: %+v", r)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/lazy"
 	"goalpost/internal/plaintext"
 	"goalpost/protocol"
 )
@@ -39,17 +40,68 @@ type Report struct {
 	Skipped     int                `json:"-"`
 	BuildErrors int                `json:"-"`
 	Failures    []protocol.Failure `json:"-"`
+	// Messages are the runners' own words on what went wrong, by a failed test's Label or a broken suite's name.
+	Messages map[string]string `json:"-"`
 	// Output is the start and the end of the output, as plain text. If it is long, lines about passing tests are left out.
 	Output string `json:"-"`
 
 	// ownHarness is true if a runner started only programs that report in their own way.
 	ownHarness bool
-	root       string
-	index      map[Test]int
+	// root is where the command saw the project, and output is where the files that it wrote are.
+	root, output string
+	// spellings are the ways in which a runner may write the root.
+	spellings []string
+	index     map[Test]int
 }
 
-// add records a test. Of several results for one test, the worst counts.
-func (r *Report) add(test Test) {
+// newReport takes the root as it was given, which a shell's $PWD repeats. Most runners resolve its links.
+func newReport(root, output string) Report {
+	resolved, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		resolved = root // It may exist only for the command.
+	}
+	// Go writes the spaces in a subtest's name as underscores.
+	spellings := slices.Compact([]string{root, resolved, strings.ReplaceAll(resolved, " ", "_")})
+	spellings = slices.DeleteFunc(spellings, func(s string) bool { return len(s) < 2 })
+	return Report{root: resolved, output: output, spellings: spellings}
+}
+
+// portable returns a name or a message as it would be if the project lay anywhere else. A path that
+// merely holds the root's letters, as example.com/app does for /app, is left alone.
+func (r *Report) portable(text string) string {
+	for _, root := range r.spellings {
+		var b strings.Builder
+		for {
+			before, after, found := strings.Cut(text, root)
+			if !found {
+				break
+			}
+			if rest, below := strings.CutPrefix(after, string(filepath.Separator)); endsInName(before) || startsWithName(after) {
+				b.WriteString(before + root)
+			} else if before = strings.TrimSuffix(before, "file://"); below {
+				b.WriteString(before)
+				after = rest
+			} else {
+				b.WriteString(before + ".")
+			}
+			text = after
+		}
+		text = b.String() + text
+	}
+	return text
+}
+
+var (
+	endsInName     = lazy.Match(`[[:alnum:].]$`)
+	startsWithName = lazy.Match(`^[\w-]`)
+)
+
+// add records a test, with its message if it failed. Of several results for one test, the worst counts.
+func (r *Report) add(test Test, message string) {
+	test.Suite, test.Name = r.portable(test.Suite), r.portable(test.Name)
+	if test.Outcome == Failed {
+		r.explain(test.Label(), message)
+	}
 	rank := func(o Outcome) int { return slices.Index([]Outcome{Passed, Skipped, Failed}, o) }
 	if rank(test.Outcome) < 0 {
 		return
@@ -82,7 +134,9 @@ func (r *Report) counter(outcome Outcome) *int {
 	}
 }
 
-func (r *Report) addBroken(suite string) {
+func (r *Report) addBroken(suite, message string) {
+	suite = r.portable(suite)
+	r.explain(suite, message)
 	if len(r.Broken) < maxTests && !slices.Contains(r.Broken, suite) {
 		r.Broken = append(r.Broken, suite)
 	}
@@ -104,6 +158,14 @@ func (r *Report) relative(name string) string {
 	return filepath.ToSlash(filepath.Clean(name))
 }
 
+// has reports whether the project holds a file, or the command wrote it.
+func (r *Report) has(file string) bool {
+	return slices.ContainsFunc([]string{r.root, r.output}, func(folder string) bool {
+		info, err := os.Stat(filepath.Join(folder, file))
+		return err == nil && !info.IsDir()
+	})
+}
+
 // locate records a failure's place, and reports whether that is a file of the project.
 func (r *Report) locate(file string, line int, message string) bool {
 	if len(r.Failures) == maxFailures || line < 1 {
@@ -113,10 +175,11 @@ func (r *Report) locate(file string, line int, message string) bool {
 	if !filepath.IsLocal(file) || strings.Contains(file, "node_modules/") || strings.Contains(file, "site-packages/") {
 		return false
 	}
-	if info, err := os.Stat(filepath.Join(r.root, file)); err != nil || info.IsDir() {
+	if !r.has(file) {
 		return false
 	}
 	if !slices.ContainsFunc(r.Failures, func(f protocol.Failure) bool { return f.Path == file && f.Line == line }) {
+		message = tidy(r.portable(message))
 		r.Failures = append(r.Failures, protocol.Failure{Path: file, Line: line, Message: plaintext.Line(message, 300)})
 	}
 	return true

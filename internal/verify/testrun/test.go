@@ -31,3 +31,11 @@ type Test struct {
 	Name    string  `json:"name"`
 	Outcome Outcome `json:"outcome"`
 }
+
+// Label identifies the test, wherever the project lies.
+func (t Test) Label() string {
+	if t.Suite == "" {
+		return t.Name
+	}
+	return t.Suite + ": " + t.Name
+}

@@ -18,7 +18,9 @@ module.exports.record = (log, files) => {
   for (const file of files) {
     const path = file.testFilePath || file.name;
     const tests = file.assertionResults || file.testResults;
-    if (file.testExecError || (file.status === 'failed' && !tests.some((test) => test.status === 'failed'))) log.broken(path);
+    if (file.testExecError || (file.status === 'failed' && !tests.some((test) => test.status === 'failed'))) {
+      log.broken(path, file.testExecError?.message || file.message || file.failureMessage);
+    }
     for (const test of tests) {
       const counts = test.status === 'failed' || (test.status === 'passed' && !test.failing);
       const names = [...test.ancestorTitles.filter(Boolean), test.title];

@@ -3,7 +3,7 @@
 'use strict';
 const { existsSync, readFileSync } = require('fs');
 const { basename } = require('path');
-const { open, overhear } = require('./log.cjs');
+const { open, overhear, trace } = require('./log.cjs');
 
 // Reports whether the top level of a module that the script imports is running now.
 function loadingAnother(script) {
@@ -22,7 +22,7 @@ exports.hook = () => {
   const script = process.argv[1] || '';
   const isCheck = !script || /[._-](test|spec)\.\w+$|[\\/]test[^\\/]*$/.test(script) || script.startsWith(process.env.GOALPOST_GOAL_DIR);
   const names = [];
-  let log, heard, failed, cutShort;
+  let log, heard, failed, cutShort, uncaught;
   let waiting = 0;
 
   overhear(require('stream').Readable.prototype, (stream, event, test) => {
@@ -38,8 +38,8 @@ exports.hook = () => {
     if (test.details?.type === 'suite' && !skipped && (!error || error.failureType === 'subtestsFailed')) return;
     failed ||= error && !skipped;
     const outcome = skipped ? 'skipped' : error ? 'failed' : 'passed';
-    const trace = error ? String(error.cause?.stack || error.message) : '';
-    log.test(child ? script : test.file || script, [...names.slice(0, test.nesting), test.name], outcome, trace);
+    const said = error?.failureType === 'subtestsFailed' ? '' : trace(error?.cause || error);
+    log.test(child ? script : test.file || script, [...names.slice(0, test.nesting), test.name], outcome, said);
   });
 
   if (child) log = open('nodetest');
@@ -50,9 +50,10 @@ exports.hook = () => {
     if (isCheck && !heard && loadingAnother(script)) open('exit');
     return exit.apply(this, args);
   };
+  process.on('uncaughtExceptionMonitor', (error) => (uncaught = error));
   process.on('exit', (code) => {
     if (!log) return;
-    if (code !== 0 && !failed) log.broken(script);
+    if (code !== 0 && !failed) log.broken(script, trace(uncaught));
     // To node --test, a script that declares no test is one test.
     const plain = !heard && !(existsSync(script) && readFileSync(script, 'utf8').includes('node:test'));
     if (plain && code === 0 && /test|spec/i.test(script.split(/[\\/]/).pop())) log.test(script, ['(the whole file)'], 'passed');

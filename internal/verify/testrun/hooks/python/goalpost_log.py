@@ -20,7 +20,7 @@ class Log:
 
     def write(self, event, message="", **fields):
         if self.file:
-            self.file.write(dumps(dict(fields, event=event, message=message[:300])).encode() + b"\n")
+            self.file.write(dumps(dict(fields, event=event, message=message[:4000])).encode() + b"\n")
 
     def close(self):
         if self.file:

@@ -41,6 +41,11 @@ class Recorder:
         crash = getattr(report.longrepr, "reprcrash", None)
         if crash and report.failed:
             fields.update(file=str(crash.path), line=crash.lineno, message=crash.message)
+            if crash.message.startswith("assert "):
+                fields["message"] = "AssertionError: " + crash.message
+        elif report.failed:
+            lines = str(report.longrepr).splitlines()
+            fields["message"] = "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines)
         self.log.write(event, suite=os.path.join(self.root, file), name=name, **fields)
 
     def pytest_collectreport(self, report):
@@ -51,15 +56,16 @@ class Recorder:
 
     def pytest_runtest_makereport(self, item, call):
         # Kept because a hook can turn the report of a failed assertion into a pass.
-        self.asserted[item.nodeid] = bool(call.excinfo and call.excinfo.errisinstance(AssertionError))
+        if call.excinfo and call.excinfo.errisinstance(AssertionError):
+            self.asserted[item.nodeid] = call.excinfo.exconly()
 
     def pytest_runtest_logreport(self, report):
         if report.when == "teardown":
             self.finished.add(report.nodeid)
-        asserted = self.asserted.pop(report.nodeid, False)
+        asserted = self.asserted.pop(report.nodeid, "")
         expected_to_fail = hasattr(report, "wasxfail")
         if report.failed or (report.passed and asserted and not expected_to_fail):
-            self.write("test", report, outcome="failed")
+            self.write("test", report, outcome="failed", message=asserted)
         elif report.skipped or expected_to_fail:
             if not hasattr(report, "context"):  # One skipped subtest does not skip its test.
                 self.write("test", report, outcome="skipped")

@@ -66,10 +66,17 @@ def write(log, test, outcome, err):
     if kind == "_SubTest":
         return  # One skipped subtest does not skip its test.
     if kind == "_FailedTest":
-        log.write("broken", suite=test._testMethodName)
+        log.write("broken", suite=test._testMethodName, message=message(err))
         return
     suite, _, name = ("", "", test.id()) if kind == "_ErrorHolder" else test.id().rpartition(".")
-    log.write("test", suite=suite, name=name, outcome=outcome, **(place(test, err) if outcome == "failed" else {}))
+    details = dict(place(test, err), message=message(err)) if outcome == "failed" else {}
+    log.write("test", suite=suite, name=name, outcome=outcome, **details)
+
+
+def message(err):
+    from traceback import format_exception_only
+
+    return "".join(format_exception_only(err[0], err[1])) if isinstance(err, tuple) else ""
 
 
 def place(test, err):
@@ -79,9 +86,6 @@ def place(test, err):
     trace = err[2] if err else None
     while trace:
         if trace.tb_frame.f_code.co_filename == own_file:
-            from traceback import format_exception_only
-
-            message = "".join(format_exception_only(err[0], err[1]))
-            found = dict(file=os.path.abspath(own_file), line=trace.tb_lineno, message=message)
+            found = dict(file=os.path.abspath(own_file), line=trace.tb_lineno)
         trace = trace.tb_next
     return found

@@ -1,5 +1,5 @@
 # Reads "go test -v=test2json", whose result lines start with ^V. Logs the lines that name tests,
-# packages and places, and prints the rest the way go test does with or without -v.
+# packages and places, and the messages that follow them. It prints the rest the way go test does with or without -v.
 
 BEGIN { logfile = ENVIRON["LOG"]; printf "" > logfile; limit = 5000 }
 
@@ -19,7 +19,8 @@ function finish(wanted,    test) {
 }
 
 function plain(line,    owner) {
-	if (line ~ /^(ok  |FAIL|\?   )\t|^\{"|^testing: warning|\.go:[0-9]+/) print line > logfile
+	if (line ~ /\.go:[0-9]+|^got:$/) following = 200
+	if (following-- > 0 || line ~ /^(ok  |FAIL|\?   )\t|^\{"|^testing: warning|^panic: |^fatal error: /) print line > logfile
 	if (verbose) { print line; return }
 	if (line ~ /^(ok  |FAIL|\?   )\t|^\t[^\t]+\t\tcoverage: /) { finish(line ~ /^FAIL/); print line; fflush(); return }
 	owner = line ~ /^    / ? current : ""
@@ -43,6 +44,7 @@ function failed(test, line,    parent, i) {
 function marked(line,    word, part, depth) {
 	if (line ~ /^FAIL\t/) { plain(line); return }
 	print "\026" line > logfile
+	following = 0
 	split(line, word, " ")
 	if (word[1] == "===") {
 		current = word[3]
