@@ -44,6 +44,8 @@ type Options struct {
 	Permissions config.Permissions
 	// Sandboxed says that commands run in a sandbox unless their request says otherwise.
 	Sandboxed bool
+	// Unheld names a file at or beneath an absolute path that no checkpoint could bring back, or returns "". It may be nil.
+	Unheld func(path string) string
 }
 
 // Policy holds one session's mode, rules and grants. It is safe for concurrent use.

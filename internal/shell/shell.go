@@ -86,6 +86,7 @@ type Shell struct {
 	interpreter func() (interpreter, error)
 	// sandboxVariables needs the scratch folder.
 	sandboxVariables func() []string
+	writes           writeLog
 
 	mu       sync.Mutex
 	closed   bool
@@ -213,6 +214,7 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the command: %w", err)
 	}
+	regainSight := s.writes.loseSight()
 	job := newJob(proc, newCapture(s.scratch, s.env.redact, command.Tee))
 	s.running[job] = true
 	if background {
@@ -223,6 +225,7 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 		job.supervise(command)
 		job.result.Sandboxed = s.confines(command)
 		ended()
+		regainSight()
 		s.mu.Lock()
 		delete(s.running, job)
 		s.mu.Unlock()
