@@ -25,6 +25,7 @@ var layers = []string{
 	"runner",
 	"agent acp brief",
 	"judge verify",
+	"trial",
 	"tool model modeltest",
 	"workspace store",
 	"worker",

@@ -1,0 +1,3 @@
+package trial
+
+const plainOnly = 0
