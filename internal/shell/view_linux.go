@@ -8,6 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// overlayCapabilities are what an overlay needs of its mounter, beside the right to mount. In the
+// helper's user namespace they reach the user's own files alone.
+var overlayCapabilities = []uintptr{unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN}
+
 // mountView gives the calling thread the mounts of a view. No path may have a link in it, as that
 // could be an earlier command's work.
 func mountView(mounts []Mount) error {
@@ -52,7 +56,7 @@ func mountView(mounts []Mount) error {
 			return fmt.Errorf("mount %s: %w", mount.At, err)
 		}
 	}
-	return nil
+	return unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) // the command gets no overlayCapabilities
 }
 
 func prepareMount(mount Mount, hold func(string) (string, error)) (func(at string) error, error) {

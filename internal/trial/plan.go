@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"goalpost/internal/shell"
@@ -138,6 +139,7 @@ func fillIn(n, other *node) {
 // excluded keeps Goalpost's own folder in its place, if that is within the project.
 func (p *plan) excluded(path string) *node {
 	if !p.mounted {
+		p.moves = slices.Insert(p.moves, 0, move{path, path})
 		return nil
 	}
 	p.view.Mounts = append(p.view.Mounts, shell.Mount{From: path, At: path})

@@ -122,7 +122,7 @@ func (s *Site) canMount(ctx context.Context, forbidden bool) (bool, error) {
 			return false, err
 		}
 		view := &shell.View{Dir: root, Mounts: []shell.Mount{{From: lower, At: root}, {From: lower, At: root, Upper: upper, Work: work}}}
-		result, err := s.opts.Shell.Run(ctx, shell.Command{Script: ": > old/new", View: view})
+		result, err := s.opts.Shell.Run(ctx, shell.Command{Script: ": > old/new", View: view, Unsandboxed: true})
 		if ctx.Err() != nil || errors.Is(err, shell.ErrClosed) {
 			return false, err
 		}

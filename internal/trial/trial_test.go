@@ -5,12 +5,14 @@ package trial
 import (
 	"context"
 	"os"
+	"runtime"
 	"testing"
 	"time"
 
 	"goalpost/internal/expect"
 	"goalpost/internal/shell"
 	"goalpost/internal/workspace"
+	"goalpost/internal/workspace/disk"
 )
 
 func TestAsAnOrdinaryUser(t *testing.T) { rerunUnprivileged(t, "^TestTrial") }
@@ -183,6 +185,9 @@ func TestTrialSlots(t *testing.T) {
 	everyWay(t, func(w *world) {
 		w.write("file", "stored")
 		w.user("for i in $(seq 150); do echo $i > n$i; done")
+		for disk.StampOf(w.root+"/n150") == disk.Unsettled {
+			runtime.Gosched()
+		}
 		tree := w.snapshot()
 		inode := w.try(tree, "stat -c '%i %z' n1")
 		first := w.open(tree)
