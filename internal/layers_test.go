@@ -32,7 +32,7 @@ var layers = []string{
 	"permit",
 	"shell config",
 	"goal frame wire slash criteriafile picture",
-	"describe",
+	"describe secret",
 	"plaintext lazy",
 	"protocol expect",
 }

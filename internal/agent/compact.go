@@ -44,7 +44,7 @@ func (l *loop) compact(refused bool) error {
 	if err != nil {
 		return err
 	}
-	recap := l.Host.Recap()
+	recap := l.Tools.Secrets().RedactTyped(l.Host.Recap())
 	goal := slices.DeleteFunc(slices.Clone(l.history.attachments), func(a protocol.Attachment) bool { return !l.stillAttached(a) })
 	attachments := goal
 	if l.Mode == worker.Chat {
@@ -52,7 +52,7 @@ func (l *loop) compact(refused bool) error {
 	}
 
 	// A message that the model has yet to see is sent whole, as the recap always is.
-	news := strings.Replace(l.Input, l.Standing, "", 1)
+	news := l.Tools.Secrets().RedactTyped(strings.Replace(l.Input, l.Standing, "", 1))
 	var unseen string
 	if !l.replied {
 		unseen = news

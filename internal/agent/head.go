@@ -40,7 +40,7 @@ func (l *loop) newHead() (*head, error) {
 	}
 	instructions, unread := readInstructions(l.Root)
 	if instructions != "" {
-		system += "\nFollow the project's own instructions, from " + instructionsFile + ":\n" + plaintext.Tagged("instructions", "", l.Tools.Redact(instructions))
+		system += "\nFollow the project's own instructions, from " + instructionsFile + ":\n" + plaintext.Tagged("instructions", "", l.redact(instructions))
 	}
 	if err := errors.Join(unusable, unread); err != nil && !l.delegated {
 		l.warn(err.Error())

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"goalpost/internal/model"
+	"goalpost/internal/secret"
 	"goalpost/internal/tool"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -43,6 +45,8 @@ type history struct {
 	tokens int64
 	// inherited is true if the conversation so far was held by another kind of worker.
 	inherited bool
+	// inheritsMarks is true if a stored message has a secret.Mark, which this process knows nothing of.
+	inheritsMarks bool
 }
 
 func loadHistory(memory worker.Memory) (*history, error) {
@@ -63,6 +67,7 @@ func loadHistory(memory worker.Memory) (*history, error) {
 			return nil, errors.New("this conversation was stored by a newer Goalpost; upgrade to continue it")
 		default:
 			h.apply(r)
+			h.inheritsMarks = h.inheritsMarks || strings.Contains(r.Message.Text, secret.Mark)
 		}
 	}
 	return h, nil
@@ -87,7 +92,7 @@ func (h *history) add(r record) error {
 
 func (h *history) apply(r record) {
 	if r.Head != nil {
-		*h = history{memory: h.memory, request: r.Head.request(), summary: r.Head.Summary}
+		*h = history{memory: h.memory, request: r.Head.request(), summary: r.Head.Summary, inheritsMarks: h.inheritsMarks}
 		h.tokens = model.Estimate(h.request)
 	}
 	h.request.Messages = append(h.request.Messages, r.Message)

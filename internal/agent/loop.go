@@ -41,7 +41,7 @@ func (l *loop) run(ctx context.Context) (closing string, err error) {
 		if err != nil {
 			return closing, err
 		}
-		closing = l.Tools.Redact(reply.Text)
+		closing = l.redact(reply.Text)
 		if len(reply.Calls) == 0 {
 			return closing, nil
 		}
@@ -64,7 +64,7 @@ func (l *loop) settle() error {
 		text := tool.NotRun
 		if i == 0 {
 			text = cutResult
-			l.warn("The call " + l.Tools.Redact(callLine(call)) + " was interrupted. Its effect is unknown, and it is not run again.")
+			l.warn("The call " + l.redact(callLine(call)) + " was interrupted. Its effect is unknown, and it is not run again.")
 		}
 		if err := l.history.add(record{Message: model.ToolResult(call.ID, text, true)}); err != nil {
 			return err
@@ -85,6 +85,7 @@ func (l *loop) open() (err error) {
 			text = plaintext.Paragraphs(l.Host.Recap(), text)
 		}
 	}
+	text = l.Tools.Secrets().RedactTyped(text)
 	attachments := slices.DeleteFunc(slices.Clone(l.Attachments), func(a protocol.Attachment) bool {
 		return slices.Contains(l.history.attachments, a)
 	})
@@ -101,7 +102,7 @@ func (l *loop) open() (err error) {
 
 func (l *loop) withAttachments(text string, attachments []protocol.Attachment, maxBytes int) model.Message {
 	attached, images := tool.Attach(attachments, maxBytes)
-	return model.UserMessage(text+l.Tools.Redact(attached), images...)
+	return model.UserMessage(text+l.redact(attached), images...)
 }
 
 // ask gets and stores the next reply, making room for it if need be.
@@ -141,14 +142,14 @@ func (l *loop) ask() (model.Message, error) {
 // steerAndStream makes one request, and shows the root worker's reply as it comes.
 func (l *loop) steerAndStream(steering string) (model.Reply, error) {
 	if steering != "" {
-		if err := l.history.add(record{Message: model.UserMessage(steering)}); err != nil {
+		if err := l.history.add(record{Message: model.UserMessage(l.Tools.Secrets().RedactTyped(steering))}); err != nil {
 			return model.Reply{}, err
 		}
 	}
 	if l.delegated {
 		return l.stream(l.history.request, model.Hooks{})
 	}
-	live := liveMessage{host: l.Host, redact: l.Tools.Redact}
+	live := liveMessage{host: l.Host, redact: l.redact}
 	defer live.finish()
 	return l.stream(l.history.request, model.Hooks{Text: live.extend, Restart: live.restart})
 }
@@ -178,7 +179,7 @@ func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
 		return model.ToolResult(call.ID, tool.NotRun, true)
 	}
 	result := l.Tools.Run(ctx, tool.Caller{
-		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate,
+		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate, InheritsMarks: l.history.inheritsMarks,
 		// An eighth of the window.
 		MaxOutput: int(l.Model.ContextWindow()) * model.BytesPerToken / 8,
 	}, tool.Call{Name: call.Name, Arguments: call.Arguments, Invalid: call.Invalid})
@@ -186,8 +187,10 @@ func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
 	return model.ToolResult(call.ID, result.Text, result.Failed, result.Images...)
 }
 
+func (l *loop) redact(text string) string { return l.Tools.Secrets().Redact(text) }
+
 func (l *loop) warn(text string) { l.show(protocol.ItemWarning, text) }
 
 func (l *loop) show(kind protocol.ItemKind, text string) {
-	l.Host.Show(protocol.Item{ID: l.Host.NewItemID(), Kind: kind, Text: plaintext.Clean(l.Tools.Redact(text))})
+	l.Host.Show(protocol.Item{ID: l.Host.NewItemID(), Kind: kind, Text: plaintext.Clean(l.redact(text))})
 }

@@ -11,7 +11,7 @@ import (
 
 // delegate runs a task worker in a context of its own, under the same host, limits and mode.
 func (l *loop) delegate(ctx context.Context, prompt string) (tool.Result, error) {
-	task := &loop{Options: l.Options, Turn: l.Turn, history: &history{}, delegated: true, requests: l.requests}
+	task := &loop{Options: l.Options, Turn: l.Turn, history: &history{inheritsMarks: l.history.inheritsMarks}, delegated: true, requests: l.requests}
 	task.Input, task.Attachments = prompt, nil
 	// The user's constraints bind a task worker too.
 	if recap := l.Host.Recap(); recap != "" {

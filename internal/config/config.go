@@ -97,7 +97,7 @@ type Permissions struct {
 	Deny  []string       `toml:"deny"`
 	// Writable are further folders that commands and tools may write to.
 	Writable []string `toml:"writable"`
-	// Env names the secret variables that commands may have.
+	// Env names the secret variables that commands may have. A * stands for any text.
 	Env []string `toml:"env"`
 }
 

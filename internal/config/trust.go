@@ -26,7 +26,7 @@ func (c *Config) addProject(project string) error {
 	}
 
 	user := *c
-	c.Permissions.Allow, c.Permissions.Ask, c.Permissions.Deny, c.Permissions.Writable, c.Jobs = nil, nil, nil, nil, nil
+	c.Permissions, c.Jobs = Permissions{Mode: user.Permissions.Mode}, nil
 	if record, _ := os.ReadFile(trustPath(c.Home, project)); string(record) == settings.trustRecord() {
 		if err := settings.decodeOnto(c); err != nil {
 			return err
@@ -50,6 +50,7 @@ func (c *Config) addProject(project string) error {
 	c.Permissions.Ask = slices.Concat(user.Permissions.Ask, c.Permissions.Ask)
 	c.Permissions.Deny = slices.Concat(user.Permissions.Deny, c.Permissions.Deny)
 	c.Permissions.Writable = slices.Concat(user.Permissions.Writable, c.Permissions.Writable)
+	c.Permissions.Env = slices.Concat(user.Permissions.Env, c.Permissions.Env)
 	c.Jobs = slices.Concat(user.Jobs, c.Jobs)
 	return nil
 }

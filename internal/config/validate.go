@@ -24,6 +24,12 @@ func (c *Config) validate() error {
 	if mode := c.Permissions.Mode; mode != ModeAuto && mode != ModeAsk && mode != ModeFull {
 		return fmt.Errorf("the permission mode must be auto, ask or full, not %q", mode)
 	}
+	for i, name := range c.Permissions.Env {
+		if name == "" || strings.ContainsAny(name, "=$ ") {
+			// The entry is not quoted, since it may have a value in it.
+			return fmt.Errorf(`[permissions] env takes the names of variables, such as "GITHUB_TOKEN" or "AWS_*", and entry %d is not one`, i+1)
+		}
+	}
 	for name, value := range map[string]float64{
 		"[session] max_cost_usd":     c.Session.MaxCostUSD,
 		"[judge] timeout":            c.Judge.TimeoutSeconds,

@@ -11,8 +11,8 @@ import (
 	"goalpost/protocol"
 )
 
-// Command runs the user's own shell command, outside the sandbox, and shows its output to the
-// worker's next turn. What it changes counts as the user's work.
+// Command runs the user's own shell command, outside the sandbox and with their variables, and shows
+// its output to the worker's next turn. What it changes counts as the user's work.
 func (s *Session) Command(script string) error {
 	if strings.TrimSpace(script) == "" {
 		return protocol.Invalid("there is no command after the !")
@@ -25,10 +25,11 @@ func (s *Session) Command(script string) error {
 		if err != nil {
 			return err
 		}
-		if err := s.interject("!" + script); err != nil {
+		typed := "!" + k.shell.Redact(script)
+		if err := s.interject(typed); err != nil {
 			return err
 		}
-		if err := s.showTyped(protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: "!" + script}); err != nil {
+		if err := s.showTyped(protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: typed}); err != nil {
 			return err
 		}
 		s.launch(&job{kit: k}, func(j *job) error { return j.runCommand(script) })
@@ -37,16 +38,16 @@ func (s *Session) Command(script string) error {
 }
 
 func (j *job) runCommand(script string) error {
-	result, err := j.runShown(shell.Command{Script: script, Unsandboxed: true})
+	result, err := j.runShown(shell.Command{Script: script, Unsandboxed: true, Env: j.kit.shell.Withheld()})
 	j.s.mu.Lock()
 	defer j.s.mu.Unlock()
-	return errors.Join(err, j.s.record(kindAside, brief.UserCommand(script, result.ExitCode, result.Output)))
+	return errors.Join(err, j.s.record(kindAside, brief.UserCommand(j.kit.shell.Redact(script), result.ExitCode, result.Output)))
 }
 
 // runShown runs a command of the user's as a step of the conversation.
 func (j *job) runShown(command shell.Command) (shell.Result, error) {
 	s, id := j.s, store.NewID()
-	step := protocol.ToolStep{Name: "bash", Title: plaintext.Line(command.Script, 200), State: protocol.ToolRunning}
+	step := protocol.ToolStep{Name: "bash", Title: plaintext.Line(j.kit.shell.Redact(command.Script), 200), State: protocol.ToolRunning}
 	s.mu.Lock()
 	s.show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: new(step)})
 	s.mu.Unlock()

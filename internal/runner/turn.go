@@ -57,9 +57,10 @@ type turn struct {
 var _ worker.Host = (*turn)(nil)
 
 func newTurn(j *job, mode worker.Mode, title string) *turn {
+	title = plaintext.Line(j.kit.shell.Secrets().RedactTyped(title), 80)
 	j.s.mu.Lock()
 	defer j.s.mu.Unlock()
-	return &turn{job: j, mode: mode, title: plaintext.Line(title, 80), before: j.s.journal.Head()}
+	return &turn{job: j, mode: mode, title: title, before: j.s.journal.Head()}
 }
 
 // take runs the worker once. A second call continues the same turn.

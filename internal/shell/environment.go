@@ -1,19 +1,12 @@
 package shell
 
 import (
-	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
-)
+	"sync"
 
-const (
-	// minSecretBytes keeps placeholder keys, such as the "ollama" that a local server wants, from
-	// being blanked out of ordinary text.
-	minSecretBytes = 8
-	// minRealKeyBytes keeps longer ones, such as "lm-studio", from costing the user their PATH.
-	minRealKeyBytes = 20
-
-	redacted = "[redacted]"
+	"goalpost/internal/secret"
 )
 
 // modelKeys are the variables in which well-known model providers expect a key.
@@ -41,41 +34,51 @@ var unattended = []string{
 // environment is the user's environment with its secrets taken out.
 type environment struct {
 	clean []string
-	// secret are the NAME=value pairs that were taken out, and values is longest first.
-	secret, values []string
+	// secret are the NAME=value pairs that were taken out, and withheld those of them that are not Goalpost's own keys.
+	secret, withheld []string
+	redactor         *secret.Redactor
 }
 
 func newEnvironment(opts Options) environment {
-	environ, secretNames := opts.Environ, opts.SecretVariables
-	var env environment
-	isSecret := func(name string) bool {
-		same := func(other string) bool { return strings.EqualFold(name, other) }
-		return slices.ContainsFunc(modelKeys, same) || slices.ContainsFunc(secretNames, same)
-	}
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		if value = strings.TrimSpace(value); isSecret(name) && len(value) >= minSecretBytes {
-			env.values = append(env.values, value)
-		}
-	}
-	slices.SortFunc(env.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
+	keys := slices.Concat(modelKeys, opts.SecretVariables)
+	getenv := environment{clean: opts.Environ}.get
+	secrets, own := secret.Variables(opts.Environ, keys), secret.KeyVariables(opts.Environ, keys)
+	forInstalls := sync.OnceValue(func() []string { return secret.ForInstalls(opts.Root, getenv("HOME"), getenv) })
+	env := environment{redactor: secret.New(func() secret.Sources {
+		return secret.Sources{Environ: opts.Environ, Keys: keys, Project: opts.Root, UserHome: getenv("HOME"), Files: settingsAround(opts, getenv("HOME"))}
+	})}
+	for _, pair := range opts.Environ {
+		name, _, _ := strings.Cut(pair, "=")
 		switch {
-		case isSecret(name) || env.holdsKey(value):
-			env.secret = append(env.secret, pair)
-		case name != "BASH_ENV": // it would run a file before the process has been secured
+		case name == "BASH_ENV": // it would run a file before the process has been secured
+		case !slices.Contains(secrets, pair), slices.Contains(opts.PassedVariables, name):
 			env.clean = append(env.clean, pair)
+		case slices.Contains(own, pair): // no pattern gives these away
+			env.secret = append(env.secret, pair)
+		case secret.Names(opts.PassedVariables, name), secret.Names(forInstalls(), name):
+			env.clean = append(env.clean, pair)
+		default:
+			env.secret, env.withheld = append(env.secret, pair), append(env.withheld, pair)
 		}
 	}
 	return env
 }
 
-// holdsKey reports whether another variable's value is a copy of a key, or has one in it.
-func (e environment) holdsKey(value string) bool {
-	return slices.ContainsFunc(e.values, func(key string) bool {
-		return value == key || len(key) >= minRealKeyBytes && strings.Contains(value, key)
-	})
+// settingsAround lists Goalpost's and git's settings, and the secret files at the top of the
+// repository, which lies elsewhere for a subfolder or a background run.
+func settingsAround(opts Options, userHome string) []string {
+	files := []string{filepath.Join(opts.Root, ".goalpost", "config.toml")}
+	if opts.Home != "" {
+		files = append(files, filepath.Join(opts.Home, "config.toml"))
+	}
+	git := gitFolder(opts.Root, userHome)
+	if git == "" {
+		git = filepath.Join(opts.Root, ".git")
+	}
+	for _, name := range []string{"config", "../.env", "../.env.local", "../.envrc", "../.npmrc"} {
+		files = append(files, filepath.Join(git, name))
+	}
+	return files
 }
 
 func (e environment) get(name string) string {
@@ -87,44 +90,14 @@ func (e environment) get(name string) string {
 	return ""
 }
 
-func (e environment) redact(text string) string {
-	for _, value := range e.values {
-		text = withoutPieces(strings.ReplaceAll(text, value, redacted), value)
-	}
-	return text
-}
+func (e environment) redact(text string) string { return e.redactor.Redact(text) }
 
-// withoutPieces blanks what is left of a key that something has cut or wrapped: any piece of at
-// least minRealKeyBytes. Each such piece holds a whole one of the key's blocks of half that size.
-func withoutPieces(text, key string) string {
-	const block = minRealKeyBytes / 2
-	for at := 0; len(key) > minRealKeyBytes && at+block <= len(key); at += block {
-		var kept strings.Builder
-		done := 0
-		for from := 0; ; {
-			found := strings.Index(text[from:], key[at:at+block])
-			if found < 0 {
-				break
-			}
-			found += from
-			start, end, shift := found, found+block, at-found
-			for start > done && start+shift > 0 && text[start-1] == key[start+shift-1] {
-				start--
-			}
-			for end < len(text) && end+shift < len(key) && text[end] == key[end+shift] {
-				end++
-			}
-			if from = found + 1; end-start >= minRealKeyBytes {
-				kept.WriteString(text[done:start] + redacted)
-				done, from = end, end
-			}
-		}
-		if done > 0 {
-			text = kept.String() + text[done:]
-		}
-	}
-	return text
-}
+// Secrets returns the redactor behind Redact.
+func (s *Shell) Secrets() *secret.Redactor { return s.env.redactor }
+
+// Withheld returns the user's secret variables that commands do not get, as NAME=value pairs. They
+// are for what the user runs or has set up. The keys of models and MCP servers are not among them.
+func (s *Shell) Withheld() []string { return slices.Clone(s.env.withheld) }
 
 // WithVariables returns a copy of an environment with more variables in it.
 func WithVariables(env []string, variables map[string]string) []string {

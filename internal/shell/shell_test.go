@@ -175,19 +175,3 @@ func moveOutOfTemp(b *testing.B, w *world) {
 	w.Environ = append(w.Environ, "HOME="+base)
 	b.Setenv("HOME", base)
 }
-
-func TestAPieceOfAKeyIsRedactedToo(t *testing.T) {
-	const key = "sk-fake-0123456789abcdefghijklmnopqrstuvwxyz"
-	env := newEnvironment(Options{Environ: []string{"OPENAI_API_KEY=" + key}})
-	for start := range len(key) {
-		for end := start; end <= len(key); end++ {
-			piece, want := key[start:end], redacted
-			if len(piece) < minRealKeyBytes {
-				want = piece
-			}
-			if got := env.redact("<" + piece + "|" + piece); got != "<"+want+"|"+want {
-				t.Fatalf("%q became %q", piece, got)
-			}
-		}
-	}
-}

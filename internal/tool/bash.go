@@ -63,7 +63,7 @@ func (in invocation) bash(a bashArguments) (step, error) {
 			}
 			command.Timeout = a.timeout()
 			ended, err := in.shell.Run(ctx, command)
-			return commandResult(a.Command, ended), err
+			return in.commandResult(a.Command, ended), err
 		},
 	}, nil
 }
@@ -102,7 +102,7 @@ func (in invocation) job(a bashArguments) (step, error) {
 			defer cancel()
 			if ended, err := job.Wait(wait); err == nil {
 				in.jobs.Delete(a.Job)
-				return commandResult(script.(string), ended), nil
+				return in.commandResult(script.(string), ended), nil
 			}
 			return Result{Text: job.Output() + "\n[The job has not ended. Wait again, or kill it.]"}, nil
 		}
@@ -112,7 +112,7 @@ func (in invocation) job(a bashArguments) (step, error) {
 	return planned, nil
 }
 
-func commandResult(script string, ended shell.Result) Result {
+func (b *Box) commandResult(script string, ended shell.Result) Result {
 	text := strings.TrimRight(ended.Output, "\n")
 	if ended.OverflowPath != "" {
 		text += "\n[More of the output is in " + ended.OverflowPath + "]"
@@ -123,6 +123,9 @@ func commandResult(script string, ended shell.Result) Result {
 	if ended.Sandboxed && ended.ExitCode != 0 && isDenial(text) {
 		text += "\n[The sandbox lets a command write only to $TMPDIR, package caches and, once criteria are drafted, the project. " +
 			"Install tools there, such as into a virtual environment, or ask the user's leave with unsandboxed.]"
+	}
+	if ended.ExitCode != 0 {
+		text += b.withheldNote(script + "\n" + ended.Output)
 	}
 	switch {
 	case ended.TimedOut:

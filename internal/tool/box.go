@@ -12,6 +12,7 @@ import (
 	"goalpost/internal/permit"
 	"goalpost/internal/picture"
 	"goalpost/internal/plaintext"
+	"goalpost/internal/secret"
 	"goalpost/internal/shell"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -57,8 +58,8 @@ func NewBox(options Options) *Box {
 // Forget drops what is known about the files that were read, once the model no longer has their text.
 func (b *Box) Forget() { b.seen.forget() }
 
-// Redact removes the values of secret variables from text.
-func (b *Box) Redact(text string) string { return b.shell.Redact(text) }
+// Secrets returns what blanks the secrets in the tools' results.
+func (b *Box) Secrets() *secret.Redactor { return b.shell.Secrets() }
 
 // Caller is the worker that makes a call.
 type Caller struct {
@@ -69,6 +70,8 @@ type Caller struct {
 	Delegate func(ctx context.Context, prompt string) (Result, error)
 	// MaxOutput lowers the package's MaxOutput for a small context window.
 	MaxOutput int
+	// InheritsMarks is true if the worker's context came from an earlier process with a secret.Mark in it.
+	InheritsMarks bool
 }
 
 // Call is a model's request to run a tool. Its arguments are JSON, but need not be valid.
@@ -105,15 +108,20 @@ type step struct {
 type invocation struct {
 	*Box
 	Caller
+	// literal is true if the model has said that each new secret.Mark in the call is meant as text.
+	literal bool
 }
 
 // Run carries out one call. Every failure is a result that tells the model how to go on.
 func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	caller.MaxOutput = min(cmp.Or(caller.MaxOutput, MaxOutput), MaxOutput)
 	call.Arguments = cmp.Or(strings.TrimSpace(call.Arguments), "{}")
-	in, host := invocation{b, caller}, caller.Host
+	in, host := invocation{Box: b, Caller: caller, literal: isLiteral(call)}, caller.Host
 
 	planned, err := in.plan(call)
+	if err == nil {
+		err = in.checkMarks(call, planned)
+	}
 	shown := protocol.ToolStep{
 		Name: plaintext.Line(call.Name, MaxTitle), Title: plaintext.Line(b.shell.Redact(planned.title), MaxTitle),
 		State: protocol.ToolRunning, Path: planned.request.Path, Delegated: caller.Delegated,

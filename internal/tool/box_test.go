@@ -189,7 +189,6 @@ func TestSecretsAreRemoved(t *testing.T) {
 			t.Errorf("got %q", text)
 		}
 	}
-	b.fails("write", args{"path": "a", "content": "key [redacted]\nmore"}, "would erase it")
 	if heard, _ := json.Marshal(b.host.Take()); strings.Contains(string(heard), fakeKey) {
 		t.Errorf("the host was shown the key: %s", heard)
 	}
@@ -201,7 +200,7 @@ func FuzzPlan(f *testing.F) {
 	b := newBench(f)
 	f.Fuzz(func(t *testing.T, arguments string) {
 		for _, definition := range builtIn() {
-			planned, err := invocation{b.box, b.caller}.plan(Call{Name: definition.Name, Arguments: arguments})
+			planned, err := invocation{Box: b.box, Caller: b.caller}.plan(Call{Name: definition.Name, Arguments: arguments})
 			if err == nil && (planned.run == nil || !json.Valid([]byte(arguments))) {
 				t.Errorf("%s accepted %q", definition.Name, arguments)
 			}

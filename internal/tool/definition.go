@@ -59,6 +59,15 @@ func GoalDefinitions() []Definition {
 func (b *Box) Definitions(ctx context.Context, delegated bool) ([]Definition, error) {
 	own := slices.DeleteFunc(slices.Clone(builtIn()), func(d Definition) bool { return delegated && isRootOnly(d.Name) })
 	added, err := b.mcp.definitions(ctx)
+	for i := range added {
+		added[i].Description = b.shell.Redact(added[i].Description)
+		// A default may be a key. A mark has no quote in it, but it could take the place of an escape's second half.
+		if schema := []byte(b.shell.Redact(string(added[i].Schema))); json.Valid(schema) {
+			added[i].Schema = schema
+		} else {
+			added[i].Schema = json.RawMessage(`{"type":"object"}`)
+		}
+	}
 	return append(own, added...), err
 }
 

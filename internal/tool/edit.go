@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goalpost/internal/plaintext"
+	"goalpost/internal/secret"
 )
 
 func (in invocation) write(a struct{ Path, Content string }) (step, error) {
@@ -22,11 +23,16 @@ func (in invocation) write(a struct{ Path, Content string }) (step, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		if strings.Contains(a.Content, "[redacted]") && in.Redact(string(old)) != string(old) {
-			return Result{}, errors.New("the file holds a secret that you were shown as [redacted], and this would erase it. Use edit")
+		content := a.Content
+		if strings.Contains(content, secret.Mark) {
+			oldText, _, _ := decode(old) // A file that is not text was never shown.
+			view := in.Secrets().View(toLF(oldText))
+			if content, err = in.restore(view, 0, len(view.Text), content); err != nil {
+				return Result{}, err
+			}
 		}
 		return Result{Text: verb + in.display(path), shown: Diff("", a.Content)},
-			in.save(path, storedLike(old, a.Content), info)
+			in.save(path, storedLike(old, content), info)
 	})
 }
 
@@ -82,57 +88,78 @@ func (in invocation) edit(a editArguments) (step, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		text, count, err := replace(text, a)
+		changes, err := in.locate(toLF(text), a)
 		if err != nil {
 			return Result{}, err
 		}
-		if data, err = stored.encode(text); err != nil {
+		if data, err = stored.encode(replace(text, changes)); err != nil {
 			return Result{}, err
 		}
 		result := Result{Text: "Edited " + in.display(path), shown: Diff(a.Old, a.New)}
-		if count > 1 {
-			result.Text += fmt.Sprintf(" in %d places", count)
+		if len(changes) > 1 {
+			result.Text += fmt.Sprintf(" in %d places", len(changes))
 		}
 		return result, in.save(path, data, info)
 	})
 }
 
-// replace matches whatever the line ends are. New text gets those of the line that it starts on,
-// and the rest of the file keeps its own.
-func replace(text string, a editArguments) (string, int, error) {
-	plain := toLF(text)
-	count := strings.Count(plain, a.Old)
-	switch {
-	case count == 0:
-		return "", 0, notFound(plain, a.Old)
-	case count > 1 && !a.All:
-		return "", 0, fmt.Errorf("old occurs %d times. Add lines around it until it is unique, or set all", count)
+// change puts text in place of a part of a file. Its offsets count each line end as one byte.
+type change struct {
+	start, end int
+	text       string
+}
+
+// locate finds an edit's places in the file as it was shown, so that none lies within a secret. A
+// model that quotes a secret itself, having written it, is understood too.
+func (in invocation) locate(plain string, a editArguments) (changes []change, err error) {
+	view := secret.Plain(plain)
+	places := view.Places(a.Old)
+	if len(places) != 1 || strings.Contains(a.Old, secret.Mark) {
+		shown := in.Secrets().View(plain)
+		if visible := shown.Places(a.Old); len(visible) > 0 {
+			view, places = shown, visible
+		} else if len(places) == 0 {
+			return nil, notFound(shown.Text, a.Old)
+		}
 	}
+	if len(places) > 1 && !a.All {
+		return nil, fmt.Errorf("old occurs %d times. Add lines around it until it is unique, or set all", len(places))
+	}
+	for _, at := range places {
+		text, err := in.restore(view, at, at+len(a.Old), a.New)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, change{view.Original(at), view.Original(at + len(a.Old)), text})
+	}
+	return changes, nil
+}
+
+// replace makes changes whatever the line ends are. New text gets those of the line that it starts
+// on, and the rest of the file keeps its own.
+func replace(text string, changes []change) string {
 	var out strings.Builder
-	at := 0 // the offset in text of what is left of plain
-	advance := func(plainBytes int) {
-		for range plainBytes {
+	at, plainAt := 0, 0 // one place, as an offset in text and as a change would give it
+	advanceTo := func(offset int) {
+		for ; plainAt < offset; plainAt++ {
 			if strings.HasPrefix(text[at:], "\r\n") {
 				at++
 			}
 			at++
 		}
 	}
-	mixed := len(plain) < len(text)
-	for range count {
-		before, after, _ := strings.Cut(plain, a.Old)
-		start := at
-		advance(len(before))
-		out.WriteString(text[start:at])
-		if mixed && strings.Contains(a.New, "\n") && endsInCRLF(text, at) {
-			out.WriteString(toCRLF(a.New))
-		} else {
-			out.WriteString(a.New)
+	mixed := strings.Contains(text, "\r\n")
+	for _, c := range changes {
+		kept := at
+		advanceTo(c.start)
+		out.WriteString(text[kept:at])
+		if mixed && strings.Contains(c.text, "\n") && endsInCRLF(text, at) {
+			c.text = toCRLF(c.text)
 		}
-		advance(len(a.Old))
-		plain = after
+		out.WriteString(c.text)
+		advanceTo(c.end)
 	}
-	return out.String() + text[at:], count, nil
+	return out.String() + text[at:]
 }
 
 // notFound shows the lines that were probably meant, which saves the model a read.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"goalpost/internal/expect"
+	"goalpost/internal/secret"
 	"goalpost/internal/permit"
 	"goalpost/internal/picture"
 )
@@ -51,8 +52,11 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		withoutCR := strings.NewReplacer("\r", "").Replace
-		got, _, err := replace(text, editArguments{Old: old, New: replacement, All: true})
-		if want := strings.ReplaceAll(toLF(text), old, replacement); err == nil && withoutCR(got) != withoutCR(want) {
+		var changes []change
+		for _, at := range secret.Plain(toLF(text)).Places(old) {
+			changes = append(changes, change{at, at + len(old), replacement})
+		}
+		if got, want := replace(text, changes), strings.ReplaceAll(toLF(text), old, replacement); withoutCR(got) != withoutCR(want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

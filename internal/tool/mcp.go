@@ -172,7 +172,7 @@ func (s *server) open(life context.Context, c *connection) error {
 	if s.config.URL != "" {
 		return s.dial(life, c)
 	}
-	program, err := s.shell.Launch(s.config.Command, shell.WithVariables(s.shell.Environ(), s.config.Env))
+	program, err := s.shell.Launch(s.config.Command, shell.WithVariables(slices.Concat(s.shell.Environ(), s.shell.Withheld()), s.config.Env))
 	if err != nil {
 		return err
 	}

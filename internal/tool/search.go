@@ -20,6 +20,7 @@ import (
 
 	"goalpost/internal/permit"
 	"goalpost/internal/plaintext"
+	"goalpost/internal/secret"
 )
 
 const (
@@ -54,17 +55,17 @@ func (in invocation) find(ctx context.Context, start, glob string, m *matcher) (
 		return Result{}, err
 	}
 	// A file that is named has had the host's leave. Those in a folder have not.
-	files, whole, secret := []string{start}, true, func(string) bool { return false }
+	files, whole, withheld := []string{start}, true, func(string) bool { return false }
 	if info.IsDir() {
 		files, whole = listFiles(ctx, in.root, start, func(file string) bool { return in.globMatches(glob, start, file) })
-		secret = in.withheld
+		withheld = in.withheld
 	} else if !info.Mode().IsRegular() {
 		return Result{}, fmt.Errorf("%s is not a regular file", start)
 	}
 
 	var lines []string
 	if m != nil {
-		lines = in.grep(ctx, files, m, secret)
+		lines = in.grep(ctx, files, m, withheld)
 	} else {
 		for _, file := range files[:min(len(files), maxMatches+1)] {
 			lines = append(lines, in.display(file))
@@ -83,7 +84,7 @@ func (in invocation) find(ctx context.Context, start, glob string, m *matcher) (
 
 // withheld reports whether a search must not quote a file: reading it would need the user's leave.
 func (in invocation) withheld(file string) bool {
-	return permit.IsSecret(in.display(file)) ||
+	return secret.IsFile(in.display(file)) ||
 		in.policy != nil && in.policy.Decide(permit.Request{Tool: "read", Path: file}, in.Readable).Effect != permit.Allow
 }
 
@@ -103,7 +104,7 @@ func (b *Box) globMatches(glob, folder, file string) bool {
 
 // grep returns the matching lines in the files' order, and stops soon after maxMatches. Files are
 // taken in order too, so the first matches are the same whatever the timing.
-func (b *Box) grep(ctx context.Context, files []string, m *matcher, secret func(file string) bool) []string {
+func (b *Box) grep(ctx context.Context, files []string, m *matcher, withheld func(file string) bool) []string {
 	found := make([][]string, len(files))
 	var next, count atomic.Int64
 	var readers sync.WaitGroup
@@ -116,7 +117,7 @@ func (b *Box) grep(ctx context.Context, files []string, m *matcher, secret func(
 					return
 				}
 				for number, line := range m.lines(readSearchable(files[i], &buffer)) {
-					if len(found[i]) > maxMatches || found[i] == nil && secret(files[i]) {
+					if len(found[i]) > maxMatches || found[i] == nil && withheld(files[i]) {
 						break
 					}
 					found[i] = append(found[i], fmt.Sprintf("%s:%d: %s", b.display(files[i]), number, b.excerpt(line, m)))
