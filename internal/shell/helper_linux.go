@@ -69,6 +69,9 @@ func throughHelper(cmd *exec.Cmd, all zones, mounts []Mount) *exec.Cmd {
 		args = append(args, fmt.Sprintf("%d%s", zone.access, zone.path))
 	}
 	cmd.Path, cmd.Args, cmd.SysProcAttr = "/proc/self/exe", slices.Concat(args, []string{"--", cmd.Dir}, cmd.Args), inUserNamespace()
+	if len(mounts) > 0 {
+		cmd.SysProcAttr.AmbientCaps = append(cmd.SysProcAttr.AmbientCaps, overlayCapabilities...)
+	}
 	return cmd
 }
 
