@@ -26,7 +26,7 @@ var layers = []string{
 	"agent acp brief",
 	"judge verify",
 	"trial",
-	"tool model modeltest",
+	"tool model modeltest suite",
 	"workspace store",
 	"worker",
 	"permit",

@@ -96,38 +96,3 @@ func TestDetectedChecksAreFixed(t *testing.T) {
 	f.equal("npm test", project[0].Command)
 	f.equal(1, len(project[0].Regressions))
 }
-
-func TestDetect(t *testing.T) {
-	t.Parallel()
-	const unit = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
-	const pytest = "python -m pytest -q --continue-on-collection-errors"
-	for _, c := range []struct {
-		project files
-		want    []string
-	}{
-		{files{"README.md": ""}, nil},
-		{files{"go.mod": "", "Makefile": "test:\n", "testdata/x/package.json": `{"scripts": {"test": "x"}}`}, []string{"go test ./..."}},
-		{files{"package.json": "\ufeff" + `{"scripts": {"test": "jest", "typecheck": "tsc"}}`}, []string{"npm test", "npm run typecheck"}},
-		{files{"package.json": `{"scripts": {"test": "jest"}}`, "pnpm-lock.yaml": "", "bin/pnpm": ""}, []string{"pnpm test"}},
-		{files{"package.json": `{"scripts": {"test": "jest"}, "packageManager": "yarn@4"}`, "bin/yarn": ""}, []string{"yarn test"}},
-		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, nil},
-		{files{"test_a.py": "def test_a(): pass"}, []string{pytest}},
-		{files{"pyproject.toml": "[tool.pytest.ini_options]", "src/a.py": "", "tests/test_a.py": unit}, []string{`PYTHONPATH="src:$PYTHONPATH" ` + pytest}},
-		{files{"test_a.py": unit, ".venv/bin/python": ""}, []string{".venv/bin/python -m unittest"}},
-		{files{"tests/test_a.py": unit}, []string{"python -m unittest discover -s tests"}},
-		{files{"tests/test_a.py": unit, "tests/__init__.py": ""}, []string{"python -m unittest"}},
-		{files{"manage.py": "", "app/tests.py": unit}, []string{"python manage.py test"}},
-		{files{"Cargo.toml": "", "a/Cargo.toml": ""}, []string{"cargo test --workspace --no-fail-fast"}},
-		{files{"pom.xml": "", "mvnw": ""}, []string{"./mvnw -B -q --fail-at-end test"}},
-		{files{"build.gradle.kts": ""}, []string{"gradle test --continue"}},
-		{files{"Makefile": "test := no\r\nall check: a\r\n"}, []string{"make check"}},
-		{files{"api/go.mod": "", "api/sub/go.mod": "", "ml/setup.py": "", "ml/test_a.py": unit, "apps/my web/package.json": `{"scripts": {"test": "x"}}`},
-			[]string{"cd api && go test ./...", "cd 'apps/my web' && npm test", "cd ml && python -m unittest"}},
-	} {
-		f := newFixture(t, c.project)
-		f.environ = []string{"PATH=" + f.opts.Root + "/bin"}
-		got, err := f.detect(f.scan())
-		f.must(err)
-		f.equal(c.want, got)
-	}
-}
