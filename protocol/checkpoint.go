@@ -53,10 +53,19 @@ type RewindPreview struct {
 	Revert  []string `json:"revert"`
 	Remove  []string `json:"remove"`
 	Restore []string `json:"restore"`
-	// UserFiles were changed while the agent was not acting. They are kept unless included.
+	// UserFiles were not changed by the agent alone. They are kept unless included.
 	UserFiles []string `json:"userFiles"`
+	// UnsureFiles are those of revert, remove and restore that changed during a call whose writes are not
+	// known, so that the user may have changed them. They are rewound unless excluded.
+	UnsureFiles []string `json:"unsureFiles,omitempty"`
+	// Ignored are those of the files above that checkpoint/read does not give, as ignore rules cover them.
+	Ignored []string `json:"ignored,omitempty"`
 	// Skipped cannot be rewound without losing something.
 	Skipped []SkippedFile `json:"skipped"`
+	// Plan stands for these lists, for checkpoint/rewind.
+	Plan string `json:"plan,omitempty"`
+	// Outdated is true in the result of a rewind that did nothing, since its plan no longer held. It is a new preview.
+	Outdated bool `json:"outdated,omitzero"`
 	// Interrupted is true if this rewind was begun and cut short. Rewinding finishes it; undo reverses it.
 	Interrupted bool `json:"interrupted,omitzero"`
 	// MovedFiles and MovedConversation say, in the result of a rewind, what it applied to.
@@ -68,6 +77,20 @@ type RewindPreview struct {
 type SkippedFile struct {
 	Path  string `json:"path"`
 	Cause string `json:"cause"`
+	// Lost is true if what the file was at the checkpoint is stored nowhere.
+	Lost bool `json:"lost,omitzero"`
+}
+
+// The user's own edits.
+var (
+	// EditorDidSave says that the user has saved a file. A rewind then keeps it, whatever was running.
+	EditorDidSave = ClientNotification[SavedParams]{"editor/didSave"}
+)
+
+// SavedParams name a file that the user has saved.
+type SavedParams struct {
+	// Path is absolute.
+	Path string `json:"path"`
 }
 
 // FileContent is a file in a stored tree.

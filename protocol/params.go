@@ -152,6 +152,10 @@ type RewindParams struct {
 	Conversation bool `json:"conversation,omitzero"`
 	// Include names those of the preview's userFiles that are to be rewound too.
 	Include []string `json:"include,omitempty"`
+	// Exclude names files of the preview, such as its unsureFiles, that are to stay as they are.
+	Exclude []string `json:"exclude,omitempty"`
+	// Plan is the preview's. If the files to rewind are no longer those, nothing is rewound, and the result is a new preview.
+	Plan string `json:"plan,omitempty"`
 }
 
 // ReadParams name a file in a stored tree.

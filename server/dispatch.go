@@ -132,6 +132,7 @@ func handlers() map[string]handler {
 		lsp.MethodWorkspaceExecuteCommand:      decoding((*server).executeCommand),
 		lsp.MethodWindowWorkDoneProgressCancel: decoding((*server).cancelProgress),
 		protocol.EditorDidChangeUnsaved.Name:   decoding((*server).setUnsaved),
+		protocol.EditorDidSave.Name:            decoding((*server).saved),
 	}
 	route(table, protocol.GoalStart, (*server).startGoal)
 	route(table, protocol.GoalGet, (*server).getGoal)

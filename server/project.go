@@ -49,6 +49,9 @@ func (s *server) files(ctx context.Context, target protocol.Target) ([]string, e
 }
 
 func (s *server) setUnsaved(_ context.Context, params protocol.UnsavedParams) (protocol.None, error) {
-	s.host.SetUnsaved(params.Paths)
-	return protocol.None{}, nil
+	return protocol.None{}, s.host.SetUnsaved(params.Paths)
+}
+
+func (s *server) saved(_ context.Context, params protocol.SavedParams) (protocol.None, error) {
+	return protocol.None{}, s.host.Saved(params.Path)
 }

@@ -17,7 +17,7 @@ import (
 
 func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (applied protocol.Applied, err error) {
 	err = s.withIdleRun(ctx, params.ID, false, func(run *background.Run, session *runner.Session) (err error) {
-		guard := background.Guard{Unsaved: s.host.Unsaved, Checkpoint: func(change func() error) (covers func(string) bool, err error) {
+		guard := background.Guard{Unsaved: s.host.Unsaved(s.host.Project), Checkpoint: func(change func() error) (covers func(string) bool, err error) {
 			applied.SessionID, covers, err = s.host.Undoably(ctx, run.Project, "Apply run "+run.ID, change)
 			run.UndoSession = applied.SessionID // which is stored only if the apply succeeds
 			return covers, err

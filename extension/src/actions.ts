@@ -42,8 +42,12 @@ export function viewActions(projects: Projects, drafts: Drafts): Handlers {
     },
     async rewind(params) {
       const project = projects.required;
-      const { skipped } = await withProgress(project.request("checkpoint/rewind", { ...params, ...shown() }));
-      const text = skipped.map(({ path, cause }) => `${path} was left alone: ${cause}`).join("\n");
+      const done = await withProgress(project.request("checkpoint/rewind", { ...params, ...shown() }));
+      if (done.outdated) {
+        project.setAside({ kind: "rewind", preview: done });
+        return;
+      }
+      const text = done.skipped.map(({ path, cause, lost }) => `${path} ${lost ? "could not be brought back" : "was left alone"}: ${cause}`).join("\n");
       project.setAside(text ? { kind: "warning", text } : undefined);
     },
     async previewUnapply(sessionId) {

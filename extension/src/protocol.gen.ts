@@ -85,6 +85,8 @@ export interface Notifications {
 }
 
 export interface ClientNotifications {
+  /** Says that the user has saved a file. A rewind then keeps it, whatever was running. */
+  "editor/didSave": SavedParams;
   /** Names the files that neither the agent's edit tools nor a rewind may touch. */
   "editor/didChangeUnsaved": UnsavedParams;
 }
@@ -534,6 +536,10 @@ export interface RewindParams extends CheckpointParams {
   conversation?: boolean;
   /** `include` names those of the preview's userFiles that are to be rewound too. */
   include?: string[];
+  /** `exclude` names files of the preview, such as its unsureFiles, that are to stay as they are. */
+  exclude?: string[];
+  /** `plan` is the preview's. If the files to rewind are no longer those, nothing is rewound, and the result is a new preview. */
+  plan?: string;
 }
 
 /** RewindPreview is what a rewind does, or would do, to the files. */
@@ -545,10 +551,18 @@ export interface RewindPreview {
   revert: string[];
   remove: string[];
   restore: string[];
-  /** `userFiles` were changed while the agent was not acting. They are kept unless included. */
+  /** `userFiles` were not changed by the agent alone. They are kept unless included. */
   userFiles: string[];
+  /** `unsureFiles` are those of revert, remove and restore that changed during a call whose writes are not known, so that the user may have changed them. They are rewound unless excluded. */
+  unsureFiles?: string[];
+  /** `ignored` are those of the files above that checkpoint/read does not give, as ignore rules cover them. */
+  ignored?: string[];
   /** `skipped` cannot be rewound without losing something. */
   skipped: SkippedFile[];
+  /** `plan` stands for these lists, for checkpoint/rewind. */
+  plan?: string;
+  /** `outdated` is true in the result of a rewind that did nothing, since its plan no longer held. It is a new preview. */
+  outdated?: boolean;
   /** `interrupted` is true if this rewind was begun and cut short. Rewinding finishes it; undo reverses it. */
   interrupted?: boolean;
   /** `movedFiles` and `movedConversation` say, in the result of a rewind, what it applied to. */
@@ -579,6 +593,12 @@ export interface RunParams {
 
 /** RunState is where a background run stands. */
 export type RunState = "running" | "needs-input" | "paused" | "complete" | "applied";
+
+/** SavedParams name a file that the user has saved. */
+export interface SavedParams {
+  /** `path` is absolute. */
+  path: string;
+}
 
 /** SendParams carry what the user typed: a message, a slash command or a !command. */
 export interface SendParams {
@@ -657,6 +677,8 @@ export interface Setup {
 export interface SkippedFile {
   path: string;
   cause: string;
+  /** `lost` is true if what the file was at the checkpoint is stored nowhere. */
+  lost?: boolean;
 }
 
 /** SlashCommand is a command that session/send understands. */

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Projects } from "./projects";
 import type { Server } from "./server";
 
-/** Tells every server which files have unsaved text, so that it refuses to edit or rewind them. */
+/** Tells every server which files have unsaved text, so that it refuses to edit or rewind them, and which the user saves. */
 export function reportUnsaved(projects: Projects): vscode.Disposable {
   const { workspace } = vscode;
   const told = new WeakMap<Server, string>();
@@ -17,6 +17,10 @@ export function reportUnsaved(projects: Projects): vscode.Disposable {
       server.notify("editor/didChangeUnsaved", { paths });
     }
   };
+  const saved = ({ uri }: { uri: vscode.Uri }): void => {
+    // Any one server will do, as they share what they hear.
+    if (uri.scheme === "file") projects.all.find(({ server }) => server)?.server?.notify("editor/didSave", { path: uri.fsPath });
+  };
   const events: vscode.Event<unknown>[] = [
     projects.onDidChange,
     workspace.onDidOpenTextDocument,
@@ -27,5 +31,9 @@ export function reportUnsaved(projects: Projects): vscode.Disposable {
     workspace.onDidSaveNotebookDocument,
     workspace.onDidCloseNotebookDocument,
   ];
-  return vscode.Disposable.from(...events.map((event) => event(report)));
+  return vscode.Disposable.from(
+    workspace.onDidSaveTextDocument(saved),
+    workspace.onDidSaveNotebookDocument(saved),
+    ...events.map((event) => event(report)),
+  );
 }

@@ -38,6 +38,7 @@ func (rs Runs) open(run *Run) (repository, error) {
 	commands, err := shell.New(shell.Options{
 		Root: cmp.Or(run.Checkout, run.Project), Home: string(rs.Home), Sandbox: cfg.Permissions.Mode != config.ModeFull,
 		Environ: withoutRepository(rs.Environ), SecretVariables: cfg.SecretVariables(), Writable: cfg.Permissions.Writable,
+		PassedVariables: cfg.Permissions.Env,
 	})
 	return repository{run, commands, shell.Resolve(string(rs.Home))}, err
 }

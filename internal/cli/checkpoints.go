@@ -53,39 +53,44 @@ It shows a preview and asks. With no terminal it only shows the preview, unless 
 	flags.BoolVar(&params.Files, "files", false, "rewind the files")
 	flags.BoolVar(&params.Conversation, "conversation", false, "rewind the conversation; with neither flag, both are rewound")
 	flags.StringArrayVar(&params.Include, "include", nil, "also rewind this `FILE` of yours, named as in the preview (repeatable)")
+	flags.StringArrayVar(&params.Exclude, "keep", nil, "leave this `FILE` as it is, named as in the preview (repeatable)")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	a.sessionFlag(command)
 	return command
 }
 
-func (a *app) rewind(ctx context.Context, c *client.Client, params protocol.RewindParams, yes bool) error {
+func (a *app) rewind(ctx context.Context, c *client.Client, given protocol.RewindParams, yes bool) (err error) {
+	var preview protocol.RewindPreview
 	if !yes {
-		preview, err := client.Call(ctx, c, protocol.CheckpointPreview, params.CheckpointParams)
-		if err != nil {
+		if preview, err = client.Call(ctx, c, protocol.CheckpointPreview, given.CheckpointParams); err != nil {
 			return err
 		}
 		if !a.interactive() {
 			return a.show(preview, describe.Rewind(preview)+"\nNothing was changed. Add --yes to rewind.")
 		}
-		a.say(describe.Rewind(preview))
-		if !a.confirmRewind(ctx, &params, preview) {
-			a.say("Nothing was changed.")
-			return nil
+	}
+	for input := newLineReader(a.Stdin); ; {
+		params := given
+		if !yes {
+			a.say(describe.Rewind(preview))
+			if !a.confirmRewind(ctx, input, &params, preview) {
+				a.say("Nothing was changed.")
+				return nil
+			}
+			// A goal may have taken a newer checkpoint while the user was reading.
+			params.Number, params.Plan = preview.Number, preview.Plan
 		}
-		// A goal may have taken a newer checkpoint while the user was reading.
-		params.Number = preview.Number
+		// Once begun, a rewind is better finished than cut short.
+		if preview, err = client.Call(context.WithoutCancel(ctx), c, protocol.CheckpointRewind, params); err != nil {
+			return err
+		} else if !preview.Outdated {
+			return a.show(preview, describe.Rewound(preview))
+		}
 	}
-	// Once begun, a rewind is better finished than cut short.
-	done, err := client.Call(context.WithoutCancel(ctx), c, protocol.CheckpointRewind, params)
-	if err != nil {
-		return err
-	}
-	return a.show(done, describe.Rewound(done))
 }
 
 // confirmRewind asks whatever the flags have left open, and completes params.
-func (a *app) confirmRewind(ctx context.Context, params *protocol.RewindParams, preview protocol.RewindPreview) bool {
-	input := newLineReader(a.Stdin)
+func (a *app) confirmRewind(ctx context.Context, input *lineReader, params *protocol.RewindParams, preview protocol.RewindPreview) bool {
 	agrees := func(question string) bool {
 		answer := input.ask(ctx, a.out, question+" [y/N]")
 		return answer == "y" || answer == "yes"

@@ -78,15 +78,35 @@ func RewindTarget(r protocol.RewindPreview) string {
 func Rewind(r protocol.RewindPreview) string {
 	var p page
 	p.line("Rewind to %s", RewindTarget(r))
+	if r.Outdated {
+		p.line("Nothing was rewound, since the files changed after the preview. This is what a rewind would do now.")
+	}
 	if r.Interrupted {
 		p.line("This rewind was cut short. Rewinding finishes it; undo reverses it.")
 	}
 	if len(r.Revert)+len(r.Remove)+len(r.Restore) == 0 {
 		p.line("No file would change.")
 	}
-	p.list("Revert", r.Revert)
-	p.list("Remove", r.Remove)
-	p.list("Bring back", r.Restore)
+	unsure := make(map[string]bool, len(r.UnsureFiles))
+	for _, path := range r.UnsureFiles {
+		unsure[path] = true
+	}
+	var apart []string
+	for _, group := range []struct {
+		title string
+		paths []string
+	}{{"Revert", r.Revert}, {"Remove", r.Remove}, {"Bring back", r.Restore}} {
+		var known []string
+		for _, path := range group.paths {
+			if unsure[path] {
+				apart = append(apart, path+" ("+strings.ToLower(group.title)+")")
+			} else {
+				known = append(known, path)
+			}
+		}
+		p.list(group.title, known)
+	}
+	p.list("Changed while the agent ran, by it or by you; rewound unless you keep them", apart)
 	p.keptFiles(r)
 	return p.text()
 }
@@ -103,19 +123,29 @@ func Rewound(r protocol.RewindPreview) string {
 		return "The last rewind left the conversation where it was, so there is nothing to undo in it."
 	}
 	var p page
-	p.line("Rewound %s to %s: %d reverted, %d removed, %d brought back.",
-		what, RewindTarget(r), len(r.Revert), len(r.Remove), len(r.Restore))
+	end := "."
+	if lost := skipped(r, true); len(lost) > 0 {
+		end = fmt.Sprintf(", %d could not be.", len(lost))
+	}
+	p.line("Rewound %s to %s: %d reverted, %d removed, %d brought back%s",
+		what, RewindTarget(r), len(r.Revert), len(r.Remove), len(r.Restore), end)
 	p.keptFiles(r)
 	return p.text()
 }
 
 func (p *page) keptFiles(r protocol.RewindPreview) {
 	p.list("Changed by you, kept unless chosen", r.UserFiles)
-	skipped := make([]string, len(r.Skipped))
-	for i, file := range r.Skipped {
-		skipped[i] = file.Path + ": " + file.Cause
+	p.list("Left alone", skipped(r, false))
+	p.list("Cannot be brought back", skipped(r, true))
+}
+
+func skipped(r protocol.RewindPreview, lost bool) (lines []string) {
+	for _, file := range r.Skipped {
+		if file.Lost == lost {
+			lines = append(lines, file.Path+": "+file.Cause)
+		}
 	}
-	p.list("Left alone", skipped)
+	return lines
 }
 
 // Tool returns a tool call on one line, after a mark for how far it has come.

@@ -131,7 +131,25 @@ func (p places) doubt(t touch) string {
 	case names == nil && !extra && (!t.byCommand || !p.isScratch(t.resolved)):
 		return "is outside the project"
 	}
-	return ""
+	return p.loss(t)
+}
+
+// loss says what a rewind could not bring back after a touch that writes or removes, or returns "".
+func (p places) loss(t touch) string {
+	if p.unheld == nil || !shell.Within(t.resolved, p.root) {
+		return ""
+	}
+	if info, err := os.Lstat(t.resolved); err != nil || t.use == writes && !info.Mode().IsRegular() {
+		return ""
+	}
+	switch file := p.unheld(t.resolved); file {
+	case "":
+		return ""
+	case p.show(t.resolved):
+		return "is not held by checkpoints, so a rewind could not bring it back"
+	default:
+		return "could not be brought back by a rewind, since checkpoints do not hold " + quoted(file)
+	}
 }
 
 func (p places) holdsSecret(t touch) bool {

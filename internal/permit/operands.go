@@ -54,7 +54,7 @@ func (s step) operands() (all []operand) {
 	case "chmod", "chown", "chgrp":
 		files := operandsOf(args, "")
 		add(writes, files[min(1, len(files)):]...)
-	case "rm", "rmdir", "unlink":
+	case "rm", "rmdir", "unlink", "shred":
 		add(removes, operandsOf(args, "")...)
 	case "cp", "mv", "ln", "install", "rsync":
 		sources, targets := operandsOf(args, "-m -o -g -t --exclude"), valuesOf(args, "-t --target-directory")

@@ -15,6 +15,7 @@ type places struct {
 	namedRoot string
 	// writable are the user's further folders, and scratch those where only commands write freely.
 	writable, scratch, credentials, readable []string
+	unheld                                   func(path string) string
 }
 
 func newPlaces(opts Options) *places {
@@ -24,7 +25,7 @@ func newPlaces(opts Options) *places {
 		}
 		return shell.Resolve(path)
 	}
-	p := &places{root: resolve(opts.Root), home: resolve(opts.Home), namedRoot: filepath.Clean(opts.Root)}
+	p := &places{root: resolve(opts.Root), home: resolve(opts.Home), namedRoot: filepath.Clean(opts.Root), unheld: opts.Unheld}
 	homes := shell.UserHomes(opts.UserHome)
 	if len(homes) > 0 {
 		p.userHome = homes[len(homes)-1]

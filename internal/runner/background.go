@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 	"goalpost/internal/plaintext"
 	"goalpost/internal/shell"
 	"goalpost/internal/store"
-	"goalpost/internal/workspace"
 	"goalpost/protocol"
 )
 
@@ -103,11 +103,17 @@ func (s *Session) changeUndoably(ctx context.Context, title string, change func(
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	if err = s.markUsed(title); err == nil {
-		_, err = s.addCheckpoint(checkpointEntry{Tree: before, Title: title, Before: s.journal.Head()})
+	reserve, err := tree.Reserve(ctx)
+	if err != nil {
+		return nil, err
 	}
-	s.acting++
+	s.mu.Lock()
+	if s.files.reserve, err = reserve, s.markUsed(title); err == nil {
+		_, err = s.addCheckpoint(checkpointEntry{Tree: before, Exact: true, Title: title, Before: s.journal.Head()})
+	}
+	if err == nil {
+		err = s.beginWritingAll()
+	}
 	s.mu.Unlock()
 	if err == nil {
 		err = change()
@@ -116,19 +122,17 @@ func (s *Session) changeUndoably(ctx context.Context, title string, change func(
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	var undo workspace.Plan
-	after, err := s.observe(ctx, tree.Scan)
-	if err == nil {
-		undo, err = tree.Plan(ctx, after, before)
+	var undo protocol.RewindPreview
+	if _, err = s.observe(ctx, tree.Scan); err == nil {
+		undo, err = s.preview(ctx, rewindRequest{})
 	}
 	if err != nil { // the change is made all the same
 		s.log.Warn("cannot record the changes for an undo", zap.Error(err))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.acting--
 	s.say(protocol.ItemNotice, "%s: done. /rewind undoes it.", title)
-	return set(plannedPaths(undo)).has, nil
+	return set(slices.Concat(undo.Revert, undo.Remove, undo.Restore)).has, nil
 }
 
 // prepare runs [background] setup in a run's worktree, until it has succeeded once. It is the

@@ -10,11 +10,16 @@ import (
 	"time"
 
 	"goalpost/internal/plaintext"
+	"goalpost/internal/workspace"
 	"goalpost/protocol"
 )
 
 type checkpointEntry struct {
-	Tree  string    `json:"tree"`
+	Tree string `json:"tree"`
+	// Reserve has the ignored files that cannot be made again.
+	Reserve string `json:"reserve,omitempty"`
+	// Exact means that a rewind also removes the ignored files that were added since.
+	Exact bool      `json:"exact,omitzero"`
 	Turn  int       `json:"turn"`
 	Title string    `json:"title"`
 	Time  time.Time `json:"time"`
@@ -22,16 +27,17 @@ type checkpointEntry struct {
 	Before int `json:"before"`
 }
 
-// addCheckpoint keeps a tree and records it on the present branch. It returns the journal entry.
+// addCheckpoint keeps a tree, with the reserve that was taken for it, and records it on the present branch. It returns the journal entry.
 func (s *Session) addCheckpoint(point checkpointEntry) (int, error) {
 	tree, err := s.workspace()
 	if err != nil {
 		return 0, err
 	}
-	if err := tree.Keep(point.Tree); err != nil {
+	point.Reserve = s.files.reserve
+	if err := tree.Keep(point.Reserve, point.Tree); err != nil {
 		return 0, fmt.Errorf("cannot keep a checkpoint: %w", err)
 	}
-	leftOut, err := tree.LeftOut(point.Tree)
+	leftOut, err := leftOutOf(tree, point.Tree, point.Reserve)
 	if err != nil {
 		return 0, err
 	}
@@ -43,6 +49,15 @@ func (s *Session) addCheckpoint(point checkpointEntry) (int, error) {
 	point.Time = time.Now()
 	err = s.record(kindCheckpoint, point)
 	return s.journal.Head(), err
+}
+
+func leftOutOf(tree *workspace.Workspace, id, reserve string) ([]string, error) {
+	leftOut, err := tree.LeftOut(id)
+	if err != nil || !tree.Has(reserve) {
+		return leftOut, err
+	}
+	ignored, err := tree.LeftOut(reserve)
+	return append(leftOut, ignored...), err
 }
 
 func (s *Session) checkpointAt(entry int) (point checkpointEntry, err error) {
@@ -63,8 +78,8 @@ func (s *Session) checkpointEntries() []int {
 
 // Checkpoints returns this branch's checkpoints, latest first.
 func (s *Session) Checkpoints(ctx context.Context) ([]protocol.Checkpoint, error) {
-	list, err := s.storedCheckpoints()
-	if err != nil || len(list) == 0 {
+	points, err := s.storedCheckpoints()
+	if err != nil || len(points) == 0 {
 		return nil, err
 	}
 	tree, err := s.workspace()
@@ -75,38 +90,40 @@ func (s *Session) Checkpoints(ctx context.Context) ([]protocol.Checkpoint, error
 	if err != nil {
 		return nil, fmt.Errorf("cannot take a snapshot: %w", err)
 	}
-	for i := range list {
-		point := &list[i]
-		if point.Pruned = !tree.Has(point.Tree); point.Pruned {
+	list := make([]protocol.Checkpoint, len(points))
+	for i, point := range points {
+		listed := &list[len(list)-1-i]
+		*listed = protocol.Checkpoint{Number: i + 1, Turn: point.Turn, Title: point.Title, Time: point.Time, Tree: point.Tree}
+		if listed.Pruned = !tree.Has(point.Tree); listed.Pruned {
 			continue
 		}
 		changes, err := tree.Diff(point.Tree, now)
 		if err != nil {
 			return nil, err
 		}
-		point.ChangedFiles = len(changes)
-		if point.LeftOut, err = tree.LeftOut(point.Tree); err != nil {
+		listed.ChangedFiles = len(changes)
+		if listed.LeftOut, err = leftOutOf(tree, point.Tree, point.Reserve); err != nil {
 			return nil, err
 		}
 	}
 	return list, nil
 }
 
-func (s *Session) storedCheckpoints() ([]protocol.Checkpoint, error) {
+// storedCheckpoints returns this branch's checkpoints, oldest first.
+func (s *Session) storedCheckpoints() (points []checkpointEntry, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.catchUp(); err != nil {
 		return nil, err
 	}
-	var list []protocol.Checkpoint
-	for i, entry := range slices.Backward(s.checkpointEntries()) {
+	for _, entry := range s.checkpointEntries() {
 		point, err := s.checkpointAt(entry)
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, protocol.Checkpoint{Number: i + 1, Turn: point.Turn, Title: point.Title, Time: point.Time, Tree: point.Tree})
+		points = append(points, point)
 	}
-	return list, nil
+	return points, nil
 }
 
 // CheckpointChanges returns the files that differ from a checkpoint.
@@ -115,7 +132,7 @@ func (s *Session) CheckpointChanges(ctx context.Context, params protocol.Checkpo
 	if err != nil {
 		return protocol.Changes{}, err
 	}
-	return s.changesSince(ctx, to.tree)
+	return s.changesSince(ctx, to.Tree)
 }
 
 // ReadFile returns a file from a stored tree.

@@ -24,6 +24,12 @@ type fileView struct {
 	changed  []string
 	// leftOut is the list of files too large for checkpoints that the user was last told.
 	leftOut string
+	// reserve has the ignored files for the next checkpoint.
+	reserve string
+	// unheld are the files that no checkpoint would hold: true for the user's, and false for those
+	// that a call or a check made. The user has been told of the loss of those in toldLost.
+	unheld   map[string]bool
+	toldLost pathSet
 }
 
 func (s *Session) workspace() (*workspace.Workspace, error) {

@@ -8,6 +8,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,7 +52,9 @@ type Host struct {
 	sessions map[string]*Session
 	trees    map[string]*workspace.Workspace
 	servers  *tool.MCP
-	unsaved  map[string]bool
+
+	editing sync.Mutex
+	editor  store.Editor
 }
 
 // NewHost returns a host. It touches no file until it is used.
@@ -67,7 +70,7 @@ func NewHost(options Options) (*Host, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Host{
 		Options: options, Home: store.Home(home), Getenv: getenv, ctx: ctx, cancel: cancel,
-		sessions: map[string]*Session{}, trees: map[string]*workspace.Workspace{},
+		sessions: map[string]*Session{}, trees: map[string]*workspace.Workspace{}, editor: store.Editor{Home: store.Home(home)},
 	}, nil
 }
 
@@ -153,24 +156,33 @@ func (h *Host) MCP(cfg *config.Config, root string) (*tool.MCP, error) {
 }
 
 // SetUnsaved records the files that have unsaved changes in the client's editor.
-func (h *Host) SetUnsaved(paths []string) {
-	unsaved := map[string]bool{}
-	for _, path := range paths {
-		unsaved[shell.Resolve(path)] = true
+func (h *Host) SetUnsaved(paths []string) error {
+	resolved := make([]string, len(paths))
+	for i, path := range paths {
+		resolved[i] = shell.Resolve(path)
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.unsaved = unsaved
+	h.editing.Lock()
+	defer h.editing.Unlock()
+	return h.editor.SetUnsaved(resolved)
 }
 
-// Unsaved reports whether the file at an absolute path has unsaved changes in the client's editor.
-func (h *Host) Unsaved(path string) bool { return h.isUnsaved(h.Project, path) }
-
-func (h *Host) isUnsaved(root, path string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return len(h.unsaved) > 0 && h.unsaved[shell.Resolve(shell.Absolute(path, root, config.UserHome(h.Getenv)))]
+// Saved records that the user has saved the file at an absolute path in the client's editor.
+func (h *Host) Saved(path string) error {
+	h.editing.Lock()
+	defer h.editing.Unlock()
+	return h.editor.Saved(shell.Resolve(path))
 }
+
+// Unsaved returns a test for whether a file has unsaved changes in any client's editor. Its path is
+// absolute, or relative to root.
+func (h *Host) Unsaved(root string) func(path string) bool {
+	unsaved := h.Home.Unsaved()
+	return func(path string) bool {
+		return len(unsaved) > 0 && slices.Contains(unsaved, shell.Resolve(shell.Absolute(path, root, config.UserHome(h.Getenv))))
+	}
+}
+
+func (h *Host) isUnsaved(root, path string) bool { return h.Unsaved(root)(path) }
 
 // Close ends all work. An active goal is stored as paused, for the given reason.
 func (h *Host) Close(why protocol.ReasonCode) error {
@@ -179,7 +191,7 @@ func (h *Host) Close(why protocol.ReasonCode) error {
 	h.sessions = map[string]*Session{}
 	h.mu.Unlock()
 
-	var errs []error
+	errs := []error{h.SetUnsaved(nil)}
 	for _, s := range sessions {
 		errs = append(errs, s.close(why))
 	}

@@ -89,6 +89,7 @@ func (s *Session) equip() (*kit, error) {
 	}
 	k.policy, err = permit.New(permit.Options{
 		Root: s.Root, Home: cfg.Home, UserHome: config.UserHome(cfg.Getenv), Permissions: cfg.Permissions, Sandboxed: k.sandboxed,
+		Unheld: s.unheld,
 	})
 	if err != nil {
 		return nil, err

@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"goalpost/internal/brief"
 	"goalpost/internal/describe"
@@ -16,7 +18,7 @@ import (
 // Rewind stops what the session runs and returns its files, its conversation or both to a checkpoint.
 func (s *Session) Rewind(ctx context.Context, params protocol.RewindParams) (preview protocol.RewindPreview, err error) {
 	request := rewindRequest{
-		undo: params.Undo, number: params.Number, include: params.Include,
+		undo: params.Undo, number: params.Number, include: params.Include, exclude: params.Exclude, plan: params.Plan,
 		files: params.Files || !params.Conversation, conversation: params.Conversation || !params.Files,
 	}
 	release, err := s.Own()
@@ -83,17 +85,28 @@ func (s *Session) rewind(ctx context.Context, request rewindRequest) (protocol.R
 	if err != nil {
 		return protocol.RewindPreview{}, err
 	}
+	present, err := storeAll(ctx, tree, now)
+	if err != nil {
+		return protocol.RewindPreview{}, err
+	}
 	to, err := s.findDestination(request)
 	if err != nil {
 		return protocol.RewindPreview{}, err
 	}
-	plan, preview := workspace.Plan{Now: now, Target: to.tree}, protocol.RewindPreview{Number: to.number, Tree: to.tree}
+	plan := workspace.Plan{Now: present.Joined, Target: cmp.Or(to.Joined, to.Tree)}
+	preview := protocol.RewindPreview{Number: to.number, Tree: to.Tree}
 	if request.files {
-		if plan, preview, err = s.planRewind(ctx, now, to, request.include); err != nil {
+		planned, err := s.planRewind(ctx, present, to)
+		if err != nil {
 			return preview, err
 		}
+		if _, shown := planned.choose(nil, nil); request.plan != "" && request.plan != shown.Plan {
+			shown.Outdated = true
+			return shown, nil
+		}
+		plan, preview = planned.choose(request.include, request.exclude)
 	}
-	entry, err := s.beginRewind(tree, to, plan, request.conversation)
+	entry, err := s.beginRewind(tree, present, to, plan, request.conversation)
 	if err != nil {
 		return preview, err
 	}
@@ -110,17 +123,20 @@ func (s *Session) rewind(ctx context.Context, request rewindRequest) (protocol.R
 }
 
 // beginRewind makes sure that the present state can be returned to.
-func (s *Session) beginRewind(tree *workspace.Workspace, to destination, plan workspace.Plan, conversation bool) (*rewindEntry, error) {
+func (s *Session) beginRewind(
+	tree *workspace.Workspace, present stored, to destination, plan workspace.Plan, conversation bool,
+) (*rewindEntry, error) {
 	if to.unfinished != nil {
 		return to.unfinished, nil
 	}
-	if err := tree.Keep(plan.Now); err != nil {
+	if err := tree.Keep(present.Joined, present.Reserve, present.Tree); err != nil {
 		return nil, fmt.Errorf("cannot keep the present files, so nothing was rewound: %w", err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entry := &rewindEntry{
-		Number: to.number, Now: plan.Now, Target: to.tree, Paths: plannedPaths(plan),
+		Number: to.number, Now: plan.Now, Target: plan.Target, Paths: plannedPaths(plan),
+		NowTree: present.Tree, NowReserve: present.Reserve, TargetTree: to.Tree, Time: time.Now(),
 		Conversation: conversation && !to.stays, From: s.journal.Head(), To: to.head,
 	}
 	if err := s.record(kindRewind, entry); err != nil {
@@ -147,7 +163,8 @@ func (s *Session) endRewind(entry *rewindEntry, preview protocol.RewindPreview, 
 	if entry.Number == 0 {
 		title = "Before the undo"
 	}
-	if _, err := s.addCheckpoint(checkpointEntry{Tree: entry.Now, Turn: turn, Title: title, Before: entry.From}); err != nil {
+	s.files.reserve = entry.NowReserve
+	if _, err := s.addCheckpoint(checkpointEntry{Tree: cmp.Or(entry.NowTree, entry.Now), Turn: turn, Title: title, Before: entry.From}); err != nil {
 		return err
 	}
 	if aside := brief.Rewound(entry.Paths, entry.Conversation, request.files); aside != "" && !request.quiet {

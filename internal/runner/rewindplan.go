@@ -1,12 +1,11 @@
 package runner
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
+	"time"
 
-	"goalpost/internal/workspace"
 	"goalpost/protocol"
 )
 
@@ -14,10 +13,15 @@ import (
 type rewindEntry struct {
 	// Number is the checkpoint's, or 0 for an undo.
 	Number int `json:"number"`
-	// Now and Target are the trees before and after, and Paths the files that move between them.
+	// Now and Target are the trees before and after, each joined with its reserve, and Paths the files that move between them.
 	Now    string   `json:"now"`
 	Target string   `json:"target"`
 	Paths  []string `json:"paths,omitempty"`
+	// NowTree and TargetTree are the same without ignored files. Empty means that there were none.
+	NowTree    string    `json:"nowTree,omitempty"`
+	TargetTree string    `json:"targetTree,omitempty"`
+	NowReserve string    `json:"nowReserve,omitempty"`
+	Time       time.Time `json:"time,omitzero"`
 	// Conversation is true if the conversation moves, from the journal entry From to To.
 	Conversation bool `json:"conversation,omitzero"`
 	From         int  `json:"from"`
@@ -43,17 +47,25 @@ type rewindRequest struct {
 	entry, number int
 
 	files, conversation bool
-	include             []string
+	include, exclude    []string
+	// plan, unless it is empty, is that of the preview which the user saw.
+	plan string
 	// quiet leaves it to the caller to tell the worker.
 	quiet bool
 }
 
+// stored is a state of the files. Joined has both the tree's files and the reserve's; where it is given, the reserve need not be.
+type stored struct{ Tree, Reserve, Joined string }
+
 // destination is a state to rewind to.
 type destination struct {
 	number int
-	tree   string
-	// since is the journal entry after which the user's changes are kept.
+	stored
+	// exact is true if ignored files that were added since are removed too.
+	exact bool
+	// since is the journal entry, and time the moment, after which the user's changes are kept.
 	since int
+	time  time.Time
 	// head is the journal entry that the conversation returns to, unless it is to stay.
 	head  int
 	stays bool
@@ -81,11 +93,14 @@ func (s *Session) findDestination(request rewindRequest) (destination, error) {
 	case request.undo && last == nil:
 		return destination{}, errors.New("there is no rewind to undo")
 	case request.undo:
-		return destination{tree: last.Now, since: last.entry, head: last.From, stays: !last.Conversation, only: set(last.Paths)}, nil
+		return destination{
+			stored: stored{Tree: cmp.Or(last.NowTree, last.Now), Joined: last.Now}, exact: true,
+			since: last.entry, time: last.Time, head: last.From, stays: !last.Conversation, only: set(last.Paths),
+		}, nil
 	case last != nil && last.interrupted && (number == 0 || number == last.Number):
 		return destination{
-			number: last.Number, tree: last.Target, since: last.entry, head: last.To, stays: !last.Conversation,
-			only: set(last.Paths), unfinished: last,
+			number: last.Number, stored: stored{Tree: cmp.Or(last.TargetTree, last.Target), Joined: last.Target}, exact: true,
+			since: last.entry, time: last.Time, head: last.To, stays: !last.Conversation, only: set(last.Paths), unfinished: last,
 		}, nil
 	case len(entries) == 0:
 		return destination{}, errors.New("there are no checkpoints yet: one is taken before each turn's first change")
@@ -95,94 +110,8 @@ func (s *Session) findDestination(request rewindRequest) (destination, error) {
 		return destination{}, protocol.Invalid("there is no checkpoint %d: they go from 1 to %d", number, len(entries))
 	}
 	point, err := s.checkpointAt(entries[number-1])
-	return destination{number: number, tree: point.Tree, since: entries[number-1], head: point.Before}, err
-}
-
-// planRewind decides what happens to each file. The user's own changes stay unless they are included.
-func (s *Session) planRewind(ctx context.Context, now string, to destination, include []string) (workspace.Plan, protocol.RewindPreview, error) {
-	preview := protocol.RewindPreview{Number: to.number, Tree: to.tree, Interrupted: to.unfinished != nil}
-	tree, err := s.workspace()
-	if err != nil {
-		return workspace.Plan{}, preview, err
-	}
-	if !tree.Has(to.tree) {
-		return workspace.Plan{}, preview, errPruned
-	}
-	plan, err := tree.Plan(ctx, now, to.tree)
-	if err != nil {
-		return plan, preview, fmt.Errorf("cannot plan the rewind: %w", err)
-	}
-	isUsers, err := s.changedByUser(to.since, plan.Now)
-	if err != nil {
-		return plan, preview, err
-	}
-	var kept []string
-	included := set(include)
-	for _, path := range plannedPaths(plan) {
-		switch {
-		case to.only != nil && !to.only.has(path):
-		case s.host.isUnsaved(s.Root, path):
-			preview.Skipped = append(preview.Skipped, protocol.SkippedFile{Path: path, Cause: "it has unsaved changes in the editor"})
-		case isUsers(path) && !included.has(path):
-			preview.UserFiles = append(preview.UserFiles, path)
-		default:
-			continue
-		}
-		kept = append(kept, path)
-	}
-	plan = plan.Without(kept)
-	preview.Revert, preview.Remove, preview.Restore = plan.Revert, plan.Remove, plan.Restore
-	for _, skipped := range plan.Skipped {
-		if to.only == nil || to.only.has(skipped.Path) {
-			preview.Skipped = append(preview.Skipped, skipped)
-		}
-	}
-	return plan, preview, nil
-}
-
-func plannedPaths(plan workspace.Plan) []string {
-	return slices.Sorted(slices.Values(slices.Concat(plan.Revert, plan.Remove, plan.Restore)))
-}
-
-// changedByUser returns a test for the files that changed, after a journal entry, while the agent was not acting.
-func (s *Session) changedByUser(since int, now string) (func(path string) bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.catchUp(); err != nil {
-		return nil, err
-	}
-	var latest filesEntry
-	var err error
-	if s.acting == 0 {
-		latest, err = s.userChanges(now)
-	}
-	users, unknown := set(latest.UserPaths), latest.Unknown
-	for number := since + 1; err == nil && number <= s.journal.Head(); number++ {
-		if s.journal.Kind(number) == kindFiles {
-			var entry filesEntry
-			err = s.journal.Read(number, &entry)
-			users.add(entry.UserPaths)
-			unknown = unknown || entry.Unknown
-		}
-	}
-	return func(path string) bool { return unknown || users.has(path) }, err
-}
-
-// Preview says what a rewind would do.
-func (s *Session) Preview(ctx context.Context, params protocol.CheckpointParams) (protocol.RewindPreview, error) {
-	s.settledTree(ctx)
-	to, err := s.findDestination(rewindRequest{number: params.Number, undo: params.Undo})
-	if err != nil {
-		return protocol.RewindPreview{}, err
-	}
-	tree, err := s.workspace()
-	if err != nil {
-		return protocol.RewindPreview{}, err
-	}
-	now, err := tree.Scan(ctx)
-	if err != nil {
-		return protocol.RewindPreview{}, fmt.Errorf("cannot plan the rewind: %w", err)
-	}
-	_, preview, err := s.planRewind(ctx, now, to, nil)
-	return preview, err
+	return destination{
+		number: number, stored: stored{Tree: point.Tree, Reserve: point.Reserve}, exact: point.Exact,
+		since: entries[number-1], time: point.Time, head: point.Before,
+	}, err
 }

@@ -49,7 +49,7 @@ type Session struct {
 	kit       *kit
 	grants    []string
 	jobs      []*job
-	acting    int
+	writers   writers
 	answers   map[string]chan protocol.AnswerParams
 	lastWork  judge.Work
 	timeLimit *time.Timer

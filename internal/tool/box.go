@@ -206,6 +206,7 @@ func (in invocation) perform(ctx context.Context, planned step) (Result, error) 
 			return Result{}, err
 		}
 		defer done()
+		in.Host.Performing(planned.request)
 	}
 	result, err := planned.run(ctx)
 	if err != nil && ctx.Err() != nil {

@@ -208,8 +208,15 @@ func (m *model) clearCard() *card {
 func (m *model) rewindCard(preview protocol.RewindPreview) *card {
 	checkpoint := protocol.CheckpointParams{Target: m.mirror.Target(), Number: preview.Number, Undo: preview.Number == 0}
 	rewind := func(label string, params protocol.RewindParams) option {
-		params.CheckpointParams = checkpoint
-		return option{label, func() tea.Cmd { return tea.Batch(m.dismiss(), call(m, protocol.CheckpointRewind, params, nil)) }}
+		params.CheckpointParams, params.Plan = checkpoint, preview.Plan
+		return option{label, func() tea.Cmd {
+			return tea.Batch(m.dismiss(), call(m, protocol.CheckpointRewind, params, func(done protocol.RewindPreview) tea.Cmd {
+				if done.Outdated {
+					m.offer(m.rewindCard(done))
+				}
+				return nil
+			}))
+		}}
 	}
 	title, files, _ := strings.Cut(describe.Rewind(preview), "\n")
 	c := &card{title: title + "?", body: files, selected: noOption, options: []option{
@@ -220,6 +227,10 @@ func (m *model) rewindCard(preview protocol.RewindPreview) *card {
 	if n := len(preview.UserFiles); n > 0 {
 		label := fmt.Sprintf("Files and conversation, with the %s that you changed", describe.Count(n, "file"))
 		c.options = append(c.options, rewind(label, protocol.RewindParams{Include: preview.UserFiles}))
+	}
+	if n := len(preview.UnsureFiles); n > 0 {
+		label := fmt.Sprintf("Files and conversation, keeping the %s that you may have changed", describe.Count(n, "file"))
+		c.options = append(c.options, rewind(label, protocol.RewindParams{Exclude: preview.UnsureFiles}))
 	}
 	c.options = append(c.options, option{"Cancel", m.dismiss})
 	return c

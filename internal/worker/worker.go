@@ -144,6 +144,9 @@ type Guard interface {
 	// the changes made until done is called count as the agent's rather than the user's. If it
 	// fails, the action must not run.
 	Changing(ctx context.Context) (done func(), err error)
+	// Performing says what the call inside the latest Changing does. Without it, any file that
+	// changes meanwhile may be its work.
+	Performing(request permit.Request)
 	// Acted reports a finished tool call.
 	Acted(action Action)
 }

@@ -18,6 +18,8 @@ import (
 const (
 	cacheHeader = "goalpost stat cache 1\n"
 	cachesDir   = "caches"
+	// reserveCache follows a root in the name of its reserve's cache.
+	reserveCache = "\x00reserve"
 	// saveAfter is how many files may be read before the cache is saved without waiting for Close.
 	saveAfter = 500
 )
@@ -39,20 +41,24 @@ func (w *Workspace) cacheOf(root string) string {
 }
 
 // DropCache removes the stat cache of another root that has shared the store.
-func (w *Workspace) DropCache(root string) error { return os.RemoveAll(w.cacheOf(realPath(root))) }
+func (w *Workspace) DropCache(root string) error {
+	return errors.Join(os.RemoveAll(w.cacheOf(realPath(root))), os.RemoveAll(w.cacheOf(realPath(root)+reserveCache)))
+}
 
 // saveCache lets the next process start warm. If it fails, that process reads more files.
 func (w *Workspace) saveCache() {
 	w.unsaved = 0
-	_ = w.store.Publish(func(file *os.File) (string, error) {
-		return w.cachePath(), encodeCache(file, w.top)
-	})
+	w.writeCache(w.cachePath(), w.top)
+}
+
+func (w *Workspace) writeCache(path string, top *entry) {
+	_ = w.store.Publish(func(file *os.File) (string, error) { return path, encodeCache(file, top) })
 }
 
 // loadCache returns the saved cache, or an empty one if that is damaged, of another version, or of
 // a tree that may no longer be whole.
-func (w *Workspace) loadCache() *entry {
-	data, _ := os.ReadFile(w.cachePath())
+func (w *Workspace) loadCache(path string) *entry {
+	data, _ := os.ReadFile(path)
 	if top := decodeCache(data); top != nil && !w.store.Damaged() && w.holds(top) {
 		return top
 	}

@@ -143,7 +143,14 @@ func (f *folder) storeLeftOut(batch *objects.Batch) (objects.ID, error) {
 	if !f.partial {
 		return objects.ID{}, nil
 	}
-	return batch.Put(objects.Blob, objects.EncodeTree(f.appendLeftOut(nil, "")))
+	return batch.Put(objects.Blob, objects.EncodeTree(f.leftOut()))
+}
+
+func (f *folder) leftOut() []objects.Entry {
+	if !f.partial {
+		return nil
+	}
+	return f.appendLeftOut(nil, "")
 }
 
 func (f *folder) appendLeftOut(list []objects.Entry, dir string) []objects.Entry {

@@ -24,9 +24,10 @@ type Plan struct {
 // Why a file is skipped.
 const (
 	causeLeftOutNow  = "it is too large or unreadable, so no snapshot holds it"
-	causeLeftOutThen = "it was too large or unreadable, so the checkpoint does not hold it"
-	causeIgnoredThen = "it was ignored when the checkpoint was taken"
+	CauseLeftOutThen = "it was too large or unreadable, so the checkpoint does not hold it"
+	CauseIgnoredThen = "it was ignored when the checkpoint was taken"
 	causeIgnoredNow  = "it is ignored now, so no snapshot holds its present content"
+	CausePruned      = "their copies were pruned"
 	causeInTheWay    = "a file that stays is in its way"
 )
 
@@ -49,7 +50,7 @@ func (w *Workspace) Plan(ctx context.Context, now, target string) (Plan, error) 
 			case err != nil || ctx.Err() != nil:
 				return Plan{}, errors.Join(err, ctx.Err())
 			case cause != "":
-				plan.skip(c.path, cause)
+				plan.Skip(c.path, cause)
 			case removals:
 				plan.Remove = append(plan.Remove, c.path)
 				r.willRemove(c.path)
@@ -63,9 +64,12 @@ func (w *Workspace) Plan(ctx context.Context, now, target string) (Plan, error) 
 	return plan, nil
 }
 
-func (p *Plan) skip(path, cause string) {
-	i, _ := slices.BinarySearchFunc(p.Skipped, path, func(s protocol.SkippedFile, path string) int { return strings.Compare(s.Path, path) })
-	p.Skipped = slices.Insert(p.Skipped, i, protocol.SkippedFile{Path: path, Cause: cause})
+// Skip lists a file as skipped, unless it is already.
+func (p *Plan) Skip(path, cause string) {
+	i, listed := slices.BinarySearchFunc(p.Skipped, path, func(s protocol.SkippedFile, path string) int { return strings.Compare(s.Path, path) })
+	if !listed {
+		p.Skipped = slices.Insert(p.Skipped, i, protocol.SkippedFile{Path: path, Cause: cause, Lost: cause == CauseLeftOutThen || cause == CausePruned})
+	}
 }
 
 // Without returns a plan that leaves the given files as they are. A file that could come back only
@@ -91,7 +95,7 @@ func (p Plan) Without(paths []string) Plan {
 			blocked = blocked || staying[dir]
 		}
 		if blocked {
-			p.skip(path, causeInTheWay)
+			p.Skip(path, causeInTheWay)
 		}
 		return blocked
 	})
@@ -104,15 +108,15 @@ func (r *rewind) causeToSkip(c change) (string, error) {
 	switch err := errors.Join(err1, err2); {
 	case err != nil:
 		return "", err
+	case c.to.Mode == objects.Gitlink, aboveThen.Mode == objects.Gitlink:
+		return CauseLeftOutThen, nil
 	case c.from.Mode == objects.Gitlink, aboveNow.Mode == objects.Gitlink:
 		return causeLeftOutNow, nil
-	case c.to.Mode == objects.Gitlink, aboveThen.Mode == objects.Gitlink:
-		return causeLeftOutThen, nil
 	case c.from.Mode == 0:
 		return r.obstacle(c.path), nil
 	case c.to.Mode == 0:
 		if was, err := r.wasIgnored(c.path); was || err != nil {
-			return causeIgnoredThen, err
+			return CauseIgnoredThen, err
 		}
 	}
 	return "", nil

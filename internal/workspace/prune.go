@@ -198,14 +198,14 @@ func (w *Workspace) storedTrees() ([]storedTree, error) {
 }
 
 // newestCheckpoints returns the project's newest and its worktrees', so that runs cannot push out
-// the last copy of the user's own files.
+// the last copy of the user's own files. Each has its newest reserve beside it.
 func (w *Workspace) newestCheckpoints(kept map[objects.ID]time.Time) []objects.ID {
-	newest := map[bool]objects.ID{}
+	newest := map[[2]bool]objects.ID{}
 	for id, taken := range kept {
 		all, _ := w.sightings(id) // a tree with no record is not stored
 		for _, seen := range all {
-			if taken.After(kept[newest[seen.worktree]]) {
-				newest[seen.worktree] = id
+			if kind := [2]bool{seen.worktree, seen.reserve}; taken.After(kept[newest[kind]]) {
+				newest[kind] = id
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,11 +119,12 @@ func (w *Workspace) touch(tree objects.ID) error {
 // A sighting is what a snapshot saw beside its tree. Either id is zero if there was nothing.
 type sighting struct {
 	notes, leftOut objects.ID
+	reserve        bool // it has ignored files
 	worktree       bool // see Options.Worktree
 }
 
-// worktreeMark ends the line of a sighting in a worktree.
-const worktreeMark = " worktree"
+// The marks that end the line of a sighting, in this order.
+const reserveMark, worktreeMark = " reserve", " worktree"
 
 // record declares a tree stored. The same tree may be seen with several notes.
 func (w *Workspace) record(tree objects.ID, seen sighting) error {
@@ -132,6 +134,9 @@ func (w *Workspace) record(tree objects.ID, seen sighting) error {
 			return err
 		}
 		line := fmt.Sprint(seen.notes, " ", seen.leftOut)
+		if seen.reserve {
+			line += reserveMark
+		}
 		if seen.worktree {
 			line += worktreeMark
 		}
@@ -143,13 +148,23 @@ func (w *Workspace) record(tree objects.ID, seen sighting) error {
 	return w.touch(tree)
 }
 
+// recordUnseen declares a tree stored without a sighting.
+func (w *Workspace) recordUnseen(tree objects.ID) error {
+	file, err := os.OpenFile(w.recordPath(treesDir, tree), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), w.touch(tree))
+}
+
 // sightings reads a tree's record. There are none if it was cut short.
 func (w *Workspace) sightings(tree objects.ID) (all []sighting, err error) {
 	data, err := os.ReadFile(w.recordPath(treesDir, tree))
 	for line := range strings.Lines(string(data)) {
 		line, worktree := strings.CutSuffix(strings.TrimSpace(line), worktreeMark)
+		line, reserve := strings.CutSuffix(line, reserveMark)
 		if notes, leftOut, _ := strings.Cut(line, " "); plumbing.IsHash(notes) && plumbing.IsHash(leftOut) {
-			all = append(all, sighting{plumbing.NewHash(notes), plumbing.NewHash(leftOut), worktree})
+			all = append(all, sighting{plumbing.NewHash(notes), plumbing.NewHash(leftOut), reserve, worktree})
 		}
 	}
 	return all, err
@@ -183,18 +198,20 @@ func readIDs(path string) (ids []objects.ID, err error) {
 	return ids, err
 }
 
-// Keep makes a tree a checkpoint, which stays until it is pruned for age or size.
-func (w *Workspace) Keep(tree string) error {
-	ids, release, err := w.open(tree)
+// Keep makes trees checkpoints, which stay until they are pruned for age or size. It passes over "".
+func (w *Workspace) Keep(trees ...string) error {
+	ids, release, err := w.open(slices.DeleteFunc(slices.Clone(trees), func(tree string) bool { return tree == "" })...)
 	if err != nil {
 		return err
 	}
 	defer release()
-	path, now := w.recordPath(keptDir, ids[0]), w.now()
-	if err := os.WriteFile(path, nil, 0o600); err != nil {
-		return err
+	for _, id := range ids {
+		path, now := w.recordPath(keptDir, id), w.now()
+		if err := cmp.Or(os.WriteFile(path, nil, 0o600), os.Chtimes(path, now, now)); err != nil {
+			return err
+		}
 	}
-	return os.Chtimes(path, now, now)
+	return nil
 }
 
 // Pin replaces the named set of trees that are never pruned. With no trees it removes the set.

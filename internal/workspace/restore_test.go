@@ -56,7 +56,7 @@ func TestFilesThatTheTargetLacksOnlyByARuleStay(t *testing.T) {
 			p.sh(c.hide)
 			checkpoint := p.snap()
 			p.sh(c.show)
-			p.equal("skipped", skipped(p.rewind(checkpoint)), files{"data/a.env": causeIgnoredThen})
+			p.equal("skipped", skipped(p.rewind(checkpoint)), files{"data/a.env": CauseIgnoredThen})
 			p.equal("content", p.read("data/a.env"), "secret")
 		})
 	}
@@ -82,7 +82,7 @@ func TestLargeFilesAreNeverTouched(t *testing.T) {
 
 	plan := p.rewind(checkpoint)
 	p.equal("skipped", skipped(plan), files{
-		"grows": causeLeftOutNow, "added": causeLeftOutNow, "shrinks": causeLeftOutThen, "deleted": causeLeftOutThen,
+		"grows": causeLeftOutNow, "added": causeLeftOutNow, "shrinks": CauseLeftOutThen, "deleted": CauseLeftOutThen,
 	})
 	p.equal("tree", p.snap(), plan.Now)
 }

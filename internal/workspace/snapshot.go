@@ -53,7 +53,7 @@ func (w *Workspace) update(ctx context.Context, full bool) (written int64, err e
 	var loading sync.WaitGroup
 	if top == nil || !w.holds(top) {
 		full = true
-		loading.Go(func() { top = w.loadCache() }) // while git's index is read
+		loading.Go(func() { top = w.loadCache(w.cachePath()) }) // while git's index is read
 	}
 	hints := w.collectHints()
 	if changed := w.repos.refresh(); changed || full {

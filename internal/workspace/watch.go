@@ -3,8 +3,10 @@ package workspace
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -62,8 +64,10 @@ type watcher struct {
 	mu      sync.Mutex
 	watched map[string]bool
 	hints   *hint
-	lost    bool
-	refused bool // a folder could not be watched, as at the system's limit
+	// followed are the ignored paths whose changes are wanted, and stirred those that have had some.
+	followed, stirred map[string]bool
+	lost              bool
+	refused           bool // a folder could not be watched, as at the system's limit
 }
 
 // collectHints returns where the tree may have changed since the last call, or nil if anywhere.
@@ -111,7 +115,7 @@ func (w *Workspace) newWatcher() (*watcher, error) {
 	wt := &watcher{
 		root: w.root, rootInfo: rootInfo, events: events, marker: marker,
 		arrived: make(chan struct{}, 1), stopped: make(chan struct{}),
-		watched: map[string]bool{}, hints: new(hint),
+		watched: map[string]bool{}, hints: new(hint), followed: map[string]bool{}, stirred: map[string]bool{},
 	}
 	go wt.listen(w.listeners.wake)
 	return wt, nil
@@ -163,6 +167,40 @@ func (wt *watcher) note(event fsnotify.Event) {
 		delete(wt.watched, path)
 	}
 	wt.hints.mark(parent(path))
+	for ; path != ""; path = parent(path) {
+		if wt.followed[path] {
+			wt.stirred[path] = true
+		}
+	}
+}
+
+// follow makes takeStirred report changes at or beneath a path.
+func (wt *watcher) follow(path string) {
+	if wt != nil {
+		wt.mu.Lock()
+		defer wt.mu.Unlock()
+		wt.followed[path] = true
+	}
+}
+
+func (wt *watcher) stir(path string) {
+	if wt != nil {
+		wt.mu.Lock()
+		defer wt.mu.Unlock()
+		wt.stirred[path] = true
+	}
+}
+
+// takeStirred returns the followed paths that have changed since the last call.
+func (wt *watcher) takeStirred() []string {
+	if wt == nil {
+		return nil
+	}
+	wt.mu.Lock()
+	defer wt.mu.Unlock()
+	paths := slices.Collect(maps.Keys(wt.stirred))
+	clear(wt.stirred)
+	return paths
 }
 
 // watch starts to watch a folder, and reports whether it has been watched without a gap since it

@@ -6,6 +6,9 @@
 // (permissions, empty folders, names that were ignored) is in a second tree, the notes, which
 // has no part in the id.
 //
+// Ignored files that cannot be made again have no part in the id either. A survey is a tree of their
+// metadata, cheap enough for every step, and a reserve a tree of their content, for checkpoints.
+//
 // Nothing here writes to a .git, and only Restore writes to the working tree.
 package workspace
 
@@ -70,6 +73,7 @@ type Workspace struct {
 	top     *entry // the stat cache; nil before the first snapshot and after a failed one
 	unsaved int    // files read since the cache was saved
 	repos   repositories
+	survey  survey
 	watcher *watcher
 	noWatch bool
 	seen    map[objects.ID]time.Time // when this process last marked each tree as seen

@@ -16,7 +16,7 @@ function dismiss(): void {
 export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
   switch (aside.kind) {
     case "rewind":
-      return <RewindCard key={aside.preview.tree} preview={aside.preview} onClose={dismiss} />;
+      return <RewindCard key={aside.preview.plan} preview={aside.preview} onClose={dismiss} />;
     case "report":
       return (
         <Card icon="book" title="Report" onClose={dismiss}>

@@ -145,6 +145,9 @@ func (h *Host) Changing(context.Context) (func(), error) {
 	return func() { h.event("changed") }, nil
 }
 
+// Performing implements worker.Guard.
+func (h *Host) Performing(permit.Request) {}
+
 // Acted implements worker.Guard.
 func (h *Host) Acted(action worker.Action) {
 	h.event("acted %t", action.OK)
