@@ -128,7 +128,9 @@ func TestTestsStillLoadTheirSecretsAndOrdinaryTextStays(t *testing.T) {
 	const source = "provider = 'lm-studio'\nmode = 'production'\nport = 3000\n"
 	p := sandboxed(t,
 		modeltest.Tool("read", modeltest.Args{"path": "app.py"}),
-		modeltest.Computed(func(r modeltest.Request) modeltest.Step { return modeltest.Write("app.py", r.LastResult+"done = True\n") }),
+		modeltest.Computed(func(r modeltest.Request) modeltest.Step {
+			return modeltest.Write("app.py", r.LastResult+"done = True\n")
+		}),
 		modeltest.Text("Done."))
 	p.Env = append(p.Env, "GROQ_API_KEY=lm-studio")
 	p.Write(".env", "NODE_ENV=production\nPORT=3000\nDB_PASSWORD="+canary(1)+"\n")

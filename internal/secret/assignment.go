@@ -62,7 +62,8 @@ func assignmentAt(text string, sign int) (a assignment, ok bool) {
 	if a.start < len(text) && strings.IndexByte("\"'`", text[a.start]) >= 0 {
 		a.quote, a.start = text[a.start], a.start+1
 	}
-	return a, a.start < len(text)
+	// A colon with nothing after it joins the parts of an address.
+	return a, a.start < len(text) && (text[sign] != ':' || a.start > sign+1 || end < sign || lead == '\n')
 }
 
 // word returns the place of the value up to the first byte that code or a URL would end it with.

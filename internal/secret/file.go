@@ -40,7 +40,7 @@ func IsFile(file string) bool {
 
 var (
 	sampleNames = []string{"*example*", "*sample*", "*template*", "*.dist", "*.defaults"}
-	// keepsVariables are the files in which a generated value is a secret whatever its name.
+	// keepsVariables are the files in which a value that looks like a key is a secret whatever its name.
 	keepsVariables = []string{".env", ".env.*", "*.env", ".envrc*", ".dev.vars", "secrets.*"}
 	// mixedNames are a project's files that may have secrets among their settings.
 	mixedNames = []string{
@@ -131,7 +131,7 @@ func eachSecret(fileName, text string, found func(name, secret string)) {
 		}
 		for _, value := range a.readings(text) {
 			promised := promised
-			if promised == silent && matches(fileName, keepsVariables...) && (isGenerated(value) || strings.Contains(value, "://")) {
+			if promised == silent && matches(fileName, keepsVariables...) && (looksChosen(value) || strings.Contains(value, "://")) {
 				promised = possible
 			}
 			if promised >= possible && !isSwitch(value) {

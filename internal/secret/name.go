@@ -25,10 +25,10 @@ var (
 	// keyKinds make a key certain.
 	keyKinds = strings.Fields("api access private encryption signing master license account")
 	// attributes end the name of something about a secret, as in TOKEN_FILE.
-	attributes = strings.Fields(`algorithm arn backend cmd command commit count days dir domain email enabled endpoint env
-		expiration expires expiry field file format header helper host id ids issuer length lifetime limit method minutes
-		mode name path policy port prefix provider region scope seconds sha size sock store timeout ttl type user username
-		var version`)
+	attributes = strings.Fields(`algorithm arn backend bucket cmd command commit count days dir domain email enabled endpoint
+		env expiration expires expiry field file format header helper host id ids image issuer length lifetime limit method
+		minutes mode model name path policy port prefix provider region scope seconds sha size sock store tag timeout ttl
+		type user username var version`)
 )
 
 // promiseOf judges the name of a variable or a setting.
@@ -36,6 +36,9 @@ func promiseOf(name string) promise {
 	words := wordsOf(name)
 	if len(words) == 0 || name == "PWD" {
 		return public
+	}
+	if strings.HasSuffix(name, "SECRET_ID") { // a password to Vault, and a name to AWS
+		return possible
 	}
 	if slices.Contains(attributes, words[len(words)-1]) {
 		return public

@@ -20,7 +20,7 @@ const Mark = "[redacted]"
 // Sources are where a Redactor learns secrets. Any of them may be empty.
 type Sources struct {
 	Environ []string
-	// Keys name the variables that hold a secret whatever they are called.
+	// Keys name the variables that hold a secret whatever they are called, as model keys do.
 	Keys []string
 	// Project is searched for secret files. UserHome has package managers' settings and credentials.
 	Project, UserHome string

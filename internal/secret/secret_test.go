@@ -81,6 +81,14 @@ func TestValuesAreLearntFromFiles(t *testing.T) {
 	}
 }
 
+func TestAPasswordMayLookLikeAPathOrATemplate(t *testing.T) {
+	s := newScene(t)
+	for _, odd := range []string{"/0LkjDxceRbn", "4.$(i5@e=1daT!@b", "F#{9{G0hOa~w", "$uperS3cret", "<&T.x}d9>", "a b#c d=1 e'f"} {
+		s.write(".env", `DB_PASSWORD="`+odd+`"`)
+		expect.Equal(t, s.Redact("saw "+odd), "saw "+Mark)
+	}
+}
+
 func TestAChangedFileIsFollowedAndNoValueForgotten(t *testing.T) {
 	s := newScene(t)
 	for i := range 2 * nearFolders {
@@ -166,7 +174,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 	const settings = `NODE_ENV=production
 PORT=3000
 APP_NAME=my-shop-backend-2024
-MODEL=claude-3-5-sonnet-20241022
+MODEL=qwen2.5-coder-32b-a3b
 OPENAI_API_KEY=lm-studio
 LOCAL_API_KEY=sk-no-key-required
 PROXY_TOKEN=token-abc123
@@ -188,6 +196,7 @@ NEXT_PUBLIC_MAP=` + generated + "\n"
 	key = "000102030405060708090a0b0c0d0e0f" commit 4cdb864f1a2b3c4d5e6f708192a3b4c5d6e7f809 of sourcegraph
 	"integrity": "sha512-q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1Jd5Fs0GyQ7lM2xV9rT4kP8zW3nC6hB1jD5fS0gYaE2uI==" http://localhost:5173/@vite/client
 	if header == "-----BEGIN RSA PRIVATE KEY-----" { return parse(rest) } else if footer == "-----END RSA PRIVATE KEY-----"
+	if !s.ReadUint16LengthPrefixed(&b) { "nextPageToken": "` + generated + `" } http://jane:p%40ssword@host "A_TOKEN="+made(20)+"x"
 	Token: NewOAuth2TokenSourceForV2API, password: "hunter2hunter2" ://[^:]+:([^@]+)@ PASS: TestToken2 (0.00s)`
 	s := newScene(t, "ANTHROPIC_API_KEY=lm-studio", "TOKENIZERS_PARALLELISM=false", "SSH_AUTH_SOCK=/tmp/ssh-Xq7Lm2Xv9R/agent.12")
 	s.write(".env.example", "JWT_SECRET=dev-only-signing-secret\n")

@@ -51,10 +51,10 @@ func assignedSecrets(text string) (spans []span) {
 		}
 		at := a.word(text)
 		value := text[at.start:at.end]
-		isCode := strings.Contains(value, "://") || a.quote == 0 && (strings.ContainsAny(value, "([{") || isName(value))
-		chosen := isGenerated(value) && (a.quote != 0 || hasByte(value, isDigit)) ||
-			a.literal && len(value) >= 8 && hasByte(value, isDigit) && hasByte(value, isLetter)
-		if chosen && !isCode && !isPlaceholder(value) && !isPath(value) {
+		generated := isGenerated(value) && !isCamelCase(value) && (a.quote != 0 || hasByte(value, isDigit))
+		chosen := a.literal && len(value) >= 8 && hasByte(value, isDigit) && hasByte(value, isLetter) && !isSelector(value)
+		isCode := strings.ContainsAny(value, "([{") && (a.quote == 0 || !generated)
+		if (generated || chosen) && !isCode && !isPlaceholder(value) && !isPlace(value) && !isCursor(a.name) {
 			spans, done = append(spans, at), at.end
 		} else if len(value) >= maxValueBytes/2 {
 			done = at.end // or a line of nothing but assignments would take quadratic time
@@ -74,22 +74,24 @@ func mayBeCertain(name string) bool {
 	return false
 }
 
-// isName reports whether a value reads like settings.token2 or NewOAuth2TokenSource.
-func isName(value string) bool {
-	if hasByte(value, func(c byte) bool { return !isAlnum(c) && c != '_' && c != '.' }) {
-		return false
-	}
-	if !isGenerated(value) {
-		return strings.Contains(value, ".")
-	}
+// isSelector reports whether a value reads like settings.token2.
+func isSelector(value string) bool {
+	return strings.Contains(value, ".") && !hasByte(value, func(c byte) bool { return !isAlnum(c) && c != '_' && c != '.' })
+}
+
+// isCamelCase reports whether a value is mostly capitalised words, as NewOAuth2TokenSource is.
+func isCamelCase(value string) bool {
 	inWords := 0
-	for word := range strings.FieldsFuncSeq(value, func(c rune) bool { return !isLower(byte(c)) }) {
+	for word := range strings.FieldsFuncSeq(value, func(c rune) bool { return c < 'a' || c > 'z' }) {
 		if len(word) >= 3 && strings.ContainsAny(word, "aeiou") {
 			inWords += len(word) + 1
 		}
 	}
-	return hasByte(value, isUpper) && inWords > len(value)/2
+	return hasByte(value, isUpper) && !strings.Contains(value, "-") && inWords > len(value)/2
 }
+
+// isCursor reports whether a name is that of a token which a model needs in order to page through results.
+var isCursor = lazy.Match(`(?i)(next|page|continuation|pagination|cursor|sync)[_-]?token$`)
 
 // keyLine matches a full line of a key in PEM, and the shorter one that may end it.
 var keyLine = lazy.Regexp(`([A-Za-z0-9+/]{40,}={0,2})(?:(?:\s|\\[rn])+([A-Za-z0-9+/]{1,39}={0,2})(?:\s|\\[rn])*$)?`)
@@ -139,7 +141,7 @@ func tokens(text string) (spans []span) {
 		from := max(start-lead, 0)
 		from += strings.LastIndexByte(text[from:start], '\n') + 1
 		for begin, end := range gitleaks.Find(text[from:min(at+1, len(text))]) {
-			if !isPlaceholder(text[from+begin : from+end]) {
+			if token := text[from+begin : from+end]; !isPlaceholder(token) && (!isSelector(token) || !isCamelCase(token)) {
 				spans = append(spans, span{from + begin, from + end})
 			}
 		}

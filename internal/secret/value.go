@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"goalpost/internal/lazy"
 )
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
@@ -69,10 +71,10 @@ func isPlaceholder(value string) bool {
 	if len(value) < 4 || isReference(value) || strings.Count(value, value[:1]) >= len(value)-3 {
 		return true
 	}
-	lower := strings.ToLower(value)
 	if isGenerated(value) {
 		return false
 	}
+	lower := strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(value), "%40", "@"), "p@ss", "pass")
 	hints := []string{"your", "change", "replace", "placeholder", "dummy", "example", "insert", "xxxx", "****", "...", "…"}
 	return turns(value) < 3 && containsAny(lower, hints...) || len(value) < 20 && isDummy(lower)
 }
@@ -91,23 +93,28 @@ func isDummy(text string) bool {
 
 // isReference reports whether a value is filled in from elsewhere, by a shell, a template or a format.
 func isReference(value string) bool {
-	first, last := value[0], value[len(value)-1]
 	switch {
-	case containsAny(value, "${", "$(", "{{", "#{", "%(", Mark):
+	case strings.Contains(value, Mark):
 		return true
-	case first == '$':
-		name := value[1:]
-		return !hasByte(name, func(c byte) bool { return !isWordByte(c) }) && (!hasByte(name, isLower) || !hasByte(name, isDigit))
+	case turns(value) >= 3: // A generated password may have any sign in it.
+		return false
+	case value[0] == '$' && !hasByte(value[1:], func(c byte) bool { return !isWordByte(c) }):
+		return !hasByte(value, isLower) || !hasByte(value, isDigit)
 	}
-	return slices.Contains([]string{"<>", "{}", "[]", "%%"}, string([]byte{first, last})) && !strings.ContainsAny(value, `"=`)
+	return strings.ContainsAny(value, "{(<[%") && isTemplate(value)
 }
+
+var isTemplate = lazy.Match(`([$#]\{|\{\{|[$%]\()[\w .:/|-]+([)}]|$)|^[<{\[%][\w .'-]+[>}\]%]$`)
 
 // isPath reports whether a value names a file, and is not base64 that happens to begin with a slash.
 func isPath(value string) bool {
-	if strings.HasPrefix(value, "/") && isGenerated(value) {
+	if rest, absolute := strings.CutPrefix(value, "/"); absolute {
+		if top, _, deeper := strings.Cut(rest, "/"); deeper && len(top) >= 3 && !hasByte(top[1:], func(c byte) bool { return !isLower(c) }) {
+			return true
+		}
 		_, err := os.Lstat(value)
 		return err == nil
 	}
-	return slices.ContainsFunc([]string{"/", "~/", "./", "../"}, func(start string) bool { return strings.HasPrefix(value, start) }) ||
+	return strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") ||
 		len(value) > 2 && value[1:3] == `:\`
 }

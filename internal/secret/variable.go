@@ -9,9 +9,27 @@ import (
 	"goalpost/internal/lazy"
 )
 
+// modelKeys are the variables in which well-known model providers expect a key.
+var modelKeys = []string{
+	"AI_GATEWAY_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
+	"ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
+	"AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY", "CEREBRAS_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN",
+	"CODEX_API_KEY", "COHERE_API_KEY", "CO_API_KEY", "DASHSCOPE_API_KEY", "DEEPINFRA_API_KEY",
+	"DEEPSEEK_API_KEY", "FIREWORKS_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY",
+	"GOOGLE_GENERATIVE_AI_API_KEY", "GROQ_API_KEY", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
+	"LITELLM_API_KEY", "MINIMAX_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY", "NVIDIA_API_KEY",
+	"OLLAMA_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY",
+	"PERPLEXITY_API_KEY", "REPLICATE_API_TOKEN", "TOGETHER_API_KEY", "XAI_API_KEY", "ZAI_API_KEY",
+}
+
+// IsModelKey reports whether a well-known model provider expects its key in a variable.
+func IsModelKey(name string) bool { return isKey(name, nil) }
+
+func isKey(name string, keys []string) bool { return Names(modelKeys, name) || Names(keys, name) }
+
 // inVariable returns the secrets in a variable.
 func inVariable(name, value string, keys []string) []string {
-	if Names(keys, name) {
+	if isKey(name, keys) {
 		return secretsIn(value, certain)
 	}
 	return secretsIn(value, promiseOf(name))
@@ -19,29 +37,28 @@ func inVariable(name, value string, keys []string) []string {
 
 // Names reports whether one of the patterns, in which * stands for any text, matches a variable's name.
 func Names(patterns []string, name string) bool {
-	name = strings.ToUpper(name)
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		if !strings.Contains(pattern, "*") {
 			return strings.EqualFold(pattern, name)
 		}
-		matches, _ := path.Match(strings.ToUpper(pattern), name)
+		matches, _ := path.Match(strings.ToUpper(pattern), strings.ToUpper(name))
 		return matches
 	})
 }
 
-// Variables returns the NAME=value pairs that hold a secret, or a copy of one. Those that keys
-// name are among them, whatever they hold.
+// Variables returns the NAME=value pairs that hold a secret, or a copy of one. Model keys and
+// those that keys name are among them, whatever they hold.
 func Variables(environ, keys []string) []string {
 	return withCopies(environ, func(name, value string) ([]string, bool) {
 		secrets := inVariable(name, value, keys)
-		return secrets, len(secrets) > 0 || Names(keys, name) || promiseOf(name) == certain && !isSwitch(value) && !isPlace(value)
+		return secrets, len(secrets) > 0 || isKey(name, keys) || promiseOf(name) == certain && !isSwitch(value) && !isPlace(value)
 	})
 }
 
-// KeyVariables returns the pairs that keys name, and those that hold a copy of one of these.
+// KeyVariables returns the model keys, the pairs that keys name, and those that hold a copy of one of these.
 func KeyVariables(environ, keys []string) []string {
 	return withCopies(environ, func(name, value string) ([]string, bool) {
-		if !Names(keys, name) {
+		if !isKey(name, keys) {
 			return nil, false
 		}
 		return secretsIn(value, certain), true

@@ -9,19 +9,6 @@ import (
 	"goalpost/internal/secret"
 )
 
-// modelKeys are the variables in which well-known model providers expect a key.
-var modelKeys = []string{
-	"AI_GATEWAY_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
-	"ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
-	"AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY", "CEREBRAS_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN",
-	"CODEX_API_KEY", "COHERE_API_KEY", "CO_API_KEY", "DASHSCOPE_API_KEY", "DEEPINFRA_API_KEY",
-	"DEEPSEEK_API_KEY", "FIREWORKS_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY",
-	"GOOGLE_GENERATIVE_AI_API_KEY", "GROQ_API_KEY", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
-	"LITELLM_API_KEY", "MINIMAX_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY", "NVIDIA_API_KEY",
-	"OLLAMA_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY",
-	"PERPLEXITY_API_KEY", "REPLICATE_API_TOKEN", "TOGETHER_API_KEY", "XAI_API_KEY", "ZAI_API_KEY",
-}
-
 // unattended tells programs that nobody is watching. The editor fails rather than accept an empty
 // text, but git's succeeds, so that `git rebase --continue` keeps the prepared message.
 var unattended = []string{
@@ -40,7 +27,7 @@ type environment struct {
 }
 
 func newEnvironment(opts Options) environment {
-	keys := slices.Concat(modelKeys, opts.SecretVariables)
+	keys := opts.SecretVariables
 	getenv := environment{clean: opts.Environ}.get
 	secrets, own := secret.Variables(opts.Environ, keys), secret.KeyVariables(opts.Environ, keys)
 	forInstalls := sync.OnceValue(func() []string { return secret.ForInstalls(opts.Root, getenv("HOME"), getenv) })

@@ -46,7 +46,7 @@ func newBench(t testing.TB) *bench {
 	t.Setenv("XDG_CONFIG_HOME", home)
 	sh, err := shell.New(shell.Options{
 		Root: root, Home: filepath.Join(home, ".goalpost"),
-		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "OPENAI_API_KEY=" + fakeKey},
+		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "OPENAI_API_KEY=" + fakeKey, "TRACKER_TOKEN=canary-tracker-7731"},
 	})
 	expect.OK(t, err)
 	t.Cleanup(func() { expect.OK(t, sh.Close()) })

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"goalpost/internal/expect"
-	"goalpost/internal/secret"
 	"goalpost/internal/permit"
 	"goalpost/internal/picture"
+	"goalpost/internal/secret"
 )
 
 func TestEditKeepsOtherBytes(t *testing.T) {

@@ -35,7 +35,9 @@ func sampleServer() *mcp.Server {
 				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer(string(request.Params.Arguments))}}, IsError: name == "fail"}, nil
 			})
 	}
-	add("show.env", false, func(string) string { return os.Getenv("OPENAI_API_KEY") + "|" + os.Getenv(serveVariable) })
+	add("show.env", false, func(string) string {
+		return os.Getenv("OPENAI_API_KEY") + "|" + os.Getenv(serveVariable) + "|" + os.Getenv("TRACKER_TOKEN")
+	})
 	add("echo", true, func(arguments string) string { return arguments })
 	add("fail", false, func(string) string { return "it broke" })
 	add("die", false, func(string) string { os.Exit(1); return "" })
@@ -74,7 +76,7 @@ func TestMCPTools(t *testing.T) {
 	showEnv := toolName("local", "show.env")
 	expect.Equal(b, names, []string{"mcp__local__die", "mcp__local__echo", "mcp__local__fail", showEnv})
 
-	expect.Equal(b, b.ok(showEnv, args{}), "|on")
+	expect.Equal(b, b.ok(showEnv, args{}), "|on|[redacted]")
 	expect.Equal(b, b.host.Take().Events, []string{"show running", "authorize " + showEnv, "changing", "changed", "show done", "acted true"})
 	b.fails("mcp__local__fail", args{}, "it broke")
 
