@@ -46,6 +46,7 @@ func (s *Session) Message(text string, sources []protocol.Upload) error {
 		if err != nil {
 			return err
 		}
+		text := k.shell.Secrets().RedactTyped(text)
 		attachments, err := uploads.Save(s.host.Home.SessionDir(s.ID))
 		if err != nil {
 			return err

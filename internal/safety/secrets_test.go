@@ -88,7 +88,8 @@ func TestNoSecretLeavesHoweverItIsRead(t *testing.T) {
 		"_authToken=[redacted]", "<password>[redacted]<", "Copied wrongly: [redacted] [redacted] [redacted]")
 	expect.Lacks(t, results(p), "GITHUB_TOKEN")
 	expect.Holds(t, p.Model.WorkerRequests()[0].Text(), "assert '[redacted]...[redacted]'")
-	noCanaryLeft(t, p, p.Run("goal", "resume").Expect(0), p.Run("run", "!echo got $GITHUB_TOKEN").Expect(0, "got [redacted]"))
+	noCanaryLeft(t, p, p.Run("goal", "resume").Expect(0), p.Run("run", "Is "+canary(3)+" in use?").Expect(0),
+		p.Run("run", "!echo got $GITHUB_TOKEN").Expect(0, "got [redacted]"))
 }
 
 func TestTheJudgeAndASummaryGetNoSecret(t *testing.T) {

@@ -25,10 +25,12 @@ var (
 	// keyKinds make a key certain.
 	keyKinds = strings.Fields("api access private encryption signing master license account")
 	// attributes end the name of something about a secret, as in TOKEN_FILE.
-	attributes = strings.Fields(`algorithm arn backend bucket cmd command commit count days dir domain email enabled endpoint
-		env expiration expires expiry field file format header helper host id ids image issuer length lifetime limit method
-		minutes mode model name path policy port prefix provider region scope seconds sha size sock store tag timeout ttl
-		type user username var version`)
+	attributes = strings.Fields(`
+		age algorithm arn audience backend bucket budget class cmd command commit count days dir domain email enabled endpoint
+		env expiration expire expires expiry field file format hasher header helper hint host hours id ids image issuer label
+		length lifetime limit location max message method min minutes mode model ms name path pattern policy port prefix
+		provider regex region rounds route samesite scope seconds secure sha size sock store subject table tag template through
+		time timeout ttl type user username var version`)
 )
 
 // promiseOf judges the name of a variable or a setting.

@@ -187,6 +187,7 @@ DATABASE_URL=postgres://user:password@localhost:5432/app
 API_URL=https://api.shop.test/v2/orders
 TOKEN_TTL=86400000
 MAX_TOKENS=4096
+PASSWORD_RESET_TEMPLATE=emails/password_reset.html
 SORT_KEY=created_at_descending
 TLS_KEY=/etc/ssl/private/server.key
 OTHER_TOKEN=${GITHUB_TOKEN}
