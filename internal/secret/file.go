@@ -149,7 +149,7 @@ func eachSecret(fileName, text string, found func(name, secret string)) {
 		}
 	}
 	// A file such as master.key is nothing but its secret.
-	if whole := strings.TrimSpace(text); !strings.ContainsAny(strings.TrimRight(whole, "="), " \n=:") && len(whole) >= generatedPiece {
+	if whole := strings.TrimSpace(text); !strings.ContainsAny(strings.TrimRight(whole, "="), " \n=:<") && len(whole) >= generatedPiece {
 		for _, secret := range secretsIn(whole, certain) {
 			found(fileName, secret)
 		}
