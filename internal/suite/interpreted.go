@@ -8,10 +8,11 @@ import (
 )
 
 var (
-	rspecFile    = lazy.Match(`^spec/.*_spec\.rb$`)
-	minitestFile = lazy.Match(`^test/(.*/)?(test_[^/]*|[^/]*_test|spec_[^/]*)\.rb$`)
-	denoTestFile = lazy.Match(`(^|[/_.])test\.[cm]?[jt]sx?$|__tests__/`)
-	denoTestTask = lazy.Match(`"test"\s*:\s*("|\{\s*"(command|description|dependencies)")`)
+	rspecFile     = lazy.Match(`^spec/.*_spec\.rb$`)
+	minitestFile  = lazy.Match(`^test/(.*/)?(test_[^/]*|[^/]*_test|spec_[^/]*)\.rb$`)
+	denoTestFile  = lazy.Match(`(^|[/_.])test\.[cm]?[jt]sx?$|__tests__/`)
+	denoPlainTask = lazy.Regexp(`"test"\s*:\s*"deno( test\b[\w ./=,:-]*)"`)
+	denoTestTask  = lazy.Match(`"test"\s*:\s*("|\{\s*"(command|description|dependencies)")`)
 )
 
 func rubySuite(t *tree) (commands []string) {
@@ -74,8 +75,11 @@ var (
 func denoSuite(t *tree) (commands []string) {
 	settings := []string{"deno.json", "deno.jsonc"}
 	for _, dir := range t.projects(settings...) {
-		switch {
+		switch task := denoPlainTask().FindStringSubmatch(t.read(dir, settings...)); {
 		case slices.ContainsFunc(upwards(dir)[1:], func(around string) bool { return t.has(around, settings...) }):
+		case task != nil:
+			// A task calls Deno by a path of its own, which no hook sees.
+			commands = append(commands, in(dir, t.launch(dir, "deno", "deno")+task[1]))
 		case denoTestTask(t.read(dir, settings...)):
 			commands = append(commands, in(dir, t.launch(dir, "deno", "deno")+" task test"))
 		case !t.has(dir, "package.json") && t.below(dir, denoTestFile) != nil:

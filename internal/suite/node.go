@@ -55,27 +55,31 @@ func (t *tree) pkg(dir string) *pkg {
 	return p
 }
 
+func (p *pkg) hasMember(dir string) bool {
+	return p != nil && inside(dir, p.dir) && lists(p.members, relative(p.dir, dir)) && !strings.Contains(dir, "node_modules/")
+}
+
 var (
 	isPackageManager = lazy.Match(`^(npm|pnpm|yarn|bun)$`)
 	// A package's tests are the first of these scripts that it has, and so are its type checks.
 	testScripts = []string{"test", "tests", "test:ci", "test:run", "test:unit", "test-unit", "test:lib", "unit"}
-	typeScripts = []string{"typecheck", "type-check"}
+	typeScripts = []string{"typecheck", "type-check", "check-types", "test:typecheck"}
 	idleScript  = lazy.Match(`^\s*(?:(?:echo\b[^&|;]*|exit \d|true|:)\s*(?:&&|;|$)\s*)*$`)
 	jsTestFile  = lazy.Match(`(^|/)(__tests__|test)/.*\.[cm]?[jt]sx?$|[._](test|spec)\.[cm]?[jt]sx?$`)
 )
 
 func nodeSuite(t *tree) (commands []string) {
 	all := map[string]*pkg{}
-	dirs := t.folders("package.json", "pnpm-workspace.yaml")
-	for _, dir := range dirs {
-		all[dir] = t.pkg(dir)
+	var dirs []string
+	for _, dir := range t.folders("package.json", "pnpm-workspace.yaml") {
+		if !aside(dir+"/") || slices.ContainsFunc(upwards(dir)[1:], func(around string) bool { return all[around].hasMember(dir) }) {
+			all[dir], dirs = t.pkg(dir), append(dirs, dir)
+		}
 	}
 	for _, family := range [][]string{testScripts, typeScripts} {
 		w := walk{all: all, dirs: dirs, family: family, done: map[string]bool{}}
 		for _, dir := range dirs {
-			if !aside(dir + "/") {
-				commands = append(commands, w.visit(all[dir], nil)...)
-			}
+			commands = append(commands, w.visit(all[dir], nil)...)
 		}
 	}
 	return commands
@@ -98,7 +102,7 @@ func (w walk) visit(p *pkg, wanted []string) (commands []string) {
 	var prepared, beforeMembers []piece
 	var members []*pkg
 	for _, dir := range w.dirs {
-		if inside(dir, p.dir) && lists(p.members, relative(p.dir, dir)) && !strings.Contains(dir, "node_modules/") {
+		if p.hasMember(dir) {
 			members = append(members, w.all[dir])
 		}
 	}
@@ -108,8 +112,8 @@ func (w walk) visit(p *pkg, wanted []string) (commands []string) {
 			prepared = append(prepared, piece)
 		case delegates:
 			wanted, beforeMembers = append(slices.Clip(wanted), piece.scripts...), prepared
-			if other := w.all[piece.dir]; other != nil {
-				members = append(members, other)
+			if piece.dir != "" && p.has(piece.dir, "package.json") {
+				members = append(members, p.pkg(piece.dir))
 			}
 		case lints, tests:
 			commands = append(commands, in(p.dir, p.command(append(slices.Clip(prepared), piece))))

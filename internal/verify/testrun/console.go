@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,13 +17,17 @@ type console struct {
 	// summary gets the counts, which matter only if no hook saw the run.
 	summary      Report
 	total, lines int
+	// tap has a report of its own, which likewise matters only if no hook saw the run.
+	tap tap
 	// rustError is the message whose place is on the next line.
 	rustError string
 	// pythonFrame is the last place in a traceback, whose message comes below it.
 	pythonFrame []string
 	// goErrors are the Go compiler's, by package, and goPackage is the one whose errors are being printed.
-	goErrors     notes
-	goPackage    string
+	goErrors  notes
+	goPackage string
+	// denoBroken are the files that Deno could not load, which its report leaves out.
+	denoBroken   []string
 	all, telling excerpt
 }
 
@@ -38,7 +43,7 @@ var (
 	counted   = lazy.Regexp(`(\d+) (\w+)`)
 	summaries = sync.OnceValue(func() (all []*regexp.Regexp) {
 		for _, runner := range runners() {
-			all = append(all, regexp.MustCompile(runner.summary))
+			all = append(all, regexp.MustCompile(cmp.Or(runner.summary, `^\b$`))) // That matches nothing.
 		}
 		return all
 	})
@@ -50,9 +55,17 @@ const (
 	maxParsedLines = 300_000
 )
 
+func newConsole(r *Report) *console {
+	printed := *r
+	return &console{report: r, goErrors: notes{}, tap: tap{report: &printed}}
+}
+
 func (c *console) line(line string) {
 	line = visible(line)
 	c.all.add(line)
+	if c.tap.open || strings.HasPrefix(line, "TAP version ") || strings.HasPrefix(line, "1..") {
+		c.tap.line(line)
+	}
 	if c.lines++; len(line) > maxParsedLine || c.lines > maxParsedLines {
 		c.telling.add(line)
 		return
@@ -76,6 +89,8 @@ func (c *console) findPlace(line string) {
 	case strings.HasPrefix(line, "# ") && !strings.HasPrefix(line, "# ["):
 		c.goPackage, _, _ = strings.Cut(line[2:], " ")
 		c.goPackage = strings.TrimSuffix(c.goPackage, "_test")
+	case strings.HasSuffix(line, " (uncaught error)") && strings.HasPrefix(line, "./"):
+		c.denoBroken = append(c.denoBroken[:min(len(c.denoBroken), maxFailures)], strings.TrimSuffix(line[2:], " (uncaught error)"))
 	case strings.HasPrefix(line, "error[") || strings.HasPrefix(line, "error: "):
 		c.rustError = line
 	case rustError != "" && rustPlace().MatchString(line):

@@ -3,85 +3,13 @@ package testrun
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	"goalpost/internal/lazy"
 )
-
-func maven() runner {
-	return runner{
-		name: "Maven",
-		collect: func(r *Report, run *Recording) bool {
-			return run.uses("mvn", "pom.xml") && readReports(r, run, "/surefire-reports/", "/failsafe-reports/")
-		},
-		summary: `^\[\w+\] (?:No tests to run\.|Tests are skipped\.|Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), Errors: (?P<failed>\d+), Skipped: (?P<skipped>\d+)$)`,
-	}
-}
-
-func gradle() runner {
-	uses := func(run *Recording) bool {
-		return run.uses("gradle", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
-	}
-	return runner{
-		name: "Gradle",
-		// While its reports are there, Gradle calls the tests up to date and does not run them.
-		prelude: func(run *Recording) string {
-			if !uses(run) || !strings.Contains(run.opts.Command, "gradle") && strings.Contains(run.opts.Command, "test-results") {
-				return ""
-			}
-			return `find . \( -name '.?*' -o -name src -o -name node_modules \) -prune -o ` +
-				`-path '*/build/test-results/*' -name 'TEST-*.xml' -type f -exec rm -f {} + 2>/dev/null || true` + "\n"
-		},
-		collect: func(r *Report, run *Recording) bool { return uses(run) && readReports(r, run, "/build/test-results/") },
-		summary: `^> Task \S*:test (?:NO-SOURCE|SKIPPED)$`,
-	}
-}
-
-// uses reports whether the command may start a build tool: it names it, or the root has its build file.
-func (run *Recording) uses(program string, buildFiles ...string) bool {
-	return strings.Contains(run.opts.Command, program) || slices.ContainsFunc(buildFiles, run.report.has)
-}
-
-// findReports returns the JUnit XML reports whose paths, relative to root, hold one of the folders.
-func findReports(root string, folders ...string) (files []string) {
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
-		base := path.Base(name)
-		switch {
-		case name == ".":
-		case entry.IsDir():
-			if base[0] == '.' || slices.Contains([]string{"src", "node_modules", "classes", "test-classes"}, base) {
-				return fs.SkipDir
-			}
-		case strings.HasPrefix(base, "TEST-") && strings.HasSuffix(base, ".xml") && entry.Type().IsRegular() &&
-			slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains("/"+name, folder) }):
-			files = append(files, name)
-		}
-		return nil
-	})
-	return files
-}
-
-// readReports reads the reports that this run wrote, and says whether there were any.
-func readReports(r *Report, run *Recording, folders ...string) (found bool) {
-	for _, name := range findReports(run.opts.Output, folders...) {
-		if info, err := os.Stat(filepath.Join(run.opts.Output, name)); err != nil || !info.ModTime().After(run.started) {
-			continue
-		}
-		if file, err := os.Open(filepath.Join(run.opts.Output, name)); err == nil {
-			module, _, _ := strings.Cut(strings.Replace("/"+name, "/build/", "/target/", 1), "/target/")
-			readJUnit(r, file, strings.TrimPrefix(module, "/"))
-			file.Close()
-			found = true
-		}
-	}
-	return found
-}
 
 type junitProblem struct {
 	Message string `xml:"message,attr"`
@@ -92,14 +20,14 @@ type junitProblem struct {
 // text prefers the trace, which most runners begin with the exception's type and its whole message.
 func (p *junitProblem) text() string {
 	trace, message := tidy(p.Trace), tidy(p.Message)
-	first, _, _ := strings.Cut(message, "\n")
-	if head, _, _ := strings.Cut(trace, "\n"); trace != "" && strings.Contains(head, first) {
+	first, _, _ := strings.Cut(strings.TrimPrefix(message, "Uncaught "), "\n")
+	if trace != "" && strings.Contains(trace, first) && (p.Type == "" || strings.Contains(trace, p.Type) || strings.Contains(p.Type, " ")) {
 		return trace
 	}
 	if p.Type != "" && !strings.Contains(first, p.Type) {
 		message = strings.TrimSuffix(p.Type+": "+message, ": ")
 	}
-	if strings.Contains(trace, first) {
+	if first != "" && strings.Contains(trace, first) {
 		return message
 	}
 	return message + "\n" + trace
@@ -108,42 +36,74 @@ func (p *junitProblem) text() string {
 type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Name    string        `xml:"name,attr"`
+	File    string        `xml:"file,attr"`
+	Status  string        `xml:"status,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
-	Skipped *struct{}     `xml:"skipped"`
+	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out"`
 }
 
-func readJUnit(r *Report, report io.Reader, module string) {
+// eachElement calls each for the start of every element, and reports whether the document was whole.
+func eachElement(report io.Reader, each func(decoder *xml.Decoder, start xml.StartElement)) (whole bool) {
 	decoder := xml.NewDecoder(report)
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	for {
 		token, err := decoder.Token()
 		if err != nil {
-			return
+			return whole && errors.Is(err, io.EOF)
 		}
-		var c junitCase
-		if start, ok := token.(xml.StartElement); !ok || start.Name.Local != "testcase" || decoder.DecodeElement(&c, &start) != nil {
-			continue
+		if start, ok := token.(xml.StartElement); ok {
+			whole = true
+			each(decoder, start)
 		}
-		test := Test{Suite: c.Class, Name: strings.TrimSuffix(c.Name, "()"), Outcome: Passed}
-		message := ""
-		if problem := cmp.Or(c.Failure, c.Error); problem != nil {
-			test.Outcome, message = Failed, problem.text()
-			locateJava(r, module, c.Class, problem)
-		} else if c.Skipped != nil {
-			test.Outcome = Skipped
-		}
-		r.add(test, message)
 	}
 }
 
-func locateJava(r *Report, module, class string, problem *junitProblem) {
-	frame, err := regexp.Compile(`at ` + regexp.QuoteMeta(class) + `[.$][^(]*\((\w+\.(\w+)):(\d+)\)`)
-	if err != nil {
-		return
-	}
-	if m := frame.FindStringSubmatch(problem.Trace); m != nil {
-		line, _ := strconv.Atoi(m[3])
-		language := strings.Replace(m[2], "kt", "kotlin", 1)
-		r.locate(path.Join(module, "src/test", language, path.Dir(strings.ReplaceAll(class, ".", "/")), m[1]), line, problem.text())
+func readJUnit(r *Report, report io.Reader) { readJUnitIn(r, report, "") }
+
+// readJUnitIn takes the folder of the module that the report is about.
+func readJUnitIn(r *Report, report io.Reader, module string) {
+	whole := eachElement(report, func(decoder *xml.Decoder, start xml.StartElement) {
+		var c junitCase
+		if start.Name.Local != "testcase" || decoder.DecodeElement(&c, &start) != nil {
+			return
+		}
+		test := Test{Suite: strings.TrimPrefix(c.Class, "./"), Name: strings.TrimSuffix(c.Name, "()"), Outcome: Passed}
+		if c.Class == c.Name {
+			test.Suite = ""
+		}
+		if c.File != "" {
+			test.Suite, test.Name = r.relative(c.File), strings.TrimPrefix(test.Suite+" > "+test.Name, " > ")
+		}
+		problem := cmp.Or(c.Failure, c.Error)
+		// CTest skips a test whose program is missing, and fails for it.
+		if c.Skipped != nil && c.Status == "notrun" && c.Skipped.Message != "" && !strings.HasPrefix(c.Skipped.Message, "SKIP_") {
+			problem = c.Skipped
+		}
+		message := ""
+		if problem != nil {
+			if strings.TrimSpace(problem.Trace) == "" && c.Status != "" {
+				problem.Trace = c.Output
+			}
+			test.Outcome, message = Failed, problem.text()
+			locateJava(r, module, c.Class, problem)
+			r.locateTrace(problem.Trace, message)
+		} else if c.Skipped != nil || c.Status == "disabled" || c.Status == "notrun" {
+			test.Outcome = Skipped
+		}
+		r.add(test, message)
+	})
+	r.Unfinished = r.Unfinished || !whole
+}
+
+var tracePlace = lazy.Regexp(`([^\s()'"]+\.\w+):(?:line )?(\d+)`)
+
+// locateTrace records the first place in a trace that is in the project.
+func (r *Report) locateTrace(trace, message string) {
+	for _, m := range tracePlace().FindAllStringSubmatch(r.portable(trace), maxFailures) {
+		if line, _ := strconv.Atoi(m[2]); r.locate(m[1], line, message) {
+			return
+		}
 	}
 }

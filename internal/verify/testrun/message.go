@@ -14,9 +14,10 @@ const (
 )
 
 var (
-	// stackFrame matches the frames of Node, the JVM, .NET and testify, and what introduces Python's.
+	// stackFrame matches the frames of Node, the JVM, .NET and testify, and what goes with Python's and Rust's.
 	stackFrame = lazy.Match(`^\s*at (?:.*(?:[:(]\d+|:line \d+|<anonymous>|[Nn]ative(?: Method)?|Unknown Source|index \d+)\)?(?: \{)?|\S+\(.*\))$|` +
-		`^\s*\.\.\. \d+ more$|^\s*(?:Error Trace:\s.*|\S+\.(?:go|php):\d+|\S+\.rb:\d+:in .*)$|^Traceback \(most recent call last\):$`)
+		`^\s*\.\.\. \d+ more$|^\s*(?:Error Trace:\s.*|\S+\.(?:go|php):\d+|\S+\.rb:\d+:in .*)$|^Traceback \(most recent call last\):$|` +
+		`^thread '.*' .*panicked at \S+$|^note: run with .RUST_BACKTRACE`)
 	testifyPadding = lazy.Regexp(`^ *\t(?:([A-Z][a-z]+:) *| +)\t`)
 )
 
@@ -24,6 +25,7 @@ var (
 func tidy(message string) string {
 	var kept []string
 	inPythonFrame := false
+	message, _, _ = strings.Cut(message, "\nstack backtrace:\n")
 	for line := range strings.Lines(message) {
 		line = strings.TrimRight(visible(strings.TrimRight(line, "\r\n")), " \t")
 		inPythonFrame = pythonFrame().MatchString(line) || inPythonFrame && strings.HasPrefix(line, "    ")

@@ -15,12 +15,16 @@ func TestRealRunners(t *testing.T) {
 	}
 }
 
-// TestRealGradle takes JUnit from where the Maven sample leaves it.
-func TestRealGradle(t *testing.T) {
-	if _, err := exec.LookPath("gradle"); err != nil {
-		t.Skip("gradle is not installed; its recorded runs are replayed")
+// TestRealWhereInstalled comes after the Maven sample, from which Gradle takes JUnit.
+func TestRealWhereInstalled(t *testing.T) {
+	for _, name := range []string{"gradle", "cargo-nextest", "bun", "deno", "tape", "rspec", "phpunit", "dotnet", "ctest"} {
+		t.Run(name, func(t *testing.T) {
+			if _, err := exec.LookPath(name); err != nil {
+				t.Skip("it is not installed; its recorded runs are replayed")
+			}
+			openSample(t, name).runReal(t)
+		})
 	}
-	openSample(t, "gradle").runReal(t)
 }
 
 func TestRealJavaScriptRunners(t *testing.T) {

@@ -25,9 +25,13 @@ func Hooks(installed func(program string) bool) map[string]string {
 		files[strings.TrimPrefix(name, "hooks/")] = string(data)
 	}
 	files["shims/python3"], files["shims/pytest"] = files["shims/python"], files["shims/python"]
-	for _, program := range []string{"go", "cargo", "python", "python3", "pytest"} {
-		if !installed(program) || !installed("awk") {
-			delete(files, "shims/"+program)
+	for _, program := range []string{"bun", "deno", "php", "phpunit", "ctest", "dotnet"} {
+		files["shims/"+program] = files["shims/reporter"]
+	}
+	delete(files, "shims/reporter")
+	for name := range files {
+		if program, ok := strings.CutPrefix(name, "shims/"); ok && !strings.Contains(program, ".") && !(installed(program) && installed("awk")) {
+			delete(files, name)
 		}
 	}
 	return files
@@ -57,9 +61,11 @@ type Recording struct {
 	logDir string
 	// started is by the file system's clock, which reports' times are compared with.
 	started time.Time
-	report  Report
-	console console
-	lines   lineWriter
+	// oldReports are needed as well, since that clock ticks only every few milliseconds.
+	oldReports map[string]time.Time
+	report     Report
+	console    *console
+	lines      lineWriter
 }
 
 // Record begins a recording, and changes nothing in the project. Put Prelude before the command,
@@ -75,7 +81,7 @@ func Record(opts Options) (*Recording, error) {
 		return nil, err
 	}
 	run := &Recording{opts: opts, logDir: logDir, started: info.ModTime(), report: newReport(opts.Root, opts.Output)}
-	run.console.report, run.console.goErrors = &run.report, notes{}
+	run.console, run.oldReports = newConsole(&run.report), run.namedReports()
 	run.lines.each = run.console.line
 	return run, nil
 }
@@ -100,6 +106,7 @@ func (run *Recording) Env(hookDir string, getenv func(string) string, uncached b
 		"GOALPOST_TEST_UNCACHED=" + strconv.FormatBool(uncached),
 		"PATH=" + filepath.Join(hookDir, "shims") + string(filepath.ListSeparator) + getenv("PATH"),
 		"NODE_OPTIONS=" + strings.TrimSpace("--require "+strconv.Quote(preload)+" "+getenv("NODE_OPTIONS")),
+		"SPEC_OPTS=" + strings.TrimSpace("--require "+strconv.Quote(filepath.Join(hookDir, "ruby", "goalpost_rspec.rb"))+" "+getenv("SPEC_OPTS")),
 	}
 }
 
@@ -130,10 +137,20 @@ func (run *Recording) Finish() Report {
 			r.addRunner(runner.name)
 		}
 	}
+	if run.console.tap.end(); r.Runner == "" && len(run.console.tap.report.Tests) > 0 {
+		buildErrors := r.BuildErrors
+		*r = *run.console.tap.report
+		r.Runner, r.BuildErrors = tapRunner, buildErrors
+	}
 	// The Python and Node hooks leave this mark when importing project code ends the process.
 	r.Unfinished = r.Unfinished || slices.ContainsFunc(logs, func(log fs.DirEntry) bool { return filepath.Ext(log.Name()) == ".exit" })
 	for _, failure := range printed {
 		r.locate(failure.Path, failure.Line, failure.Message)
+	}
+	for _, file := range run.console.denoBroken {
+		if strings.Contains(r.Runner, "Deno") {
+			r.addBroken(file, "")
+		}
 	}
 	for _, suite := range r.Broken {
 		r.explain(suite, run.console.goErrors[suite])

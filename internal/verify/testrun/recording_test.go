@@ -140,7 +140,8 @@ func hookedCommand(t *testing.T, root, command string) (*exec.Cmd, *Recording) {
 }
 
 // machineDetail matches paths outside the project, and the properties in a JUnit report.
-var machineDetail = regexp.MustCompile(`(?s)/(?:root|home|usr|opt|tmp|Users|var)/[^\s:"')]*/|<properties>.*</properties>| hostname="[^"]*"`)
+var machineDetail = regexp.MustCompile(`(?s)/[^\s:"')]*/node_modules/|/(?:root|home|usr|opt|tmp|Users|var)/[^\s:"')]*/|` +
+	`<properties>.*</properties>| (?:hostname|computerName|runUser|runDeploymentRoot)="[^"]*"| name="\w*@[^"]*"`)
 
 // runReal runs the sample's commands and compares the reports with the recorded ones.
 func (s *sample) runReal(t *testing.T) {
@@ -157,7 +158,7 @@ func (s *sample) runReal(t *testing.T) {
 		keep("console", output)
 		logs, _ := os.ReadDir(run.logDir)
 		for i, log := range logs {
-			if data, _ := os.ReadFile(filepath.Join(run.logDir, log.Name())); !slices.Contains([]string{".status", ".json"}, filepath.Ext(log.Name())) {
+			if data, _ := os.ReadFile(filepath.Join(run.logDir, log.Name())); !slices.Contains([]string{".status", ".json", ".toml"}, filepath.Ext(log.Name())) {
 				keep(fmt.Sprint("log/", i, filepath.Ext(log.Name())), data)
 			}
 		}
@@ -278,14 +279,32 @@ func TestCargoWithOnlyItsOwnHarnessIsAnUnknownRunner(t *testing.T) {
 	}
 }
 
-func TestCTestIsCounted(t *testing.T) {
-	for output, want := range map[string][2]int{"No tests were found!!!\n": {0, 0}, "67% tests passed, 1 tests failed out of 3\n": {2, 1}} {
-		run, err := Record(Options{Root: t.TempDir(), TempDir: t.TempDir()})
-		must(t, err)
-		_, err = run.Write([]byte(output))
-		must(t, err)
-		if r := run.Finish(); r.Runner != "CTest" || [2]int{r.Passed, r.Failed} != want {
-			t.Errorf("%q: runner %q, %d passed, %d failed", output, r.Runner, r.Passed, r.Failed)
+func TestNamedReportsAreReadIfThisRunWroteThem(t *testing.T) {
+	root, output := t.TempDir(), t.TempDir()
+	const junit = `<testsuite><testcase classname="a" name="%s"><failure type="E" message="1 is not 2"/></testcase></testsuite>`
+	write(t, filepath.Join(output, "out/old.xml"), fmt.Sprintf(junit, "old"))
+	run, err := Record(Options{Root: root, Output: output, TempDir: t.TempDir(), Reports: []string{"./out/**"}})
+	must(t, err)
+	write(t, filepath.Join(output, "other.xml"), fmt.Sprintf(junit, "unnamed"))
+	write(t, filepath.Join(output, "out/new.xml"), fmt.Sprintf(junit, "new"))
+	write(t, filepath.Join(output, "out/b/c"), "\ufeff"+`<TestRun><Results><UnitTestResult testName="trx" outcome="Passed"/></Results></TestRun>`)
+	write(t, filepath.Join(output, "out/d"), "ok 1 - tap # SKIP later\n1..1\n")
+	const want = "$ \n" + `"report files" listed=true passed=1 failed=1 skipped=1 buildErrors=0 broken=[] unfinished=false emptyFilter=false
+skipped : tap
+passed : trx
+failed a: new
+why a: new: "E: 1 is not 2"
+`
+	if diff := cmp.Diff(want, describe("", run.Finish())); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestAReportThatIsCutShortIsUnfinished(t *testing.T) {
+	for _, text := range []string{"", "<testsuite><testcase name='a'/>", "<TestRun><Results>", "1..2\nok 1\n", "ok 1\nBail out!\n"} {
+		r := newReport(t.TempDir(), "")
+		if readerFor([]byte(text))(&r, strings.NewReader(text)); !r.Unfinished {
+			t.Errorf("%q counts as whole", text)
 		}
 	}
 }
@@ -307,8 +326,7 @@ func FuzzParsers(f *testing.F) {
 				runner.read(r, bytes.NewReader(data))
 			}
 		}
-		readJUnit(r, bytes.NewReader(data), "")
-		c := console{report: r, goErrors: notes{}}
+		c := newConsole(r)
 		eachLine(bytes.NewReader(data), c.line)
 		if r.Passed+r.Failed+r.Skipped != len(r.Tests) || len(r.Failures) > 0 || strings.Contains(c.output(), "\x1b") {
 			t.Errorf("inconsistent report: %+v", r)

@@ -21,5 +21,5 @@ type runner struct {
 }
 
 var runners = sync.OnceValue(func() []runner {
-	return []runner{goTest(), pytest(), unittest(), nodeTest(), jest(), vitest(), mocha(), cargoTest(), maven(), gradle(), ctest()}
+	return append([]runner{goTest(), pytest(), unittest(), nodeTest(), jest(), vitest(), mocha(), cargoTest(), maven(), gradle()}, reporters()...)
 })

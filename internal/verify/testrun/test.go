@@ -3,11 +3,9 @@
 //
 // To add a runner:
 //
-//  1. Write a file that returns a runner, and list it in runners. A name and a summary pattern are
-//     enough for counts.
-//  2. For names, add a hook under hooks/ that writes to $GOALPOST_TEST_LOG, and a read function.
-//     readEvents takes the JSON lines that the Python and Node hooks write. For a runner that leaves
-//     reports in the project, give collect instead.
+//  1. Add a row to reporters. A name and a summary pattern are enough for counts.
+//  2. For names, have hooks/shims/reporter ask it for JUnit XML, TAP or TRX, and name the reader in the
+//     row. A runner that writes none of them needs a hook that writes the lines that readEvents takes.
 //  3. Add a sample project with its commands as testdata/NAME.txtar, name it in real_e2e_test.go, and
 //     record it with `go test -tags e2e -run Real -update`. `make test` replays the recordings, and
 //     `make e2e` compares them with real runs.

@@ -7,7 +7,7 @@ exports.hook = () => {
   if (args.some((arg) => /^(list|bench|init|json|--reporter=json|--version|--help|-[vh]|--outputFile(=.*|\.json.*)?)$/.test(arg))) return;
   const log = require('./log.cjs').open('vitest');
   const report = `${log.path}.json`;
-  const added = ['--reporter=json', `--outputFile.json=${report}`];
+  const added = [`--reporter=${__dirname}/vitest-values.mjs`, '--reporter=json', `--outputFile.json=${report}`];
   if (!args.some((arg) => arg.startsWith('--reporter'))) added.unshift('--reporter=default');
   process.argv.splice(args.includes('--') ? process.argv.indexOf('--') : process.argv.length, 0, ...added);
 

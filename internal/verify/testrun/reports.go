@@ -1,0 +1,72 @@
+package testrun
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// reporters are the runners that are only asked for a report in a usual format. hooks/shims/reporter asks most of them.
+func reporters() []runner {
+	return []runner{
+		{name: "cargo nextest", log: "nextest", read: readJUnit, summary: `^ +Summary \[.*\] \S+ tests? run: (?P<counts>.*)`},
+		{name: "Bun", log: "bun", read: readJUnit, summary: `^ *(?:(?P<passed>\d+) pass|(?P<failed>\d+) fail|(?P<skipped>\d+) (?:skip|todo))$`},
+		{name: "Deno", log: "deno", read: readJUnit, summary: `^(?:ok|FAILED) \| (?P<counts>\d+ passed .*)`},
+		{name: "PHPUnit", log: "phpunit", read: readJUnit, summary: `^No tests executed!$|^OK \((?P<passed>\d+) tests?, |` +
+			`^Tests: (?P<total>\d+), Assertions: \d+(?:, Errors: (?P<failed>\d+))?(?:, Failures: (?P<failed>\d+))?(?:.*, Skipped: (?P<skipped>\d+))?`},
+		{name: "CTest", log: "ctest", read: readJUnit,
+			summary: `^No tests were found!!!$|^\d+% tests passed, (?P<failed>\d+) tests? failed out of (?P<total>\d+)$`},
+		{name: "dotnet test", log: "trx", read: readTRX,
+			summary: `^\w+! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+), Skipped: +(?P<skipped>\d+), `},
+		{name: "RSpec", log: "rspec", read: readEvents, summary: `^(?P<total>\d+) examples?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) pending)?`},
+		{name: tapRunner, log: "tap", read: readTAP},
+		{name: "report files", collect: readNamedReports},
+	}
+}
+
+// namedReports returns the files that Options.Reports names, with the times at which they were written.
+func (run *Recording) namedReports() map[string]time.Time {
+	written := map[string]time.Time{}
+	for _, glob := range run.opts.Reports {
+		names, _ := doublestar.Glob(os.DirFS(run.opts.Output), path.Clean(filepath.ToSlash(glob)), doublestar.WithNoFollow())
+		for _, name := range names {
+			if info, err := os.Lstat(filepath.Join(run.opts.Output, name)); err == nil && info.Mode().IsRegular() {
+				written[name] = info.ModTime()
+			}
+		}
+	}
+	return written
+}
+
+// readNamedReports reads those that this run wrote, each in the format that its start shows.
+func readNamedReports(r *Report, run *Recording) (found bool) {
+	for name, written := range run.namedReports() {
+		if written.Before(run.started) || written.Equal(run.oldReports[name]) {
+			continue
+		}
+		if file, err := os.Open(filepath.Join(run.opts.Output, name)); err == nil {
+			report := bufio.NewReader(file)
+			start, _ := report.Peek(1000)
+			readerFor(start)(r, report)
+			file.Close()
+			found = true
+		}
+	}
+	return found
+}
+
+func readerFor(start []byte) func(*Report, io.Reader) {
+	switch {
+	case !bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("<")):
+		return readTAP
+	case bytes.Contains(start, []byte("<TestRun")):
+		return readTRX
+	}
+	return readJUnit
+}
