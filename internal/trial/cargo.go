@@ -27,7 +27,8 @@ func (p *plan) cargoTarget() *node {
 	}
 	n := folder(cargoFolder)
 	switch {
-	case !isCacheFolder(path): // it is new, or is something else that a setting points at
+	case !isCacheFolder(path) || shell.Within(copied, path) || shell.Within(p.root, path):
+		// It is new, or is something else that a setting points at.
 		p.view.Writable = append(p.view.Writable, copied)
 	case p.mounted:
 		p.overlay(path, copied)
@@ -92,7 +93,12 @@ func (p *plan) forgetUnitsThatKnowTheirPlace(dir string, n *node) {
 	placed := map[string]bool{}
 	for _, entry := range deps.Entries {
 		if unit, ok := strings.CutSuffix(entry.Name, ".d"); ok {
-			_, used, _ := strings.Cut(readSmall(filepath.Join(dir, "deps", entry.Name)), "# env-dep:")
+			text := readSmall(filepath.Join(dir, "deps", entry.Name))
+			if !entry.ID.IsZero() {
+				stored, _ := p.read(entry.ID) // a failure shows when the file is written
+				text = string(stored)
+			}
+			_, used, _ := strings.Cut(text, "# env-dep:")
 			// What build scripts have generated is included while compiling, so its place does not matter.
 			for line := range strings.Lines(used) {
 				placed[hashOf(unit)] = placed[hashOf(unit)] || !strings.Contains(line, "OUT_DIR=") && p.moves.apply(line) != line

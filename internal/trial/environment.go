@@ -38,7 +38,7 @@ func (p *plan) environment(path, copied string) *node {
 	if err != nil {
 		return nil
 	}
-	isPackages := info.IsDir() && (info.Name() == nodeModules || exists(filepath.Join(path, "pyvenv.cfg")))
+	isPackages := info.IsDir() && (info.Name() == nodeModules || exists(filepath.Join(path, venvFile)))
 	isCache := info.IsDir() && !isPackages && isCacheFolder(path)
 	budget := p.left
 	switch {
@@ -122,7 +122,7 @@ func (c *cloning) spent() bool { return c.left.names < 0 || c.left.bytes < 0 }
 func (c *cloning) visit(dir disk.Folder, name string) *node {
 	info, err := dir.Stat(name)
 	// The bytecode of a redirected finder could pass for current.
-	if err != nil || info.Mode == 0 || strings.HasPrefix(name, editablePrefix) && strings.HasSuffix(name, ".pyc") {
+	if err != nil || info.Mode == 0 || isFinder(name) && strings.HasSuffix(name, ".pyc") {
 		return nil
 	}
 	n := &node{Name: name, Mode: info.Mode, Source: info.Stamp(c.began)}
@@ -162,7 +162,7 @@ func (p *plan) linkPackages(path string) *node {
 		case entry.IsDir() && holdsPackages(n.Name, name):
 			n.put(p.linkPackages(child))
 			continue
-		case !entry.IsDir() || name[0] == '.' || name == "bin" || name == "Scripts" ||
+		case !entry.IsDir() || name[0] == '.' ||
 			strings.HasSuffix(name, ".dist-info") && exists(filepath.Join(child, "direct_url.json")):
 			if cloned, fits := p.cloneWithin(child, p.left.atMost(packagesBudget)); fits {
 				n.put(cloned)
@@ -176,11 +176,11 @@ func (p *plan) linkPackages(path string) *node {
 	return n
 }
 
-// holdsPackages reports whether a folder is on the way to packages, and not one itself.
+// holdsPackages reports whether a folder is on the way to packages or their programs, and not a package itself.
 func holdsPackages(parent, name string) bool {
 	switch parent {
 	case nodeModules:
-		return name[0] == '@' || name == ".pnpm" || name == ".bun"
+		return name[0] == '@' || name == ".pnpm" || name == ".bun" || name == ".bin"
 	case ".pnpm", ".bun":
 		return name == nodeModules
 	case "lib", "lib64", "Lib":
@@ -188,5 +188,5 @@ func holdsPackages(parent, name string) bool {
 	case sitePackages:
 		return false
 	}
-	return name == sitePackages || parent[0] != '@' && (name == "lib" || name == "lib64" || name == "Lib")
+	return name == sitePackages || parent[0] != '@' && slices.Contains([]string{"lib", "lib64", "Lib", "bin", "Scripts"}, name)
 }

@@ -1,8 +1,10 @@
 package trial
 
 import (
+	"bytes"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -37,6 +39,32 @@ func (m moves) apply(text string) string {
 		return text
 	}
 	return out.String() + text[done:]
+}
+
+// applyToText leaves binary content as it is.
+func (m moves) applyToText(content []byte) []byte {
+	if bytes.IndexByte(content, 0) >= 0 {
+		return content
+	}
+	return []byte(m.apply(string(content)))
+}
+
+// ambiguous reports whether a moved path is as short as /app or /src, which in most files mean
+// something else.
+func (m moves) ambiguous() bool {
+	return slices.ContainsFunc(m, func(one move) bool { return strings.Count(filepath.ToSlash(one.from), "/") < 2 })
+}
+
+// isSignpost reports whether a file is one in which an installer notes where the project is.
+func isSignpost(path string) bool {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	switch filepath.Base(dir) {
+	case ".bin":
+		return true
+	case "bin", "Scripts":
+		return exists(filepath.Join(filepath.Dir(dir), venvFile))
+	}
+	return isFinder(name) || strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, ".egg-link") || name == "direct_url.json"
 }
 
 // find returns where the first moved path after start is, or -1.

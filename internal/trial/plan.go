@@ -111,7 +111,7 @@ func (p *plan) stored(path string, e workspace.Exported, clock clock) *node {
 			next = p.gitFolder(path)
 		case entry.Origin == workspace.Excluded:
 			next = p.excluded(child())
-		case entry.Origin == workspace.Beside && len(entry.Entries) == 0:
+		case entry.ID.IsZero() && (entry.Origin == workspace.Beside || slices.ContainsFunc(entry.Entries, ignoresItself)):
 			next = p.environment(child(), p.inCopy(child()))
 		case entry.Mode.Type() == objects.Folder:
 			next = p.stored(child(), entry, clock.within(entry.Name))
@@ -122,7 +122,15 @@ func (p *plan) stored(path string, e workspace.Exported, clock clock) *node {
 			n.Entries = append(n.Entries, next)
 		}
 	}
+	if !p.mounted && e.Mode.Type() == objects.Folder && n.find(".rustc_info.json") != nil {
+		p.forgetUnitsThatKnowTheirPlace(path, n)
+	}
 	return n
+}
+
+// ignoresItself is true of the .gitignore by which a virtual environment or a cache hides its folder.
+func ignoresItself(e workspace.Exported) bool {
+	return e.Name == ".gitignore" && e.Origin == workspace.Beside
 }
 
 // fillIn adds to a folder what it lacks of another.

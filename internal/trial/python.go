@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	sitePackages   = "site-packages"
-	editablePrefix = "__editable__"
+	sitePackages = "site-packages"
+	venvFile     = "pyvenv.cfg"
 )
 
 var (
@@ -67,7 +67,7 @@ func (p *plan) editablePlaces(file string) (places []string) {
 				add(line)
 			}
 		}
-	case strings.HasSuffix(name, ".py") && (strings.HasPrefix(name, editablePrefix) || strings.HasPrefix(name, "_editable_impl_")):
+	case strings.HasSuffix(name, ".py") && isFinder(name):
 		for _, match := range mapping().FindAllStringSubmatch(readSmall(file), -1) {
 			place := filepath.ToSlash(strings.ReplaceAll(match[2], `\\`, `\`))
 			place = strings.TrimSuffix(strings.TrimSuffix(place, ".py"), "/__init__")
@@ -79,6 +79,11 @@ func (p *plan) editablePlaces(file string) (places []string) {
 		}
 	}
 	return places
+}
+
+// isFinder reports whether a file is the module, or the bytecode, that finds an editable install.
+func isFinder(name string) bool {
+	return strings.HasPrefix(name, "__editable__") || strings.HasPrefix(name, "_editable_impl_")
 }
 
 // underItsName returns a folder in which a package whose own has another name can be imported.

@@ -159,10 +159,7 @@ func rerunUnprivileged(t *testing.T, tests string, env ...string) {
 	if os.Geteuid() != 0 {
 		t.Skip("these tests are running as an ordinary user already")
 	}
-	dir, err := os.MkdirTemp("/tmp", "public") //nolint:usetesting // others cannot enter t.TempDir
-	expect.OK(t, err)
-	t.Cleanup(func() { expect.OK(t, os.RemoveAll(dir)) })
-	expect.OK(t, os.Chmod(dir, 0o755))
+	dir := publicDir(t)
 	binary, err := os.ReadFile("/proc/self/exe")
 	expect.OK(t, err)
 	expect.Written(t, dir+"/test", string(binary))
@@ -175,4 +172,13 @@ func rerunUnprivileged(t *testing.T, tests string, env ...string) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	t.Logf("%s", output)
+}
+
+func publicDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "public") //nolint:usetesting // others cannot enter t.TempDir
+	expect.OK(t, err)
+	t.Cleanup(func() { expect.OK(t, os.RemoveAll(dir)) })
+	expect.OK(t, os.Chmod(dir, 0o755))
+	return dir
 }

@@ -138,6 +138,9 @@ func (w *writer) create(path string, n *node) (err error) {
 		}
 	}
 	if n.Mode.Type() != objects.Symlink {
+		if len(w.moves) > 0 && isSignpost(n.original) {
+			content = w.moves.applyToText(content)
+		}
 		return writeNew(path, n.Mode, bytes.NewReader(content))
 	}
 	return os.Symlink(cmp.Or(n.Text, w.moves.apply(string(content))), path)
@@ -164,17 +167,14 @@ func (w *writer) clone(path string, n *node) error {
 	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
-	if len(w.moves) == 0 || info.Size() > maxRedirected {
+	if len(w.moves) == 0 || info.Size() > maxRedirected || w.moves.ambiguous() && !isSignpost(n.original) {
 		return cloneFile(path, n.Mode, file)
 	}
 	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := content.ReadFrom(file); err != nil {
 		return err
 	}
-	if bytes.IndexByte(content.Bytes(), 0) < 0 {
-		content = bytes.NewBufferString(w.moves.apply(content.String()))
-	}
-	return writeNew(path, n.Mode, content)
+	return writeNew(path, n.Mode, bytes.NewReader(w.moves.applyToText(content.Bytes())))
 }
 
 func writeNew(path string, mode objects.Mode, content io.Reader) error {

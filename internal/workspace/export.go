@@ -30,7 +30,7 @@ type Exported struct {
 	Name   string
 	Origin Origin
 	Mode   objects.Mode
-	// ID is a stored file's or link's content.
+	// ID is zero for what is not in the tree.
 	ID objects.ID
 	// Stamp changes with the times of an Unchanged name on the disk.
 	Stamp disk.Stamp
@@ -73,7 +73,7 @@ func (w *Workspace) takeTurnAfterSnapshot(ctx context.Context) (done func(), err
 
 // exportFolder joins a stored folder, which may be zero, with the one on the disk, which may be nil.
 func (w *Workspace) exportFolder(path string, tree objects.ID, now *entry) (Exported, error) {
-	out := Exported{Name: base(path), Mode: plainFolder}
+	out := Exported{Name: base(path), Mode: plainFolder, ID: tree}
 	var present []entry
 	if now != nil && now.sub != nil {
 		present, out.Mode = now.sub.entries, objects.Folder|now.mode.Perm()
