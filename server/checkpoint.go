@@ -37,11 +37,7 @@ func (s *server) previewRewind(ctx context.Context, params protocol.CheckpointPa
 
 func (s *server) rewind(ctx context.Context, params protocol.RewindParams) (protocol.RewindPreview, error) {
 	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.RewindPreview, error) {
-		done, err := rewindAction.on(ctx, s.host, session, params)
-		if err == nil {
-			_ = s.noteRewind(ctx, session.ID) // the rewind stands, and removing a run checks for itself
-		}
-		return done, err
+		return rewindAction.on(ctx, s.host, session, params)
 	})
 }
 

@@ -117,10 +117,8 @@ func (w *runProcess) obey(ctx context.Context, m message) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if run.Filled.IsZero() { // this takes a while, and whoever started the run need not wait for it
-		w.host.Fill = func(ctx context.Context) error {
-			return w.record(run.ID, func(run *background.Run) error { return w.runs().Fill(ctx, run) })
-		}
+	if err := w.equip(run, o.Params); err != nil {
+		return nil, err
 	}
 	if m.method == beginAction.name {
 		w.session = w.host.NewSessionIn(run.ID, run.Root())
@@ -137,6 +135,30 @@ func (w *runProcess) obey(ctx context.Context, m message) (any, error) {
 			return nil
 		})
 	})
+}
+
+// equip gives the host a run's environment, and the means to set up its worktree.
+func (w *runProcess) equip(run *background.Run, params []byte) (err error) {
+	if run.Filled.IsZero() { // this takes a while, and whoever started the run need not wait for it
+		w.host.Fill = func(ctx context.Context) error {
+			return w.record(run.ID, func(run *background.Run) error { return w.runs().Fill(ctx, run) })
+		}
+	}
+	w.host.Prepared = func(ctx context.Context) (string, error) {
+		run, err := w.runs().Load(run.ID)
+		if err != nil {
+			return "", err
+		}
+		return w.runs().Prepared(ctx, run)
+	}
+	checks := string(params)
+	if state, err := w.host.Home.LoadGoal(run.ID); err == nil {
+		for _, criterion := range state.Proposal.Criteria {
+			checks += "\n" + criterion.Check
+		}
+	}
+	w.host.Environ, err = w.runs().Environment(run, checks)
+	return err
 }
 
 // lead is on for a run's process. If the action succeeds here, then runs while the session is still owned.

@@ -115,7 +115,7 @@ func (s *server) viewRun(run *background.Run) (protocol.Run, error) {
 		view.State = protocol.RunNeedsInput
 	case active, live.Busy && goal.Status == protocol.StatusPaused && goal.Reason.Code == protocol.ReasonMessage:
 		view.State = protocol.RunRunning
-	case run.Applied:
+	case run.Applied && !s.runs().Undone(run):
 		view.State = protocol.RunApplied
 	case goal.Status == protocol.StatusBlocked:
 		view.State = protocol.RunNeedsInput

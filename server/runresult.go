@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"goalpost/internal/background"
@@ -19,7 +18,6 @@ func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (appli
 	err = s.withIdleRun(ctx, params.ID, false, func(run *background.Run, session *runner.Session) (err error) {
 		guard := background.Guard{Unsaved: s.host.Unsaved(s.host.Project), Checkpoint: func(change func() error) (covers func(string) bool, err error) {
 			applied.SessionID, covers, err = s.host.Undoably(ctx, run.Project, "Apply run "+run.ID, change)
-			run.UndoSession = applied.SessionID // which is stored only if the apply succeeds
 			return covers, err
 		}}
 		if applied.Files, applied.Notes, err = s.runs().Apply(ctx, run, guard); err != nil {
@@ -40,19 +38,6 @@ func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (appli
 	return applied, err
 }
 
-// noteRewind brings a run's state up to date if a rewind in this session undid or redid its apply.
-func (s *server) noteRewind(ctx context.Context, sessionID string) error {
-	runs, err := s.runs().List(s.host.Project)
-	at := slices.IndexFunc(runs, func(run *background.Run) bool { return run.UndoSession == sessionID })
-	if at < 0 {
-		return err
-	}
-	return s.withIdleRun(ctx, runs[at].ID, false, func(run *background.Run, _ *runner.Session) error {
-		run.Applied = s.runs().CheckRemovable(ctx, run) == nil
-		return s.runs().Save(run)
-	})
-}
-
 // doubts says why work that has been applied is less than its goal's proved result, if it is.
 func doubts(goal *protocol.Goal) []string {
 	switch {
@@ -69,8 +54,8 @@ func doubts(goal *protocol.Goal) []string {
 func (s *server) removeRun(ctx context.Context, params protocol.RunParams) (protocol.None, error) {
 	return protocol.None{}, s.withIdleRun(ctx, params.ID, params.Force, func(run *background.Run, session *runner.Session) error {
 		if !params.Force {
-			if err := s.runs().CheckRemovable(ctx, run); err != nil && run.Applied {
-				run.Applied = false // the apply was undone, or did not bring everything
+			if err := s.runs().CheckRemovable(ctx, run); err != nil && run.Applied && !s.runs().Undone(run) {
+				run.Applied = false // the apply did not bring everything, or the worktree has changed since
 				return errors.Join(err, s.runs().Save(run))
 			} else if err != nil {
 				return err

@@ -3,10 +3,10 @@ package background
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
-	"strings"
+	"slices"
 
-	"goalpost/internal/plaintext"
 	"goalpost/protocol"
 )
 
@@ -49,27 +49,48 @@ func (rs Runs) Apply(ctx context.Context, run *Run, guard Guard) (files []protoc
 	if err := m.with(ctx, work.tree); err != nil {
 		return nil, nil, err
 	}
+	l, err := rs.loadLedger(run)
+	if err != nil {
+		return nil, nil, err
+	}
+	ignored := rs.weighIgnored(run, l, work, m)
+	m.ignored = ignored.bring
 	if m.findObstacles(guard.Unsaved); len(m.conflicts) > 0 {
 		return nil, nil, m.refusal(run)
 	}
-	if notes, err = r.leftBehind(ctx); err != nil {
-		return nil, nil, err
-	}
-	notes = append(work.beyondReach(run), notes...)
-	if len(m.changes) > 0 {
-		covers, err := guard.Checkpoint(func() error { return rs.swapIn(ctx, run, m) })
+	notes = append(work.beyondReach(run), ignored.notes(run)...)
+	names := m.names()
+	if len(names) > 0 {
+		covers, err := guard.Checkpoint(func() error {
+			return rs.swapInLedger(run, l, names, func() error { return rs.swapIn(ctx, run, m) })
+		})
 		if err != nil {
 			return nil, nil, err
 		}
 		notes = append(notes, m.beyondUndo(run, covers)...)
+		if len(m.ignored) > 0 {
+			notes = append(notes, "Git ignores these files of the run's, so a commit will lack them: "+someOf(slices.Sorted(maps.Keys(m.ignored))))
+		}
 		if m.tree != work.tree {
 			notes = append(notes, "The checkout has changes that the run never saw, and no check has run on the two together.")
 		}
 	}
-	if err := rs.markApplied(context.WithoutCancel(ctx), run, m, work); err != nil {
+	l.settle(run, names, m.ignored)
+	if err = rs.saveLedger(run, l); err == nil {
+		err = rs.markApplied(context.WithoutCancel(ctx), run, m, work)
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("the work of run %s is in the checkout, but that could not be recorded, so apply it again: %w", run.ID, err)
 	}
-	return m.files(run), notes, nil
+	return m.files(run), append(notes, work.leftBehind(run, ignored)...), nil
+}
+
+// names lists the files that a merge changes in the checkout.
+func (m *merge) names() (names []string) {
+	for _, change := range m.changes {
+		names = append(names, change.path)
+	}
+	return append(names, slices.Sorted(maps.Keys(m.ignored))...)
 }
 
 func (rs Runs) markApplied(ctx context.Context, run *Run, m *merge, work result) error {
@@ -97,22 +118,36 @@ func (m *merge) files(run *Run) (files []protocol.FileChange) {
 		}
 		files = append(files, protocol.FileChange{Path: run.inProject(change.path), Kind: kind})
 	}
+	for _, name := range slices.Sorted(maps.Keys(m.ignored)) {
+		kind := protocol.ChangeAdded
+		if m.ignored[name].exists() {
+			kind = protocol.ChangeModified
+		}
+		files = append(files, protocol.FileChange{Path: run.inProject(name), Kind: kind})
+	}
 	return files
 }
 
 // beyondUndo says where the user finds the old files that an undo does not bring back.
-func (m *merge) beyondUndo(run *Run, covers func(string) bool) []string {
-	var paths []string
-	for _, file := range m.files(run) {
-		if !covers(file.Path) {
-			paths = append(paths, file.Path)
+func (m *merge) beyondUndo(run *Run, covers func(string) bool) (notes []string) {
+	var inGit, ignored []string
+	for i, file := range m.files(run) {
+		switch {
+		case covers(file.Path):
+		case i < len(m.changes):
+			inGit = append(inGit, file.Path)
+		default:
+			ignored = append(ignored, file.Path)
 		}
 	}
-	if paths == nil {
-		return nil
+	const opening = "No checkpoint holds these files, so an undo leaves them: "
+	if inGit != nil {
+		notes = append(notes, fmt.Sprintf(opening+"%s. Until the run is removed, `git restore --source=%.12s FILE` gives one back as it was.", someOf(inGit), m.ours))
 	}
-	return []string{fmt.Sprintf("No checkpoint holds these files, so an undo leaves them: %s. Until the run is removed, `git restore --source=%.12s FILE` gives one back as it was.",
-		plaintext.Line(strings.Join(paths, ", "), 300), m.ours)}
+	if ignored != nil {
+		notes = append(notes, opening+someOf(ignored))
+	}
+	return notes
 }
 
 // inProject turns a path from the top of the checkout into one from the project.

@@ -8,10 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"goalpost/internal/trial"
 )
 
-// Fill writes the starting files into a run's worktree, unless it has them, and sets run.Filled. It
-// is for the run's own process, before anything works there. If it is cut short it can be repeated.
+// Fill writes the starting files and the checkout's ignored ones into a run's worktree, unless it has
+// them, and sets run.Filled. It is for the run's own process, before anything works there. If it is cut short it can be repeated.
 //
 // The files are written beside the worktree and then moved in. So one that is there already is never
 // half written: it may be the user's, and it stays.
@@ -21,14 +23,21 @@ func (rs Runs) Fill(ctx context.Context, run *Run) error {
 	}
 	staged := *run
 	staged.Worktree = run.filling()
-	filled, err := rs.writeStart(ctx, &staged)
+	var filled time.Time
+	tooLarge, err := rs.furnish(ctx, run)
 	if err == nil {
-		err = moveMissing(staged.Worktree, run.Worktree)
+		filled, err = rs.writeStart(ctx, &staged)
 	}
-	if err = errors.Join(err, removeAll(staged.Worktree)); err != nil {
+	for _, stage := range []string{staged.Worktree, run.furnishing()} {
+		if err == nil && exists(stage) {
+			err = moveMissing(stage, run.Worktree)
+		}
+		err = errors.Join(err, removeAll(stage))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot fill the run's worktree, and resuming tries again: %w", err)
 	}
-	run.Filled = filled
+	run.Filled, run.TooLarge = filled, tooLarge
 	return nil
 }
 
@@ -79,9 +88,12 @@ func moveMissing(from, to string) error {
 	return err
 }
 
-// hasFiles reports whether a run's worktree has any file but git's own.
+// hasFiles reports whether a run's worktree has any file but git's and Goalpost's own.
 func (r *Run) hasFiles() (found bool) {
 	_ = filepath.WalkDir(r.Worktree, func(path string, entry fs.DirEntry, err error) error {
+		if path == filepath.Join(r.Worktree, trial.OwnFolder) {
+			return fs.SkipDir
+		}
 		if found = err == nil && !entry.IsDir() && path != filepath.Join(r.Worktree, ".git"); found {
 			return fs.SkipAll
 		}

@@ -63,6 +63,8 @@ func (f *fixture) start() {
 	f.t.Helper()
 	expect.OK(f.t, f.create())
 	expect.OK(f.t, f.runs.Fill(f.t.Context(), f.run))
+	_, err := f.runs.Prepared(f.t.Context(), f.run)
+	expect.OK(f.t, err)
 }
 
 // apply returns the changes and the notes, one a line.

@@ -25,6 +25,8 @@ type merge struct {
 	tree string
 	// changes are to files and links only.
 	changes []change
+	// ignored are the ignored files that come with them, each with the stamp of the one that it replaces.
+	ignored map[string]stamp
 	// conflicts say, by path, what stands in the way.
 	conflicts map[string]string
 }
@@ -133,11 +135,13 @@ func (m *merge) findObstacles(unsaved func(string) bool) {
 		}
 	}
 	top := m.checkout.Dir
+	for _, name := range m.names() {
+		if unsaved(filepath.Join(top, name)) {
+			m.conflicts[name] = "it has unsaved changes in the editor"
+		}
+	}
 	for _, change := range m.changes {
 		place := filepath.Join(top, change.path)
-		if unsaved(place) {
-			m.conflicts[change.path] = "it has unsaved changes in the editor"
-		}
 		if change.from.isFile() {
 			continue
 		}

@@ -51,10 +51,22 @@ func (rs Runs) unapplied(ctx context.Context, run *Run) (string, error) {
 	}
 	if err != nil {
 		return "", err
-	} else if len(m.conflicts)+len(m.changes) > 0 {
-		return fmt.Sprintf("To keep it, use `goalpost runs apply %s`.", run.ID), nil
 	}
-	return strings.Join(work.beyondReach(run), " "), nil
+	l, err := rs.loadLedger(run)
+	if err != nil {
+		return "", err
+	}
+	ignored, keep := rs.weighIgnored(run, l, work, m), fmt.Sprintf("To keep it, use `goalpost runs apply %s`.", run.ID)
+	if len(m.conflicts)+len(m.changes)+len(ignored.bring) > 0 {
+		return keep, nil
+	} else if undone := l.undone(run); len(undone) > 0 {
+		return fmt.Sprintf("Its changes to these files were undone: %s. %s", someOf(undone), keep), nil
+	}
+	notes := work.beyondReach(run)
+	if len(ignored.stuck) > 0 {
+		notes = append(notes, ignored.stuckNote(run))
+	}
+	return strings.Join(notes, " "), nil
 }
 
 // discarded is where a worktree goes to be deleted, since half of one would read as work that deletes files.
@@ -81,7 +93,8 @@ func (rs Runs) Remove(ctx context.Context, run *Run) error {
 			return err
 		}
 	}
-	err := errors.Join(rs.Home.RemoveGoal(run.ID), rs.Home.RemoveSession(run.ID), os.RemoveAll(rs.Home.ProjectDir(run.Root())), removeAll(run.discarded()), removeAll(run.filling()))
+	err := errors.Join(rs.Home.RemoveGoal(run.ID), rs.Home.RemoveSession(run.ID), os.RemoveAll(rs.Home.ProjectDir(run.Root())),
+		removeAll(run.discarded()), removeAll(run.filling()), removeAll(run.furnishing()))
 	if err != nil {
 		return err
 	}

@@ -3,11 +3,11 @@ package background
 import (
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"goalpost/internal/plaintext"
+	"goalpost/internal/trial"
 )
 
 // result is a run's work as it stands, committed or not.
@@ -19,6 +19,8 @@ type result struct {
 	fresh bool
 	// nested are submodules and other repositories that the run has changed, added or removed.
 	nested []string
+	// ignored are the ignored files and folders of the worktree.
+	ignored []string
 	// aside is true if the branch has commits that the worktree has left.
 	aside bool
 }
@@ -50,6 +52,9 @@ func (r repository) readWorktree(ctx context.Context, work *result) error {
 		return fmt.Errorf("cannot read the run's files in %s: %w", r.Worktree, err)
 	}
 	work.tree, work.nested = files.tree, files.nested
+	if work.ignored, err = files.ignored(ctx); err != nil {
+		return err
+	}
 	changes, err := files.diff(ctx, "diff-tree", r.Start, files.tree)
 	if err == nil && files.hasSubmodules { // only their own files tell of uncommitted work
 		changes, err = files.diff(ctx, "diff-index", r.Start)
@@ -73,16 +78,17 @@ func (r repository) readWorktree(ctx context.Context, work *result) error {
 }
 
 // leftBehind says what else the checkout will lack, though removing the run does not wait for it.
-func (r repository) leftBehind(ctx context.Context) ([]string, error) {
-	if !exists(r.Worktree) {
-		return []string{"The run's worktree is gone, and with it whatever was neither committed nor applied."}, nil
+func (work result) leftBehind(run *Run, ignored ignoredWork) []string {
+	if !exists(run.Worktree) {
+		return []string{"The run's worktree is gone, and with it whatever was neither committed nor applied."}
 	}
-	ignored, err := r.worktree().list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory")
-	ignored = slices.DeleteFunc(ignored, func(path string) bool { return exists(filepath.Join(r.Checkout, path)) })
-	if len(ignored) == 0 {
-		return nil, err
+	lacking := slices.DeleteFunc(slices.Clone(work.ignored), func(name string) bool {
+		return exists(filepath.Join(run.Checkout, name)) || name == trial.OwnFolder || path.Base(name) == "__pycache__" || slices.Contains(ignored.stuck, name)
+	})
+	if len(lacking) == 0 {
+		return nil
 	}
-	return []string{fmt.Sprintf("Git ignores these files of the run's, so they stay in %s: %s", r.Worktree, plaintext.Line(strings.Join(ignored, ", "), 300))}, err
+	return []string{fmt.Sprintf("What the run installed or built stays in %s: %s", run.Worktree, someOf(lacking))}
 }
 
 // beyondReach says what work the result holds that an apply does not bring into the checkout.

@@ -43,10 +43,11 @@ type Run struct {
 	// branch stood then.
 	Base string `json:"base,omitempty"`
 	Tip  string `json:"tip,omitempty"`
-	// Applied is true from an apply until the run next works, or the apply is found to be undone.
+	// Applied is true from an apply until the run next works, or is found to have work that the checkout lacks.
+	// The apply may have been undone since: see Undone.
 	Applied bool `json:"applied,omitzero"`
-	// UndoSession is the session in which a rewind undoes the last apply.
-	UndoSession string `json:"undoSession,omitempty"`
+	// TooLarge are the checkout's ignored files and folders that the worktree was not given.
+	TooLarge []string `json:"tooLarge,omitempty"`
 
 	// Damage, if it is not nil, says why the record cannot be read. Only ID, Project and Worktree are known.
 	Damage error `json:"-"`

@@ -52,8 +52,10 @@ func (w *swap) stamp(name string) stamp {
 	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
 }
 
+const stagePrefix = ".goalpost-apply-"
+
 func (w *swap) stage(names ...string) string {
-	return path.Join(".goalpost-apply-"+w.RunID, path.Join(names...))
+	return path.Join(stagePrefix+w.RunID, path.Join(names...))
 }
 
 func (w *swap) newFile(s step) string { return w.stage("new", string(s.Path)) }
@@ -71,6 +73,9 @@ func (rs Runs) swapIn(ctx context.Context, run *Run, m *merge) (err error) {
 	}
 	defer w.checkout.Close()
 	err = w.prepare(ctx, m)
+	if err == nil {
+		err = w.stageIgnored(run, m.ignored)
+	}
 	if err == nil {
 		err = store.WriteJSON(rs.swapPath(run), w)
 	}

@@ -63,11 +63,12 @@ func (f *fixture) expectNoTrace() {
 	}
 }
 
-func TestIgnoredFilesOtherRepositoriesAndAHomeInsideStayOut(t *testing.T) {
+func TestIgnoredFilesAreCopiedAndOtherRepositoriesAndAHomeInsideStayOut(t *testing.T) {
 	f := newFixture(t)
+	f.user(`echo x > build.log; mkdir -p new/deep; echo x > new/a; echo x > new/deep/b.log; echo x > new/c.log`)
 	files := contents(t, f.checkout)
 	f.runs.Home = store.Home(filepath.Join(f.checkout, "state"))
-	f.user(`echo x > build.log; git init -q other; echo x > other/x`)
+	f.user(`git init -q other; echo x > other/x`)
 	f.start()
 	if diff := cmp.Diff(files, contents(t, f.run.Worktree)); diff != "" {
 		t.Error(diff)

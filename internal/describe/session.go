@@ -129,6 +129,7 @@ func Rewound(r protocol.RewindPreview) string {
 	}
 	p.line("Rewound %s to %s: %d reverted, %d removed, %d brought back%s",
 		what, RewindTarget(r), len(r.Revert), len(r.Remove), len(r.Restore), end)
+	p.list("Among them, changed while the agent ran, by it or by you (undo returns them)", r.UnsureFiles)
 	p.keptFiles(r)
 	return p.text()
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"goalpost/internal/config"
+	"goalpost/internal/secret"
 	"goalpost/internal/shell"
 )
 
@@ -151,7 +152,7 @@ func (h *hearing) step(s step, leaves bool) {
 func (h *hearing) touches(s step) {
 	for _, operand := range s.operands() {
 		dir := s.dir
-		if dir == "" && operand.use == reads && IsSecret(operand.word) {
+		if dir == "" && operand.use == reads && secret.IsFile(operand.word) {
 			dir = h.places.root // it is a secret wherever it lies
 		}
 		for _, path := range operand.paths(dir) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goalpost/internal/config"
+	"goalpost/internal/secret"
 	"goalpost/internal/shell"
 )
 
@@ -153,7 +154,7 @@ func (p places) loss(t touch) string {
 }
 
 func (p places) holdsSecret(t touch) bool {
-	named := IsSecret(p.show(t.resolved)) || IsSecret(p.show(filepath.Clean(t.named)))
+	named := secret.IsFile(p.show(t.resolved)) || secret.IsFile(p.show(filepath.Clean(t.named)))
 	// The sandbox leaves these readable, since builds need the settings beside the tokens.
 	mixed := []string{filepath.Join(p.userHome, ".npmrc"), filepath.Join(p.userHome, ".m2", "settings.xml")}
 	if !named && !slices.Contains(mixed, t.resolved) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/secret"
 	"goalpost/internal/shell"
 )
 
@@ -109,28 +110,5 @@ func (p places) show(path string) string {
 	return filepath.ToSlash(path)
 }
 
-// IsSecret reports whether a file's name says that it holds keys or passwords. Samples do not
-// count, nor do key files in a folder of test data.
-func IsSecret(path string) bool {
-	names := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
-	name := names[len(names)-1]
-	is := func(patterns ...string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { return wildcard(pattern, name) })
-	}
-	switch {
-	case is("*example*", "*sample*", "*template*", "*.dist", "*.defaults", "*.pub", ".env.test", ".env.ci", "*.ts", "*.js"):
-		return false
-	case is(".env", ".env.*", "*.env", ".netrc", ".git-credentials", ".pypirc", ".pgpass", "*.tfstate"):
-		return !is("go.env")
-	}
-	for _, dir := range names[:len(names)-1] {
-		if slices.Contains([]string{"testdata", "fixtures", "__fixtures__", "test", "tests", "spec"}, dir) {
-			return false
-		}
-	}
-	if is("*.pem") {
-		return is("*key*", "*priv*") || !is("*cert*", "*chain*", "*pub*", "ca*", "*-ca*")
-	}
-	return is("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore",
-		"credentials.json", "service-account*.json", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml")
-}
+// IsSecret reports whether a file's name says that it holds keys or passwords.
+func IsSecret(path string) bool { return secret.IsFile(path) }

@@ -153,8 +153,18 @@ func (j *job) prepare() error {
 			return fmt.Errorf("[background] setup exited %d. Resuming runs it again.\n%s", result.ExitCode, plaintext.Clip(strings.TrimSpace(result.Output), 1500))
 		}
 	}
+	var notice string
+	if prepared := s.host.Prepared; prepared != nil {
+		var err error
+		if notice, err = prepared(j.ctx); err != nil {
+			return err
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if notice != "" {
+		s.say(protocol.ItemNotice, "%s", notice)
+	}
 	s.stored.Prepared = true
 	return s.saveSession()
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"goalpost/internal/brief"
+	"goalpost/internal/describe"
 	"goalpost/internal/judge"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -163,20 +164,35 @@ func (t *turn) awaitOffer() {
 	}
 	rewound := false
 	if !s.host.Client.Unattended {
-		ctx, cancel := context.WithTimeout(t.halted, s.host.OfferLapse)
-		defer cancel()
-		answer, _ := s.ask(ctx, protocol.Prompt{
-			Kind: protocol.PromptRewind, Text: "The judge thinks that this approach cannot work. Rewind the files to the start of the turn?", Detail: note,
-			Choices: []protocol.Choice{{ID: "rewind", Label: "Rewind files"}, {ID: "continue", Label: "Keep going"}},
-		})
-		if answer.Choice == "rewind" {
-			_, err := s.rewind(t.ctx, rewindRequest{entry: t.checkpoint, files: true, quiet: true})
-			if rewound = err == nil; err != nil {
-				t.Show(protocol.Item{Kind: protocol.ItemWarning, Text: "The rewind failed: " + err.Error()})
-			}
+		var err error
+		if rewound, err = t.offerRewind(note); err != nil && t.ctx.Err() == nil {
+			t.Show(protocol.Item{Kind: protocol.ItemWarning, Text: "The rewind failed: " + err.Error()})
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.steering = append(t.steering, brief.FailedAttempt(note, rewound))
+}
+
+// offerRewind shows what a rewind would do, and again if that has changed by the time that the user agrees.
+func (t *turn) offerRewind(note string) (rewound bool, err error) {
+	s, request := t.s, rewindRequest{entry: t.checkpoint, files: true, quiet: true}
+	ctx, cancel := context.WithTimeout(t.halted, s.host.OfferLapse)
+	defer cancel()
+	s.observing.Lock()
+	preview, err := s.preview(t.ctx, request)
+	s.observing.Unlock()
+	for err == nil && !preview.MovedFiles {
+		answer, _ := s.ask(ctx, protocol.Prompt{
+			Kind: protocol.PromptRewind, Text: "The judge thinks that this approach cannot work. Rewind the files to the start of the turn?",
+			Detail:  note + "\n\n" + describe.Rewind(preview),
+			Choices: []protocol.Choice{{ID: "rewind", Label: "Rewind files"}, {ID: "continue", Label: "Keep going"}},
+		})
+		if answer.Choice != "rewind" {
+			return false, nil
+		}
+		request.plan = preview.Plan
+		preview, err = s.rewind(t.ctx, request)
+	}
+	return err == nil, err
 }

@@ -32,7 +32,9 @@ type Options struct {
 	Owner func() (store.Owner, error)
 	// Fill, if it is set, is called before each job, to give a background run's worktree its files.
 	Fill func(context.Context) error
-	Log  *zap.Logger
+	// Prepared, if it is set, is called once that worktree is set up. The user is told what it returns.
+	Prepared func(context.Context) (notice string, err error)
+	Log      *zap.Logger
 	// OfferLapse is how long a proposed rewind waits for the user. It defaults to two minutes.
 	OfferLapse time.Duration
 }

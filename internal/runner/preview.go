@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"goalpost/internal/workspace"
 	"goalpost/protocol"
@@ -99,10 +98,10 @@ func (s *Session) planRewind(ctx context.Context, present stored, to destination
 	p.to, p.inTree, p.unsure = to, set(paths(changes)), set(since.UnsurePaths)
 	users := set(since.UserPaths)
 	for _, path := range since.UserPaths {
-		users.add([]string{database(path)})
+		users.add([]string{workspace.Database(path)})
 	}
 	isUsers := func(path string) bool {
-		return since.Unknown || users.has(database(path)) || s.host.Home.Saves(filepath.Join(s.Root, path)).Time.After(to.time)
+		return since.Unknown || users.has(workspace.Database(path)) || s.host.Home.Saves(filepath.Join(s.Root, path)).Time.After(to.time)
 	}
 	p.sortIgnored(tree, present, isUsers)
 	p.sortKept(isUsers, s.host.Unsaved(s.Root))
@@ -113,15 +112,6 @@ func (s *Session) planRewind(ctx context.Context, present stored, to destination
 		p.plan.Skip("ignored files", workspace.CausePruned)
 	}
 	return p, nil
-}
-
-// database returns the path of the SQLite database that a file belongs to, or else its own. Such
-// files are rewound together or not at all, since a mixture is corrupt.
-func database(path string) string {
-	for _, ending := range []string{"-wal", "-shm", "-journal"} {
-		path = strings.TrimSuffix(path, ending)
-	}
-	return path
 }
 
 // sortIgnored finds the ignored files that were added, and keeps quiet about ignored files that
@@ -158,7 +148,7 @@ func (p *plannedRewind) sortKept(isUsers, isUnsaved func(string) bool) {
 	for _, path := range plannedPaths(p.plan) {
 		_, added := p.added[path]
 		switch {
-		case outside(path), added && isUsers(path) && database(path) == path && p.to.only == nil:
+		case outside(path), added && isUsers(path) && workspace.Database(path) == path && p.to.only == nil:
 			kept = append(kept, path)
 		case isUnsaved(path):
 			kept = append(kept, path)
@@ -176,10 +166,10 @@ func (p plannedRewind) choose(include, exclude []string) (workspace.Plan, protoc
 	preview := protocol.RewindPreview{Number: p.to.number, Tree: p.to.Tree, Interrupted: p.to.unfinished != nil}
 	included, excluded := pathSet{}, pathSet{}
 	for _, path := range include {
-		included.add([]string{database(path)})
+		included.add([]string{workspace.Database(path)})
 	}
 	for _, path := range exclude {
-		excluded.add([]string{database(path)})
+		excluded.add([]string{workspace.Database(path)})
 	}
 	var kept []string
 	returning := pathSet{} // with the folders above them
@@ -187,7 +177,7 @@ func (p plannedRewind) choose(include, exclude []string) (workspace.Plan, protoc
 		_, added := p.added[file]
 		switch {
 		case added && !p.to.exact:
-		case p.users.has(file) && !included.has(database(file)), excluded.has(database(file)):
+		case p.users.has(file) && !included.has(workspace.Database(file)), excluded.has(workspace.Database(file)):
 			kept, preview.UserFiles = append(kept, file), append(preview.UserFiles, file)
 		default:
 			for name := file; name != "."; name = path.Dir(name) {
@@ -197,7 +187,7 @@ func (p plannedRewind) choose(include, exclude []string) (workspace.Plan, protoc
 	}
 	for file, ignoredName := range p.added {
 		// A new ignored file stays, unless the data that it belongs to returns to a state without it.
-		if !p.to.exact && !returning.has(database(file)) && !returning.has(ignoredName) {
+		if !p.to.exact && !returning.has(workspace.Database(file)) && !returning.has(ignoredName) {
 			kept = append(kept, file)
 		}
 	}

@@ -40,7 +40,11 @@ func (s *Session) noteUnheld(changes attribution, now []string) (lost []string) 
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(known)) {
-		if known[file] && changed.has(file) {
+		harmed := changed.has(file)
+		if isRepository(file) {
+			harmed = w.calls.lately && !slices.Contains(now, file)
+		}
+		if known[file] && harmed {
 			lost = append(lost, file)
 		}
 	}
@@ -73,9 +77,12 @@ func (s *Session) unheld(absolute string) string {
 	defer s.mu.Unlock()
 	for _, file := range unheld {
 		isUsers, seen := s.files.unheld[file]
-		if (isUsers || !seen) && (set([]string{target}).covers(file) || set([]string{file}).covers(target)) {
+		if (isUsers || !seen) && (set([]string{target}).covers(file) || !isRepository(file) && set([]string{file}).covers(target)) {
 			return file
 		}
 	}
 	return ""
 }
+
+// isRepository is true of a nested repository's .git, which git may write to: only its removal is a loss.
+func isRepository(file string) bool { return path.Base(file) == ".git" }

@@ -43,7 +43,13 @@ func (t *turn) Performing(request permit.Request) {
 	defer s.mu.Unlock()
 	switch request.Tool {
 	case "write", "edit":
-		s.noteWritten(shell.Resolve(shell.Absolute(request.Path, s.Root, "")))
+		path := shell.Resolve(shell.Absolute(request.Path, s.Root, ""))
+		s.noteWritten(path)
+		if relative, inside := s.relative(path); inside && s.Background() {
+			if err := s.host.Home.AddAuthored(s.ID, relative); err != nil {
+				s.fail(err) // if it is ignored, an apply could leave it behind
+			}
+		}
 	case "bash": // the shell knows
 	default:
 		return

@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,4 +50,32 @@ func isCompiled(dir disk.Folder, name string, info disk.Info) bool {
 	var start [4]byte
 	_, err = file.ReadAt(start[:], 0)
 	return err == nil && slices.Contains(programMagic, string(start[:]))
+}
+
+// An IgnoredFile is a file or link under an ignored name, which is its own or a folder's. Where a
+// folder is a repository's .git, or has too many names to list, it stands for its files.
+type IgnoredFile struct{ Path, Under string }
+
+// Irreplaceable lists what is not disposable under the ignored names of the working tree at root.
+func Irreplaceable(root string, ignored []string) (files []IgnoredFile) {
+	for _, name := range ignored {
+		if info, err := os.Lstat(filepath.Join(root, name)); err != nil || isOutput(base(name), info.IsDir()) {
+			continue
+		}
+		l := lister{Workspace: &Workspace{root: root}, room: MaxReserveNames}
+		l.holding(name)
+		for _, file := range l.files {
+			files = append(files, IgnoredFile{file.path, name})
+		}
+	}
+	return files
+}
+
+// Database returns the path of the SQLite database that a file belongs to, or else its own. Such
+// files move together or not at all, since a mixture is corrupt.
+func Database(path string) string {
+	for _, ending := range []string{"-wal", "-shm", "-journal"} {
+		path = strings.TrimSuffix(path, ending)
+	}
+	return path
 }

@@ -67,8 +67,12 @@ func (w *Workspace) Plan(ctx context.Context, now, target string) (Plan, error) 
 // Skip lists a file as skipped, unless it is already.
 func (p *Plan) Skip(path, cause string) {
 	i, listed := slices.BinarySearchFunc(p.Skipped, path, func(s protocol.SkippedFile, path string) int { return strings.Compare(s.Path, path) })
+	lost := cause == CauseLeftOutThen || cause == CausePruned
+	if lost && base(path) == gitName {
+		cause = "checkpoints do not hold a repository's history"
+	}
 	if !listed {
-		p.Skipped = slices.Insert(p.Skipped, i, protocol.SkippedFile{Path: path, Cause: cause, Lost: cause == CauseLeftOutThen || cause == CausePruned})
+		p.Skipped = slices.Insert(p.Skipped, i, protocol.SkippedFile{Path: path, Cause: cause, Lost: lost})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,7 +49,8 @@ type found struct {
 
 // Survey returns the id of a tree that names the ignored files which cannot be made again, as of the
 // latest snapshot, or "" if there are none. It reads none of them. Unheld are the files and folders,
-// ignored or not, that a checkpoint would leave out; disposable ones do not count.
+// ignored or not, that a checkpoint would leave out, and the .git of each nested repository.
+// Disposable ones do not count.
 func (w *Workspace) Survey(ctx context.Context) (id string, unheld []string, err error) {
 	done, err := w.takeTurn(ctx)
 	if err != nil {
@@ -60,6 +62,11 @@ func (w *Workspace) Survey(ctx context.Context) (id string, unheld []string, err
 	}
 	for _, e := range w.top.sub.leftOut() {
 		unheld = append(unheld, e.Name)
+	}
+	for dir := range w.repos.nested {
+		if info, err := os.Lstat(filepath.Join(w.root, dir, gitName)); err == nil && info.IsDir() {
+			unheld = append(unheld, join(dir, gitName))
+		}
 	}
 	if !w.survey.id.IsZero() {
 		id = w.survey.id.String()

@@ -121,6 +121,15 @@ func TestWhatNoCheckpointHoldsIsAskedAboutAndNamedIfLost(t *testing.T) {
 	p.Run("rewind", "--yes").Expect(0, "0 brought back, 1 could not be.", "Cannot be brought back", "db.sqlite3")
 }
 
+func TestRemovingTheUsersNestedRepositoryIsAskedAbout(t *testing.T) {
+	needsSandbox(t)
+	p := withIgnored(t, map[string]string{"sub/a": "a", "wipe.sh": "rm -rf sub"},
+		modeltest.Bash("rm -rf sub"), modeltest.Bash("git init -q own && git -C sub add a"), modeltest.Bash("rm -rf own"), modeltest.Bash("sh wipe.sh"))
+	p.Git("init", "--quiet", "sub")
+	p.Run("run", "Tidy up.").Expect(0, "do not hold `sub/.git`", "✓ bash rm -rf own", "cannot bring it back: sub/.git\n")
+	p.Run("rewind", "--yes").Expect(0, "1 brought back, 1 could not be.", "sub/.git: checkpoints do not hold a repository's history")
+}
+
 // editor is a window with a server process of its own.
 type editor struct {
 	*client.Client

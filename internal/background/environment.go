@@ -1,0 +1,62 @@
+package background
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goalpost/internal/shell"
+	"goalpost/internal/trial"
+)
+
+func (r *Run) twin() trial.Twin {
+	return trial.Twin{From: r.Checkout, To: r.Worktree, Project: r.Project}
+}
+
+// Environment returns the variables for a run's commands, which lead to the worktree wherever the
+// user's lead to the checkout. Checks are the run's, as far as they are known.
+func (rs Runs) Environment(run *Run, checks string) ([]string, error) {
+	if !exists(run.Worktree) {
+		return rs.Environ, nil // no command will run
+	}
+	return run.twin().Environ(withoutRepository(rs.Environ), checks)
+}
+
+// furnish clones the checkout's ignored files into a run's stage for them, and returns those that are too large.
+func (rs Runs) furnish(ctx context.Context, run *Run) (tooLarge []string, err error) {
+	r, err := rs.open(run)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	ignored, err := r.checkout().ignored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ignored = slices.DeleteFunc(ignored, func(name string) bool {
+		path := filepath.Join(run.Checkout, name)
+		return shell.Within(path, r.home) || shell.Within(r.home, path) || strings.HasPrefix(name, stagePrefix)
+	})
+	if err := removeAll(run.furnishing()); err != nil {
+		return nil, err
+	}
+	return run.twin().Furnish(ctx, ignored, run.furnishing())
+}
+
+func (r *Run) furnishing() string { return r.Worktree + ".furnishing" }
+
+// ignored lists the ignored files and folders of a working tree, and nothing within those folders.
+func (g git) ignored(ctx context.Context) (names []string, err error) {
+	listed, err := g.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	slices.Sort(listed)
+	folder := "/"
+	for _, name := range listed {
+		if !strings.HasPrefix(name, folder) {
+			if names = append(names, strings.TrimSuffix(name, "/")); strings.HasSuffix(name, "/") {
+				folder = name
+			}
+		}
+	}
+	return names, err
+}
