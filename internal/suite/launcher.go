@@ -30,7 +30,8 @@ type launch struct {
 func (t *tree) launches(dir string, match func(program string) bool) (found []launch) {
 	for _, s := range t.checked {
 		for i, word := range s.words {
-			if s.dir != dir || !match(path.Base(unquote(word))) || i > 0 && (!launcher(strings.Join(s.words[:i], " ")) || takesName(s.words[i-1])) {
+			started := i == 0 || launcher(strings.Join(s.words[:i], " ")) && !takesName(s.words[i-1])
+			if s.dir != dir || !started || !match(path.Base(unquote(word))) {
 				continue
 			}
 			env := slices.DeleteFunc(slices.Clone(s.env), narrowing)

@@ -176,7 +176,7 @@ func (w walk) piecesOf(p *pkg, wanted []string) (pieces []piece) {
 // unscripted finds tests for a runner that is built in, and so needs no script. A package around this one may run them already.
 func (p *pkg) unscripted(w walk) []string {
 	if slices.ContainsFunc(upwards(p.dir)[1:], func(around string) bool {
-		return w.all[around] != nil && slices.ContainsFunc(w.piecesOf(w.all[around], nil), func(other piece) bool { return other.role == tests })
+		return w.all[around] != nil && count(w.piecesOf(w.all[around], nil), tests) > 0
 	}) {
 		return nil
 	}
@@ -197,15 +197,15 @@ func (p *pkg) orchestrated(scripts []string, members []*pkg) (command string, ta
 	taken = slices.DeleteFunc(slices.Clone(members), func(member *pkg) bool {
 		return !slices.ContainsFunc(scripts, func(script string) bool { return member.scripts[script] != "" })
 	})
-	turbo := p.read(p.dir, "turbo.json", "turbo.jsonc")
-	needsBuild := slices.ContainsFunc(turboTask().FindAllStringSubmatch(turbo, -1), func(m []string) bool { return slices.Contains(scripts, m[1]) })
+	dependent := turboTask().FindAllStringSubmatch(p.read(p.dir, "turbo.json", "turbo.jsonc"), -1)
+	needsBuild := slices.ContainsFunc(dependent, func(m []string) bool { return slices.Contains(scripts, m[1]) })
 	for i, script := range scripts {
 		scripts[i] = quote(script)
 	}
-	switch {
+	switch nx := p.read(p.dir, "nx.json"); {
 	case needsBuild && len(taken) > 0:
 		return "turbo run " + strings.Join(scripts, " ") + " --continue --force --env-mode=loose", taken
-	case p.has(p.dir, "nx.json") && (len(taken) > 0 && strings.Contains(p.read(p.dir, "nx.json"), "dependsOn") || p.below(p.dir, nxProject) != nil):
+	case nx != "" && (len(taken) > 0 && strings.Contains(nx, "dependsOn") || p.below(p.dir, nxProject) != nil):
 		return "nx run-many --targets=" + strings.Join(scripts, ",") + " --skip-nx-cache", taken
 	}
 	return "", nil
@@ -217,8 +217,9 @@ var (
 
 	runnerSettings = lazy.Match(`^(vitest|vite|jest)\.(config|workspace)\.\w+$|^bunfig\.toml$`)
 	runnerProjects = lazy.Regexp(`\b(?:projects|workspace)"?\s*:\s*\[([^\]{]*)|(?:export default|defineWorkspace\(|^)\s*\[([^\]{]*)`)
-	runnerLimits   = lazy.Match(`\b(include|exclude|dir|root|roots|rootDir|testMatch|testRegex|\w+IgnorePatterns|projects|workspace|preset)"?\s*[:=]`)
-	quoted         = lazy.Regexp("['\"`](?:<rootDir>/)?([^'\"`]+)['\"`]")
+	runnerLimits   = lazy.Match(`\b(include|exclude|dir|root|roots|rootDir|testMatch|testRegex|\w+IgnorePatterns|` +
+		`projects|workspace|preset)"?\s*[:=]`)
+	quoted = lazy.Regexp("['\"`](?:<rootDir>/)?([^'\"`]+)['\"`]")
 )
 
 func (p *pkg) runnerSettings() string {
@@ -247,7 +248,8 @@ func (p *pkg) reaches(pieces []piece, other *pkg, w walk) bool {
 			for _, glob := range quoted().FindAllStringSubmatch(m[1]+m[2], -1) {
 				globs = append(globs, glob[1])
 			}
-			return lists(globs, name) || slices.ContainsFunc(other.below(other.dir, runnerSettings), func(file string) bool { return lists(globs, name+"/"+file) })
+			return lists(globs, name) ||
+				slices.ContainsFunc(other.below(other.dir, runnerSettings), func(file string) bool { return lists(globs, name+"/"+file) })
 		}
 		searches := slices.Contains([]string{"jest", "vitest", "bun test", "node --test"}, ours.runner)
 		return searches && theirs[0].paths == nil && !runnerLimits(settings) && other.runnerSettings() == ""

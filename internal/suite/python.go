@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt", "Pipfile", "manage.py"}
+	pythonManifests = append([]string{"setup.py", "requirements.txt", "Pipfile", "manage.py"}, pytestSettings...)
 	pytestSettings  = []string{"pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"}
 
 	pythonTest     = lazy.Match(`(^|/)(test_[^/]*|tests?|[^/]*_test)\.py$`)
@@ -57,8 +57,8 @@ func pythonSuite(t *tree) (commands []string) {
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
 		tests := t.pythonTests(dir)
 		return tests == nil || slices.ContainsFunc(upwards(dir)[1:], func(around string) bool {
-			paths := t.testPaths(around)
-			return !aside(around+"/") && !slices.ContainsFunc(tests, func(name string) bool { return !matches(paths, path.Join(relative(around, dir), name)) })
+			paths, base := t.testPaths(around), relative(around, dir)
+			return !aside(around+"/") && !slices.ContainsFunc(tests, func(name string) bool { return !matches(paths, base+"/"+name) })
 		})
 	})
 	for _, dir := range dirs {
@@ -98,7 +98,8 @@ func (t *tree) pythonCommands(dir string, tests, projects []string) (commands []
 		return []string{python}
 	}
 	settings := t.read(dir, pytestSettings...)
-	if t.below(dir, pythonSource) != nil && !installsProject(python) && !pytestImports(settings) && !strings.Contains(python, "PYTHONPATH=") {
+	onPath := installsProject(python) || pytestImports(settings) || strings.Contains(python, "PYTHONPATH=")
+	if !onPath && t.below(dir, pythonSource) != nil {
 		python = `PYTHONPATH="src:$PYTHONPATH" ` + python
 	}
 	switch isPytest := strings.HasSuffix(program, "test"); {
@@ -149,9 +150,11 @@ func (t *tree) pythonLaunch(dir string) launch {
 	var bare []launch
 	for _, around := range upwards(dir) {
 		for _, l := range t.launches(around, pythonProgram) {
-			if program := l.start.words[0]; len(l.start.words) > 1 || strings.Contains(program, "/") || strings.HasSuffix(program, "ox") && around == dir {
+			program := l.start.words[0]
+			isMatrix := program == "tox" || program == "nox"
+			if len(l.start.words) > 1 || strings.Contains(program, "/") || isMatrix && around == dir {
 				return l
-			} else if !strings.HasSuffix(program, "ox") {
+			} else if !isMatrix {
 				bare = append(bare, l)
 			}
 		}

@@ -92,6 +92,7 @@ func (t *tree) scriptTexts(s step) (texts []string) {
 
 var (
 	packageProgram = lazy.Regexp(`^(?:npx |(?:pnpm|npm) exec (?:-- )?|(?:\./)?node_modules/\.bin/)(jest|vitest|mocha|ava|tsc)\b`)
+	cargoPackage   = lazy.Match(`^(-p|--package)`)
 	pytestModule   = lazy.Regexp(`^((?:\S+ run (?:--frozen )?)?\S*?)\bpython3? -m pytest\b`)
 )
 
@@ -128,7 +129,7 @@ func (t *tree) plain(s step, passing bool) []string {
 		// The whole workspace is what Cargo tests anyway, unless its root is a package among others or says otherwise.
 		m := t.cargoManifest(s.dir)
 		if m.Workspace == nil && s.dir == "." || m.Workspace != nil && m.Package == nil && m.Workspace.DefaultMembers == nil {
-			if !slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-p") || strings.HasPrefix(word, "--package") }) {
+			if !slices.ContainsFunc(words, cargoPackage) {
 				words = slices.DeleteFunc(words, func(word string) bool { return word == "--workspace" || word == "--all" })
 			}
 		}

@@ -27,7 +27,8 @@ type piece struct {
 	isScript bool
 	// altered means that the script does not run the piece as it now stands.
 	altered bool
-	// runner is the test runner, if the piece is one call of a known one, with these paths. It is plain if no option changes which tests run.
+	// runner is the test runner, if the piece is one call of a known one, with these paths.
+	// It is plain if no option changes which tests run.
 	runner string
 	paths  []string
 	plain  bool
@@ -37,8 +38,10 @@ type piece struct {
 }
 
 var (
-	jsRunner = lazy.Regexp(`(?:^|[ /])(jest|vitest|mocha|ava|tape?|uvu|jasmine|borp|karma|playwright test|bun test|(?:node|tsx)(?: -\S+)* --test)(?: run)?(?: |$)`)
-	jsLinter = lazy.Match(`^(?:npx )?(?:eslint|xo|standard|semistandard|prettier|biome|oxlint|stylelint|tsd|knip|publint|(?:vue-)?tsc .*--noEmit)\b`)
+	jsRunner = lazy.Regexp(`(?:^|[ /])(jest|vitest|mocha|ava|tape?|uvu|jasmine|borp|karma|` +
+		`playwright test|bun test|(?:node|tsx)(?: -\S+)* --test)(?: run)?(?: |$)`)
+	jsLinter = lazy.Match(`^(?:npx )?(?:eslint|xo|standard|semistandard|prettier|biome|oxlint|stylelint|tsd|knip|publint|` +
+		`(?:vue-)?tsc .*--noEmit)\b`)
 	// stopsEarly matches the options that end a run at its first failure, or keep it from ever ending.
 	stopsEarly = lazy.Regexp(` (?:--bail|-b|--fail-fast|--watch|--watchAll)(?:[= ](?:\d+|true|false))?( |$)`)
 	harmless   = lazy.Match(`^(?:--(?:run|coverage\S*|silent|verbose|ci|colors?|passWithNoTests|runInBand|exit|reporters?=\S+)|-i)$`)
@@ -46,7 +49,7 @@ var (
 	testScript = lazy.Match(`(?:^|[:-])(?:tests?|unit|type-?check)(?:$|[:-])`)
 	fansOut    = lazy.Match(`(?:^| )(?:turbo|nx|lerna|wsrun|ultra|lage) |^(?:npm|pnpm|yarn|bun) (?:\S+ )*?` +
 		`(?:-r|--recursive|recursive|-w|-ws|-F|-C|--(?:workspaces?|filter|prefix|cwd|dir)|workspaces?)(?:[ =]|$)`)
-	mochaSettings = []string{".mocharc.js", ".mocharc.cjs", ".mocharc.json", ".mocharc.jsonc", ".mocharc.yml", ".mocharc.yaml", "test/mocha.opts"}
+	mochaSettings = strings.Fields(".mocharc.js .mocharc.cjs .mocharc.json .mocharc.jsonc .mocharc.yml .mocharc.yaml test/mocha.opts")
 )
 
 // pieces takes a script apart, as far as is needed to keep one failure from hiding another. around are the scripts that call it.
@@ -74,21 +77,20 @@ func (p *pkg) pieces(script string, around []string) (pieces []piece) {
 			pieces = append(pieces, p.classify(link, steps, exact))
 		}
 	}
-	count := func(roles ...role) int {
-		return len(slices.DeleteFunc(slices.Clone(pieces), func(piece piece) bool { return !slices.Contains(roles, piece.role) }))
-	}
-	if count(delegates) > 0 && dir != p.dir || slices.ContainsFunc(pieces, func(piece piece) bool { return piece.role == delegates && piece.dir != "" }) {
+	// A change of folder that led to another package's script has done its work.
+	if slices.ContainsFunc(pieces, func(piece piece) bool { return piece.role == delegates && piece.dir != "" }) {
 		pieces = slices.DeleteFunc(pieces, func(piece piece) bool { return piece.role == prepares && piece.dir != "" })
 	}
 	// The script's name tells what a program of the project's own is for.
-	if last := len(pieces) - 1; last >= 0 && pieces[last].role == prepares && count(tests, delegates) == 0 {
+	if last := len(pieces) - 1; last >= 0 && pieces[last].role == prepares && count(pieces, tests, delegates) == 0 {
 		if lintScript(script) {
 			pieces[last].role = lints
 		} else if testScript(script) {
 			pieces[last].role = tests
 		}
 	}
-	if count(delegates) > 0 || count(tests) > 0 && count(tests, lints) > 1 || slices.ContainsFunc(pieces, func(piece piece) bool { return piece.altered }) {
+	if count(pieces, delegates) > 0 || count(pieces, tests) > 0 && count(pieces, tests, lints) > 1 ||
+		slices.ContainsFunc(pieces, func(piece piece) bool { return piece.altered }) {
 		return pieces
 	}
 	whole := piece{}
@@ -97,11 +99,15 @@ func (p *pkg) pieces(script string, around []string) (pieces []piece) {
 			whole = piece
 		}
 	}
-	if whole.role == lints && count(prepares) > 0 && !lintScript(script) && !testScript(script) {
+	if whole.role == lints && count(pieces, prepares) > 0 && !lintScript(script) && !testScript(script) {
 		whole.role = prepares // It builds something too.
 	}
 	whole.text, whole.isScript, whole.plain = p.call(script), true, whole.plain && len(pieces) == 1
 	return []piece{whole}
+}
+
+func count(pieces []piece, roles ...role) int {
+	return len(slices.DeleteFunc(slices.Clone(pieces), func(piece piece) bool { return !slices.Contains(roles, piece.role) }))
 }
 
 func (p *pkg) call(script string) string {
@@ -167,7 +173,8 @@ func (p *pkg) classify(link string, steps []step, exact bool) piece {
 	for _, s := range steps {
 		line := strings.Join(s.words, " ")
 		script, _ := scriptCall(s.words)
-		named := slices.DeleteFunc(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" ,='", r) }), func(word string) bool {
+		named := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" ,='", r) })
+		named = slices.DeleteFunc(named, func(word string) bool {
 			return !testScript(word) || strings.ContainsAny(word, "/*") || word[0] == '-'
 		})
 		switch runner := jsRunner().FindStringSubmatchIndex(line); {

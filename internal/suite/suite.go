@@ -55,7 +55,8 @@ func newTree(p Project) *tree {
 	return t
 }
 
-const foreignNames = `\.[^/]+|_[^/]*|testdata|([^/]*[-_])?(fixtures?|examples?|samples?|templates?)|vendor|third[-_]party|node_modules|venv|site-packages`
+const foreignNames = `\.[^/]+|_[^/]*|testdata|([^/]*[-_])?(fixtures?|examples?|samples?|templates?)|` +
+	`vendor|third[-_]party|node_modules|venv|site-packages`
 
 var (
 	// foreign matches a path through a folder whose code is not the project's own.
@@ -69,6 +70,11 @@ func (t *tree) has(dir string, names ...string) bool {
 		_, found := slices.BinarySearch(t.Files, path.Join(dir, name))
 		return found
 	})
+}
+
+// enclosed reports whether a folder around dir has one of the files.
+func (t *tree) enclosed(dir string, names ...string) bool {
+	return slices.ContainsFunc(upwards(dir)[1:], func(around string) bool { return t.has(around, names...) })
 }
 
 // read returns the text of those of the files that exist, joined.

@@ -74,7 +74,8 @@ func TestNoMemberIsDropped(t *testing.T) {
 
 func TestAnOldFailureStopsNoOtherTest(t *testing.T) {
 	p := project(t, files{
-		"package.json":   `{"workspaces": ["a", "b"], "scripts": {"test": "npm run build && npm test --workspaces", "build": "touch built"}}`,
+		"package.json": `{"workspaces": ["a", "b"], ` +
+			`"scripts": {"test": "npm run build && npm test --workspaces", "build": "touch built"}}`,
 		"a/package.json": `{"scripts": {"pretest": "eslint .", "test": "mocha --bail first && mocha second"}}`,
 		"b/package.json": `{"scripts": {"test": "mocha third"}}`,
 
@@ -155,11 +156,13 @@ func TestSameAndCovers(t *testing.T) {
 }
 
 func FuzzScripts(f *testing.F) {
-	for _, seed := range []string{"cd a && npm test", "run-s a:* && jest -b", "X=1", "pnpm -r test", "if a; then b; fi", "'' && cd", "cd .. && cd /"} {
+	for _, seed := range []string{"cd a && npm test", "run-s a:* && jest -b", "X=1", "pnpm -r test",
+		"if a; then b; fi", "'' && cd", "cd .. && cd /"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
-		p := Project{Files: []string{"a/package.json", "package.json", "test_a.py"}, Checks: []string{script}, Installed: func(string) bool { return true }}
+		p := Project{Files: []string{"a/package.json", "package.json", "test_a.py"}, Checks: []string{script}}
+		p.Installed = func(string) bool { return true }
 		p.Read = func(name string) string {
 			if name == "test_a.py" {
 				return "def test_a(): pass"

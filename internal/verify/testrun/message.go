@@ -15,7 +15,8 @@ const (
 
 var (
 	// stackFrame matches the frames of Node, the JVM, .NET and testify, and what goes with Python's and Rust's.
-	stackFrame = lazy.Match(`^\s*at (?:.*(?:[:(]\d+|:line \d+|<anonymous>|[Nn]ative(?: Method)?|Unknown Source|index \d+)\)?(?: \{)?|\S+\(.*\))$|` +
+	stackFrame = lazy.Match(`^\s*at (?:.*(?:[:(]\d+|:line \d+|<anonymous>|[Nn]ative(?: Method)?|Unknown Source|index \d+)\)?(?: \{)?|` +
+		`\S+\(.*\))$|` +
 		`^\s*\.\.\. \d+ more$|^\s*(?:Error Trace:\s.*|\S+\.(?:go|php):\d+|\S+\.rb:\d+:in .*)$|^Traceback \(most recent call last\):$|` +
 		`^thread '.*' .*panicked at \S+$|^note: run with .RUST_BACKTRACE`)
 	testifyPadding = lazy.Regexp(`^ *\t(?:([A-Z][a-z]+:) *| +)\t`)

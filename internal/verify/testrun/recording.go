@@ -30,7 +30,8 @@ func Hooks(installed func(program string) bool) map[string]string {
 	}
 	delete(files, "shims/reporter")
 	for name := range files {
-		if program, ok := strings.CutPrefix(name, "shims/"); ok && !strings.Contains(program, ".") && !(installed(program) && installed("awk")) {
+		program, isShim := strings.CutPrefix(name, "shims/")
+		if isShim && !strings.Contains(program, ".") && (!installed(program) || !installed("awk")) {
 			delete(files, name)
 		}
 	}
@@ -101,12 +102,13 @@ func (run *Recording) Prelude() (text string) {
 // an earlier result.
 func (run *Recording) Env(hookDir string, getenv func(string) string, uncached bool) []string {
 	preload := filepath.ToSlash(filepath.Join(hookDir, "node", "preload.cjs"))
+	listener := filepath.ToSlash(filepath.Join(hookDir, "ruby", "goalpost_rspec.rb"))
 	return []string{
 		"GOALPOST_TEST_LOG=" + run.logDir,
 		"GOALPOST_TEST_UNCACHED=" + strconv.FormatBool(uncached),
 		"PATH=" + filepath.Join(hookDir, "shims") + string(filepath.ListSeparator) + getenv("PATH"),
 		"NODE_OPTIONS=" + strings.TrimSpace("--require "+strconv.Quote(preload)+" "+getenv("NODE_OPTIONS")),
-		"SPEC_OPTS=" + strings.TrimSpace("--require "+strconv.Quote(filepath.Join(hookDir, "ruby", "goalpost_rspec.rb"))+" "+getenv("SPEC_OPTS")),
+		"SPEC_OPTS=" + strings.TrimSpace("--require "+strconv.Quote(listener)+" "+getenv("SPEC_OPTS")),
 	}
 }
 

@@ -21,5 +21,6 @@ type runner struct {
 }
 
 var runners = sync.OnceValue(func() []runner {
-	return append([]runner{goTest(), pytest(), unittest(), nodeTest(), jest(), vitest(), mocha(), cargoTest(), maven(), gradle()}, reporters()...)
+	hooked := []runner{goTest(), pytest(), unittest(), nodeTest(), jest(), vitest(), mocha(), cargoTest(), maven(), gradle()}
+	return append(hooked, reporters()...)
 })
