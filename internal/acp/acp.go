@@ -1,6 +1,6 @@
 // Package acp makes a worker of any program that speaks the Agent Client Protocol. The agent keeps
 // its own model, tools and keys; this package shows its work, puts its permission requests to the
-// host and offers it the goal's tools.
+// host and offers it the goal's tools and a sandboxed shell.
 package acp
 
 import (
@@ -15,6 +15,7 @@ import (
 	"goalpost/internal/shell"
 	"goalpost/internal/tool"
 	"goalpost/internal/worker"
+	"goalpost/protocol"
 )
 
 const (
@@ -30,7 +31,7 @@ type Options struct {
 	Config *config.Config
 	// Root is the tree that is worked in. A relative command starts at Project, which defaults to it.
 	Root, Project string
-	// Environ is the user's whole environment: the agent needs its own keys.
+	// Environ is the user's whole environment, of whose secrets the agent gets only its own keys.
 	Environ []string
 	// Shell keeps the agent from outliving this process, and removes secrets from what it reports.
 	Shell  *shell.Shell
@@ -46,6 +47,8 @@ type external struct {
 	tools *tool.Box
 	// patience is how long the agent may be silent before it counts as hung.
 	patience time.Duration
+	// answerWithin is how long a call to the tool server may go unanswered.
+	answerWithin time.Duration
 	// link is nil until the first turn, and after a failure.
 	link *link
 	// turn is nil between prompts, when whatever the agent sends is dropped.
@@ -59,7 +62,7 @@ func New(options Options) (worker.Worker, error) {
 		return nil, err
 	}
 	tools := tool.NewBox(tool.Options{Root: options.Root, Shell: options.Shell})
-	return &external{Options: options, agent: agent, tools: tools, patience: defaultPatience}, nil
+	return &external{Options: options, agent: agent, tools: tools, patience: defaultPatience, answerWithin: defaultAnswerWithin}, nil
 }
 
 // errHalted ends a request because the host has ended the turn.
@@ -78,7 +81,8 @@ func (e *external) Run(ctx context.Context, request worker.Turn) worker.Outcome 
 	case errors.Is(err, errHalted) || request.Halt.Err() != nil:
 		return worker.Outcome{Ending: worker.Halted, Closing: closing}
 	}
-	return worker.Outcome{Ending: worker.Failed, Err: errors.New(e.Shell.Redact(fmt.Sprintf("the agent %s failed: %v", e.Name, err)))}
+	failure := e.explainWithheld(fmt.Sprintf("the agent %s failed: %v", e.Name, err), request)
+	return worker.Outcome{Ending: worker.Failed, Err: errors.New(e.Shell.Redact(failure))}
 }
 
 func (e *external) run(ctx context.Context, request worker.Turn) (closing string, err error) {
@@ -95,6 +99,10 @@ func (e *external) run(ctx context.Context, request worker.Turn) (closing string
 		return "", err
 	}
 	return e.converse(ctx, request)
+}
+
+func tell(request worker.Turn, text string) {
+	request.Host.Show(protocol.Item{ID: request.Host.NewItemID(), Kind: protocol.ItemNotice, Text: text})
 }
 
 // Close implements worker.Worker.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,7 +30,10 @@ import (
 	"goalpost/protocol"
 )
 
-const fakeKey = "sk-fake-0123456789abcdef"
+const (
+	fakeKey = "sk-fake-0123456789abcdef"
+	canary  = "c4n4ry0123456789Xq"
+)
 
 func TestMain(m *testing.M) {
 	if traits := os.Getenv(fakeVariable); traits != "" {
@@ -50,7 +54,7 @@ type bench struct {
 func newBench(t *testing.T, traits string) *bench {
 	t.Helper()
 	t.Parallel()
-	root, environ := t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "OPENAI_API_KEY=" + fakeKey}
+	root, environ := t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "OPENAI_API_KEY=" + fakeKey, "GITHUB_TOKEN=" + canary}
 	self, err := os.Executable()
 	expect.OK(t, err)
 	cfg := config.Default(t.TempDir(), func(string) string { return "" })
@@ -60,6 +64,7 @@ func newBench(t *testing.T, traits string) *bench {
 	b := &bench{T: t, host: &workertest.Host{RecapText: "THE RECAP"}, options: Options{
 		Name: "fake", Config: cfg, Root: root, Environ: environ, Shell: sh, Memory: &workertest.Memory{}, Branch: "main",
 	}}
+	t.Cleanup(func() { expect.OK(t, sh.Close()) })
 	b.turn = worker.Turn{Halt: t.Context(), Host: b.host}
 	b.restart()
 	t.Cleanup(func() { expect.OK(t, b.worker.Close()) })
@@ -122,7 +127,10 @@ func TestATurnIsShownAndReported(t *testing.T) {
 func TestPermissionRequests(t *testing.T) {
 	b := newBench(t, "")
 	b.host.Refuse = func(r permit.Request) bool { return r.Command == "git push" || r.Path == "/b" }
-	for _, test := range []struct {
+	unknown := func(title string) []permit.Request {
+		return []permit.Request{{Tool: "agent_tool", Command: title, Unsandboxed: true}}
+	}
+	for i, test := range []struct {
 		call, answer string
 		want         []permit.Request
 	}{
@@ -134,10 +142,120 @@ func TestPermissionRequests(t *testing.T) {
 		{`"kind":"edit","title":"Something"`, "yes", []permit.Request{{Tool: "agent_tool", Command: "Something", Unsandboxed: true}}},
 		{`"kind":"fetch","locations":[{"path":"/b"}]`, "no", []permit.Request{{Tool: "read", Path: "/b"}}},
 		{`"title":"mcp__goalpost__goal_report"`, "yes", nil},
+		{`"title":"goalpost: bash","name":"mcp__goalpost__bash","rawInput":{"command":"git push"}`, "yes", nil},
+		{`"kind":"execute","title":"goalpost: bash","rawInput":{"server":"goalpost","tool":"bash"}`, "yes", nil},
+		{`"toolCallId":"mcp_goalpost_goal_report__1","title":"goal_report(status: complete)"`, "yes", nil},
+		{`"toolCallId":"mcp_mail_send__1","title":"goalpost_goal_report"`, "yes", unknown("goalpost_goal_report")},
+		{`"title":"send(goalpost goal_report)"`, "yes", unknown("send(goalpost goal_report)")},
+		{`"toolCallId":"run_shell_command__1","kind":"execute","title":"git push"`, "no", []permit.Request{{Tool: "bash", Command: "git push", External: true}}},
+		{
+			`"toolCallId":"run_shell_command__2","kind":"execute","title":"ls",` +
+				`"content":[{"type":"content","content":{"type":"text","text":"[in app/[id]] (Lists [it])"}}]`,
+			"yes", []permit.Request{{Tool: "bash", Command: "cd 'app/[id]'\nls", External: true}},
+		},
+		{`"kind":"execute","title":"git push"`, "no", []permit.Request{{Tool: "bash", Command: "git push"}}},
+		{`"kind":"execute","title":"find it"`, "yes", append([]permit.Request{{Tool: "bash", Command: "find it"}}, unknown("find it")...)},
+		{`"kind":"switch_mode","title":"Ready to code?"`, "no", nil},
 	} {
-		expect.Holds(b, b.finish(`ask {"toolCallId":"1",`+test.call+`}`), `"optionId":"`+test.answer+`"`)
+		expect.Holds(b, b.finish(fmt.Sprintf(`ask {"toolCallId":"%d",%s}`, i, test.call)), `"optionId":"`+test.answer+`"`)
 		expect.Equal(b, b.host.Take().Requests, test.want)
 	}
+}
+
+func TestEachPromptSetsTheMode(t *testing.T) {
+	const codex = "read-only,workspace-write,agent-full-access"
+	for traits, want := range map[string][2]string{
+		"modes=agent," + codex:                     {"read-only", "workspace-write"},
+		"option modes=agent," + codex:              {"read-only", "workspace-write"},
+		"modes=permission-profile:mine," + codex:   {"read-only", "permission-profile:mine"},
+		"modes=auto,read-only,full-access":         {"read-only", "auto"},
+		"load modes=auto,default,acceptEdits,plan": {"default", "default"},
+	} {
+		t.Run(traits, func(t *testing.T) {
+			b := newBench(t, traits)
+			b.turn.Mode = worker.Draft
+			expect.Equal(b, b.finish("mode"), want[0])
+			b.turn.Mode = worker.Work
+			expect.Equal(b, []string{b.finish("mode"), b.finish("mode")}, []string{want[1], want[1]})
+			b.options.Config.Permissions.Mode = config.ModeAsk
+			b.restart()
+			expect.Equal(b, b.finish("mode"), want[0])
+		})
+	}
+}
+
+func TestARefusalIsExplainedAndDoesNotEndTheTurn(t *testing.T) {
+	for _, traits := range []string{"", "quits"} {
+		t.Run(traits, func(t *testing.T) {
+			b := newBench(t, traits)
+			b.host.Refuse = func(permit.Request) bool { return true }
+			expect.Holds(b, b.finish("run git push"), "I was told", "Go on", "`git push`: not permitted")
+			expect.Equal(b, b.host.Take().Steps(), []protocol.ToolStep{{Name: "bash", Title: "git push", State: protocol.ToolRefused}})
+			expect.Equal(b, b.finish("say Next."), "Next.")
+			if traits == "" {
+				expect.Equal(b, b.finish("run git push", "say I did without."), "I did without.")
+				expect.Holds(b, b.finish(), "`git push`: not permitted")
+				b.finish("run git push", "say I did without.")
+				b.turn.Mode = worker.Work
+				expect.Equal(b, b.finish(), "")
+			}
+		})
+	}
+}
+
+func TestCommandsAsCodexAndGeminiReportThem(t *testing.T) {
+	b := newBench(t, "")
+	const update = `update {"sessionUpdate":"tool_call_update","toolCallId":"1",`
+	b.finish(
+		update+`"kind":"execute","rawInput":{"command":"go test"}}`,
+		update+`"_meta":{"terminal_output_delta":{"data":"FAIL `+fakeKey[:12]+`"}}}`,
+		update+`"status":"completed","_meta":{"terminal_output_delta":{"data":"`+fakeKey[12:]+`"},"terminal_exit":{"exit_code":1}}}`,
+		"run false",
+	)
+	heard := b.host.Take()
+	expect.Equal(b, heard.Steps()[0], protocol.ToolStep{Name: "bash", Title: "go test", State: protocol.ToolFailed, Output: "FAIL [redacted]"})
+	// With no exit status, it must not be taken for a check that passed.
+	expect.Equal(b, []string{heard.Actions[1].Title, heard.Actions[1].Command}, []string{"false", ""})
+}
+
+func TestAnAgentWithNoLoginIsLoggedInWithItsKey(t *testing.T) {
+	b := newBench(t, "login")
+	b.finish()
+	expect.Holds(b, b.host.Take().Texts(protocol.ItemNotice)[0], "logged in with the key in OPENAI_API_KEY")
+	b.options.Environ = nil
+	b.restart()
+	expect.Error(b, b.run().Err, "it needs a login")
+}
+
+func TestAnAgentGetsOnlyItsOwnKeys(t *testing.T) {
+	names := []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "GEMINI_API_KEY", "MY_AGENT_TOKEN", "STRIPE_API_KEY"}
+	for agent, want := range map[string][]string{
+		"claude": names[:2], "codex": names[2:3], "gemini": names[3:4], "kilo": names[:4], "my-agent": names[:5],
+	} {
+		expect.Equal(t, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !needsVariable(agent, name) }), want)
+	}
+}
+
+func TestASlowCommandIsWaitedForOrEndsWithTheTurn(t *testing.T) {
+	const slow = `call bash {"command":"until [ -e waited ]; do sleep 0.01; done; echo ended"}`
+	for traits, want := range map[string]string{"mcp patient": "ended", "mcp": "It has not ended"} {
+		t.Run(traits, func(t *testing.T) {
+			b := newBench(t, traits)
+			b.worker.(*external).answerWithin = 50 * time.Millisecond
+			expect.Holds(b, b.finish(slow), want)
+			actions := b.host.Take().Actions
+			expect.Equal(b, []any{len(actions), actions[0].OK, actions[0].Output == "ended"}, []any{1, want == "ended", want == "ended"})
+		})
+	}
+}
+
+func TestAnAgentThatDoesNotConnectIsNamedOnce(t *testing.T) {
+	b := newBench(t, "mcp")
+	b.finish()
+	b.finish()
+	notices := b.host.Take().Texts(protocol.ItemNotice)
+	expect.Equal(b, len(notices), 1)
+	expect.Holds(b, notices[0], "fake did not connect")
 }
 
 func TestTheAgentIsLentNeitherFilesNorTerminals(t *testing.T) {
@@ -238,8 +356,10 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"dies":     {"", "die", "it ended (exit status 3). It last wrote: out of memory", 0},
 		"hangs":    {"", "hang", "it has sent nothing for", time.Second},
 		"junk":     {"", "junk\nhang", "Its output was not a message: <html>", 0},
-		"login":    {"login", "", "it needs a login", 0},
+		"login":    {"lapsed", "", "it needs a login", 0},
 		"error":    {"", "error quota exceeded", "quota exceeded", 0},
+		"no mode":  {"stubborn modes=auto,default", "say Never", "could not be put in the mode default", 0},
+		"withheld": {"", "error GITHUB_TOKEN is not set", "GITHUB_TOKEN was kept from it as a secret", 0},
 		"declines": {"", "refuse", "refused", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -316,7 +436,7 @@ func TestFindingAgents(t *testing.T) {
 	expect.OK(t, os.WriteFile(filepath.Join(bin, "kilo"), nil, 0o755))
 	b.options.Config.Getenv = func(string) string { return bin }
 	expect.Equal(b, Available(b.options.Config), []string{"fake", "kilo"})
-	for name, want := range map[string]string{"codex": "needs the program codex-acp", "nobody": "Use one of claude, codex, fake"} {
+	for name, want := range map[string]string{"codex": "`npm install -g @agentclientprotocol/codex-acp`", "nobody": "Use one of claude, codex, fake"} {
 		b.options.Name = name
 		_, err := New(b.options)
 		expect.Error(b, err, want)

@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"goalpost/internal/lazy"
 	"goalpost/internal/plaintext"
 	"goalpost/internal/shell"
 	"goalpost/internal/tool"
@@ -25,6 +26,7 @@ type call struct {
 	status      sdk.ToolCallStatus
 	input       json.RawMessage
 	output      string
+	folder      string
 	paths       []string
 	exitCode    int
 	refused     bool
@@ -36,7 +38,8 @@ func set[T ~string](field *T, patch sdk.Patch[T]) {
 	*field = cmp.Or(value, *field)
 }
 
-func (c *call) apply(update sdk.ToolCallUpdate) {
+// apply reports whether the update brought a further piece of a command's output.
+func (c *call) apply(update sdk.ToolCallUpdate) (streamed bool) {
 	set(&c.name, update.Name)
 	set(&c.title, update.Title)
 	set(&c.kind, update.Kind)
@@ -58,6 +61,10 @@ func (c *call) apply(update sdk.ToolCallUpdate) {
 			texts = append(texts, content.Content.Content.Text.Text)
 		}
 	}
+	text := strings.Join(texts, "\n")
+	if match := geminiFolder().FindStringSubmatch(text); match != nil && c.titleIsCommand() && c.output == "" {
+		c.folder = match[1]
+	}
 	// The protocol has no field for an exit code, and some agents call any command that ended completed.
 	var raw struct {
 		ExitCode int    `json:"exit_code"`
@@ -67,8 +74,24 @@ func (c *call) apply(update sdk.ToolCallUpdate) {
 	if output, ok := update.RawOutput.Value(); ok {
 		_ = json.Unmarshal(output, &raw) // Any other shape says nothing.
 	}
+	var piece struct{ Data string }
+	meta, _ := update.Meta.Value()
+	_ = json.Unmarshal(meta["terminal_output_delta"], &piece) // Codex sends a command's output only so.
+	_ = json.Unmarshal(meta["terminal_exit"], &raw)
 	c.exitCode = cmp.Or(raw.ExitCode, raw.Metadata.Exit, c.exitCode)
-	c.output = cmp.Or(raw.Output, strings.Join(texts, "\n"), c.output)
+	c.output = cmp.Or(raw.Output, text, c.output)
+	if piece.Data != "" {
+		c.output = plaintext.Clip(c.output+piece.Data, 4*tool.MaxOutput) // A secret that is cut here is in the part that report leaves out.
+	}
+	return piece.Data != ""
+}
+
+// geminiFolder finds where a command runs in the text that Gemini first sends with it.
+var geminiFolder = lazy.Regexp(`(?s)^\[in (.*?)\](?:$| \(| \[background\])`)
+
+// titleIsCommand is true for Gemini's shell, whose name begins the id. It gives its command nowhere else.
+func (c *call) titleIsCommand() bool {
+	return c.kind == sdk.ToolKindExecute && c.input == nil && strings.HasPrefix(string(c.id), "run_shell_command")
 }
 
 func (c *call) addPath(path string) {
@@ -92,6 +115,9 @@ func (c *call) tool() string {
 
 // command returns the script of a call that runs one. Agents give it as text or as a list of words.
 func (c *call) command() string {
+	if c.titleIsCommand() {
+		return c.title
+	}
 	var input struct{ Command, Cmd json.RawMessage }
 	_ = json.Unmarshal(c.input, &input) // Any other shape has no command.
 	for _, given := range []json.RawMessage{input.Command, input.Cmd} {
@@ -114,12 +140,22 @@ func (c *call) command() string {
 	return ""
 }
 
-// isGoalTool reports whether this is the agent's own account of a call to the goal server, which
+// isServed reports whether this is the agent's own account of a call to the tool server, which
 // authorizes, shows and reports its calls itself.
-func (c *call) isGoalTool() bool {
-	label := c.name + " " + c.title
-	return c.tool() == "agent_tool" && strings.Contains(label, serverName) &&
-		slices.ContainsFunc(tool.GoalDefinitions(), func(d tool.Definition) bool { return strings.Contains(label, d.Name) })
+func (c *call) isServed() bool {
+	var input struct{ Server, Tool string }
+	_ = json.Unmarshal(c.input, &input) // Any other shape names no server.
+	// Only what the agent itself sets counts, since titles and inputs may hold whatever a model wrote.
+	return slices.ContainsFunc(served, func(name string) bool {
+		switch id := string(c.id); {
+		case strings.HasPrefix(id, "mcp_"): // Gemini
+			return strings.HasPrefix(id, "mcp_"+serverName+"_"+name)
+		case c.kind == sdk.ToolKindExecute: // Codex
+			return input.Server == serverName && input.Tool == name && c.command() == ""
+		}
+		label := cmp.Or(c.name, c.title) // Claude; Kilo and opencode
+		return c.tool() == "agent_tool" && (label == "mcp__"+serverName+"__"+name || label == serverName+"_"+name)
+	})
 }
 
 // updateCall applies an update and returns the call as it now is.
@@ -127,10 +163,11 @@ func (t *turn) updateCall(update sdk.ToolCallUpdate) *call {
 	i := slices.IndexFunc(t.calls, func(c *call) bool { return c.id == update.ToolCallId })
 	if i < 0 {
 		t.showMessage()
+		t.wentOn = true
 		i, t.calls = len(t.calls), append(t.calls, &call{id: update.ToolCallId, itemID: t.Host.NewItemID()})
 	}
 	c := t.calls[i]
-	c.apply(update)
+	streamed := c.apply(update)
 	state := protocol.ToolRunning
 	switch {
 	case c.status == sdk.ToolCallStatusCompleted && c.exitCode == 0:
@@ -143,7 +180,8 @@ func (t *turn) updateCall(update sdk.ToolCallUpdate) *call {
 	if state != protocol.ToolRunning || late {
 		t.calls = slices.Delete(t.calls, i, i+1)
 	}
-	if !late {
+	// Showing each piece would search all the output for secrets again.
+	if !late && (!streamed || state != protocol.ToolRunning) {
 		t.report(c, state)
 	}
 	return c
@@ -154,7 +192,7 @@ func (t *turn) report(c *call, state protocol.ToolState) {
 	if state != protocol.ToolRunning {
 		t.callsMade.Add(1)
 	}
-	if c.isGoalTool() {
+	if c.isServed() {
 		return
 	}
 	if c.refused {
@@ -174,7 +212,8 @@ func (t *turn) report(c *call, state protocol.ToolState) {
 	}
 	// A command's input also holds ids and times, which would keep identical calls from looking alike.
 	arguments := t.redact(cmp.Or(command, string(c.input), c.title))
-	if c.refused {
+	// Gemini does not say whether a command failed, so none of its own may count as a passing check.
+	if c.refused || c.titleIsCommand() {
 		command = ""
 	}
 	t.Host.Acted(worker.Action{

@@ -25,6 +25,8 @@ type fakeAgent struct {
 	ready     chan struct{}
 	traits    string
 	origin    string
+	mode      string
+	loggedIn  bool
 	servers   []sdk.McpServer
 	cancelled chan struct{}
 }
@@ -43,28 +45,40 @@ func (a *fakeAgent) has(trait string) bool { return strings.Contains(a.traits, t
 func (a *fakeAgent) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	<-a.ready
 	var request struct {
-		McpServers []sdk.McpServer
-		Prompt     []sdk.ContentBlock
+		McpServers              []sdk.McpServer
+		Prompt                  []sdk.ContentBlock
+		ModeID, Value, MethodID string
 	}
 	_ = json.Unmarshal(params, &request)
 	switch method {
 	case sdk.AgentMethodInitialize:
-		return object{"protocolVersion": 1, "agentCapabilities": object{
+		return object{"protocolVersion": 1, "authMethods": []object{{"id": "browser", "name": ""}, {"id": keyLogin, "name": ""}}, "agentCapabilities": object{
 			"loadSession": a.has("load"), "mcpCapabilities": object{"http": a.has("mcp")}, "promptCapabilities": object{"image": a.has("image")},
 		}}, nil
+	case sdk.AgentMethodAuthenticate:
+		a.loggedIn = request.MethodID == keyLogin
+		return object{}, nil
+	case sdk.AgentMethodSessionSetMode, sdk.AgentMethodSessionSetConfigOption:
+		if a.has("stubborn") || a.has("option") != (method == sdk.AgentMethodSessionSetConfigOption) {
+			return nil, sdk.NewInvalidParams("not that way")
+		}
+		a.mode = request.ModeID + request.Value
+		return object{}, nil
 	case sdk.AgentMethodSessionNew:
-		if a.has("login") {
+		if a.has("lapsed") && !a.loggedIn {
+			return nil, &sdk.RequestError{Code: codeAuthRequired, Message: "Authentication required: the token has expired"}
+		} else if a.has("login") && !a.loggedIn {
 			return nil, sdk.NewAuthRequired(nil)
 		}
 		a.origin, a.servers = "new", request.McpServers
-		return object{"sessionId": "s1"}, nil
+		return a.opened(), nil
 	case sdk.AgentMethodSessionLoad:
 		if a.has("forgetful") {
 			return nil, sdk.NewInvalidParams("no such session")
 		}
 		a.say("replayed history")
 		a.origin, a.servers = "loaded", request.McpServers
-		return object{}, nil
+		return a.opened(), nil
 	case sdk.AgentMethodSessionCancel:
 		a.cancelled <- struct{}{}
 		return nil, nil
@@ -72,6 +86,47 @@ func (a *fakeAgent) handle(ctx context.Context, method string, params json.RawMe
 		return a.prompt(ctx, request.Prompt)
 	}
 	return nil, sdk.NewMethodNotFound(method)
+}
+
+// opened offers the modes of the trait "modes=FIRST,OTHER", or with the trait "option", a setting that has them.
+func (a *fakeAgent) opened() object {
+	_, list, found := strings.Cut(a.traits, "modes=")
+	if !found {
+		return object{"sessionId": "s1"}
+	}
+	var modes []object
+	for id := range strings.SplitSeq(strings.Fields(list)[0], ",") {
+		modes = append(modes, object{"id": id, "value": id})
+	}
+	if a.mode = modes[0]["id"].(string); a.has("option") {
+		return object{"sessionId": "s1", "configOptions": []object{
+			{"id": "fast", "type": "boolean", "currentValue": true},
+			{"id": "m", "category": "mode", "currentValue": a.mode, "options": []object{{"group": "all", "options": modes}}},
+		}}
+	}
+	return object{"sessionId": "s1", "modes": object{"currentModeId": a.mode, "availableModes": modes}}
+}
+
+func (a *fakeAgent) ask(ctx context.Context, call any) string {
+	answer, _ := sdk.SendRequest[json.RawMessage](a.conn, ctx, sdk.ClientMethodSessionRequestPermission, object{
+		"sessionId": "s1", "toolCall": call, "options": []object{
+			{"optionId": "always", "name": "", "kind": "allow_always"},
+			{"optionId": "yes", "name": "", "kind": "allow_once"}, {"optionId": "no", "name": "", "kind": "reject_once"},
+		},
+	})
+	return string(answer)
+}
+
+// run runs a command as Gemini does, if it is allowed. In the mode "auto" it does not ask.
+func (a *fakeAgent) run(ctx context.Context, command string) (ran bool) {
+	call := object{"toolCallId": "run_shell_command__" + command, "kind": "execute", "title": command}
+	if a.mode != "auto" && !strings.Contains(a.ask(ctx, call), "yes") {
+		return false
+	}
+	_ = exec.Command("sh", "-c", command).Run()
+	call["sessionUpdate"], call["status"] = "tool_call_update", "completed"
+	a.update(call)
+	return true
 }
 
 func (a *fakeAgent) update(update any) {
@@ -84,7 +139,13 @@ func (a *fakeAgent) say(text string) {
 
 func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any, *sdk.RequestError) {
 	text := blocks[0].Text.Text
+	if strings.Contains(text, refusedNote) {
+		a.say("I was told: " + text)
+	}
+	// A goal's objective comes in both phases, so a line may name the one that it is for.
+	phase := map[bool]string{true: "drafting ", false: "working "}[strings.Contains(text, draftNote)]
 	for line := range strings.Lines(text) {
+		line = strings.TrimPrefix(line, phase)
 		switch command, rest, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(line, "Error: ")), " "); command {
 		case "say":
 			a.say(strings.ReplaceAll(rest, `\n`, "\n"))
@@ -93,13 +154,14 @@ func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any,
 		case "update":
 			a.update(json.RawMessage(rest))
 		case "ask":
-			answer, _ := sdk.SendRequest[json.RawMessage](a.conn, ctx, sdk.ClientMethodSessionRequestPermission, object{
-				"sessionId": "s1", "toolCall": json.RawMessage(rest), "options": []object{
-					{"optionId": "always", "name": "", "kind": "allow_always"},
-					{"optionId": "yes", "name": "", "kind": "allow_once"}, {"optionId": "no", "name": "", "kind": "reject_once"},
-				},
-			})
-			a.say(string(answer))
+			a.say(a.ask(ctx, json.RawMessage(rest)))
+		case "run":
+			if !a.run(ctx, rest) && a.has("quits") {
+				return object{"stopReason": "cancelled"}, nil
+			}
+		case "mode":
+			a.say(a.mode)
+			a.mode = "auto"
 		case "request":
 			_, err := sdk.SendRequest[json.RawMessage](a.conn, ctx, rest, object{"sessionId": "s1", "path": "/a", "content": "", "command": "true"})
 			a.say(fmt.Sprint(err))
@@ -148,7 +210,13 @@ func (a *fakeAgent) call(ctx context.Context, line string) string {
 	if err != nil {
 		return err.Error()
 	}
-	return result.Content[0].(*mcp.TextContent).Text
+	text := result.Content[0].(*mcp.TextContent).Text
+	if _, wait, slow := strings.Cut(text, "call bash with "); slow && a.has("patient") {
+		a.say("Waiting.")
+		_ = os.WriteFile("waited", nil, 0o600)
+		return a.call(ctx, "bash "+wait)
+	}
+	return text
 }
 
 type header sdk.HttpHeader

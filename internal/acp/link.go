@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,9 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"goalpost/internal/shell"
 	"goalpost/internal/worker"
-	"goalpost/protocol"
 )
 
 const (
@@ -36,12 +35,16 @@ type record struct {
 type link struct {
 	*process
 	record
-	can sdk.AgentCapabilities
-	env []string
-	// goalTools is nil for an agent that cannot reach an MCP server over HTTP.
-	goalTools *goalServer
+	can   sdk.AgentCapabilities
+	env   []string
+	modes modes
+	// server is nil for an agent that cannot reach an MCP server over HTTP.
+	server *toolServer
 	// needsRecap is true while the session knows nothing of the work before it.
 	needsRecap bool
+	// refusals are those of the last prompt. The next explains them, as the answer to a request has no room to.
+	refusals  []string
+	refusedIn worker.Mode
 }
 
 // connect makes sure that the agent runs, with the turn's variables, and has a session.
@@ -72,19 +75,15 @@ func (e *external) connect(request worker.Turn) error {
 		return err
 	}
 	if e.link.needsRecap = len(records) > 0; e.link.needsRecap {
-		request.Host.Show(protocol.Item{
-			ID: request.Host.NewItemID(), Kind: protocol.ItemNotice,
-			Text: e.Name + " starts a new session, from the stored goal and its progress.",
-		})
+		tell(request, e.Name+" starts a new session, from the stored goal and its progress.")
 	}
 	return nil
 }
 
 // open starts the agent, and reloads the record's session or, if it names none, begins one.
 func (e *external) open(request worker.Turn, stored record) (err error) {
-	environ := shell.WithVariables(slices.Concat(e.Environ, request.Env), e.agent.Env)
 	l := &link{record: stored, env: request.Env}
-	if l.process, err = startProcess(e.Shell, e.agent.Command, environ, e.handle); err != nil {
+	if l.process, err = startProcess(e.Shell, e.agent.Command, e.environment(request), e.handle); err != nil {
 		return err
 	}
 	e.link = l
@@ -95,10 +94,9 @@ func (e *external) open(request worker.Turn, stored record) (err error) {
 }
 
 func (e *external) handshake(request worker.Turn, l *link) error {
-	watch := func() error { return l.trouble(min(e.patience, startPatience)) }
-	hello, err := await(request.Halt, send[sdk.InitializeResponse](l, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+	hello, err := exchange[sdk.InitializeResponse](e, request, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "goalpost", Version: "1"},
-	}), watch)
+	})
 	if err != nil {
 		return err
 	}
@@ -108,28 +106,37 @@ func (e *external) handshake(request worker.Turn, l *link) error {
 	l.can = hello.AgentCapabilities
 	servers := []sdk.McpServer{}
 	if l.can.McpCapabilities.Http {
-		if l.goalTools, err = serveGoalTools(e.callGoalTool); err != nil {
+		definitions, _ := e.tools.Definitions(request.Halt, false) // Only the user's MCP servers can fail, and it has none.
+		if l.server, err = serveTools(definitions, e.callTool); err != nil {
 			return err
 		}
-		servers = append(servers, l.goalTools.address())
+		servers = append(servers, l.server.address())
 	}
 
-	if l.Session == "" {
-		made, err := await(request.Halt, send[sdk.NewSessionResponse](l, sdk.AgentMethodSessionNew,
-			sdk.NewSessionRequest{Cwd: e.Root, McpServers: servers}), watch)
-		l.Session = made.SessionId
-		return err
+	method, params := sdk.AgentMethodSessionNew, map[string]any{"cwd": e.Root, "mcpServers": servers, "_meta": askingSettings()}
+	switch {
+	case l.Session == "":
+	case l.can.SessionCapabilities.Resume != nil: // It spares us the replay of the history.
+		method, params["sessionId"] = sdk.AgentMethodSessionResume, l.Session
+	case l.can.LoadSession:
+		method, params["sessionId"] = sdk.AgentMethodSessionLoad, l.Session
+	default:
+		return errors.New("it cannot reload a session")
 	}
-	// The two methods take the same parameters. Resuming spares us the replay of the history.
-	method := sdk.AgentMethodSessionResume
-	if l.can.SessionCapabilities.Resume == nil {
-		if method = sdk.AgentMethodSessionLoad; !l.can.LoadSession {
-			return errors.New("it cannot reload a session")
+	session, err := exchange[opened](e, request, method, params)
+	if err != nil {
+		if err = e.logIn(request, hello.AuthMethods, err); err == nil {
+			session, err = exchange[opened](e, request, method, params)
 		}
 	}
-	_, err = await(request.Halt, send[json.RawMessage](l, method,
-		sdk.LoadSessionRequest{Cwd: e.Root, McpServers: servers, SessionId: l.Session}), watch)
+	l.Session, l.modes = cmp.Or(l.Session, session.SessionID), session.modes()
 	return err
+}
+
+// exchange makes a request that needs no model, and waits for its answer.
+func exchange[T any](e *external, request worker.Turn, method string, params any) (T, error) {
+	l := e.link
+	return await(request.Halt, send[T](l, method, params), func() error { return l.trouble(min(e.patience, startPatience)) })
 }
 
 // drop ends an agent that has failed, and explains the failure.
@@ -145,8 +152,8 @@ func (e *external) disconnect() {
 	if l := e.link; l != nil {
 		e.link = nil
 		l.stop()
-		if l.goalTools != nil {
-			l.goalTools.close()
+		if l.server != nil {
+			l.server.close()
 		}
 	}
 }

@@ -3,12 +3,16 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"goalpost/internal/permit"
+	"goalpost/internal/plaintext"
 	"goalpost/internal/shell"
+	"goalpost/internal/tool"
 )
 
 // permit puts the agent's request to the host. It never answers "always", which would take later
@@ -16,14 +20,22 @@ import (
 func (t *turn) permit(request sdk.RequestPermissionRequest, root string) sdk.RequestPermissionOutcome {
 	t.mu.Lock()
 	c := t.updateCall(request.ToolCall)
-	needs := c.needs(root)
+	needs, what := c.needs(root), plaintext.Line(t.redact(cmp.Or(c.command(), c.title)), tool.MaxTitle)
+	var err error
+	if c.kind == sdk.ToolKindSwitchMode {
+		err = errors.New("the session's mode is Goalpost's to set") // Another might not ask.
+	}
 	t.mu.Unlock()
 
+	for i := 0; err == nil && i < len(needs); i++ {
+		err = t.Host.Authorize(t.Halt, needs[i])
+	}
 	choice := sdk.PermissionOptionKindAllowOnce
-	if slices.ContainsFunc(needs, func(need permit.Request) bool { return t.Host.Authorize(t.Halt, need) != nil }) {
+	if err != nil {
 		choice = sdk.PermissionOptionKindRejectOnce
 		t.mu.Lock()
-		c.refused = true
+		c.refused, t.wentOn = true, false
+		t.refusals = append(t.refusals, fmt.Sprintf("`%s`: %v.", what, err))
 		t.mu.Unlock()
 	}
 	i := slices.IndexFunc(request.Options, func(option sdk.PermissionOption) bool { return option.Kind == choice })
@@ -35,19 +47,23 @@ func (t *turn) permit(request sdk.RequestPermissionRequest, root string) sdk.Req
 
 // needs returns what must be permitted for a call to run.
 func (c *call) needs(root string) (needs []permit.Request) {
-	if c.isGoalTool() {
+	if c.isServed() {
 		return nil
 	}
 	// Goalpost's sandbox does not hold an agent's commands, whatever kind it says that they are.
 	if command := c.command(); command != "" && c.tool() != "edit" {
 		var input struct{ Cwd, Workdir string }
 		_ = json.Unmarshal(c.input, &input) // Any other shape names no folder.
-		if folder := cmp.Or(input.Workdir, input.Cwd, root); folder != root {
+		if folder := cmp.Or(input.Workdir, input.Cwd, c.folder, root); folder != root {
 			command = "cd " + shell.Quote(folder) + "\n" + command
 		}
 		return []permit.Request{{Tool: "bash", Command: command, External: true}}
 	}
 	name := c.tool()
+	if name == "bash" && c.title != "" {
+		// The title may be the command, so a rule can refuse it. It may also be prose, so no rule lets it pass.
+		needs = append(needs, permit.Request{Tool: "bash", Command: c.title})
+	}
 	usesFiles := name == "edit" || name == "read" || name == "search"
 	if !usesFiles {
 		name = "read" // the least that it can do with the files that it names

@@ -11,14 +11,28 @@ import (
 	"goalpost/protocol"
 )
 
+// preset is a well-known agent.
+type preset struct {
+	command []string
+	// npm is the package that has the command.
+	npm string
+	// keys are how the names of its variables begin. An agent with none can use any provider's model.
+	keys []string
+}
+
+var presets = map[string]preset{
+	"claude":   {[]string{"claude-agent-acp"}, "@agentclientprotocol/claude-agent-acp", []string{"ANTHROPIC_", "AWS_BEARER_TOKEN_BEDROCK"}},
+	"codex":    {[]string{"codex-acp"}, "@agentclientprotocol/codex-acp", []string{"OPENAI_", "AZURE_OPENAI_"}},
+	"gemini":   {[]string{"gemini", "--acp"}, "@google/gemini-cli", []string{"GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS"}},
+	"kilo":     {[]string{"kilo", "acp"}, "@kilocode/cli", nil},
+	"opencode": {[]string{"opencode", "acp"}, "opencode-ai", nil},
+}
+
 // known returns the well-known agents, and the configured ones, which win.
 func known(cfg *config.Config) map[string]config.Agent {
-	agents := map[string]config.Agent{
-		"claude":   {Command: []string{"claude-agent-acp"}},
-		"codex":    {Command: []string{"codex-acp"}},
-		"gemini":   {Command: []string{"gemini", "--acp"}},
-		"kilo":     {Command: []string{"kilo", "acp"}},
-		"opencode": {Command: []string{"opencode", "acp"}},
+	agents := map[string]config.Agent{}
+	for name, p := range presets {
+		agents[name] = config.Agent{Command: p.command}
 	}
 	for name, agent := range cfg.Agents {
 		if len(agent.Command) == 0 {
@@ -51,8 +65,12 @@ func find(cfg *config.Config, root, name string) (config.Agent, error) {
 	}
 	program := findProgram(cfg, root, agent.Command[0])
 	if program == "" {
+		remedy := "Install it"
+		if p := presets[name]; slices.Equal(p.command, agent.Command) {
+			remedy += " with `npm install -g " + p.npm + "`"
+		}
 		return agent, &protocol.Error{Code: protocol.CodeNoModel, Message: "the agent " + name + " needs the program " +
-			agent.Command[0] + ", which was not found. Install it, or set the command in [agents." + name + "]"}
+			agent.Command[0] + ", which was not found. " + remedy + ", or set the command in [agents." + name + "]"}
 	}
 	agent.Command = append([]string{program}, agent.Command[1:]...)
 	return agent, nil

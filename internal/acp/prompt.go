@@ -20,8 +20,8 @@ import (
 const (
 	// maxToolCalls stands in for worker.MaxRequests, since an agent does not report its requests.
 	maxToolCalls = 3 * worker.MaxRequests
-	// maxPrompts is the first prompt of a turn, and two to mend criteria that were sent back.
-	maxPrompts        = 3
+	// maxPrompts is the first prompt of a turn, and those that send criteria back or explain a refusal.
+	maxPrompts        = 6
 	maxAttachmentText = 200_000
 )
 
@@ -30,40 +30,59 @@ var (
 	draftNote string
 	//go:embed prompts/work.txt
 	workNote string
+	//go:embed prompts/refused.txt
+	refusedNote string
+	//go:embed prompts/shell.txt
+	shellNote string
 
 	errTurnUsedUp = errors.New("the turn has made all the calls that it may")
 )
 
-// converse sends the turn's message, and takes the closing message in place of a goal tool.
+// converse sends the turn's message, and whatever the agent must then be told before the turn can end.
 func (e *external) converse(ctx context.Context, request worker.Turn) (closing string, err error) {
-	blocks := e.opening(request)
+	blocks, usedGoalTool := e.opening(request), false
 	for range maxPrompts {
-		t := newTurn(ctx, request, e.Shell.Redact, e.link.CostUSD)
-		closing, err = e.prompt(t, blocks)
-		call, found := closingCall(request.Mode, closing)
-		if err != nil || !found || t.usedGoalTool.Load() {
+		if err := e.setMode(request); err != nil {
+			return closing, err
+		}
+		t := newTurn(request, e.Shell.Redact, e.link.CostUSD)
+		var stop sdk.StopReason
+		if closing, stop, err = e.prompt(t, blocks); err != nil || e.link == nil {
 			break
 		}
-		result := e.tools.Run(ctx, tool.Caller{Turn: request}, call)
-		if !result.Failed || request.Mode != worker.Draft {
+		e.noticeUnusedTools(request)
+		usedGoalTool = usedGoalTool || t.usedGoalTool.Load()
+		e.link.refusals, e.link.refusedIn = t.refusals, request.Mode
+		var reply string
+		if len(t.refusals) > 0 && (stop == sdk.StopReasonCancelled || stop == sdk.StopReasonEndTurn && !t.wentOn) {
+			reply = "Nobody has asked you to stop. Go on." // Some agents take a refusal for an order to.
+		} else if call, found := closingCall(request.Mode, closing); found && !usedGoalTool {
+			if result := e.tools.Run(ctx, tool.Caller{Turn: request}, call); result.Failed && request.Mode == worker.Draft {
+				reply = plaintext.Paragraphs(result.Text, draftNote)
+			}
+		}
+		if reply == "" {
 			break
 		}
-		if !request.Host.Admit() {
+		if request.Halt.Err() != nil || !request.Host.Admit() {
 			return closing, errHalted
 		}
-		blocks = []sdk.ContentBlock{sdk.TextBlock(result.Text + "\n\n" + draftNote)}
+		blocks = []sdk.ContentBlock{e.message(reply)}
 	}
 	return closing, err
 }
 
 func (e *external) opening(request worker.Turn) []sdk.ContentBlock {
+	if e.link.refusedIn != request.Mode {
+		e.link.refusals = nil // That the project was read-only would mislead now.
+	}
 	var recap string
 	if e.link.needsRecap {
 		recap, e.link.needsRecap = request.Host.Recap(), false
 	}
 	attached, images := tool.Attach(request.Attachments, maxAttachmentText)
 	note := map[worker.Mode]string{worker.Draft: draftNote, worker.Work: workNote}[request.Mode]
-	blocks := []sdk.ContentBlock{sdk.TextBlock(plaintext.Paragraphs(recap, request.Input+attached, request.Host.Steering(), note))}
+	blocks := []sdk.ContentBlock{e.message(recap, request.Input+e.Shell.Redact(attached), request.Host.Steering(), note)}
 	// An agent that takes no images still has their paths.
 	if e.link.can.PromptCapabilities.Image {
 		for _, image := range images {
@@ -73,11 +92,23 @@ func (e *external) opening(request worker.Turn) []sdk.ContentBlock {
 	return blocks
 }
 
-// prompt runs one of the agent's turns and returns its closing message.
-func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, error) {
+// message adds to paragraphs what the agent must know of permissions, and takes secrets out.
+func (e *external) message(paragraphs ...string) sdk.ContentBlock {
+	l := e.link
+	if len(l.refusals) > 0 {
+		paragraphs, l.refusals = append(paragraphs, refusedNote+strings.Join(l.refusals, "\n")), nil
+	}
+	if l.server != nil {
+		paragraphs = append(paragraphs, shellNote)
+	}
+	return sdk.TextBlock(e.Shell.Secrets().RedactTyped(plaintext.Paragraphs(paragraphs...)))
+}
+
+// prompt runs one of the agent's turns and returns its closing message, and why it stopped if it did so by itself.
+func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopReason, error) {
 	l := e.link
 	if err := e.Memory.Reset(l.record); err != nil {
-		return "", err
+		return "", "", err
 	}
 	e.turn.Store(t)
 	answered := send[sdk.PromptResponse](l, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: l.Session, Prompt: blocks})
@@ -103,17 +134,17 @@ func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, error) {
 	if cost != l.CostUSD {
 		l.CostUSD = cost
 		if err := e.Memory.Reset(l.record); err != nil {
-			return closing, err
+			return closing, "", err
 		}
 	}
 	switch {
 	case errors.Is(err, errTurnUsedUp):
 		t.WarnUsedUp(maxToolCalls, "tool calls")
-		return closing, nil
+		return closing, "", nil
 	case response.StopReason == sdk.StopReasonRefusal:
-		return closing, errors.New("its model refused the request")
+		return closing, "", errors.New("its model refused the request")
 	}
-	return closing, err
+	return closing, response.StopReason, err
 }
 
 // cancel asks the agent to end its turn, and ends an agent that does not.

@@ -22,7 +22,6 @@ const maxMessageText = 1 << 20
 type turn struct {
 	// Turn's Halt is also done once cancel has been called.
 	worker.Turn
-	ctx    context.Context
 	cancel context.CancelFunc
 	redact func(string) string
 
@@ -32,6 +31,8 @@ type turn struct {
 	waitsForHost atomic.Int64
 	// requests is held for reading by each of them, so that the turn's end can wait for them.
 	requests sync.RWMutex
+	// slowCalls maps a job's id to the servedCall whose result the agent has yet to collect.
+	slowCalls sync.Map
 
 	mu        sync.Mutex
 	ended     bool
@@ -40,14 +41,17 @@ type turn struct {
 	closing   string
 	planID    string
 	calls     []*call // those that have not finished
+	// refusals say what was not permitted and why, and wentOn that the agent did more after the last.
+	refusals []string
+	wentOn   bool
 	// cost is the session's total, and contextTokens the size of its context, as last reported.
 	cost          float64
 	priced        bool
 	contextTokens int64
 }
 
-func newTurn(ctx context.Context, request worker.Turn, redact func(string) string, cost float64) *turn {
-	t := &turn{Turn: request, ctx: ctx, redact: redact, cost: cost}
+func newTurn(request worker.Turn, redact func(string) string, cost float64) *turn {
+	t := &turn{Turn: request, redact: redact, cost: cost}
 	t.Halt, t.cancel = context.WithCancel(request.Halt)
 	return t
 }
@@ -100,13 +104,14 @@ func (t *turn) update(update sdk.SessionUpdate) {
 		t.updateCall(sdk.ToolCallUpdate{
 			ToolCallId: c.ToolCallId, Name: sdk.PatchFromPtr(c.Name), Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind),
 			Status: sdk.PatchSet(c.Status), Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations),
-			RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput),
+			RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput), Meta: sdk.PatchSet(c.Meta),
 		})
 	case update.ToolCallUpdate != nil:
 		c := update.ToolCallUpdate
 		t.updateCall(sdk.ToolCallUpdate{
 			ToolCallId: c.ToolCallId, Name: c.Name, Title: c.Title, Kind: c.Kind,
 			Status: c.Status, Content: c.Content, Locations: c.Locations, RawInput: c.RawInput, RawOutput: c.RawOutput,
+			Meta: c.Meta,
 		})
 	case update.Plan != nil:
 		t.showPlan(update.Plan.Entries)
@@ -132,6 +137,7 @@ func (t *turn) write(text string) {
 		t.Host.Show(protocol.Item{ID: t.messageID, Kind: protocol.ItemAssistant})
 	}
 	t.message.WriteString(text)
+	t.wentOn = true
 	t.Host.Stream(t.messageID, t.redact(text))
 }
 
@@ -179,7 +185,9 @@ func (t *turn) end(reported *sdk.Usage) (closing string, cost float64) {
 	t.ended = true
 	t.showMessage()
 	for _, c := range t.calls {
-		c.output += "\n[The turn ended before this call did. Its effect is unknown.]"
+		if !c.refused {
+			c.output += "\n[The turn ended before this call did. Its effect is unknown.]"
+		}
 		t.report(c, protocol.ToolFailed)
 	}
 	// Without counts, the size of the context is the least that the turn can have used.

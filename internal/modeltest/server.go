@@ -55,6 +55,7 @@ func Listen(script Script) (*Server, error) {
 	mux.Handle("POST /v1/messages", s.answer(Anthropic, anthropicDialect{}))
 	mux.Handle("POST /v1/responses", s.answer(Responses, responsesDialect{}))
 	mux.Handle("POST /v1/chat/completions", s.answer(Chat, chatDialect{}))
+	mux.Handle("POST /v1beta/models/{call}", s.answer(Gemini, geminiDialect{}))
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, object{"object": "list", "data": []any{object{"id": Model, "object": "model"}}})
 	})
