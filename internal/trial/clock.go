@@ -29,9 +29,6 @@ type clock struct {
 	isProgram      func(workspace.Exported) bool
 }
 
-// justNow is never a time that the kernel, with its coarser clock, gives a later write.
-func justNow() time.Time { return time.Now().Round(0) }
-
 func (p *plan) clockFor(tree workspace.Exported) clock {
 	c := clock{output: p.began.Add(-2 * time.Millisecond), source: p.began, isProgram: func(e workspace.Exported) bool {
 		content, _ := p.read(e.ID) // a failure shows when the file is written

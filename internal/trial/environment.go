@@ -125,6 +125,11 @@ func (c *cloning) visit(dir disk.Folder, name string) *node {
 	if err != nil || info.Mode == 0 || isFinder(name) && strings.HasSuffix(name, ".pyc") {
 		return nil
 	}
+	if name == "incremental" { // most of Cargo's folder, and of no use at another path
+		if _, err := dir.Stat(".fingerprint"); err == nil {
+			return nil
+		}
+	}
 	n := &node{Name: name, Mode: info.Mode, Source: info.Stamp(c.began)}
 	if c.left.names--; !n.isFolder() {
 		n.Cloned, c.left.bytes = true, c.left.bytes-info.Size

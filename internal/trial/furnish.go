@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Twin is a second working tree that is given the environment of the first for good, as a trial
@@ -20,7 +21,7 @@ type Twin struct {
 const OwnFolder = ".goalpost-environment"
 
 func (t Twin) plan(env variables) *plan {
-	p := &plan{site: &Site{slot: &slot{dir: filepath.Join(t.To, OwnFolder)}}, env: env, root: t.Project, copied: t.To, left: wholeBudget, began: justNow()}
+	p := &plan{site: &Site{slot: &slot{dir: filepath.Join(t.To, OwnFolder)}}, env: env, root: t.Project, copied: t.To, left: wholeBudget, began: time.Now()}
 	p.moves.add(t.To, t.To) // it may lie within the first
 	p.moves.add(t.From, t.To)
 	return p

@@ -64,6 +64,14 @@ func (n *node) find(name string) *node {
 	return nil
 }
 
+// findNear is find for a name that is likely to be that of entry i.
+func (n *node) findNear(i int, name string) *node {
+	if i < len(n.Entries) && n.Entries[i].Name == name {
+		return n.Entries[i]
+	}
+	return n.find(name)
+}
+
 // put adds or replaces an entry, unless it is nil.
 func (n *node) put(entry *node) {
 	if entry == nil {

@@ -25,17 +25,20 @@ func survey(dir string, held *node, visit func(name string, n *node, info disk.I
 		return err
 	}
 	slices.Sort(names)
-	for _, n := range held.Entries {
+	for i, n := range held.Entries {
+		if i < len(names) && names[i] == n.Name {
+			continue
+		}
 		if _, found := slices.BinarySearch(names, n.Name); !found {
 			visit(n.Name, n, disk.Info{})
 		}
 	}
-	for _, name := range names {
+	for i, name := range names {
 		info, err := opened.Stat(name)
 		if err != nil {
 			return &fs.PathError{Op: "stat", Path: filepath.Join(dir, name), Err: err}
 		}
-		if n := held.find(name); n == nil || n.isFolder() || n.Version != info.Version {
+		if n := held.findNear(i, name); n == nil || n.isFolder() || n.Version != info.Version {
 			visit(name, n, info)
 		}
 	}

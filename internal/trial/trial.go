@@ -140,12 +140,13 @@ func (t *Trial) Aim(c shell.Command) shell.Command {
 		added = append(added, p.pythonPath(env, c.Script)...)
 		c.Script = p.moves.apply(c.Script)
 	}
-	c.Env = slices.Clone(c.Env)
-	for i, pair := range slices.Concat(env, added) {
-		name, _, _ := strings.Cut(pair, "=")
-		if moved := p.moves.apply(pair); name != "PWD" && (i >= len(env) || moved != pair && pair == name+"="+env.get(name)) {
-			c.Env = append(c.Env, moved)
-		}
+	// The shell sets the last two itself.
+	inherited := slices.DeleteFunc(slices.Clone(p.env), func(pair string) bool {
+		return p.moves.apply(pair) == pair || strings.HasPrefix(pair, "PWD=") || strings.HasPrefix(pair, "TMPDIR=")
+	})
+	c.Env = slices.Concat(inherited, c.Env, added)
+	for i, pair := range c.Env {
+		c.Env[i] = p.moves.apply(pair)
 	}
 	c.View = &p.view
 	return c

@@ -181,6 +181,19 @@ func TestTrialSeesSubmodules(t *testing.T) {
 	})
 }
 
+func TestTrialFollowsLinksAndVariablesToItsOwnFiles(t *testing.T) {
+	anySize(t, func(w *world) {
+		w.env = append(w.env, "PATH="+w.root+"/node_modules/.bin:/usr/bin:/bin", "DATA="+w.root+"/lib")
+		w.write(".gitignore", "node_modules\n", "lib/x", "old", "node_modules/.pnpm/dep@1/node_modules/dep/x", "dep",
+			"node_modules/.bin/shim", "cat "+w.root+"/lib/x")
+		w.user(`ln -s "$PWD/lib" stored; cd node_modules; mkdir @ws .pnpm/node_modules; ln -s .pnpm/dep@1/node_modules/dep dep
+			ln -s ../../lib @ws/relative; ln -s "$OLDPWD/lib" @ws/absolute; ln -s ../../../lib .pnpm/node_modules/hoisted`)
+		old := w.snapshot()
+		w.write("lib/x", "new")
+		expect.Equal(w, w.try(old, `cat node_modules/{dep,@ws/*,.pnpm/node_modules/*}/x stored/x "$DATA/x"; shim`), "depoldoldoldoldoldold")
+	})
+}
+
 func TestTrialSlots(t *testing.T) {
 	everyWay(t, func(w *world) {
 		w.write("file", "stored")

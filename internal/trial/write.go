@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"goalpost/internal/workspace/disk"
 	"goalpost/internal/workspace/objects"
@@ -33,8 +34,8 @@ func (w *writer) update(dir string, wanted, held *node) (renamed bool, err error
 	if err := w.ctx.Err(); err != nil {
 		return false, context.Cause(w.ctx)
 	}
-	for _, old := range held.Entries {
-		if next := wanted.find(old.Name); next == nil || !old.serves(next) {
+	for i, old := range held.Entries {
+		if next := wanted.findNear(i, old.Name); next == nil || !old.serves(next) {
 			if renamed = true; err == nil {
 				err = remove(filepath.Join(dir, old.Name))
 			}
@@ -45,8 +46,8 @@ func (w *writer) update(dir string, wanted, held *node) (renamed bool, err error
 	}
 	var stale []*node
 	var below crew
-	for _, next := range wanted.Entries {
-		old := held.find(next.Name)
+	for i, next := range wanted.Entries {
+		old := held.findNear(i, next.Name)
 		if old != nil && !old.serves(next) {
 			old = nil
 		}
@@ -120,7 +121,7 @@ func setTime(path string, n *node) error {
 	when := n.time
 	if when.IsZero() {
 		info, err := os.Lstat(n.original)
-		if when = justNow(); err == nil {
+		if when = time.Now(); err == nil {
 			when = info.ModTime()
 		}
 	}

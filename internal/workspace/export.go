@@ -78,7 +78,7 @@ func (w *Workspace) exportFolder(path string, tree objects.ID, now *entry) (Expo
 	if now != nil && now.sub != nil {
 		present, out.Mode = now.sub.entries, objects.Folder|now.mode.Perm()
 		if now.id == tree || now.sub.empty && tree.IsZero() {
-			out.Origin, out.Stamp = Unchanged, now.stamp
+			return w.exportUnchanged(path, out, now)
 		}
 	} else if now != nil && now.state == ignored && now.mode.Type() == objects.Folder {
 		out.Origin = Beside
@@ -100,6 +100,25 @@ func (w *Workspace) exportFolder(path string, tree objects.ID, now *entry) (Expo
 		}
 	}
 	return out, err
+}
+
+// exportUnchanged completes a folder from the stat cache, which is far quicker than the store.
+func (w *Workspace) exportUnchanged(path string, out Exported, now *entry) (Exported, error) {
+	out.Origin, out.Stamp, out.Entries = Unchanged, now.stamp, make([]Exported, 0, len(now.sub.entries))
+	for i := range now.sub.entries {
+		here, kept := &now.sub.entries[i], objects.Entry{}
+		if here.sub != nil && !here.sub.empty {
+			kept = objects.Entry{Name: here.name, Mode: objects.Folder, ID: here.id}
+		} else if here.sub == nil && here.state == held {
+			kept = objects.Entry{Name: here.name, Mode: gitMode(here.mode), ID: here.id}
+		}
+		if next, err := w.exportName(path, kept, here); err != nil {
+			return out, err
+		} else if next.Name != "" {
+			out.Entries = append(out.Entries, next)
+		}
+	}
+	return out, nil
 }
 
 // exportName returns the zero Exported for a name that is no part of the export.
