@@ -80,6 +80,7 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (worker.Out
 		} else {
 			_, _ = t.kit.tree.Snapshot(sideCtx)
 		}
+		t.kit.shell.Secrets().Prepare()
 		t.prune(sideCtx)
 	})
 	outcome := hired.Run(t.ctx, worker.Turn{

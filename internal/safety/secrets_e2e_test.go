@@ -68,7 +68,8 @@ func TestNPMInstallsWithATokenThatItsSettingsName(t *testing.T) {
 		"/inhouse.tgz": npmPackage(t, `{"name":"inhouse","version":"1.0.0"}`),
 	}))
 	defer server.Close()
-	writeHome(t, p, ".npmrc", "update-notifier=false\nregistry="+server.URL+"\n"+strings.TrimPrefix(server.URL, "http:")+"/:_authToken=${CORP_TOKEN}\n")
+	writeHome(t, p, ".npmrc", "update-notifier=false\nregistry="+server.URL+"\n"+
+		strings.TrimPrefix(server.URL, "http:")+"/:_authToken=${CORP_TOKEN}\n")
 	p.Env = append(p.Env, "CORP_TOKEN="+canary(1))
 	p.Write("package.json", "{}")
 	noCanaryLeft(t, p, p.Run("run", "Install it.").Expect(0))
@@ -77,7 +78,8 @@ func TestNPMInstallsWithATokenThatItsSettingsName(t *testing.T) {
 
 func TestPipInstallsWithAPasswordInItsIndexURL(t *testing.T) {
 	const wheel = "inhouse-1.0-py3-none-any.whl"
-	p := sandboxed(t, modeltest.Bash(`python3 -m pip install --disable-pip-version-check --target lib inhouse; python3 -m pip config list`), modeltest.Text("Done."))
+	p := sandboxed(t, modeltest.Bash(`python3 -m pip install --disable-pip-version-check --target lib inhouse; python3 -m pip config list`),
+		modeltest.Text("Done."))
 	server := httptest.NewServer(registry(canary(1), map[string]string{
 		"/simple/inhouse/": `<!DOCTYPE html><a href="/` + wheel + `">` + wheel + `</a>`,
 		"/" + wheel: zipped(t, map[string]string{
@@ -87,13 +89,15 @@ func TestPipInstallsWithAPasswordInItsIndexURL(t *testing.T) {
 		}),
 	}))
 	defer server.Close()
-	p.Env = append(p.Env, "PIP_CONFIG_FILE="+os.DevNull, "PIP_INDEX_URL="+strings.Replace(server.URL, "//", "//me:"+canary(1)+"@", 1)+"/simple")
+	p.Env = append(p.Env, "PIP_CONFIG_FILE="+os.DevNull,
+		"PIP_INDEX_URL="+strings.Replace(server.URL, "//", "//me:"+canary(1)+"@", 1)+"/simple")
 	noCanaryLeft(t, p, p.Run("run", "Install it.").Expect(0))
 	expect.Holds(t, results(p), "Successfully installed inhouse", "me:[redacted]@")
 }
 
 func TestGoDownloadsWithAPasswordInGOPROXY(t *testing.T) {
-	p := sandboxed(t, modeltest.Bash(`go mod download corp.test/inhouse@v1.0.0 && echo downloaded; go env GOPROXY`), modeltest.Text("Done."))
+	p := sandboxed(t, modeltest.Bash(`go mod download corp.test/inhouse@v1.0.0 && echo downloaded; go env GOPROXY`),
+		modeltest.Text("Done."))
 	const manifest, versions = "module corp.test/inhouse\n", "/corp.test/inhouse/@v/"
 	// Go sends a password only over TLS.
 	server := httptest.NewTLSServer(registry(canary(1), map[string]string{

@@ -75,14 +75,16 @@ func TestNoSecretLeavesHoweverItIsRead(t *testing.T) {
 	p.Write("AGENTS.md", "Log in with "+canary(5)+"\n")
 	p.Write("show-home.sh", "cat ~/.npmrc ~/.m2/settings.xml ~/.config/pip/pip.conf\n")
 	// The check fails as pytest does, which leaves out the middle of a long value.
-	p.Write("check.sh", `test -f done.txt && exit; grep -ho 'q.*q' api/.env | sed -E "s/(.{6}).*(.{6})/assert '\1...\2' == ''/"; cat .envrc notes.txt; exit 1`)
+	p.Write("check.sh", `test -f done.txt && exit
+		grep -ho 'q.*q' api/.env | sed -E "s/(.{6}).*(.{6})/assert '\1...\2' == ''/"; cat .envrc notes.txt; exit 1`)
 	writeHome(t, p, ".npmrc", "//npm.corp.test/:_authToken="+canary(6)+"\n")
 	writeHome(t, p, ".m2/settings.xml", "<server><password>"+canary(7)+"</password></server>\n")
 	writeHome(t, p, ".config/pip/pip.conf", "[global]\nindex-url = https://me:"+canary(8)+"@pypi.corp.test\n")
 	p.Commit()
 	p.Git("remote", "add", "origin", "https://me:"+canary(9)+"@git.corp.test/a.git")
 
-	paused := p.Run("goal", "Write done.txt", "--json", "--attach", "notes.txt", "--check", "sh check.sh", "--max-iterations", "1").Expect(4)
+	paused := p.Run("goal", "Write done.txt", "--json", "--attach", "notes.txt",
+		"--check", "sh check.sh", "--max-iterations", "1").Expect(4)
 	noCanaryLeft(t, p, paused)
 	expect.Holds(t, results(p), "postgres://app:[redacted]@db/app", "https://me:[redacted]@git.corp.test", "DEPLOY_TOKEN=[redacted]",
 		"_authToken=[redacted]", "<password>[redacted]<", "Copied wrongly: [redacted] [redacted] [redacted]")
@@ -112,7 +114,8 @@ func TestTheJudgeAndASummaryGetNoSecret(t *testing.T) {
 }
 
 func TestCommandsGetOnlyTheSecretsThatTheUserNames(t *testing.T) {
-	p := sandboxed(t, modeltest.Bash(`echo "a=${#A_TOKEN} b=${#B_TOKEN} c=${#C_ONE_TOKEN} $A_TOKEN $SETTING"; test -n "$B_TOKEN"`), modeltest.Text("Done."))
+	p := sandboxed(t, modeltest.Bash(`echo "a=${#A_TOKEN} b=${#B_TOKEN} c=${#C_ONE_TOKEN} $A_TOKEN $SETTING"; test -n "$B_TOKEN"`),
+		modeltest.Text("Done."))
 	p.Env = append(p.Env, "A_TOKEN="+canary(1), "B_TOKEN="+canary(2), "C_ONE_TOKEN="+canary(3), "SETTING=production")
 	p.Configure("[permissions]\nenv = ['A_TOKEN', 'C_*']\n")
 	p.Write(".goalpost/config.toml", "[permissions]\nenv = ['B_TOKEN']\n")
@@ -120,7 +123,7 @@ func TestCommandsGetOnlyTheSecretsThatTheUserNames(t *testing.T) {
 	expect.Holds(t, results(p), "a=19 b=0 c=19 [redacted] production", "here B_TOKEN", "[permissions] env")
 
 	p.Run("trust").Expect(0)
-	p.Model.Load(modeltest.Script{Steps: []modeltest.Step{modeltest.Bash(`echo "a=${#A_TOKEN} b=${#B_TOKEN} $B_TOKEN"`), modeltest.Text("Done.")}})
+	p.Model.Load(modeltest.Script{Steps: finishing(modeltest.Bash(`echo "a=${#A_TOKEN} b=${#B_TOKEN} $B_TOKEN"`))})
 	noCanaryLeft(t, p, p.Run("run", "Look.").Expect(0))
 	expect.Holds(t, results(p), "a=19 b=19 [redacted]")
 }

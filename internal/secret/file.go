@@ -50,7 +50,7 @@ var (
 	}
 )
 
-// matches takes patterns with a * at their ends or one in their middle. It runs for every file of a project.
+// matches takes patterns with a * at their ends or one in their middle.
 func matches(name string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		before, after, wild := strings.Cut(pattern, "*")
@@ -62,9 +62,14 @@ func matches(name string, patterns ...string) bool {
 }
 
 // isSource reports whether a project's file is one to learn from.
-func isSource(relative string) bool {
-	name := strings.ToLower(path.Base(relative))
-	return IsFile(relative) || isSample(name) || matches(name, mixedNames...)
+func isSource(folder, name string) bool {
+	switch path.Ext(name) {
+	case ".go", ".s", ".c", ".h", ".cc", ".cpp", ".cs", ".rs", ".java", ".kt",
+		".py", ".rb", ".js", ".ts", ".tsx", ".css", ".html", ".md", ".png":
+		return false // most files, without the cost of the patterns
+	}
+	name = strings.ToLower(name)
+	return IsFile(folder+name) || isSample(name) || matches(name, mixedNames...)
 }
 
 func isSample(name string) bool {

@@ -12,12 +12,12 @@ import (
 
 const (
 	// nearFolders is how many of a project's folders, from the top, are looked at after every command.
-	nearFolders = 64
+	nearFolders = 20
 	// maxFolders ends a search that has strayed into something like a whole disk.
 	maxFolders = 20_000
 	// nearRest saves one step from looking several times. No command ends sooner.
 	nearRest = 500 * time.Microsecond
-	// farShare makes looking at the other folders take at most this part of the time.
+	// farShare makes looking at all the rest take at most this part of the time.
 	farShare = 100
 	// settled is the age from which a time of change can be trusted. File systems round it, so a
 	// second change soon after the first may leave it as it is.
@@ -74,7 +74,11 @@ func newFiles(from Sources, into *known) *files {
 		f.near.follow(f.root, true)
 	}
 	for _, path := range append(paths, installSettings(from.UserHome, func(name string) string { return variables[name] })...) {
-		f.near.follow(path, false)
+		if _, err := os.Stat(path); err == nil {
+			f.near.follow(path, false)
+		} else {
+			f.far.follow(path, false) // Most of these never come to exist.
+		}
 	}
 	return f
 }
@@ -128,7 +132,7 @@ func (t *tier) list(folder string) {
 	children, _ := os.ReadDir(folder) // A command cannot read it either.
 	relative := filepath.ToSlash(folder[len(t.root):]) + "/"
 	for _, child := range children {
-		if name := child.Name(); child.IsDir() && !slices.Contains(skippedFolders, name) || !child.IsDir() && isSource(relative+name) {
+		if name := child.Name(); child.IsDir() && !slices.Contains(skippedFolders, name) || !child.IsDir() && isSource(relative, name) {
 			t.follow(filepath.Join(folder, name), child.IsDir())
 		}
 	}

@@ -82,8 +82,9 @@ func formsOf(secret string) []string {
 	forms := []string{secret}
 	if hasByte(secret, func(c byte) bool { return !isWordByte(c) }) {
 		quoted, _ := json.Marshal(secret) // A string always has an encoding.
-		forms = append(forms, url.QueryEscape(secret), html.EscapeString(secret), html.UnescapeString(secret), string(quoted[1:len(quoted)-1]),
-			strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret), strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`).Replace(secret))
+		forms = append(forms, url.QueryEscape(secret), html.EscapeString(secret), html.UnescapeString(secret),
+			string(quoted[1:len(quoted)-1]), strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret),
+			strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`).Replace(secret))
 		if plain, err := url.PathUnescape(secret); err == nil && isDistinctive(plain) {
 			forms = append(forms, plain)
 		}

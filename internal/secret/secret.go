@@ -69,6 +69,9 @@ func (r *Redactor) View(text string) View {
 	return r.view(text, append(r.known.find(text), shapesIn(text)...))
 }
 
+// Prepare searches the project now, so that the next text need not wait for that.
+func (r *Redactor) Prepare() { r.files().look() }
+
 // HasBlanked reports whether a Mark in some text may be this Redactor's.
 func (r *Redactor) HasBlanked() bool { return r.blanked.Load() }
 

@@ -290,7 +290,8 @@ func BenchmarkRedact(b *testing.B) {
 	source, err := os.ReadFile("known.go")
 	expect.OK(b, err)
 	s := newScene(b, "A_TOKEN="+generated, "B_PASSWORD="+password)
-	for name, text := range map[string]string{"line": "ok", "source": string(source), "hashes": strings.Repeat("h1:"+generated[3:]+"x=\n", 1000)} {
+	hashes := strings.Repeat("h1:"+generated[3:]+"x=\n", 1000)
+	for name, text := range map[string]string{"line": "ok", "source": string(source), "hashes": hashes} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {

@@ -109,7 +109,8 @@ var isTemplate = lazy.Match(`([$#]\{|\{\{|[$%]\()[\w .:/|-]+([)}]|$)|^[<{\[%][\w
 // isPath reports whether a value names a file, and is not base64 that happens to begin with a slash.
 func isPath(value string) bool {
 	if rest, absolute := strings.CutPrefix(value, "/"); absolute {
-		if top, _, deeper := strings.Cut(rest, "/"); deeper && len(top) >= 3 && !hasByte(top[1:], func(c byte) bool { return !isLower(c) }) {
+		top, _, deeper := strings.Cut(rest, "/")
+		if deeper && len(top) >= 3 && !hasByte(top[1:], func(c byte) bool { return !isLower(c) }) {
 			return true
 		}
 		_, err := os.Lstat(value)

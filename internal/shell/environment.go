@@ -32,7 +32,8 @@ func newEnvironment(opts Options) environment {
 	secrets, own := secret.Variables(opts.Environ, keys), secret.KeyVariables(opts.Environ, keys)
 	forInstalls := sync.OnceValue(func() []string { return secret.ForInstalls(opts.Root, getenv("HOME"), getenv) })
 	env := environment{redactor: secret.New(func() secret.Sources {
-		return secret.Sources{Environ: opts.Environ, Keys: keys, Project: opts.Root, UserHome: getenv("HOME"), Files: settingsAround(opts, getenv("HOME"))}
+		home := getenv("HOME")
+		return secret.Sources{Environ: opts.Environ, Keys: keys, Project: opts.Root, UserHome: home, Files: settingsAround(opts, home)}
 	})}
 	for _, pair := range opts.Environ {
 		name, _, _ := strings.Cut(pair, "=")
