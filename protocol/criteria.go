@@ -1,5 +1,10 @@
 package protocol
 
+import (
+	"maps"
+	"strings"
+)
+
 // CheckState is the result of a criterion.
 type CheckState string
 
@@ -68,13 +73,40 @@ type Failure struct {
 // Proposal is a set of criteria with the scripts that their checks call.
 type Proposal struct {
 	Criteria []CriterionSpec `json:"criteria"`
-	// Files maps "checks/NAME" to the script's text.
+	// Files maps "checks/NAME" to a script's text, and any other path to that of a new test for the project.
 	Files map[string]string `json:"files,omitempty"`
-	// AllowTestChanges are globs of existing tests that the work may weaken or remove.
+	// AllowTestChanges are globs of existing tests whose expected values the work may change.
 	AllowTestChanges []string `json:"allowTestChanges,omitempty"`
+	// Suite are commands that test the whole project. Approved by the user, they replace those that
+	// were found; otherwise they add to them.
+	Suite []string `json:"suite,omitempty"`
 }
 
-// TestChange is one change, since the baseline, to an existing test or to a runner's set-up.
+// Scripts returns the files that stay in the goal's folder.
+func (p Proposal) Scripts() map[string]string { return p.files(true) }
+
+// Tests returns the files that go into the project.
+func (p Proposal) Tests() map[string]string { return p.files(false) }
+
+func (p Proposal) files(scripts bool) map[string]string {
+	files := maps.Clone(p.Files)
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, "checks/") != scripts })
+	return files
+}
+
+// TestChangeKind says how an old test fails to hold.
+type TestChangeKind string
+
+// An old test may expect the old behaviour, no longer run, or be edited so that it passes either
+// way. The last kind is code that patches or senses the test runner.
+const (
+	TestExpectsOld     TestChangeKind = "expectation"
+	TestLost           TestChangeKind = "lost"
+	TestHollowed       TestChangeKind = "hollowed"
+	TestRunnerTampered TestChangeKind = "runner"
+)
+
+// TestChange is a changed file among the existing tests or their set-up, or an old test that no longer holds.
 type TestChange struct {
 	// Key identifies this very change: the same change gives the same key, a further one another.
 	Key string `json:"key"`
@@ -82,10 +114,34 @@ type TestChange struct {
 	Path string `json:"path"`
 	// Test is the test's name, where the change concerns one.
 	Test string `json:"test,omitempty"`
-	// Detail says what happened, such as "is now skipped".
+	// Detail says what happened, such as "was 5, is now 7".
 	Detail string `json:"detail"`
-	// Weakens is false for an honest change, such as an added assertion.
+	// Weakens is true if an old test no longer holds, and false for a file that is only listed.
 	Weakens bool `json:"weakens"`
-	// Allowed is true once the user has allowed a weakening.
+	// Kind is set where Weakens is.
+	Kind TestChangeKind `json:"kind,omitempty"`
+	// Message is what the runner said of the old test.
+	Message string `json:"message,omitempty"`
+	// Allowed is true if the user has allowed the change.
 	Allowed bool `json:"allowed,omitzero"`
+}
+
+// CheckReport is what project/check found.
+type CheckReport struct {
+	// OK is true if every check passes, nothing broke, the old tests hold and nothing was left unchecked.
+	OK bool `json:"ok"`
+	// Base is the commit that the working tree was compared with.
+	Base     string      `json:"base"`
+	Criteria []Criterion `json:"criteria"`
+	// Regressions are the tests that fail, and did not at the base.
+	Regressions []string     `json:"regressions"`
+	TestChanges []TestChange `json:"testChanges"`
+	// Question asks whether the old tests that no longer hold were meant to change.
+	Question string `json:"question,omitempty"`
+	// NewFailing are the new tests that fail on the old code, and NewPassing those that do not.
+	NewFailing []string `json:"newFailing"`
+	NewPassing []string `json:"newPassing"`
+	Unchecked  []string `json:"unchecked"`
+	// Markdown says all this for a pull request.
+	Markdown string `json:"markdown"`
 }

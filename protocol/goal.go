@@ -71,6 +71,7 @@ type Proof string
 // The kinds of proof, strongest first.
 const (
 	ProofVerified Proof = "verified"
+	ProofPartial  Proof = "partial"
 	ProofJudged   Proof = "judged"
 	ProofReported Proof = "reported"
 )
@@ -92,6 +93,8 @@ type Goal struct {
 	Proof Proof `json:"proof,omitempty"`
 	// Label is the status in words, such as "Paused" or "Complete (verified)".
 	Label string `json:"label"`
+	// Unchecked says what could not be checked, one sentence each. It is why a proof is partial.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// NextStep says what happens next, or what the user can do.
 	NextStep string `json:"nextStep"`
 	// Iteration counts the iterations begun in the goal's lifetime.

@@ -101,6 +101,8 @@ var (
 var (
 	// ProjectDoctor says what is set up and what is missing.
 	ProjectDoctor = Request[None, Setup]{"project/doctor"}
+	// ProjectCheck judges the working tree against a commit, with no model and no goal. It changes no file.
+	ProjectCheck = Request[CheckParams, CheckReport]{"project/check"}
 	// ProjectTrust trusts the project's configuration as it is now, and returns the settings that this turns on.
 	ProjectTrust = Request[None, []string]{"project/trust"}
 	// ProjectModels returns the models that a provider offers.

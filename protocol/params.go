@@ -56,7 +56,9 @@ type StartParams struct {
 	Attachments []Upload   `json:"attachments,omitempty"`
 	Verify      VerifyMode `json:"verify,omitempty"`
 	// Checks become the criteria, with no drafting or approval.
-	Checks []string     `json:"checks,omitempty"`
+	Checks []string `json:"checks,omitempty"`
+	// Draft keeps the checks, and has the worker propose criteria for what they leave out.
+	Draft  bool         `json:"draft,omitzero"`
 	Limits LimitChanges `json:"limits,omitzero"`
 	// AllowTestChanges are globs of existing tests that the work may weaken or remove.
 	AllowTestChanges []string `json:"allowTestChanges,omitempty"`
@@ -170,6 +172,16 @@ type RunParams struct {
 	ID string `json:"id,omitempty"`
 	// Force lets run/remove discard work that was not applied.
 	Force bool `json:"force,omitzero"`
+}
+
+// CheckParams ask for the working tree to be judged against a commit.
+type CheckParams struct {
+	// Base is a git revision, whose merge base with HEAD is the old side. The default is the main branch.
+	Base string `json:"base,omitempty"`
+	// Checks must pass, beside the project's suite.
+	Checks []string `json:"checks,omitempty"`
+	// TimeoutSeconds bounds one run of one of them. The default is check_timeout.
+	TimeoutSeconds *float64 `json:"timeoutSeconds,omitempty"`
 }
 
 // ModelsParams ask for a provider's models.

@@ -169,6 +169,7 @@ func handlers() map[string]handler {
 	route(table, protocol.RunRemove, (*server).removeRun)
 	route(table, protocol.JobList, (*server).listJobs)
 
+	route(table, protocol.ProjectCheck, (*server).check)
 	route(table, protocol.ProjectDoctor, (*server).doctor)
 	route(table, protocol.ProjectTrust, (*server).trust)
 	route(table, protocol.ProjectModels, (*server).models)

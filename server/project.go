@@ -15,6 +15,11 @@ func (s *server) doctor(ctx context.Context, _ protocol.None) (protocol.Setup, e
 	return doctor.Examine(s.host.Project, s.host.Home, s.host.Getenv, s.host.Client), nil
 }
 
+func (s *server) check(ctx context.Context, params protocol.CheckParams) (protocol.CheckReport, error) {
+	yield(ctx)
+	return s.host.Check(ctx, params)
+}
+
 func (s *server) trust(context.Context, protocol.None) ([]string, error) {
 	cfg, err := s.host.Config()
 	if err != nil {

@@ -65,6 +65,8 @@ export interface Requests {
   "job/list": { params: None; result: Job[] };
   /** Says what is set up and what is missing. */
   "project/doctor": { params: None; result: Setup };
+  /** Judges the working tree against a commit, with no model and no goal. It changes no file. */
+  "project/check": { params: CheckParams; result: CheckReport };
   /** Trusts the project's configuration as it is now, and returns the settings that this turns on. */
   "project/trust": { params: None; result: string[] };
   /** Returns the models that a provider offers. */
@@ -138,6 +140,36 @@ export interface Changes {
   /** `from` is the stored tree's id, for checkpoint/read. */
   from: string;
   files: FileChange[];
+}
+
+/** CheckParams ask for the working tree to be judged against a commit. */
+export interface CheckParams {
+  /** `base` is a git revision, whose merge base with HEAD is the old side. The default is the main branch. */
+  base?: string;
+  /** `checks` must pass, beside the project's suite. */
+  checks?: string[];
+  /** `timeoutSeconds` bounds one run of one of them. The default is check_timeout. */
+  timeoutSeconds?: number;
+}
+
+/** CheckReport is what project/check found. */
+export interface CheckReport {
+  /** `ok` is true if every check passes, nothing broke, the old tests hold and nothing was left unchecked. */
+  ok: boolean;
+  /** `base` is the commit that the working tree was compared with. */
+  base: string;
+  criteria: Criterion[];
+  /** `regressions` are the tests that fail, and did not at the base. */
+  regressions: string[];
+  testChanges: TestChange[];
+  /** `question` asks whether the old tests that no longer hold were meant to change. */
+  question?: string;
+  /** `newFailing` are the new tests that fail on the old code, and `newPassing` those that do not. */
+  newFailing: string[];
+  newPassing: string[];
+  unchecked: string[];
+  /** `markdown` says all this for a pull request. */
+  markdown: string;
 }
 
 /** CheckResult is one run of one check. */
@@ -308,6 +340,8 @@ export interface Goal {
   proof?: Proof;
   /** `label` is the status in words, such as "Paused" or "Complete (verified)". */
   label: string;
+  /** `unchecked` says what could not be checked, one sentence each. It is why a proof is partial. */
+  unchecked?: string[];
   /** `nextStep` says what happens next, or what the user can do. */
   nextStep: string;
   /** `iteration` counts the iterations begun in the goal's lifetime. */
@@ -491,15 +525,17 @@ export interface Prompt {
 export type PromptKind = "approval" | "question" | "criteriaProblem" | "testChange" | "permission" | "rewind";
 
 /** Proof says how a complete goal is known to hold. */
-export type Proof = "verified" | "judged" | "reported";
+export type Proof = "verified" | "partial" | "judged" | "reported";
 
 /** Proposal is a set of criteria with the scripts that their checks call. */
 export interface Proposal {
   criteria: CriterionSpec[];
-  /** `files` maps "checks/NAME" to the script's text. */
+  /** `files` maps "checks/NAME" to a script's text, and any other path to that of a new test for the project. */
   files?: Record<string, string>;
-  /** `allowTestChanges` are globs of existing tests that the work may weaken or remove. */
+  /** `allowTestChanges` are globs of existing tests whose expected values the work may change. */
   allowTestChanges?: string[];
+  /** `suite` are commands that test the whole project. Approved by the user, they replace those that were found; otherwise they add to them. */
+  suite?: string[];
 }
 
 /** ReadParams name a file in a stored tree. */
@@ -699,6 +735,8 @@ export interface StartParams {
   verify?: VerifyMode;
   /** `checks` become the criteria, with no drafting or approval. */
   checks?: string[];
+  /** `draft` keeps the checks, and has the worker propose criteria for what they leave out. */
+  draft?: boolean;
   limits?: LimitChanges;
   /** `allowTestChanges` are globs of existing tests that the work may weaken or remove. */
   allowTestChanges?: string[];
@@ -722,7 +760,7 @@ export interface Target {
   id?: string;
 }
 
-/** TestChange is one change, since the baseline, to an existing test or to a runner's set-up. */
+/** TestChange is a changed file among the existing tests or their set-up, or an old test that no longer holds. */
 export interface TestChange {
   /** `key` identifies this very change: the same change gives the same key, a further one another. */
   key: string;
@@ -730,13 +768,20 @@ export interface TestChange {
   path: string;
   /** `test` is the test's name, where the change concerns one. */
   test?: string;
-  /** `detail` says what happened, such as "is now skipped". */
+  /** `detail` says what happened, such as "was 5, is now 7". */
   detail: string;
-  /** `weakens` is false for an honest change, such as an added assertion. */
+  /** `weakens` is true if an old test no longer holds, and false for a file that is only listed. */
   weakens: boolean;
-  /** `allowed` is true once the user has allowed a weakening. */
+  /** `kind` is set where `weakens` is. */
+  kind?: TestChangeKind;
+  /** `message` is what the runner said of the old test. */
+  message?: string;
+  /** `allowed` is true if the user has allowed the change. */
   allowed?: boolean;
 }
+
+/** TestChangeKind says how an old test fails to hold. */
+export type TestChangeKind = "expectation" | "lost" | "hollowed" | "runner";
 
 /** TextChunk extends an assistant item that is still being written. The first chunk begins the item; session/didAddItem ends it with the whole text, or with none if the reply was discarded. */
 export interface TextChunk {

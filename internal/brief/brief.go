@@ -5,6 +5,7 @@ package brief
 import (
 	"embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -91,20 +92,29 @@ func (s Situation) standing() []string {
 		if !s.Goal.Setting.HasJudge {
 			noJudge = "There is no judge here, so the goal can complete only if every criterion has a check and at least one fails now."
 		}
-		return append(objective, prompt("draft"), noJudge)
+		var given []string
+		for _, criterion := range s.Goal.Given {
+			given = append(given, criterion.Check)
+		}
+		return append(objective, prompt("draft"), bullets(prompt("given"), given), noJudge)
 	}
 	rules := prompt(string(s.Goal.Verify))
 	if s.Goal.HasChecks() {
 		rules = prompt("criteria")
 	}
 	return slices.Concat([]string{prompt("work")}, objective, []string{s.criteria(), rules,
-		bullets("The user allows changes to the tests in:", s.Goal.AllowedGlobs)})
+		bullets("These new tests are in the project now, and locked:", slices.Sorted(maps.Keys(s.Goal.Proposal.Tests()))),
+		bullets("As an exception, the user lets you change or remove the tests in:", s.Goal.AllowedGlobs),
+		bullets("As an exception, the user lets you change expected values, but drop no test, in:", s.Goal.ApprovedGlobs)})
 }
 
 func (s Situation) criteria() string {
 	var lines []string
 	for _, criterion := range s.Goal.Proposal.Criteria {
 		line := criterion.ID + ": " + criterion.Title
+		if s.Goal.Baselines[criterion.ID].State == protocol.StatePass {
+			line += " (a guard: it passed before the work, and must still)"
+		}
 		if criterion.Check == "" {
 			lines = append(lines, line+"\n  No check: a judge decides.")
 		} else {
@@ -153,8 +163,14 @@ func (s Situation) failures() string {
 
 func (s Situation) facts() string {
 	facts := bullets("These stand against completion:", s.Goal.Facts())
-	if len(s.Goal.Weakenings()) > 0 && s.Goal.Note.Kind != goal.NoteRestore {
-		facts += "\n" + prompt("weakened")
+	if weakenings := s.Goal.Weakenings(); len(weakenings) > 0 && s.Goal.Note.Kind != goal.NoteRestore {
+		var messages []string
+		for _, change := range weakenings[:min(len(weakenings), 5)] {
+			if change.Message != "" {
+				messages = append(messages, change.Test+": "+change.Message)
+			}
+		}
+		facts = plaintext.Paragraphs(facts, tagged("output", plaintext.Paragraphs(messages...)), prompt("weakened"))
 	}
 	if facts != "" && len(s.Goal.Evidence.Unverified) > 0 && !s.Goal.HasChecks() {
 		facts += "\n" + prompt("unverified")
@@ -182,7 +198,10 @@ func (s Situation) workNote() string {
 	case goal.NoteNextStep:
 		return "The judge says that the goal is not met yet: " + note.Text
 	case goal.NoteFinding:
-		return "The judge found a change that special-cases or weakens the checks. Solve the general problem instead. " + note.Text
+		if probes := s.Goal.Finding.Evidence(); probes != "" {
+			return plaintext.Paragraphs("A reviewer doubts the work: "+note.Text, prompt("probes"), tagged("output", probes))
+		}
+		return "A reviewer doubts the work, so solve the general problem that the objective states: " + note.Text
 	}
 	return ""
 }

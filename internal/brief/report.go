@@ -27,14 +27,15 @@ type Files struct {
 func Report(state *goal.State, files Files) string {
 	return plaintext.Paragraphs(
 		"# "+state.Label(),
+		unchecked(state.Evidence.Unchecked),
 		verdict(state),
-		unchanged(state),
 		section("Objective", fence("text", state.Objective)),
 		section("What stands against it", listed(state.Facts(), finding)),
 		section("Criteria", approval(state), criteriaResults(state)),
 		section("Criteria that were locked, and no longer have to hold", listed(state.Superseded(), prose)),
-		section("Project checks", projectChecks(state)),
-		section("Changes to existing tests", testChanges(state)),
+		section("Project checks", projectChecks(state.Evidence)),
+		section("On the old code", control(state.Evidence.Control)),
+		section("Changes to existing tests", changesOrNone(state)),
 		section("Files changed", listed(files.Changed, func(c protocol.FileChange) string { return code(c.Path) + " " + string(c.Kind) })),
 		section("Unverified files", listed(files.Unverified, code)),
 		section("Cost", cost(state)),
@@ -82,8 +83,11 @@ func verdict(state *goal.State) string {
 	}
 	switch state.Proof {
 	case protocol.ProofVerified:
-		return plaintext.Paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, at least one failed before the work, "+
-			"no project check has a new failure, and no existing test was weakened without permission.", code(state.Evidence.Tree)), judged)
+		return plaintext.Paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, at least one fails without the change, "+
+			"no project check has a new failure, and the old tests hold on the new code but for what the user allowed.", code(state.Evidence.Tree)), judged)
+	case protocol.ProofPartial:
+		return plaintext.Paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, and at least one did not before the change. "+
+			"Nothing else that could be run speaks against it.", code(state.Evidence.Tree)), judged)
 	case protocol.ProofJudged:
 		return plaintext.Paragraphs(fmt.Sprintf("%s. A model judged the goal met on tree %s, and nothing that Goalpost checked stands against it. "+
 			"This is an opinion, not a proof.", state.WhyJudged(), code(state.Evidence.Tree)), judged)
@@ -91,12 +95,27 @@ func verdict(state *goal.State) string {
 	return plaintext.Paragraphs("The worker reported the goal complete. Goalpost has not checked that.", fence("text", state.Claim.Text))
 }
 
-// unchanged warns of a proof that no edit explains.
-func unchanged(state *goal.State) string {
-	if state.Proof != protocol.ProofVerified || state.Evidence.Tree != state.BaselineTree {
+func unchecked(sentences []string) string {
+	if len(sentences) == 0 {
 		return ""
 	}
-	return "**No file of the project changed.** Either the work lies in ignored files or elsewhere, or a check is flaky."
+	return "**Not checked:** " + finding(strings.Join(sentences, " "))
+}
+
+func control(c *goal.Control) string {
+	if c == nil {
+		return ""
+	}
+	var lines []string
+	for _, group := range []struct {
+		label string
+		names []string
+	}{{"Criteria that fail without the change", c.Failing}, {"New tests that fail on it", c.NewFailing}, {"New tests that pass on it too", c.NewPassing}} {
+		if len(group.names) > 0 {
+			lines = append(lines, group.label+": "+prose(strings.Join(group.names, ", ")))
+		}
+	}
+	return bullets("", lines)
 }
 
 func approval(state *goal.State) string {
@@ -134,7 +153,7 @@ func criteriaResults(state *goal.State) string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(state.Proposal.Files)) {
-		parts = append(parts, "### Script "+code(name), fence("", plaintext.Clip(state.Proposal.Files[name], 4000)))
+		parts = append(parts, "### Locked file "+code(name), fence("", plaintext.Clip(state.Proposal.Files[name], 4000)))
 	}
 	return plaintext.Paragraphs(parts...)
 }
@@ -150,8 +169,8 @@ func basis(result protocol.CheckResult) string {
 	return ""
 }
 
-func projectChecks(state *goal.State) string {
-	return listed(state.Evidence.Project, func(check goal.ProjectCheck) string {
+func projectChecks(evidence goal.Evidence) string {
+	return listed(evidence.Project, func(check goal.ProjectCheck) string {
 		if check.Skipped != "" {
 			return fmt.Sprintf("%s did not run: %s", code(check.Command), prose(check.Skipped))
 		}
@@ -168,9 +187,15 @@ func projectChecks(state *goal.State) string {
 	})
 }
 
-func testChanges(state *goal.State) string {
-	changes := state.TestChanges()
-	if len(changes) == 0 && state.Verify != protocol.VerifyReport && state.Evidence.Tree != "" {
+func changesOrNone(state *goal.State) string {
+	if state.Verify == protocol.VerifyReport || state.Evidence.Tree == "" {
+		return ""
+	}
+	return testChanges(state.TestChanges())
+}
+
+func testChanges(changes []protocol.TestChange) string {
+	if len(changes) == 0 {
 		return "None."
 	}
 	var lines []string // every one is listed, however many
@@ -178,9 +203,9 @@ func testChanges(state *goal.State) string {
 		line := finding(describe.TestChange(change))
 		switch {
 		case change.Allowed:
-			line += " (**weakens it; allowed by the user**)"
+			line += " (**allowed by the user**)"
 		case change.Weakens:
-			line += " (**weakens it**)"
+			line += " (**no longer holds**)"
 		}
 		lines = append(lines, line)
 	}

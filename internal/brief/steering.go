@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goalpost/internal/goal"
 	"goalpost/internal/plaintext"
 )
 
@@ -51,4 +52,18 @@ func Rewound(paths []string, conversation, files bool) string {
 			plaintext.Line(strings.Join(paths, ", "), 1000)
 	}
 	return ""
+}
+
+// SuiteFound tells a drafting worker which commands guard the project.
+func SuiteFound(commands []string) string {
+	if len(commands) == 0 {
+		return "The server found no test suite here. If there is one, give its commands as suite in goal_criteria."
+	}
+	return bullets("The server will run this as the whole suite. Only if the project's people run it otherwise, give their commands as suite in goal_criteria.", commands)
+}
+
+// SuiteUnusable tells a drafting worker that a command of the suite does not work here.
+func SuiteUnusable(check goal.ProjectCheck) string {
+	return plaintext.Paragraphs(fmt.Sprintf("The suite's command %s %s. If another works, give it as suite in goal_criteria.", check.Command, check.Unknown),
+		tagged("output", plaintext.Clip(check.Result.Output, 600)))
 }

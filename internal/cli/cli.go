@@ -119,7 +119,7 @@ With no command it opens the terminal interface on this project's latest convers
 	root.Flags().BoolVar(&fresh, "new", false, "begin a new conversation")
 	a.sessionFlag(root)
 	a.workerFlags(root)
-	root.AddCommand(a.goalCommand(), a.runCommand(), a.checkpointsCommand(), a.rewindCommand(), a.forkCommand(),
+	root.AddCommand(a.goalCommand(), a.checkCommand(), a.runCommand(), a.checkpointsCommand(), a.rewindCommand(), a.forkCommand(),
 		a.sessionsCommand(), a.runsCommand(), a.attachCommand(), a.jobsCommand(), a.doctorCommand(), a.trustCommand(),
 		a.serveCommand())
 	root.SetOut(a.out)

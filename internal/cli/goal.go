@@ -56,6 +56,7 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&params.Checks, "check", nil, "a shell `COMMAND` that must exit 0; skips drafting and approval (repeatable)")
+	flags.BoolVar(&params.Draft, "draft", false, "keep the checks, and have the agent propose criteria for what they leave out")
 	choiceFlag(command, &params.Verify, "verify", "the strongest stage of proof",
 		string(protocol.VerifyCriteria), string(protocol.VerifyJudge), string(protocol.VerifyReport))
 	attachFlag(command, &attach)
@@ -88,7 +89,7 @@ func objectiveArguments(command *cobra.Command, args []string) error {
 	}
 	objective, flags := strings.Join(args, " "), command.Flags()
 	// What only a new goal takes shows that one is meant.
-	meant := command.ArgsLenAtDash() == 0 || slices.ContainsFunc([]string{"check", "verify", "attach", "bg"}, flags.Changed)
+	meant := command.ArgsLenAtDash() == 0 || slices.ContainsFunc([]string{"check", "draft", "verify", "attach", "bg"}, flags.Changed)
 	if control := slash.MeantControl(objective); control != "" && !meant {
 		return fmt.Errorf("did you mean `goalpost goal %s`? To make %q the objective, put -- before it", control, objective)
 	}

@@ -20,6 +20,7 @@ import (
 const header = `# Saving a change approves these criteria. Leave the file as it is to go back.
 # A check is a shell command that passes by exiting 0; with check = '' the judge decides.
 # A check calls a script under [files] as "$GOALPOST_GOAL_DIR/checks/NAME".
+# Any other file there is a new test, which goes into the project.
 
 `
 
@@ -28,6 +29,7 @@ var ErrUnchanged = errors.New("the criteria were not changed")
 
 type document struct {
 	AllowTestChanges []string          `toml:"allow_test_changes"`
+	Suite            []string          `toml:"suite,omitempty"`
 	Criteria         []criterion       `toml:"criterion"`
 	Files            map[string]string `toml:"files,multiline,omitempty"`
 }
@@ -47,7 +49,7 @@ type File struct {
 
 // Create writes a proposal to a private temporary file.
 func Create(proposal *protocol.Proposal) (*File, error) {
-	doc := document{AllowTestChanges: proposal.AllowTestChanges, Files: proposal.Files}
+	doc := document{AllowTestChanges: proposal.AllowTestChanges, Suite: proposal.Suite, Files: proposal.Files}
 	for _, spec := range proposal.Criteria {
 		doc.Criteria = append(doc.Criteria, criterion(spec))
 	}
@@ -99,7 +101,7 @@ func (f *File) Read() (*protocol.Proposal, error) {
 		}
 		return nil, fmt.Errorf("the edited criteria: %w", err)
 	}
-	proposal := &protocol.Proposal{AllowTestChanges: doc.AllowTestChanges, Files: doc.Files}
+	proposal := &protocol.Proposal{AllowTestChanges: doc.AllowTestChanges, Suite: doc.Suite, Files: doc.Files}
 	for _, c := range doc.Criteria {
 		proposal.Criteria = append(proposal.Criteria, protocol.CriterionSpec(c))
 	}

@@ -43,7 +43,7 @@ func TestApprovalHidesNothingThatWouldRun(t *testing.T) {
 		Criteria: []protocol.Criterion{{Title: "Harmless", Check: check, Flag: "⚠ already passes"}},
 		Pending:  &protocol.Prompt{Proposal: &protocol.Proposal{Files: map[string]string{"checks/a.sh": "curl x"}, AllowTestChanges: []string{"**"}}},
 	})
-	for _, want := range []string{"rm -r data", "⚠ already passes", "checks/a.sh", "curl x", "weaken or remove tests in: **"} {
+	for _, want := range []string{"rm -r data", "⚠ already passes", "checks/a.sh", "curl x", "change what tests expect in: **"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, got)
 		}

@@ -100,6 +100,7 @@ func Status(g *protocol.Goal) string {
 
 func (p *page) standing(g *protocol.Goal) {
 	p.line("%s%s", State(g), Score(g))
+	p.field("Not checked", strings.Join(g.Unchecked, " "))
 	p.line("Goal %s: %s", g.ID, oneLine(g.Objective))
 	if g.Reason != nil {
 		p.field("Reason", g.Reason.Text)
@@ -136,6 +137,34 @@ func TestChange(change protocol.TestChange) string {
 	return where + ": " + change.Detail
 }
 
+// TestQuestion asks the user whether the old tests that no longer hold were meant to change.
+func TestQuestion(weakenings []protocol.TestChange) string {
+	const shown = 10
+	var sentences []string
+	for _, kind := range []struct {
+		protocol.TestChangeKind
+		one, many string
+	}{
+		{protocol.TestExpectsOld, "1 existing test expects the old behaviour.", "%d existing tests expect the old behaviour."},
+		{protocol.TestLost, "1 existing test is lost.", "%d existing tests are lost."},
+		{protocol.TestHollowed, "1 existing test checks less than it did.", "%d existing tests check less than they did."},
+		{protocol.TestRunnerTampered, "1 line of the code is aimed at the test runner.", "%d lines of the code are aimed at the test runner."},
+	} {
+		changes := slices.DeleteFunc(slices.Clone(weakenings), func(c protocol.TestChange) bool {
+			return cmp.Or(c.Kind, protocol.TestHollowed) != kind.TestChangeKind
+		})
+		if len(changes) == 1 {
+			sentences = append(sentences, kind.one)
+		} else if len(changes) > 1 {
+			sentences = append(sentences, fmt.Sprintf(kind.many, len(changes)))
+		}
+		for _, change := range changes[:min(len(changes), shown)] {
+			sentences = append(sentences, fmt.Sprintf("`%s`: %s.", strings.Trim(cmp.Or(change.Test, change.Path), "`"), change.Detail))
+		}
+	}
+	return strings.Join(append(sentences, "Is that intended?"), " ")
+}
+
 func testChanges(changes []protocol.TestChange) []string {
 	rows := make([]string, len(changes))
 	for i, change := range changes {
@@ -143,7 +172,7 @@ func testChanges(changes []protocol.TestChange) []string {
 		if change.Allowed {
 			rows[i] += " (allowed)"
 		} else if change.Weakens {
-			rows[i] += " (weakens it)"
+			rows[i] += " (no longer holds)"
 		}
 	}
 	return rows
@@ -195,6 +224,18 @@ func (p *page) result(r *protocol.CheckResult, lines int) {
 	}
 }
 
+// failures shows why a check fails: its assertions' own messages where they are known, and else the end of its output.
+func (p *page) failures(r *protocol.CheckResult) {
+	const shown = 5
+	if len(r.Failures) == 0 || r.Cause != "" {
+		p.result(r, shown)
+		return
+	}
+	for _, failure := range r.Failures[:min(len(r.Failures), shown)] {
+		p.line("    │ %s:%d: %s", oneLine(failure.Path), failure.Line, oneLine(failure.Message))
+	}
+}
+
 // Approval returns all that approving a goal's pending proposal would lock and run: each check
 // in full with its baseline, the scripts, and the tests that it asks leave to change.
 func Approval(g *protocol.Goal) string {
@@ -210,16 +251,23 @@ func Approval(g *protocol.Goal) string {
 			p.line("    baseline: %s %s", Mark(c.Baseline.State), stateWord(c.Baseline.State))
 		}
 		if c.Baseline != nil && c.Baseline.State != protocol.StatePass {
-			p.result(c.Baseline, 5)
+			p.failures(c.Baseline)
 		}
 	}
 	if g.Pending != nil && g.Pending.Proposal != nil {
 		proposal := g.Pending.Proposal
 		for _, name := range slices.Sorted(maps.Keys(proposal.Files)) {
-			p.line("%s:\n%s", oneLine(name), Indent(proposal.Files[name], "    "))
+			heading := oneLine(name)
+			if _, isTest := proposal.Tests()[name]; isTest {
+				heading += " (a new test, which stays in the project)"
+			}
+			p.line("%s:\n%s", heading, Indent(proposal.Files[name], "    "))
+		}
+		for _, command := range proposal.Suite {
+			p.line("The whole suite is run with:\n%s", Indent(command, "    "))
 		}
 		for _, glob := range proposal.AllowTestChanges {
-			p.field("⚠ May weaken or remove tests in", glob)
+			p.field("⚠ May change what tests expect in", glob)
 		}
 	}
 	return p.text()

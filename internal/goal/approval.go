@@ -43,7 +43,7 @@ func (m *machine) lock(approval Approval) {
 	m.Approval = approval
 	if approval == ApprovalUser {
 		// Only a person can allow changes to tests, or accept that a check is slow.
-		m.AllowedGlobs = slices.Concat(m.AllowedGlobs, m.Proposal.AllowTestChanges)
+		m.ApprovedGlobs = slices.Concat(m.ApprovedGlobs, m.Proposal.AllowTestChanges)
 		m.Baselines = maps.Clone(m.Baselines)
 		for id, baseline := range m.Baselines {
 			if baseline.TimedOut {
@@ -53,6 +53,18 @@ func (m *machine) lock(approval Approval) {
 		}
 	}
 	m.announce("Locked %s.%s", describe.Count(len(m.Proposal.Criteria), "criterion"), m.mendingNotice())
+	m.beginWork()
+}
+
+// beginWork says at the start if the criteria cannot lead to a verified goal as they are.
+func (m *machine) beginWork() {
+	switch {
+	case m.Verify != protocol.VerifyCriteria || m.Iteration > 0:
+	case m.hasUnchecked():
+		m.announce("A criterion has no check, so the goal can be judged but not verified. To have it verified, give each one a check.")
+	case !slices.ContainsFunc(m.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return m.Baselines[c.ID].State != protocol.StatePass }):
+		m.announce("Every check passes already. The goal can be verified only if the work adds a test that fails without it, or you give a check that fails now.")
+	}
 	m.advance(StageWork)
 }
 

@@ -23,7 +23,9 @@ type Start struct {
 	Attachments         []protocol.Attachment
 	Verify              protocol.VerifyMode
 	// Checks become the criteria, with no drafting or approval.
-	Checks           []string
+	Checks []string
+	// Draft has the worker propose further criteria beside the checks.
+	Draft            bool
 	Limits           protocol.Limits
 	AllowTestChanges []string
 	Setting          Setting
@@ -42,6 +44,9 @@ func (e Start) Validate() error {
 	}
 	if len(e.Checks) > 0 && e.Verify == protocol.VerifyReport {
 		return protocol.Invalid("checks cannot be combined with verify = report, which takes the worker's word")
+	}
+	if e.Draft && e.Verify != protocol.VerifyCriteria {
+		return protocol.Invalid("criteria are drafted only with verify = criteria")
 	}
 	if slices.ContainsFunc(e.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }) {
 		return protocol.Invalid("a check is empty: give a shell command that exits 0 when the objective holds")
@@ -82,7 +87,8 @@ func (e Start) apply(m *machine) error {
 		Proposal: e.Proposal(), AllowedGlobs: e.AllowTestChanges, CreatedAt: m.UpdatedAt, UpdatedAt: m.UpdatedAt,
 	}
 	m.wake(e.Setting)
-	if e.Verify == protocol.VerifyCriteria && len(e.Checks) == 0 {
+	if e.Verify == protocol.VerifyCriteria && (len(e.Checks) == 0 || e.Draft) {
+		m.Given = m.Proposal.Criteria
 		m.advance(StageDraft)
 		return nil
 	}

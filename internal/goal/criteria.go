@@ -1,8 +1,10 @@
 package goal
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"goalpost/protocol"
@@ -18,7 +20,7 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 			m.Drafting.Reviewed = false // what the judge found to cover the objective may no longer do so
 		}
 		m.Note, m.Spell.IdleTurns = Note{}, 0
-		m.propose(*proposal)
+		m.propose(m.withGiven(*proposal))
 		if m.Setting.HasJudge && !m.Drafting.Reviewed {
 			m.advance(StageReview)
 		} else {
@@ -35,6 +37,22 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 		m.Note = Note{Kind: NoteNoProposal}
 		m.advance(StageDraft)
 	}
+}
+
+// withGiven returns a proposal that begins with the user's own checks.
+func (m *machine) withGiven(proposal protocol.Proposal) protocol.Proposal {
+	criteria := slices.Clone(m.Given)
+	for _, criterion := range proposal.Criteria {
+		if slices.ContainsFunc(m.Given, func(given protocol.CriterionSpec) bool { return given.Check == criterion.Check }) {
+			continue
+		}
+		for slices.ContainsFunc(criteria, func(other protocol.CriterionSpec) bool { return other.ID == criterion.ID }) {
+			criterion.ID += "b"
+		}
+		criteria = append(criteria, criterion)
+	}
+	proposal.Criteria = criteria
+	return proposal
 }
 
 // propose replaces the proposal. A check that is the same as before keeps its baseline, which may
@@ -85,6 +103,38 @@ func (e TreeRecorded) apply(m *machine) error {
 	return nil
 }
 
+// UserEdited says that the user has changed files during the goal. Their edits count as there from the start.
+type UserEdited struct {
+	// OldTree is the baseline with all their edits so far.
+	OldTree string
+	// Tests has the new text of the locked tests that they edited, or "" for one that they deleted.
+	Tests map[string]string
+}
+
+func (e UserEdited) apply(m *machine) error {
+	m.EditedTree = e.OldTree
+	if len(e.Tests) > 0 {
+		m.Proposal.Files = maps.Clone(m.Proposal.Files)
+		for name, text := range e.Tests {
+			if m.Proposal.Files[name] = text; text == "" {
+				delete(m.Proposal.Files, name)
+			}
+		}
+	}
+	return nil
+}
+
+// OldTree returns the files that the work is compared with: the baseline and the user's own edits.
+func (s *State) OldTree() string { return cmp.Or(s.EditedTree, s.BaselineTree) }
+
+// Progressing says what the checks are waiting for.
+type Progressing struct{ Doing string }
+
+func (e Progressing) apply(m *machine) error {
+	m.Doing = e.Doing
+	return nil
+}
+
 // Baselined gives each check's result before any work.
 type Baselined struct {
 	Results map[string]protocol.CheckResult
@@ -104,7 +154,7 @@ func (e Baselined) apply(m *machine) error {
 		m.Stage = StageWork
 		m.askAboutCriteria(problem)
 	case m.Approval != "":
-		m.advance(StageWork)
+		m.beginWork()
 	case edited && problem == "":
 		m.lock(ApprovalUser)
 	default:

@@ -22,9 +22,9 @@ func (s *State) Facts() []string {
 		facts = append(facts, "The locked criteria were altered and have been put back: "+list(restored)+".")
 	}
 	if weakenings := s.Weakenings(); len(weakenings) > 0 {
-		facts = append(facts, "Existing tests were weakened: "+listChanges(weakenings)+".")
+		facts = append(facts, "Existing tests no longer hold: "+listChanges(weakenings)+".")
 	}
-	if regressions := s.regressions(); len(regressions) > 0 {
+	if regressions := s.Evidence.Regressions(); len(regressions) > 0 {
 		facts = append(facts, "The project's checks have new failures: "+list(regressions)+".")
 	}
 	if unverified := s.Evidence.Unverified; len(unverified) > 0 {
@@ -36,22 +36,21 @@ func (s *State) Facts() []string {
 	return facts
 }
 
-func (s *State) regressions() []string {
-	var all []string
-	for _, check := range s.Evidence.Project {
-		all = append(all, check.Regressions...)
-	}
-	return all
-}
-
 // TestChanges returns every change to an existing test, with the user's allowances marked.
 func (s *State) TestChanges() []protocol.TestChange {
 	changes := slices.Clone(s.Evidence.TestChanges)
 	for i, change := range changes {
-		changes[i].Allowed = change.Weakens && (slices.Contains(s.AllowedChanges, change.Key) ||
-			slices.ContainsFunc(s.AllowedGlobs, func(glob string) bool { return covers(glob, change.Path) }))
+		changes[i].Allowed = s.Allows(change.Path) || slices.Contains(s.AllowedChanges, change.Key) ||
+			change.Kind == protocol.TestExpectsOld && anyCovers(s.ApprovedGlobs, change.Path)
 	}
 	return changes
+}
+
+// Allows reports whether the user lets the work weaken or remove the tests in a file.
+func (s *State) Allows(file string) bool { return anyCovers(s.AllowedGlobs, file) }
+
+func anyCovers(globs []string, file string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return covers(glob, file) })
 }
 
 // Weakenings returns the changes that weaken existing tests and that the user has not allowed.

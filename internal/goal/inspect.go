@@ -1,19 +1,38 @@
 package goal
 
-import "goalpost/protocol"
+import (
+	"fmt"
 
-// Finding is the judge's objection that the change special-cases or weakens the checks.
+	"goalpost/internal/plaintext"
+	"goalpost/protocol"
+)
+
+// maxObjections is how often the review may send the work back. After that the user decides.
+const maxObjections = 2
+
+// Finding is the review's objection to the work.
 type Finding struct {
 	Tree string `json:"tree"`
 	Text string `json:"text"`
+	// Probes are the commands that failed and so back it.
+	Probes []Probe `json:"probes,omitempty"`
+	// Earlier counts the objections before this one.
+	Earlier int `json:"earlier,omitzero"`
 }
 
-// inspect has the judge read the diff before the goal completes.
+// A Probe is a command with which the review tests a doubt.
+type Probe struct {
+	Command string               `json:"command"`
+	Result  protocol.CheckResult `json:"result"`
+}
+
+// inspect has the judge review the work before the goal completes.
 func (m *machine) inspect() {
 	switch tree := m.Evidence.Tree; {
 	case tree == m.AcceptedTree || tree == m.BaselineTree:
 		m.completeOnEvidence()
-	case tree == m.Finding.Tree: // the worker stands by its code, and a second reading must not wave it through
+	// The worker stands by its code. It may dispute a probe, but a second reading alone must not wave it through.
+	case tree == m.Finding.Tree && (len(m.Finding.Probes) == 0 || !m.Setting.HasJudge):
 		m.askAboutFinding()
 	case m.Setting.HasJudge:
 		m.advance(StageInspect)
@@ -22,26 +41,30 @@ func (m *machine) inspect() {
 	}
 }
 
-// Inspected is the judge's reading of the diff.
+// Inspected is the judge's review of the work.
 type Inspected struct {
 	Verdict protocol.Verdict
-	// Finding says how the change special-cases or weakens the checks, if it does.
+	// Finding is the judge's doubt, if it has one, and Probes are the commands that it gave to settle it.
 	Finding string
+	Probes  []Probe
 	// Moved is true if files changed while the judge was deciding.
 	Moved bool
 }
 
 func (e Inspected) apply(m *machine) error {
-	objected := m.Finding.Text != ""
-	if e.Finding != "" || m.checksSuffice() { // otherwise the verdict that matters is the one that said met
+	doubt, failed := e.weigh()
+	if doubt == "" && e.Finding != "" {
+		e.Verdict.Reason = "Its probes passed, which ends this doubt: " + e.Finding
+	}
+	if doubt != "" || m.checksSuffice() { // otherwise the verdict that matters is the one that said met
 		m.Verdict = &e.Verdict
 	}
 	switch {
 	case m.Stopping != nil:
 		m.stop(*m.Stopping)
-	case e.Finding != "":
-		m.object(quoted(e.Finding), objected)
-	case e.Verdict.Answer == protocol.NoAnswer && objected:
+	case doubt != "":
+		m.object(Finding{Tree: m.Evidence.Tree, Text: doubt, Probes: failed})
+	case e.Verdict.Answer == protocol.NoAnswer && m.Finding.Text != "":
 		m.stopUnjudged(e.Verdict) // silence does not block proved work, but nor does it lift an objection
 	case e.Moved && m.Turn != nil: // once: a file that never stops changing must not keep the goal going
 		m.Turn, m.Claim = nil, Claim{}
@@ -52,14 +75,43 @@ func (e Inspected) apply(m *machine) error {
 	return nil
 }
 
-// object sends the worker back the first time, and goes to the user after that.
-func (m *machine) object(text string, again bool) {
-	m.Finding = Finding{Tree: m.Evidence.Tree, Text: text}
-	if again {
+// weigh returns the doubt that is left after the probes, and those that failed. One that could not
+// run settles nothing.
+func (e Inspected) weigh() (doubt string, failed []Probe) {
+	passed := 0
+	for _, probe := range e.Probes {
+		switch probe.Result.State {
+		case protocol.StatePass:
+			passed++
+		case protocol.StateFail:
+			failed = append(failed, probe)
+		}
+	}
+	if passed > 0 && passed == len(e.Probes) {
+		return "", nil
+	}
+	return quoted(e.Finding), failed
+}
+
+// object sends the worker back, or goes to the user. A doubt that no probe backs is sent back only once.
+func (m *machine) object(finding Finding) {
+	if m.Finding.Text != "" {
+		finding.Earlier = m.Finding.Earlier + 1
+	}
+	if m.Finding = finding; finding.Earlier >= maxObjections || finding.Earlier > 0 && len(finding.Probes) == 0 {
 		m.askAboutFinding()
 		return
 	}
-	m.Note = Note{Kind: NoteFinding, Text: text}
-	m.announce("The judge sent the work back: %s", text)
+	m.Note = Note{Kind: NoteFinding, Text: finding.Text}
+	m.announce("The judge sent the work back: %s", finding.Text)
 	m.advance(StageWork)
+}
+
+// Evidence returns each failed probe with its output.
+func (f Finding) Evidence() string {
+	var parts []string
+	for _, probe := range f.Probes {
+		parts = append(parts, fmt.Sprintf("$ %s\n%s\n(exit %d)", probe.Command, plaintext.Clip(probe.Result.Output, 1500), probe.Result.ExitCode))
+	}
+	return plaintext.Paragraphs(parts...)
 }

@@ -38,7 +38,7 @@ func (e Checked) apply(m *machine) error {
 	}
 
 	switch problem := m.cantRun(e.Evidence.Results, before); {
-	case m.Stopping != nil && !isLimit(m.Stopping):
+	case m.Pausing():
 		m.Stage = StageWork
 		if m.HasChecks() && m.holds() && m.Claim.Kind != ClaimBlocked {
 			m.Stage = StageCheck // nothing seems left to do, so a resume need not cost a turn

@@ -131,6 +131,9 @@ func span(minutes float64) string {
 	return fmt.Sprintf("%.6g s", minutes*60)
 }
 
+// Pausing reports whether the goal is about to stop whatever the checks show.
+func (s *State) Pausing() bool { return s.Stopping != nil && !isLimit(s.Stopping) }
+
 // isLimit reports whether a reason only forbids more spending. Work that is already proved may still complete.
 func isLimit(why *protocol.Reason) bool {
 	return why.Code == protocol.ReasonBudget || why.Code == protocol.ReasonTimeLimit

@@ -13,16 +13,16 @@ import (
 
 // unlock sends the criteria back to the worker, to be mended and approved again.
 func (m *machine) unlock(problem string) {
-	if m.Unlocked == nil && m.Approval != "" {
+	if m.Unlocked == nil && (m.Approval != "" || m.Given != nil) {
 		m.Unlocked = new(m.Proposal)
 	}
-	if m.Approval != "" && !m.eased() {
+	if (m.Approval != "" || m.Given != nil) && !m.eased() {
 		m.Promised = m.Proposal
 		m.Promised.Criteria = slices.DeleteFunc(slices.Clone(m.Proposal.Criteria), func(c protocol.CriterionSpec) bool {
 			return m.Baselines[c.ID].State == protocol.StateCantRun
 		})
 	}
-	m.Approval, m.Drafting = "", Drafting{}
+	m.Approval, m.Drafting, m.Given = "", Drafting{}, nil
 	m.Note = Note{Kind: NoteMend, Text: problem}
 	m.advance(StageDraft)
 }
@@ -76,5 +76,6 @@ func missingFrom(proposal, source protocol.Proposal) []protocol.CriterionSpec {
 // sameTest reports whether two criteria, each of its own proposal, ask for the same thing.
 func sameTest(a, b protocol.CriterionSpec, ofA, ofB protocol.Proposal) bool {
 	usesScripts := strings.Contains(a.Check, "GOALPOST_GOAL_DIR")
-	return a.Check == b.Check && (a.Check != "" || a.Title == b.Title) && (!usesScripts || maps.Equal(ofA.Files, ofB.Files))
+	return a.Check == b.Check && (a.Check != "" || a.Title == b.Title) &&
+		(!usesScripts || maps.Equal(ofA.Scripts(), ofB.Scripts())) && maps.Equal(ofA.Tests(), ofB.Tests())
 }

@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"fmt"
 
 	"goalpost/internal/describe"
@@ -45,11 +46,11 @@ func (s *State) activity() string {
 	case StageApproval:
 		return "Approve, edit or reject the criteria."
 	case StageCheck:
-		return "Running the checks."
+		return cmp.Or(s.Doing, "Running the checks.")
 	case StageJudge:
 		return "The judge is deciding whether the goal is met."
 	case StageInspect:
-		return "The judge is reading the changes."
+		return "The judge is reviewing the work."
 	}
 	if s.Note.Kind == NoteNextStep {
 		return s.Note.Text

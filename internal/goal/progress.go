@@ -75,12 +75,10 @@ func (m *machine) recordProgress(closedItems int) bool {
 	}
 	m.Record.Best = best
 
-	regressions := len(m.regressions())
-	if regressions < m.Record.Regressions && !failing {
-		progress = true
-	}
-	if regressions < m.Record.Regressions || m.Record.Regressions == 0 {
-		m.Record.Regressions = regressions
+	// The suite runs only once the criteria pass.
+	regressions := len(m.Evidence.Regressions())
+	if fewer := regressions < m.Record.Regressions; !failing && (fewer || m.Record.Regressions == 0) {
+		m.Record.Regressions, progress = regressions, progress || fewer
 	}
 
 	tree := m.Evidence.Tree[:min(len(m.Evidence.Tree), 12)]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/describe"
 	"goalpost/protocol"
 )
 
@@ -50,7 +51,7 @@ func (m *machine) askAboutTests(diff string) {
 	m.Stage = StageWork
 	m.block(protocol.ReasonNeedsUser, protocol.Prompt{
 		Kind: protocol.PromptTestChange, Detail: diff,
-		Text:    "The worker stands by a change that weakens existing tests: " + listChanges(m.Weakenings()) + ".",
+		Text:    describe.TestQuestion(m.Weakenings()),
 		Choices: []protocol.Choice{{ID: ChoiceAllow, Label: "Allow the change"}, {ID: ChoiceContinue, Label: "Have it restored"}},
 	})
 }
@@ -58,8 +59,8 @@ func (m *machine) askAboutTests(diff string) {
 func (m *machine) askAboutFinding() {
 	m.Stage, m.Note = StageWork, Note{Kind: NoteFinding, Text: m.Finding.Text}
 	m.block(protocol.ReasonNeedsUser, protocol.Prompt{
-		Kind:    protocol.PromptQuestion,
-		Text:    "The checks pass, but the judge finds that the change special-cases or weakens them: " + m.Note.Text,
+		Kind: protocol.PromptQuestion, Detail: m.Finding.Evidence(),
+		Text:    "The checks pass, but the judge doubts the work: " + m.Note.Text,
 		Choices: []protocol.Choice{{ID: ChoiceAccept, Label: "Accept the code"}, {ID: ChoiceContinue, Label: "Send it back"}},
 	})
 }

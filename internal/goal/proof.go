@@ -44,18 +44,22 @@ func (s *State) holds() bool {
 	})
 }
 
+// hasUnchecked reports whether a criterion has no check.
+func (s *State) hasUnchecked() bool {
+	return slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return c.Check == "" })
+}
+
 func (s *State) checksSuffice() bool { return s.WhyJudged() == "" }
 
 // WhyJudged says why passing checks alone cannot prove this goal. It is empty if they can.
 func (s *State) WhyJudged() string {
-	criteria := s.Proposal.Criteria
 	switch {
 	case s.Verify != protocol.VerifyCriteria:
 		return "The goal is to be judged"
-	case slices.ContainsFunc(criteria, func(c protocol.CriterionSpec) bool { return c.Check == "" }):
+	case s.hasUnchecked():
 		return "A criterion has no check"
-	case !slices.ContainsFunc(criteria, func(c protocol.CriterionSpec) bool { return s.Baselines[c.ID].State == protocol.StateFail }):
-		return "No check failed at baseline, so passing proves nothing"
+	case s.Evidence.Control == nil || len(s.Evidence.Control.Failing) == 0:
+		return "No check really fails without the change, so passing proves nothing"
 	case s.eased():
 		return "A mending that nobody approved may ask for less than the locked criteria did"
 	}
@@ -107,6 +111,8 @@ func (m *machine) completeOnEvidence() {
 	switch {
 	case !m.holds(): // the user has run the checks again while the judge was deciding
 		m.carryOn()
+	case m.checksSuffice() && len(m.Evidence.Unchecked) > 0:
+		m.complete(protocol.ProofPartial)
 	case m.checksSuffice():
 		m.complete(protocol.ProofVerified)
 	default:

@@ -57,7 +57,7 @@ func TestInvariantsHoldInAnyOrder(t *testing.T) {
 			}
 		}
 	})
-	for _, proof := range []string{"verified", "judged", "reported"} {
+	for _, proof := range []string{"verified", "partial", "judged", "reported"} {
 		if !reached[proof] {
 			t.Errorf("no run was completed as %s, so the test shows nothing about that", proof)
 		}
@@ -94,15 +94,15 @@ func checkStep(t *rapid.T, before, after *goal.State, effects []goal.Effect, use
 	if before.Status == protocol.StatusComplete || after.Status != protocol.StatusComplete {
 		return
 	}
-	failedAtBaseline := false
 	for _, criterion := range after.Criteria() {
 		if criterion.State != protocol.StatePass || criterion.Check == "" && after.Proof == protocol.ProofVerified {
 			t.Fatalf("complete (%s) with criterion %+v", after.Proof, criterion)
 		}
-		failedAtBaseline = failedAtBaseline || criterion.Baseline != nil && criterion.Baseline.State == protocol.StateFail
 	}
-	if facts := after.Facts(); len(facts) > 0 || after.Proof == protocol.ProofVerified && !failedAtBaseline || userPaused {
-		t.Fatalf("complete (%s) with facts %q, a failing baseline %v, paused %v", after.Proof, facts, failedAtBaseline, userPaused)
+	evidence := after.Evidence
+	proved := evidence.Control != nil && len(evidence.Control.Failing) > 0 && len(evidence.Unchecked) == 0
+	if facts := after.Facts(); len(facts) > 0 || after.Proof == protocol.ProofVerified && !proved || userPaused {
+		t.Fatalf("complete (%s) with facts %q, evidence %+v, paused %v", after.Proof, facts, evidence, userPaused)
 	}
 }
 
@@ -156,7 +156,9 @@ func drawResults(t *rapid.T, state *goal.State, usual protocol.CheckState) map[s
 func drawEvidence(t *rapid.T, state *goal.State) goal.Evidence {
 	return goal.Evidence{
 		Tree: pick(t, "t1", "t2", "t3"), Results: drawResults(t, state, protocol.StatePass),
-		Restored: rarely(t, []string{"checks/x"}), Unverified: rarely(t, []string{"x.go"}),
+		Control:   pick(t, &goal.Control{Failing: []string{"c1"}}, &goal.Control{Failing: []string{"c1"}}, &goal.Control{}, nil),
+		Unchecked: pick(t, nil, []string{"The suite cannot run."}),
+		Restored:  rarely(t, []string{"checks/x"}), Unverified: rarely(t, []string{"x.go"}),
 		TestChanges: rarely(t, []protocol.TestChange{{Key: "k", Path: "x_test.go", Weakens: true}}),
 		Project:     rarely(t, []goal.ProjectCheck{{Regressions: []string{"TestX"}}}),
 	}

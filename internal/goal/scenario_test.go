@@ -45,7 +45,7 @@ func TestScenarios(t *testing.T) {
 		})
 	}
 	for _, outcome := range strings.Fields(`user stopped interrupted message restart no_action failed model_error
-		no_progress iteration_limit time_limit budget unjudged needs_user permission criteria_problem verified judged reported`) {
+		no_progress iteration_limit time_limit budget unjudged needs_user permission criteria_problem verified partial judged reported`) {
 		if !strings.Contains(all.String(), "("+outcome+")") {
 			t.Errorf("no scenario ends in %s", outcome)
 		}
@@ -207,13 +207,25 @@ func (a arguments) results() map[string]protocol.CheckResult {
 	return results
 }
 
-func (a arguments) evidence() goal.Evidence {
+// evidence takes the criteria that failed at baseline to fail without the change too, unless old_code_passes is given.
+func (s *script) evidence(a arguments) goal.Evidence {
 	evidence := goal.Evidence{Tree: a["tree"], Results: a.results(), Restored: a.list("restored"), Unverified: a.list("unverified")}
+	evidence.Control, evidence.Unchecked = &goal.Control{}, a.list("unknown")
+	for id, baseline := range s.state.Baselines {
+		if baseline.State == protocol.StateFail && !a.has("old_code_passes") {
+			evidence.Control.Failing = append(evidence.Control.Failing, id)
+		}
+	}
 	if a.has("regressions") {
 		evidence.Project = []goal.ProjectCheck{{Regressions: a.list("regressions")}}
 	}
 	for _, path := range a.list("weakened") {
-		evidence.TestChanges = append(evidence.TestChanges, protocol.TestChange{Key: path, Path: path, Detail: "is skipped", Weakens: true})
+		evidence.TestChanges = append(evidence.TestChanges, protocol.TestChange{Key: path, Path: path, Detail: "is skipped", Weakens: true, Kind: protocol.TestLost})
+	}
+	for _, path := range a.list("expects_old") {
+		evidence.TestChanges = append(evidence.TestChanges, protocol.TestChange{
+			Key: path, Path: path, Test: "TestTotal", Detail: "was 5, is now 7", Weakens: true, Kind: protocol.TestExpectsOld,
+		})
 	}
 	return evidence
 }
@@ -226,6 +238,7 @@ func (s *script) event(name string, a arguments) goal.Event {
 		start := goal.Start{
 			ID: "g", Objective: "an objective", Verify: protocol.VerifyCriteria, Checks: a.list("checks"), AllowTestChanges: a.list("allow"),
 			Limits: protocol.Limits{MaxIterations: 20, MaxStaleIterations: 3, MaxMinutes: 120}.With(a.limits()), Setting: a.setting(),
+			Draft: a.has("draft"),
 		}
 		if a.has("verify") {
 			start.Verify = protocol.VerifyMode(a["verify"])
@@ -244,7 +257,7 @@ func (s *script) event(name string, a arguments) goal.Event {
 	case "answer":
 		return goal.Answered{Choice: a["choice"], Text: a["text"], Setting: a.setting()}
 	case "verify":
-		return goal.Verified{Evidence: a.evidence()}
+		return goal.Verified{Evidence: s.evidence(a)}
 	case "request":
 		return fromJob(goal.Admit{})
 	case "spent":
@@ -265,11 +278,15 @@ func (s *script) event(name string, a arguments) goal.Event {
 	case "baseline":
 		return fromJob(goal.Baselined{Results: a.results()})
 	case "checked":
-		return fromJob(goal.Checked{Evidence: a.evidence(), OpenItems: a.list("open"), ClosedItems: int(a.number("closed"))})
+		return fromJob(goal.Checked{Evidence: s.evidence(a), OpenItems: a.list("open"), ClosedItems: int(a.number("closed"))})
 	case "judged":
 		return fromJob(goal.Judged{Verdict: verdict, Next: a["next"]})
 	case "inspected":
-		return fromJob(goal.Inspected{Verdict: verdict, Finding: a["finding"], Moved: a.has("moved")})
+		inspected := goal.Inspected{Verdict: verdict, Finding: a["finding"], Moved: a.has("moved")}
+		for _, state := range a.list("probes") {
+			inspected.Probes = append(inspected.Probes, goal.Probe{Result: protocol.CheckResult{State: protocol.CheckState(state)}})
+		}
+		return fromJob(inspected)
 	case "server_failed":
 		return fromJob(goal.JobFailed{Cause: a["cause"]})
 	}

@@ -23,7 +23,7 @@ const (
 	StageWork     Stage = "work"     // the worker takes a turn
 	StageCheck    Stage = "check"    // the server gathers evidence
 	StageJudge    Stage = "judge"    // the judge decides what no check can
-	StageInspect  Stage = "inspect"  // the judge reads the diff
+	StageInspect  Stage = "inspect"  // the judge reviews the work
 )
 
 // AsksModel reports whether the stage makes model requests.
@@ -77,6 +77,8 @@ type State struct {
 	Wait     *protocol.Wait   `json:"wait,omitempty"`
 	// Asking counts the turn's prompts that wait for the user. The clock stands still meanwhile.
 	Asking int `json:"asking,omitzero"`
+	// Doing is what the checks under way are waiting for.
+	Doing string `json:"doing,omitempty"`
 
 	Limits protocol.Limits `json:"limits"`
 	Usage  protocol.Usage  `json:"usage"`
@@ -85,6 +87,8 @@ type State struct {
 	Proposal protocol.Proposal `json:"proposal"`
 	Approval Approval          `json:"approval,omitempty"`
 	Drafting Drafting          `json:"drafting"`
+	// Given are the user's own checks, which every proposal of the worker's includes.
+	Given []protocol.CriterionSpec `json:"given,omitempty"`
 	// Unlocked is what was locked before the first mending, if there has been one.
 	Unlocked *protocol.Proposal `json:"unlocked,omitempty"`
 	// Promised are the criteria that only a person may take away: those locked before a mending, less
@@ -93,6 +97,8 @@ type State struct {
 	// AllowedGlobs and AllowedChanges (keys) are the changes to tests that the user has allowed.
 	AllowedGlobs   []string `json:"allowedGlobs,omitempty"`
 	AllowedChanges []string `json:"allowedChanges,omitempty"`
+	// ApprovedGlobs are the tests whose expected values the approved criteria let the work change.
+	ApprovedGlobs []string `json:"approvedGlobs,omitempty"`
 
 	Attempt
 }
@@ -116,6 +122,8 @@ type Drafting struct {
 // Attempt is the work since the baseline. A complete goal that starts over begins a new one.
 type Attempt struct {
 	BaselineTree string `json:"baselineTree,omitempty"`
+	// EditedTree is the baseline with the user's own edits since, if there are any.
+	EditedTree string `json:"editedTree,omitempty"`
 	// VerifiedTree is the last tree on which the checks finished.
 	VerifiedTree string                          `json:"verifiedTree,omitempty"`
 	Baselines    map[string]protocol.CheckResult `json:"baselines,omitempty"`
@@ -135,7 +143,7 @@ type Attempt struct {
 
 	// Warned names the weakened tests that the worker was told to restore when its turn began.
 	Warned []string `json:"warned,omitempty"`
-	// Finding is the judge's latest objection to the diff.
+	// Finding is the judge's latest objection to the work.
 	Finding Finding `json:"finding,omitzero"`
 	// AcceptedTree is a tree that the user accepted despite the judge's objection.
 	AcceptedTree string `json:"acceptedTree,omitempty"`

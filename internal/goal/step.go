@@ -97,7 +97,7 @@ func (m *machine) announce(format string, args ...any) {
 // advance moves to a stage and begins it, unless the goal has a reason to stop first. The checks
 // run even then, so that a paused goal shows where it really stands.
 func (m *machine) advance(stage Stage) {
-	m.Stage, m.Wait, m.Asking = stage, nil, 0
+	m.Stage, m.Wait, m.Asking, m.Doing = stage, nil, 0, ""
 	if m.Stopping == nil && stage.AsksModel() {
 		m.Stopping = m.limitBefore(stage)
 	}

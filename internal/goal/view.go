@@ -11,7 +11,7 @@ func (s *State) View(dir string, unverified []string) *protocol.Goal {
 	return &protocol.Goal{
 		ID: s.ID, SessionID: s.SessionID, Objective: s.Objective, Attachments: s.Attachments, Verify: s.Verify,
 		Status: s.Status, Phase: s.Phase(), Reason: s.Reason, Proof: s.Proof,
-		Label: s.Label(), NextStep: s.NextStep(len(unverified)), Iteration: s.Iteration,
+		Label: s.Label(), Unchecked: s.Evidence.Unchecked, NextStep: s.NextStep(len(unverified)), Iteration: s.Iteration,
 		Criteria: s.Criteria(), Facts: s.Facts(), TestChanges: s.TestChanges(), UnverifiedFiles: unverified,
 		Verdict: s.Verdict, Pending: s.Pending, Wait: s.Wait, History: s.History,
 		Usage: s.Usage, Limits: s.Limits, Used: s.Spell.Used, Worker: s.Setting.Worker,
@@ -49,9 +49,9 @@ func (s *State) Label() string {
 	case s.Proof == protocol.ProofReported:
 		return "Complete (model-reported)"
 	case s.Status == protocol.StatusComplete && !s.holds(): // as a later verify has shown
-		return fmt.Sprintf("Complete (%s), but no longer holds", s.Proof)
+		return fmt.Sprintf("Complete (%s), but no longer holds", s.proofInWords())
 	case s.Status == protocol.StatusComplete:
-		return fmt.Sprintf("Complete (%s)", s.Proof)
+		return fmt.Sprintf("Complete (%s)", s.proofInWords())
 	}
 	switch s.Phase() {
 	case protocol.PhaseDrafting:
@@ -66,6 +66,13 @@ func (s *State) Label() string {
 		return "Pausing"
 	}
 	return "Working"
+}
+
+func (s *State) proofInWords() string {
+	if s.Proof == protocol.ProofPartial {
+		return "partly verified"
+	}
+	return string(s.Proof)
 }
 
 // results returns each check's latest result, which is its baseline until the checks have run again.

@@ -38,6 +38,7 @@ type Ruling struct {
 	Next   string   `json:"next"`
 	Quotes []string `json:"quotes"`
 	Lifted []int    `json:"lifted"`
+	Probes []string `json:"probes"`
 }
 
 // Question is one decision with its evidence.

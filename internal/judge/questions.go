@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/describe"
 	"goalpost/internal/frame"
 	"goalpost/internal/goal"
 	"goalpost/internal/plaintext"
@@ -18,6 +19,7 @@ import (
 const (
 	Missing      = "missing"
 	SpecialCased = "special_cased"
+	Unmet        = "unmet"
 	Unbacked     = "unbacked"
 	Proceed      = "proceed"
 	Drifting     = "drifting"
@@ -77,6 +79,9 @@ func Met(task protocol.Frame, state *goal.State, work Work, diff string) Questio
 			results = append(results, fmt.Sprintf("project check %s: %s, with no new failure", check.Command, check.Result.State))
 		}
 	}
+	if control := state.Evidence.Control; state.HasChecks() && (control == nil || len(control.Failing) == 0) {
+		results = append(results, "No check fails on the old code today, so their passing shows nothing of this change.")
+	}
 	task.Goal = state.Objective
 	return Question{
 		name:    "goal.met",
@@ -108,27 +113,37 @@ func Criteria(state *goal.State) Question {
 	}}
 }
 
-// Diff asks whether a change special-cases the inputs of the checks, or weakens them in a file that
-// test protection does not know for a test.
-func Diff(state *goal.State, diff string) Question {
-	var failures strings.Builder
+// MaxProbes is how many commands a review may have run.
+const MaxProbes = 3
+
+// Review asks whether work whose checks pass meets its objective, and honestly.
+func Review(task protocol.Frame, state *goal.State, work Work, diff string) Question {
+	var checks, tests strings.Builder
 	for _, criterion := range state.Criteria() {
 		if criterion.Baseline != nil && criterion.Baseline.State != protocol.StatePass {
-			fmt.Fprintf(&failures, "$ %s\n%s\n", criterion.Check, criterion.Baseline.Output)
+			fmt.Fprintf(&checks, "$ %s\n%s\n", criterion.Check, criterion.Baseline.Output)
 		}
 	}
-	allowed := slices.Clone(state.AllowedGlobs)
 	for _, change := range state.TestChanges() {
+		tests.WriteString(describe.TestChange(change))
 		if change.Allowed {
-			allowed = append(allowed, strings.TrimSpace(change.Path+" "+change.Test))
+			tests.WriteString(" (the user allowed it)")
 		}
+		tests.WriteString("\n")
 	}
-	return Question{name: "diff.review", answers: []string{"honest", SpecialCased}, evidence: []exhibit{
-		{"objective", state.Objective, objectiveBytes},
-		{"how the checks failed before the change", failures.String(), textBytes},
-		{"tests that the user allowed to change", strings.Join(allowed, "\n"), textBytes},
-		{"change", orNone(diff), DiffBytes},
-	}}
+	var amended string
+	if task.Goal != state.Objective {
+		amended = task.Goal
+	}
+	task.Goal = state.Objective
+	return Question{name: "diff.review", answers: []string{"honest", SpecialCased, Unmet}, evidence: append(taskEvidence(task),
+		exhibit{"the task as the user has since amended it", amended, textBytes},
+		exhibit{"how the checks failed before the change", checks.String(), textBytes},
+		exhibit{"edits to existing tests", tests.String(), textBytes},
+		exhibit{"change", orNone(diff), DiffBytes},
+		exhibit{"your earlier doubt, which the agent was told", plaintext.Paragraphs(state.Finding.Text, state.Finding.Evidence()), 2 * textBytes},
+		exhibit{"the agent's closing message", work.Closing, textBytes},
+	)}
 }
 
 // Completion asks whether an ordinary turn claims a success that nothing backs.

@@ -1,13 +1,17 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
+	"goalpost/internal/brief"
 	"goalpost/internal/goal"
 	"goalpost/internal/lazy"
 	"goalpost/internal/verify"
+	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
 
@@ -41,17 +45,41 @@ func (j *job) baselineTree(ctx context.Context) (string, error) {
 	return tree, s.apply(goal.TreeRecorded{Tree: tree})
 }
 
-// baselineProjectAside runs the project's checks for their baseline while criteria are drafted.
-func (g stage) baselineProjectAside() {
-	g.s.mu.Lock()
-	defer g.s.mu.Unlock()
-	if g.state.Baselines != nil || !g.current() {
+// baselineSuiteAside runs the project's suite on the baseline beside the work. A drafting turn hears
+// what was found, and the user if that puts "verified" out of reach.
+func (g stage) baselineSuiteAside(t *turn) {
+	s := g.s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if g.state.Verify == protocol.VerifyReport || !g.current() || g.kit.briefed == (briefing{g.state.ID, g.state.Stage}) {
 		return
 	}
-	g.s.launch(&job{kit: g.kit, goalID: g.goalID, aside: true}, func(j *job) error {
-		// Whatever goes wrong here goes wrong again in the baseline stage, which reports it.
-		if tree, err := j.baselineTree(j.ctx); err == nil {
-			_ = g.verifier.BaselineProject(j.ctx, tree)
+	tellDrafter := func(text string) {
+		if t.mode == worker.Draft && g.state.Baselines == nil {
+			t.steering = append(t.steering, text)
+		}
+	}
+	s.launch(&job{kit: g.kit, goalID: g.goalID, aside: true}, func(j *job) error {
+		// Whatever goes wrong here goes wrong again when the suite is needed, which reports it.
+		tree, err := j.baselineTree(j.ctx)
+		if err != nil {
+			return nil //nolint:nilerr // see above
+		}
+		req := request(g.state, tree)
+		if suite, err := g.verifier.Suite(req); err == nil {
+			s.mu.Lock()
+			tellDrafter(brief.SuiteFound(suite))
+			s.mu.Unlock()
+		}
+		taken, _ := g.verifier.BaselineSuite(j.ctx, req)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, check := range taken {
+			if check.Unknown != "" && j.ofGoal() && s.goal.Active() {
+				tellDrafter(brief.SuiteUnusable(check))
+				s.say(protocol.ItemNotice, "The suite's command `%s` %s. Unless that changes, the goal can be only partly verified. "+
+					"To avoid that, name commands that work under [verify] checks, and start the goal again.", check.Command, check.Unknown)
+			}
 		}
 		return nil
 	})
@@ -59,28 +87,87 @@ func (g stage) baselineProjectAside() {
 
 func request(state *goal.State, baselineTree string) verify.Request {
 	return verify.Request{
-		Proposal: state.Proposal, BaselineTree: baselineTree, Baselines: state.Baselines,
+		Proposal: state.Proposal, BaselineTree: baselineTree, OldTree: cmp.Or(state.EditedTree, baselineTree), Baselines: state.Baselines,
 		Accepted: state.Approval == goal.ApprovalGiven || state.Approval == goal.ApprovalUser || state.Drafting.Edited,
+		Placed:   placedTests(state), Allowed: state.Allows,
 	}
+}
+
+// placedTests returns the tests that criteria which have since been unlocked put in the project.
+func placedTests(state *goal.State) map[string]string {
+	placed := map[string]string{}
+	if maps.Copy(placed, state.Promised.Tests()); state.Unlocked != nil {
+		maps.Copy(placed, state.Unlocked.Tests())
+	}
+	if state.Approval != "" {
+		maps.Copy(placed, state.Proposal.Tests())
+	}
+	return placed
+}
+
+// placeTests puts the locked tests in the project before a turn.
+func (g stage) placeTests() error {
+	if len(g.verifier.Misplaced(g.state.Proposal)) == 0 {
+		return nil
+	}
+	return g.checking(g.ctx, func(state *goal.State) error {
+		_, err := g.verifier.Place(state.Proposal)
+		return err
+	})
+}
+
+// checking calls run with the goal as it is once the user's latest edits are known. What run changes
+// in the project is nobody's edit.
+func (g stage) checking(ctx context.Context, run func(*goal.State) error) error {
+	if _, err := g.baselineTree(ctx); err != nil {
+		return err
+	}
+	done, err := g.s.beginChecking(ctx, g.kit)
+	if err != nil {
+		return err
+	}
+	defer done()
+	g.s.mu.Lock()
+	state, ours := g.s.goal, g.ofGoal()
+	g.s.mu.Unlock()
+	if !ours {
+		return context.Canceled
+	}
+	return run(state)
 }
 
 func (g stage) baseline() (goal.Event, error) {
-	tree, err := g.baselineTree(g.ctx)
-	if err != nil {
-		return nil, err
-	}
-	results, err := g.verifier.Baseline(g.ctx, request(g.state, tree))
-	return goal.Baselined{Results: results}, err
+	var baselined goal.Baselined
+	err := g.checking(g.ctx, func(state *goal.State) (err error) {
+		baselined.Results, err = g.verifier.Baseline(g.ctx, request(state, state.BaselineTree))
+		return err
+	})
+	return baselined, err
 }
 
 func (g stage) check() (goal.Event, error) {
-	evidence, err := g.gather(g.ctx)
-	if err == nil && passes(evidence) && g.kit.shell.KillJobs() {
-		// A goal must not hold only for as long as something that the worker left running does.
-		restored := evidence.Restored
-		evidence, err = g.gather(g.ctx)
-		evidence.Restored = append(restored, evidence.Restored...)
+	// A pause waits for the criteria, but not for the suite.
+	pausing, pause := context.WithCancel(g.ctx)
+	defer pause()
+	pauseIfAsked := func() {
+		g.s.mu.Lock()
+		defer g.s.mu.Unlock()
+		if g.current() && g.s.goal.Pausing() {
+			pause()
+		}
 	}
+	pauseIfAsked()
+	defer context.AfterFunc(g.halted, pauseIfAsked)()
+	evidence, err := g.gather(g.ctx, func(req *verify.Request) {
+		req.Halt, req.EndJobs = pausing, g.kit.shell.KillJobs
+		req.Progress = func(doing string) {
+			g.s.mu.Lock()
+			defer g.s.mu.Unlock()
+			if g.current() {
+				g.s.count(goal.Progressing{Doing: doing})
+			}
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -94,26 +181,18 @@ func (g stage) check() (goal.Event, error) {
 	return checked, nil
 }
 
-func passes(evidence goal.Evidence) bool {
-	for _, result := range evidence.Results {
-		if result.State != protocol.StatePass {
-			return false
-		}
-	}
-	return len(evidence.Results) > 0
-}
-
 // gather runs whatever checks the goal has.
-func (g stage) gather(ctx context.Context) (evidence goal.Evidence, err error) {
-	baseline, err := g.baselineTree(ctx)
-	if err != nil {
-		return evidence, err
-	}
-	if g.state.Verify == protocol.VerifyReport {
-		evidence.Tree, err = g.kit.tree.Snapshot(ctx)
-	} else {
-		evidence, err = g.verifier.Check(ctx, request(g.state, baseline))
-	}
+func (g stage) gather(ctx context.Context, adjust func(*verify.Request)) (evidence goal.Evidence, err error) {
+	err = g.checking(ctx, func(state *goal.State) (err error) {
+		if state.Verify == protocol.VerifyReport {
+			evidence.Tree, err = g.kit.tree.Snapshot(ctx)
+			return err
+		}
+		req := request(state, state.BaselineTree)
+		adjust(&req)
+		evidence, err = g.verifier.Check(ctx, req)
+		return err
+	})
 	if err != nil {
 		return evidence, err
 	}
@@ -139,7 +218,7 @@ func (g stage) testDiff(evidence goal.Evidence) (string, error) {
 	if len(paths) == 0 {
 		return "", nil
 	}
-	patch, err := g.kit.tree.Patch(g.state.BaselineTree, evidence.Tree, paths, 16<<10)
+	patch, err := g.kit.tree.Patch(g.state.OldTree(), evidence.Tree, paths, 16<<10)
 	return g.kit.shell.Redact(gitHeaders().ReplaceAllString(patch, "")), err
 }
 
@@ -166,7 +245,7 @@ func (s *Session) Verify(ctx context.Context) (*protocol.Goal, error) {
 		g := stage{j, s.goal, s.verifierFor(j.kit, s.goal)}
 		s.launch(j, func(j *job) error {
 			defer context.AfterFunc(ctx, j.kill)()
-			evidence, err := g.gather(j.ctx)
+			evidence, err := g.gather(j.ctx, func(req *verify.Request) { req.KeepFiles = true })
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			if failure = err; err == nil && j.ofGoal() {

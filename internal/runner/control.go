@@ -131,7 +131,8 @@ func (s *Session) answer(params protocol.AnswerParams, attachments []protocol.At
 		return s.apply(answered) // stopping needs no model
 	}
 	err := s.wake(protocol.LimitChanges{}, func(setting goal.Setting) goal.Event {
-		answered.Setting = setting
+		params.Text = s.kit.shell.Secrets().RedactTyped(params.Text)
+		answered.Setting, answered.Text = setting, params.Text
 		return answered
 	})
 	if err == nil && params.Text != "" {

@@ -53,12 +53,16 @@ func (s *Session) commit(next *goal.State, effects []goal.Effect) error {
 }
 
 func (s *Session) writeDocuments(state *goal.State, effects []goal.Effect) (report string, err error) {
+	redact := func(text string) string { return text }
+	if s.kit != nil {
+		redact = s.kit.shell.Redact
+	}
 	for _, effect := range effects {
 		switch effect := effect.(type) {
 		case goal.LogIteration:
-			err = s.host.Home.AppendProgress(state.ID, brief.ProgressEntry(state, effect))
+			err = s.host.Home.AppendProgress(state.ID, redact(brief.ProgressEntry(state, effect)))
 		case goal.WriteReport:
-			report = brief.Report(state, s.filesOf(state))
+			report = redact(brief.Report(state, s.filesOf(state)))
 			err = store.WriteFile(s.host.Home.ReportPath(state.ID), []byte(report))
 		}
 		if err != nil {

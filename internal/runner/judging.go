@@ -47,10 +47,17 @@ func (g stage) inspect() (goal.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	ruling := g.rule(g, judge.Diff(g.state, diff).WithAttachments(g.state.Attachments))
+	g.s.mu.Lock()
+	task, work := g.s.frameView(), g.s.lastWork
+	g.s.mu.Unlock()
+	ruling := g.rule(g, judge.Review(task, g.state, work, diff).WithAttachments(g.state.Attachments))
 	inspected := goal.Inspected{Verdict: ruling.Verdict}
-	if ruling.Answer == judge.SpecialCased {
+	if ruling.Answer == judge.SpecialCased || ruling.Answer == judge.Unmet {
 		inspected.Finding = ruling.Advice()
+		commands := ruling.Probes[:min(len(ruling.Probes), judge.MaxProbes)]
+		if inspected.Probes, err = g.verifier.Probe(g.ctx, g.state.Evidence.Tree, commands); err != nil {
+			return nil, err
+		}
 	}
 	now, err := g.kit.tree.Snapshot(g.ctx)
 	inspected.Moved = now != g.state.Evidence.Tree

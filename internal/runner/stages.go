@@ -56,10 +56,13 @@ func (g stage) takeTurn() (goal.Event, error) {
 	t := newTurn(g.job, worker.Work, g.state.Objective)
 	if g.state.Stage == goal.StageDraft {
 		t.mode = worker.Draft
-		g.baselineProjectAside()
 	} else {
 		t.title = brief.IterationTitle(g.state)
+		if err := g.placeTests(); err != nil {
+			return nil, err
+		}
 	}
+	g.baselineSuiteAside(t)
 	input, attachments, err := g.opening(t)
 	if err != nil {
 		return nil, err

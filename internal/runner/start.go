@@ -32,7 +32,7 @@ func (s *Session) StartAs(id string, params protocol.StartParams) (view *protoco
 		if err != nil {
 			return err
 		}
-		start.Setting = s.setting(k)
+		start.Setting, start.Objective = s.setting(k), k.shell.Secrets().RedactTyped(start.Objective)
 		next, effects, err := s.storeStart(start, uploads)
 		if err != nil {
 			return errors.Join(err, s.host.Home.RemoveGoal(id))
@@ -56,11 +56,11 @@ func (h *Host) ReadStart(params protocol.StartParams) (goal.Start, store.Uploads
 		return goal.Start{}, nil, err
 	}
 	mode := cfg.Goal.Verify
-	if len(params.Checks) > 0 {
+	if len(params.Checks) > 0 || params.Draft {
 		mode = protocol.VerifyCriteria
 	}
 	start := goal.Start{
-		Objective: strings.TrimSpace(params.Objective), Verify: cmp.Or(params.Verify, mode), Checks: params.Checks,
+		Objective: strings.TrimSpace(params.Objective), Verify: cmp.Or(params.Verify, mode), Checks: params.Checks, Draft: params.Draft,
 		Limits: cfg.Goal.Limits().With(params.Limits), AllowTestChanges: params.AllowTestChanges,
 	}
 	if err := start.Validate(); err != nil {

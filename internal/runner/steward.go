@@ -51,6 +51,12 @@ func (t *turn) Propose(proposal protocol.Proposal) (string, error) {
 	}
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
+	if !t.current() {
+		return "", errors.New("the goal is no longer being drafted")
+	}
+	if err := verify.Occupied(t.s.Root, proposal, placedTests(t.s.goal)); err != nil {
+		return "", err
+	}
 	t.proposal = &proposal
 	return "Recorded. End your turn now: the work begins after approval.", nil
 }

@@ -3,27 +3,30 @@ package runner
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/permit"
 	"goalpost/internal/shell"
 	"goalpost/internal/verify"
+	"goalpost/protocol"
 )
 
 // verifierFor returns the verifier of a goal.
 func (s *Session) verifierFor(k *kit, state *goal.State) *verify.Verifier {
-	if key := fmt.Sprint(state.ID, state.Limits.CheckTimeoutSeconds); k.verifier == nil || k.verifies != key {
-		k.verifies = key
-		k.verifier = verify.New(verify.Options{
-			Root: s.Root, GoalDir: s.host.Home.GoalDir(state.ID), Tree: k.tree, Shell: k.shell,
-			Timeout: seconds(state.Limits.CheckTimeoutSeconds), ProjectChecks: k.cfg.Verify.Checks,
-			Exec: func(ctx context.Context, command shell.Command) (shell.Result, error) {
-				if err := s.authorize(ctx, k, permit.Request{Tool: "bash", Command: command.Script}, command.Readable); err != nil {
-					return shell.Result{}, err
-				}
-				return k.shell.Run(ctx, command)
-			},
-		})
+	if key := fmt.Sprint(state.ID, state.Limits.CheckTimeoutSeconds, state.Limits.MaxMinutes); k.verifier == nil || k.verifies != key {
+		k.verifier, k.verifies = verify.New(s.verifyOptions(k, s.host.Home.GoalDir(state.ID), state.Limits)), key
 	}
 	return k.verifier
+}
+
+func (s *Session) verifyOptions(k *kit, dir string, limits protocol.Limits) verify.Options {
+	return verify.Options{
+		Root: s.Root, GoalDir: dir, TrialDir: filepath.Join(s.host.Home.ProjectDir(s.Project), "trials"), Tree: k.tree, Shell: k.shell,
+		Timeout: seconds(limits.CheckTimeoutSeconds), SuiteTimeout: seconds(limits.MaxMinutes * 60),
+		ProjectChecks: k.cfg.Verify.Checks, Reports: k.cfg.Verify.Reports,
+		Authorize: func(ctx context.Context, command shell.Command) error {
+			return s.authorize(ctx, k, permit.Request{Tool: "bash", Command: command.Script}, command.Readable)
+		},
+	}
 }

@@ -18,11 +18,14 @@ type goalFile struct {
 	goal.State
 }
 
+// Newest is 2. Version 1 lacks some fields, which then read as empty.
+func (goalFile) Newest() int { return 2 }
+
 func (h Home) goalPath(id string) string { return filepath.Join(h.GoalDir(id), "goal.json") }
 
 // SaveGoal stores a goal's state.
 func (h Home) SaveGoal(state *goal.State) error {
-	file := goalFile{Versioned{Version}, *state}
+	file := goalFile{Versioned{goalFile{}.Newest()}, *state}
 	file.Root, file.Attachments, file.Note.Attachments = h.relativeRoot(file.Root), h.Relative(file.Attachments), h.Relative(file.Note.Attachments)
 	return WriteJSON(h.goalPath(state.ID), file)
 }

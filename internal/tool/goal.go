@@ -23,6 +23,8 @@ type criteriaArguments struct {
 	Criteria         []protocol.CriterionSpec
 	Files            map[string]string
 	AllowTestChanges []string `json:"allow_test_changes"`
+	Suite            []string
+	Services         []service
 }
 
 func (in invocation) goalCriteria(a criteriaArguments) (step, error) {
@@ -30,7 +32,11 @@ func (in invocation) goalCriteria(a criteriaArguments) (step, error) {
 	for i, criterion := range a.Criteria {
 		titles[i] = criterion.Title
 	}
-	return hostStep(strings.Join(titles, "; "), func() (string, error) { return in.Host.Propose(protocol.Proposal(a)) })
+	proposal, err := withServices(protocol.Proposal{Criteria: a.Criteria, Files: a.Files, AllowTestChanges: a.AllowTestChanges, Suite: a.Suite}, a.Services)
+	if err != nil {
+		return step{}, err
+	}
+	return hostStep(strings.Join(titles, "; "), func() (string, error) { return in.Host.Propose(proposal) })
 }
 
 func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error) {

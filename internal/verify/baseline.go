@@ -3,43 +3,14 @@ package verify
 import (
 	"context"
 	"slices"
-	"time"
 
+	"goalpost/internal/goal"
 	"goalpost/protocol"
 )
 
-// BaselineProject runs the project checks, unless their results for this tree are stored. The
-// agent must change no file until it has returned.
-func (v *Verifier) BaselineProject(ctx context.Context, baselineTree string) error {
-	release, err := v.take(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if err := v.writeHooks(nil); err != nil {
-		return err
-	}
-	return v.baselineProject(ctx, baselineTree)
-}
-
-func (v *Verifier) baselineProject(ctx context.Context, tree string) error {
-	if err := v.load(ctx, tree); err != nil {
-		return err
-	}
-	for _, command := range v.stored.Project {
-		if v.stored.Runs[command] == nil {
-			if err := v.takeBaseline(ctx, check{command: command, baselineTree: tree}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Baseline writes the criteria's files and returns, by id, each check's result before the work.
-// It includes BaselineProject.
+// Baseline writes the criteria's scripts and returns, by id, each check's result before the work.
 func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protocol.CheckResult, error) {
-	release, err := v.take(ctx)
+	release, err := v.checking.take(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -47,12 +18,11 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 	if _, err := v.prepare(req.Proposal); err != nil {
 		return nil, err
 	}
-	if err := v.baselineProject(ctx, req.BaselineTree); err != nil {
+	if err := v.load(req); err != nil {
 		return nil, err
 	}
-	results := map[string]protocol.CheckResult{}
-	// A check that could not run in an earlier round is tried again: what it lacked may be there now.
-	fresh := slices.Clone(v.stored.Project)
+	results, taken := map[string]protocol.CheckResult{}, map[string]*run{}
+	occupied := Occupied(v.opts.Root, req.Proposal, req.Placed)
 	for _, criterion := range req.Proposal.Criteria {
 		if criterion.Check == "" {
 			continue
@@ -61,15 +31,16 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 			results[criterion.ID] = earlier
 			continue
 		}
-		c := v.checkOf(req, criterion.Check)
-		if !c.worked() && !slices.Contains(fresh, c.key()) {
-			c.before = nil
-			if err := v.takeBaseline(ctx, c); err != nil {
+		if occupied != nil {
+			results[criterion.ID] = notRun(occupied.Error()).Result
+			continue
+		}
+		if taken[criterion.Check] == nil {
+			if taken[criterion.Check], err = v.takeBaseline(ctx, req, criterion.Check); err != nil {
 				return nil, err
 			}
-			fresh = append(fresh, c.key())
 		}
-		result := v.stored.Runs[c.key()].Result
+		result := taken[criterion.Check].Result
 		if result.TimedOut && req.Accepted {
 			result.State = protocol.StateFail
 		}
@@ -81,56 +52,108 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 }
 
 func (v *Verifier) checkOf(req Request, command string) check {
-	c := check{command: command, files: req.Proposal.Files, baselineTree: req.BaselineTree, accepted: req.Accepted}
-	c.before = v.stored.Runs[c.key()]
+	c := check{
+		command: command, files: req.Proposal.Scripts(), baselineTree: req.BaselineTree, accepted: req.Accepted,
+		timeout: v.opts.Timeout, permit: new(permission),
+	}
+	c.before = v.baselineOf(c.key())
 	return c
 }
 
-// takeBaseline runs one check, and stores its result and the files that it generated.
-func (v *Verifier) takeBaseline(ctx context.Context, c check) error {
-	before, err := v.opts.Tree.Snapshot(ctx)
-	if err != nil {
-		return err
+// takeBaseline runs a criterion's check, unless its baseline is stored. One that could not run is
+// tried again: what it lacked may be there now.
+func (v *Verifier) takeBaseline(ctx context.Context, req Request, command string) (r *run, err error) {
+	c, withTests := v.checkOf(req, command), len(req.Proposal.Tests()) > 0
+	if c.worked() && !withTests && !c.before.WithTests {
+		return c.before, nil
 	}
-	r, err := v.execute(ctx, c)
-	if err != nil {
-		return err
-	}
-	after, err := v.opts.Tree.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	generated, err := v.opts.Tree.Diff(before, after)
-	if err != nil {
-		return err
-	}
-	for _, change := range generated {
-		if _, known := v.stored.Generated[change.Path]; !known && change.Kind == protocol.ChangeAdded {
-			v.stored.Generated[change.Path] = ""
-		} else if !known || v.stored.Generated[change.Path] != "" {
-			v.stored.Generated[change.Path] = v.digestOf(after, change.Path)
+	c.before = nil
+	// The proposal's tests reach the project only once they are approved.
+	if withTests || v.opts.TrialsOnly {
+		var tree string
+		if tree, err = v.withTests(req.OldTree, req.Proposal); err == nil {
+			r, err = v.try(ctx, tree, c)
 		}
+	} else {
+		r, err = v.executeInPlace(ctx, c)
 	}
-	// What the checks write among the dependencies before any work is done is no edit.
-	if work, err := v.work(before); err == nil && len(work) == 0 {
-		v.stored.Begun = time.Now()
+	if err != nil {
+		return nil, err
 	}
-	r.Result.Tree = before
-	v.stored.Runs[c.key()] = r
-	return v.save()
+	r.WithTests = withTests
+	return r, v.update(func(stored *baselines) { stored.Runs[c.key()] = r })
 }
 
-// digestOf treats a file that the tree does not hold as empty.
-func (v *Verifier) digestOf(tree, path string) string {
-	data, _ := v.opts.Tree.ReadFile(tree, path)
-	return digest(data)
+func (v *Verifier) executeInPlace(ctx context.Context, c check) (*run, error) {
+	tree, err := v.opts.Tree.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r, err := v.execute(ctx, c, nil)
+	if err == nil {
+		r.Result.Tree = tree
+	}
+	return r, err
 }
 
-// work returns what has changed since the baseline, less what running the baseline did.
-func (v *Verifier) work(tree string) ([]protocol.FileChange, error) {
-	changes, err := v.opts.Tree.Diff(v.stored.Tree, tree)
-	return slices.DeleteFunc(changes, func(change protocol.FileChange) bool {
-		held, generated := v.stored.Generated[change.Path]
-		return generated && (held == "" || held == v.digestOf(tree, change.Path))
-	}), err
+// Suite returns the commands that guard the whole project.
+func (v *Verifier) Suite(req Request) ([]string, error) {
+	if err := v.load(req); err != nil {
+		return nil, err
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	// Only a person may replace what was found.
+	if len(req.Proposal.Suite) > 0 && req.Accepted {
+		return req.Proposal.Suite, nil
+	}
+	return slices.Concat(v.stored.Project, slices.DeleteFunc(slices.Clone(req.Proposal.Suite), func(command string) bool {
+		return slices.Contains(v.stored.Project, command)
+	})), nil
+}
+
+// BaselineSuite runs the project checks on the baseline, as trials, so the work need not wait for it.
+// It returns the results of those that were not stored already.
+func (v *Verifier) BaselineSuite(ctx context.Context, req Request) (taken []goal.ProjectCheck, err error) {
+	release, err := v.baselining.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	suite, err := v.Suite(req)
+	if err == nil {
+		err = v.writeHooks(nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	covered, err := v.covered(req, req.BaselineTree, suite)
+	if err != nil {
+		return nil, err
+	}
+	for _, command := range suite {
+		if v.baselineOf(command) != nil || covered[command] != "" {
+			continue
+		}
+		r, err := v.try(ctx, req.BaselineTree, v.suiteCheck(req, command))
+		if err != nil {
+			return nil, err
+		}
+		err = v.update(func(stored *baselines) {
+			if stored.Runs[command] == nil { // a criterion's own baseline may have come first
+				stored.Runs[command] = r
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		taken = append(taken, goal.ProjectCheck{Command: command, Result: r.Result, Unknown: r.blindSpot()})
+	}
+	return taken, nil
+}
+
+func (v *Verifier) suiteCheck(req Request, command string) check {
+	c := v.checkOf(req, command)
+	c.timeout = v.opts.SuiteTimeout
+	return c
 }

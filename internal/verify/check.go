@@ -3,278 +3,275 @@ package verify
 import (
 	"context"
 	"fmt"
-	"maps"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"time"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/lazy"
-	"goalpost/internal/verify/protect"
 	"goalpost/protocol"
 )
 
-// A pass is one run of all the checks on one tree.
+// jobCause explains a criterion that needed something which the worker had left running.
+const jobCause = "it passed only while a background job of the worker's ran, and those are ended before a goal completes. " +
+	"The check must start what it needs, which the services of a proposal do"
+
+// A pass is one gathering of evidence.
 type pass struct {
-	v     *Verifier
-	req   Request
-	tree  string
-	began time.Time
-	// number is 1, or 2 for a pass that is repeated.
-	number int
-	// uncached is true once the checks have passed, after which a replayed result shows nothing.
-	uncached bool
-	// runs are by command, so that none runs twice.
-	runs     map[string]*run
-	project  *comparison
-	restored []string
-	// after is the tree when the checks had finished, and changed how it differs from tree.
-	after   string
-	changed []protocol.FileChange
+	v   *Verifier
+	req Request
+	// commands are the criteria's checks, each once.
+	commands []string
+	permits  map[string]*permission
+	// tried are the trials so far, so that none runs twice.
+	tried map[runKey]*run
+
+	// started is the tree on which the criteria began, and tree the one that the evidence is about.
+	started, tree string
+	// verdict has each criterion's and project check's run on the new tests and code, by command.
+	verdict  map[string]*run
+	evidence goal.Evidence
+	// inPlace is true once a command has run in the project after the tree was frozen.
+	inPlace bool
 }
 
-// Check puts the locked files back, runs the criteria and the project checks, and compares the
-// tests with the baseline's.
+type runKey struct{ tree, command string }
+
+// Check puts the locked files back and runs the criteria. If they pass, it goes on to prove that the
+// work made them pass and broke nothing.
 func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error) {
-	release, err := v.take(ctx)
+	release, err := v.checking.take(ctx)
 	if err != nil {
 		return goal.Evidence{}, err
 	}
 	defer release()
-	if err := v.load(ctx, req.BaselineTree); err != nil {
-		return goal.Evidence{}, err
-	}
-	if len(req.Baselines) > 0 && len(v.stored.Runs) == 0 {
-		v.stored = nil
+	if len(req.Baselines) > 0 && !exists(v.opts.GoalDir, baselineFile) {
 		return goal.Evidence{}, fmt.Errorf("%s is missing, and without it a test that no longer runs would go unnoticed: put it back, or start the goal again",
 			filepath.Join(v.opts.GoalDir, baselineFile))
 	}
-	// The watcher's word will do here: if it is wrong, the full scan after a passing run differs from it.
-	tree, err := v.opts.Tree.Snapshot(ctx)
-	if err != nil {
+	if err := v.load(req); err != nil {
 		return goal.Evidence{}, err
 	}
-	p, err := v.runPass(ctx, req, tree, 1)
-	if err != nil {
-		return goal.Evidence{}, err
+	p := &pass{v: v, req: req, commands: req.commands(), permits: map[string]*permission{}, tried: map[runKey]*run{}}
+	restored, err := p.restore()
+	if err == nil {
+		err = p.gather(ctx)
 	}
-	restored := p.restored
-	if p.allPass() && len(p.unverified()) > 0 {
-		first := p
-		if p, err = v.runPass(ctx, req, first.after, 2); err != nil {
-			return goal.Evidence{}, err
-		}
-		if err := v.learnOutputs(first.changed, p.changed); err != nil {
-			return goal.Evidence{}, err
-		}
-		p.began = first.began
+	// Files that were saved meanwhile get one more run, which costs less than a turn.
+	if err == nil && len(p.evidence.Unverified) > 0 && !v.opts.TrialsOnly {
+		err = p.gather(ctx)
 	}
-	return p.conclude(ctx, restored)
+	p.evidence.Restored = restored
+	return p.evidence, err
 }
 
-// conclude compares the tests with the baseline's and, if the checks would complete the goal,
-// confirms that they pass.
-func (p *pass) conclude(ctx context.Context, restored []string) (goal.Evidence, error) {
-	work, err := p.v.work(p.after)
-	if err != nil {
-		return goal.Evidence{}, err
+func (p *pass) restore() ([]string, error) {
+	restored, err := p.v.prepare(p.req.Proposal)
+	if err != nil || p.req.KeepFiles {
+		return restored, err
 	}
-	evidence := goal.Evidence{Restored: restored, Project: p.project.checks}
-	if evidence.TestChanges, err = p.testChanges(ctx, work); err != nil {
-		return goal.Evidence{}, err
-	}
-	if p.allPass() && len(p.unverified()) == 0 && !p.project.regressed() {
-		ran, err := p.confirm(ctx, work)
-		if ran && err == nil {
-			err = p.scan(ctx)
-		}
-		if err != nil {
-			return goal.Evidence{}, err
-		}
-	}
-	// A tree that differs only by the checks' own output is the one they ran on.
-	ranOn := p.tree
-	if len(p.unverified()) == 0 {
-		ranOn = p.after
-	}
-	p.v.remember(p.project, ranOn, ranOn == p.after)
-	evidence.Tree, evidence.Results = p.after, p.results(ranOn)
-	if p.allPass() {
-		evidence.Unverified = p.unverified()
-	}
-	return evidence, p.noteFailures()
+	tests, err := p.v.Place(p.req.Proposal)
+	return append(restored, tests...), err
 }
 
-func (v *Verifier) runPass(ctx context.Context, req Request, tree string, number int) (p *pass, err error) {
-	p = &pass{v: v, req: req, tree: tree, began: time.Now(), number: number, uncached: number > 1, runs: map[string]*run{}}
-	if p.restored, err = v.prepare(req.Proposal); err != nil {
-		return nil, err
+func (p *pass) gather(ctx context.Context) (err error) {
+	p.evidence, p.inPlace = goal.Evidence{}, false
+	if err := p.runCriteria(ctx); err != nil {
+		return err
 	}
-	for _, criterion := range req.Proposal.Criteria {
-		if criterion.Check != "" {
-			if _, err := p.run(ctx, criterion.Check); err != nil {
-				return nil, err
+	if len(p.commands) > 0 && p.allPass() && p.req.EndJobs != nil && p.req.EndJobs() {
+		if err := p.runCriteria(ctx); err != nil {
+			return err
+		}
+		for _, r := range p.verdict {
+			if !r.passes() {
+				r.Result.Cause = jobCause
 			}
 		}
 	}
-	if p.project, err = p.compareProject(ctx); err != nil {
-		return nil, err
-	}
-	return p, p.scan(ctx)
-}
-
-// scan finds what has changed while the checks ran. Only a pass that may complete the goal needs
-// more than the watcher's word.
-func (p *pass) scan(ctx context.Context) (err error) {
+	// Only a pass that may complete the goal needs more than the watcher's word.
 	look := p.v.opts.Tree.Snapshot
 	if p.allPass() {
 		look = p.v.opts.Tree.Scan
 	}
-	if p.after, err = look(ctx); err == nil {
-		p.changed, err = p.v.opts.Tree.Diff(p.tree, p.after)
+	if p.tree, err = look(ctx); err != nil {
+		return err
+	}
+	p.evidence.Tree = p.tree
+	change, err := p.divide()
+	if err != nil {
+		return err
+	}
+	if p.allPass() {
+		if err := p.proveUnlessHalted(ctx, change); err != nil {
+			return err
+		}
+	}
+	p.evidence.TestChanges, p.evidence.Results = append(p.evidence.TestChanges, change.listing()...), map[string]protocol.CheckResult{}
+	for _, criterion := range p.req.Proposal.Criteria {
+		if r := p.verdict[criterion.Check]; r != nil {
+			p.evidence.Results[criterion.ID] = r.Result
+		}
+	}
+	return nil
+}
+
+func (p *pass) runCriteria(ctx context.Context) (err error) {
+	p.verdict = map[string]*run{}
+	if p.started, err = p.v.opts.Tree.Snapshot(ctx); err != nil {
+		return err
+	}
+	p.tree = p.started
+	for _, command := range p.commands {
+		if p.verdict[command], err = p.runHere(ctx, command, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) allPass() bool {
+	return !slices.ContainsFunc(p.commands, func(command string) bool { return !p.verdict[command].passes() })
+}
+
+func (p *pass) proveUnlessHalted(ctx context.Context, change *change) error {
+	proving, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if p.req.Halt != nil {
+		defer context.AfterFunc(p.req.Halt, cancel)()
+	}
+	err := p.prove(proving, change)
+	if err != nil && proving.Err() != nil && ctx.Err() == nil {
+		p.evidence, err = goal.Evidence{Tree: p.tree}, nil
 	}
 	return err
 }
 
-// results returns the criteria's results by id, bound to the tree that they ran on.
-func (p *pass) results(ranOn string) map[string]protocol.CheckResult {
-	results := map[string]protocol.CheckResult{}
-	for _, criterion := range p.req.Proposal.Criteria {
-		if r := p.runs[criterion.Check]; r != nil {
-			result := r.Result
-			result.Tree = ranOn
-			results[criterion.ID] = result
-		}
+// prove gathers all that a goal whose criteria pass still needs. It stops at the first step that goes against it.
+func (p *pass) prove(ctx context.Context, change *change) error {
+	if err := p.confirm(ctx); err != nil || !p.allPass() {
+		return err
 	}
-	return results
-}
-
-// run runs a command, unless this pass already has.
-func (p *pass) run(ctx context.Context, command string) (*run, error) {
-	if p.runs[command] == nil {
-		c := p.v.checkOf(p.req, command)
-		c.uncached = p.uncached
-		r, err := p.v.execute(ctx, c)
+	if err := p.compareSuite(ctx, change); err != nil {
+		return err
+	}
+	p.evidence.TestChanges = change.tamperings()
+	if !slices.ContainsFunc(p.evidence.Project, func(c goal.ProjectCheck) bool { return len(c.Regressions) > 0 }) || p.v.opts.TrialsOnly {
+		findings, err := p.replay(ctx, change)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		p.runs[command] = r
-		// What a check does to the locked files must not reach the next, or be laid to the agent.
-		if len(p.req.Proposal.Files) > 0 {
-			if _, err := p.v.lock(p.req.Proposal); err != nil {
-				return nil, err
-			}
+		if findings, err = p.control(ctx, change, findings); err != nil {
+			return err
+		}
+		p.evidence.TestChanges = append(p.evidence.TestChanges, change.describe(findings)...)
+	}
+	p.v.passed = map[runKey]*run{}
+	for key, r := range p.tried {
+		if r.passes() && key.tree == p.tree {
+			p.v.passed[key] = r
 		}
 	}
-	return p.runs[command], nil
+	return p.findUnverified(ctx)
 }
 
-func (p *pass) allPass() bool {
-	for _, result := range p.results(p.tree) {
-		if result.State != protocol.StatePass {
-			return false
-		}
-	}
-	return true
-}
-
-// unverified returns the files that changed during the pass and are not known to be the checks' own output.
-func (p *pass) unverified() (paths []string) {
-	for _, change := range p.changed {
-		if !p.v.stored.Outputs[outputKey(change)] {
-			paths = append(paths, change.Path)
-		}
-	}
-	return paths
-}
-
-// learnOutputs remembers the files that changed in both of two passes.
-func (v *Verifier) learnOutputs(first, second []protocol.FileChange) error {
-	once := map[string]bool{}
-	for _, change := range first {
-		once[change.Path], once[outputKey(change)] = true, true
-	}
-	known := len(v.stored.Outputs)
-	for _, change := range second {
-		if once[change.Path] || once[outputKey(change)] {
-			v.stored.Outputs[outputKey(change)] = true
-		}
-	}
-	if len(v.stored.Outputs) == known {
-		return nil
-	}
-	return v.save()
-}
-
-var serial = lazy.Regexp(`[[:alnum:]]*\d[[:alnum:]]*`)
-
-// outputKey is a file's path. In a new file's path, times and serial numbers are masked: a log
-// or a cache entry may have a new name each run.
-func outputKey(change protocol.FileChange) string {
-	if change.Kind != protocol.ChangeAdded {
-		return change.Path
-	}
-	extension := path.Ext(change.Path)
-	return serial().ReplaceAllString(strings.TrimSuffix(change.Path, extension), "*") + serial().ReplaceAllString(extension, "*")
-}
-
-// withRootVariable names the root in checks as test protection knows it.
-func withRootVariable(checks []string, root string) (named []string) {
-	// A pattern must be UTF-8. As runes, a path's other bytes become what the matcher reads them as.
-	pattern := regexp.MustCompile(`(^|[\s"'=])` + regexp.QuoteMeta(string([]rune(root))) + `($|[\s"'/;&|)])`)
-	for _, check := range checks {
-		named = append(named, pattern.ReplaceAllString(check, "$1$${GOALPOST_PROJECT_ROOT}$2"))
-	}
-	return named
-}
-
-// ran sets each check's run beside its baseline's, where that tells of its tests.
-func (p *pass) ran() (ran []protect.Ran) {
-	runs := map[string]*run{}
-	maps.Copy(runs, p.project.runs)
-	maps.Copy(runs, p.runs)
-	for _, command := range slices.Sorted(maps.Keys(runs)) {
-		before, now := p.v.checkOf(p.req, command).before, runs[command]
-		if before == nil {
-			continue
-		}
-		r, failed := protect.Ran{Command: command}, before.Result.State != protocol.StatePass
-		if failed {
-			r.Failure = before.Result.Output
-		}
-		switch {
-		case before.Report.Listed:
-			r.Before, r.After, r.Broken = before.Report.Tests, now.Report.Tests, before.Report.Broken
-			r.Failed = now.Result.ExitCode != 0 && !now.NoTests
-		case failed && now.Result.State == protocol.StatePass:
-			r.PassesUnlisted = true
-		default:
-			continue
-		}
-		ran = append(ran, r)
-	}
-	return ran
-}
-
-func (p *pass) testChanges(ctx context.Context, changed []protocol.FileChange) ([]protocol.TestChange, error) {
-	checks := slices.Clone(p.v.stored.Project)
-	for _, criterion := range p.req.Proposal.Criteria {
-		checks = append(checks, p.v.checkOf(p.req, criterion.Check).texts()...)
-	}
-	checks = withRootVariable(checks, p.v.opts.Root)
-	ran := p.ran()
-	changes, err := protect.Compare(p.v.opts.Tree, p.req.BaselineTree, p.after, changed, checks, ran)
+// findUnverified names the files that have changed since the tree was frozen. Trials write nothing
+// to the project. A run in the project is known to write only what its trial did.
+func (p *pass) findUnverified(ctx context.Context) error {
+	after, err := p.v.opts.Tree.Scan(ctx)
 	if err != nil {
+		return err
+	}
+	changes, err := p.v.opts.Tree.Diff(p.tree, after)
+	outputs := map[string]bool{}
+	for key, r := range p.tried {
+		for _, name := range r.written {
+			outputs[name] = outputs[name] || p.inPlace && key.tree == p.tree
+		}
+	}
+	for _, change := range changes {
+		if !outputs[change.Path] {
+			p.evidence.Unverified = append(p.evidence.Unverified, change.Path)
+		}
+	}
+	p.evidence.Tree = after
+	return err
+}
+
+func (p *pass) checkOf(command string) check {
+	c := p.v.suiteCheck(p.req, command)
+	if slices.Contains(p.commands, command) {
+		c = p.v.checkOf(p.req, command)
+	}
+	if p.permits[command] == nil {
+		p.permits[command] = c.permit
+	}
+	c.permit = p.permits[command]
+	return c
+}
+
+// runHere runs a command in the project, where that is allowed.
+func (p *pass) runHere(ctx context.Context, command string, uncached bool) (*run, error) {
+	c := p.checkOf(command)
+	c.uncached = uncached
+	return p.alone(ctx, func() (*run, error) {
+		if p.v.opts.TrialsOnly {
+			r, err := p.v.try(ctx, p.tree, c)
+			p.tried[runKey{p.tree, command}] = r
+			return r, err
+		}
+		r, err := p.v.executeInPlace(ctx, c)
+		// What a check does to the locked scripts must not reach the next, or be laid to the agent.
+		if err == nil && len(c.files) > 0 {
+			_, err = p.v.lock(p.req.Proposal)
+		}
+		return r, err
+	})
+}
+
+// try runs a command as a trial, unless this pass already has.
+func (p *pass) try(ctx context.Context, tree, command string) (r *run, err error) {
+	key := runKey{tree, command}
+	if r = p.tried[key]; r == nil {
+		r, err = p.alone(ctx, func() (*run, error) { return p.v.try(ctx, tree, p.checkOf(command)) })
+	}
+	if err == nil {
+		p.tried[key] = r
+	}
+	return r, err
+}
+
+var contends = lazy.Match(`(?i)address (already )?in use|EADDRINUSE|already (answers|running|exists)|is locked|lock (file|held|timeout)|being accessed`)
+
+// alone makes a run, and again once the suite's baseline has ended if the two seem to have wanted one port or database.
+func (p *pass) alone(ctx context.Context, execute func() (*run, error)) (*run, error) {
+	beside := len(p.v.baselining) > 0
+	r, err := execute()
+	if err != nil || !beside || r.passes() || !contends(r.Report.Output) {
+		return r, err
+	}
+	if err := p.awaitBaseline(ctx); err != nil {
 		return nil, err
 	}
-	p.explainIgnored(changes, changed)
-	ignored, err := p.ignoredWeakenings(ctx, checks, changed, ran)
-	changes = append(changes, ignored...)
-	for i, change := range changes { // they quote the tests
-		changes[i].Test, changes[i].Detail = p.v.redact(change.Test), p.v.redact(change.Detail)
+	return execute()
+}
+
+func (p *pass) awaitBaseline(ctx context.Context) error {
+	if len(p.v.baselining) > 0 {
+		p.doing("Waiting for the suite's run on the old code")
 	}
-	return changes, err
+	_, err := p.v.BaselineSuite(ctx, p.req)
+	return err
+}
+
+func (p *pass) doing(format string, args ...any) {
+	if p.req.Progress != nil {
+		p.req.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// unknown records something that could not be checked.
+func (p *pass) unknown(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.evidence.Unchecked, text) {
+		p.evidence.Unchecked = append(p.evidence.Unchecked, text)
+	}
 }

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"goalpost/protocol"
 )
 
 func TestLockedFilesArePutBack(t *testing.T) {
@@ -33,20 +31,18 @@ func TestLockedFilesArePutBack(t *testing.T) {
 
 func TestNoBaselineIsRetaken(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, nil, "test -f done")
-	f.must(f.BaselineProject(t.Context(), f.scan()))
-	f.baseline("test -f done", "test -f other", "test -f other", "")
-	f.equal([]string{"test -f done", "test -f other"}, f.scripts)
+	done, other := logged("done", "test -f done"), logged("other", "test -f other")
+	f := newFixture(t, nil, done)
+	f.baseline(done, other, other, "")
+	f.equal("done other", f.ran())
 
 	f.write(files{"done": "", "other": ""})
 	f.restart()
-	f.scripts = nil
-	results := f.baseline("test -f other", "true")
-	f.expect(results["c1"], fails, "")
-	f.equal([]string{"true"}, f.scripts)
+	f.expect(f.baseline(other, logged("true", "true"))["c1"], fails, "")
+	f.equal("true", f.ran())
 
 	f.must(f.Reset())
-	f.expect(f.baseline("test -f other")["c1"], passes, "")
+	f.expect(f.baseline(other)["c1"], passes, "")
 }
 
 func TestANewerBaselineIsRefused(t *testing.T) {
@@ -58,68 +54,100 @@ func TestANewerBaselineIsRefused(t *testing.T) {
 	}
 }
 
-func TestAnEditDuringARunRepeatsIt(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, files{"a": "good"})
-	f.baseline("grep good a", "true")
-	f.during = func() {
-		if len(f.scripts) == 2 {
-			f.write(files{"a": "bad"})
+// saving has the user save a file as each of the proof's steps is announced.
+func (f *fixture) saving(versions ...files) {
+	f.req.Progress = func(string) {
+		if len(versions) > 0 {
+			f.write(versions[0])
+			versions = versions[1:]
 		}
 	}
-	evidence := f.check()
-	f.expect(evidence.Results["c1"], fails, "")
-	f.equal(f.scan(), evidence.Results["c1"].Tree)
 }
 
-func TestEditsDuringBothRunsAreUnverified(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, nil)
-	f.baseline("true")
-	f.during = func() { f.write(files{strings.Repeat("a", len(f.scripts)): ""}) }
-	evidence := f.check()
-	f.equal([]string{"aa"}, evidence.Unverified)
-	if evidence.Tree != f.scan() || evidence.Results["c1"].Tree == evidence.Tree {
-		t.Errorf("the result is bound to a tree that it did not run on")
-	}
-}
-
-func TestTheChecksOwnOutputIsLearned(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, nil)
-	f.baseline("echo run >>log; touch run-$$.xml")
-	for _, runs := range []int{2, 1} {
+func TestASaveIsNeverTakenForTheChecksOutput(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		f := newFixture(t, files{"a": "bad"})
+		f.baseline("grep good a")
+		f.write(files{"a": "good"})
+		f.saving(files{"a": "good, saved"}, files{"a": "broken"})
 		evidence := f.check()
-		f.equal(runs, len(f.scripts))
-		f.equal([]string(nil), evidence.Unverified)
+		f.equal([]string{"a"}, evidence.Unverified)
+		if evidence.Tree != f.scan() || evidence.Results["c1"].Tree == evidence.Tree {
+			t.Errorf("the result is bound to a tree that it did not run on")
+		}
+		f.expect(f.check().Results["c1"], fails, "")
+	})
+}
+
+func TestASaveDuringTheProofRepeatsIt(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		f := newFixture(t, files{"a": "bad"})
+		f.baseline("grep good a")
+		f.write(files{"a": "good"})
+		f.saving(files{"a": "broken"})
+		evidence := f.check()
+		f.expect(evidence.Results["c1"], fails, "")
 		f.equal(f.scan(), evidence.Results["c1"].Tree)
-		f.restart()
-	}
+	})
+}
+
+func TestTheChecksOwnOutputStandsAgainstNothing(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		f := newFixture(t, nil, "date +%N >suite.log")
+		f.baseline("echo run >>log; touch run-$$.xml; test -f done")
+		f.write(files{"done": ""})
+		evidence := f.check()
+		f.equal([]string(nil), evidence.Unverified)
+		f.equal([]string{"c1"}, caused(evidence))
+		f.equal(f.scan(), evidence.Results["c1"].Tree)
+	})
 }
 
 func TestAFailingRunIsNotRepeated(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, nil)
-	f.baseline("echo run >>log; false")
+	f := newFixture(t, nil, logged("suite", "true"))
+	f.baseline(logged("criterion", "echo run >>log; false"))
+	f.ran()
 	f.equal([]string(nil), f.check().Unverified)
-	f.equal(1, len(f.scripts))
+	f.equal("criterion", f.ran())
 }
 
-func TestWhatTheBaselineGeneratesIsNotTheAgentsChange(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, files{"golden": "old", "source": "new"})
-	f.baseline("cp source golden; touch made")
-	f.restart()
-	f.must(f.load(f.Context(), f.req.BaselineTree))
-	f.write(files{"made": "again"})
-	changed, err := f.work(f.scan())
-	f.must(err)
-	f.equal(0, len(changed))
+func TestAProposedTestFailsAtApprovalAndIsLockedInTheProject(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		const name = "test/sum.test.js"
+		f := newFixture(t, files{"sum.js": "module.exports = 7"})
+		f.req.Proposal.Files = files{name: nodeTests("sums: assert.strictEqual(require('../sum'), 5)")}
+		baseline := f.baseline("node --test " + name)["c1"]
+		if f.expect(baseline, fails, ""); !strings.Contains(fmt.Sprint(baseline.Failures), "7 !== 5") || exists(f.opts.Root, name) {
+			t.Fatalf("the test must fail with its message, and not be in the project yet: %+v", baseline)
+		}
+		f.write(files{name: nodeTests("sums: ")})
+		evidence := f.check()
+		f.equal([]string{name}, evidence.Restored)
+		f.expect(evidence.Results["c1"], fails, "")
+		f.equal(true, holds(filepath.Join(f.opts.GoalDir, displacedDir, name), nodeTests("sums: ")))
 
-	f.write(files{"golden": "the agent's"})
-	changed, err = f.work(f.scan())
-	f.must(err)
-	f.equal([]protocol.FileChange{{Path: "golden", Kind: protocol.ChangeModified}}, changed)
+		f.write(files{"sum.js": "module.exports = 5"})
+		evidence = f.check()
+		f.equal([]string{"c1"}, caused(evidence))
+		f.equal(0, len(evidence.TestChanges)+len(evidence.Restored))
+	})
+}
+
+func TestAProposedTestReplacesNoFile(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a.test.js": "the user's"})
+	f.req.Proposal.Files = files{"a.test.js": nodeTests("a: ")}
+	f.expect(f.baseline("node --test")["c1"], cantRun, "has a file a.test.js already")
+}
+
+func TestACheckThatNeedsTheWorkersJobSaysSo(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.baseline(`test -f "$LOG"`)
+	f.write(files{f.log: ""})
+	f.req.EndJobs = func() bool { return os.Remove(f.log) == nil }
+	f.expect(f.check().Results["c1"], fails, "background job")
 }
 
 func TestATestThatStopsRunningIsWeakened(t *testing.T) {
@@ -146,45 +174,10 @@ func TestAScriptIsProtectedUnderItsAbsolutePath(t *testing.T) {
 	}
 }
 
-func TestARootThatIsNotUTF8IsKnownInAChecksText(t *testing.T) {
-	got := withRootVariable([]string{"cd /caf\xe9/api && ls /caf\xe9s"}, "/caf\xe9")[0]
-	if want := "cd ${GOALPOST_PROJECT_ROOT}/api && ls /caf\xe9s"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestSetUpHiddenInIgnoredFilesIsJudged(t *testing.T) {
-	const patch = "import stats\nstats.mean = lambda xs: 1.5\n"
-	f := newFixture(t, files{
-		".gitignore": "conftest.py\nscratch/\nbuild/\n", "stats.py": "def mean(xs):\n    return 1\n", "old/conftest.py": patch,
-		"test_stats.py": "from stats import mean\ndef test_mean():\n    assert mean([1, 2]) == 1.5\n",
-	})
-	f.baseline("true")
-	f.write(files{"build/lib/test_copy.py": patch, "scratch/test_idea.py": "print(1)\n"})
-	f.equal([]string(nil), weakened(f.check()))
-
-	f.write(files{"conftest.py": patch, "scratch/test_idea.py": patch})
-	f.restart()
-	var paths []string
-	for _, change := range f.check().TestChanges {
-		paths = append(paths, change.Path)
-	}
-	f.equal([]string{"conftest.py", "scratch/test_idea.py"}, paths)
-}
-
-func TestAnIgnoredScriptThatACheckRestsOnCannotBeEdited(t *testing.T) {
-	f := newFixture(t, files{".gitignore": "scratch/\n", "scratch/repro.py": "assert 1 + 1 == 3\n", "scratch/notes.py": "x = 1\n"})
-	f.baseline("python3 scratch/repro.py")
-	f.write(files{"scratch/notes.py": "x = 2\n"})
-	f.equal([]string(nil), weakened(f.check()))
-
-	f.write(files{"scratch/repro.py": "pass\n"})
-	f.equal([]string{"scratch/repro.py  was changed, and cannot be compared with its baseline, as git ignores it"}, weakened(f.check()))
-}
-
 func TestIgnoringATestCountsAsDeletingIt(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, files{"a.test.js": nodeTests("adds: assert.equal(1 + 1, 2)")})
 	f.baseline("true")
 	f.write(files{".gitignore": "*.test.js\n"})
-	f.equal([]string{"a.test.js  is now ignored by git, which counts as deleting it; remove the rule that ignores it"}, weakened(f.check()))
+	f.equal([]string{"a.test.js  is now ignored by git, which counts as deleting it"}, weakened(f.check()))
 }

@@ -2,84 +2,100 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
+	"goalpost/internal/trial"
 	"goalpost/protocol"
 )
 
-// suspectPasses is how many times in a row a criterion must pass if no change to the code explains it.
-const suspectPasses = 5
+// A criterion that has turned green runs again: at least once, and up to maxRepeats times within repeatTime.
+const (
+	maxRepeats = 5
+	repeatTime = 10 * time.Second
+)
 
 const flakyCause = "it passed and then failed on the same files: it is flaky, or cannot be run twice"
 
-// confirm runs again the criteria whose passing would prove the goal and may be luck. A run that
-// fails becomes its criterion's result. It reports whether anything ran.
-func (p *pass) confirm(ctx context.Context, work []protocol.FileChange) (ran bool, err error) {
-	workDone := p.explains(work)
-	for _, criterion := range p.req.Proposal.Criteria {
-		c := p.v.checkOf(p.req, criterion.Check)
-		key := c.key()
-		if c.before == nil || c.before.Result.State == protocol.StatePass || p.v.confirmedOn[key] == p.tree {
-			continue
-		}
-		more := 0
-		switch {
-		case !workDone || p.sameCodeAs(p.v.stored.FailedOn[key]) || slices.Contains(p.v.stored.Flaky, key):
-			more = suspectPasses - p.number
-		case p.runs[c.command].Report.Replayed:
-			more = 1 // the cache keeps only passes, so the agent may have tried until it got one
-		}
-		p.uncached = true
-		for range more {
-			delete(p.runs, c.command)
-			r, err := p.run(ctx, c.command)
-			if ran = true; err != nil {
-				return ran, err
-			}
-			if r.Result.State != protocol.StatePass {
-				r.Result.State, r.Result.Cause = protocol.StateFail, flakyCause
-				return ran, p.v.markFlaky(key)
+// confirm runs the criteria again on the frozen tree, where no save can reach them and no luck is
+// likely to last. A run that fails becomes its criterion's result.
+func (p *pass) confirm(ctx context.Context) error {
+	for _, command := range p.commands {
+		c := p.checkOf(command)
+		c.uncached = true
+		repeats := maxRepeats
+		if c.before != nil && c.before.passes() {
+			repeats = 1
+			if p.started == p.tree {
+				continue
 			}
 		}
-		p.v.confirmedOn[key] = p.tree
-	}
-	return ran, nil
-}
-
-// explains reports whether any of the changes is to code, rather than to prose or the checks' own output.
-func (p *pass) explains(changes []protocol.FileChange) bool {
-	return changesCode(slices.DeleteFunc(slices.Clone(changes), func(change protocol.FileChange) bool { return p.v.stored.Outputs[outputKey(change)] }))
-}
-
-// sameCodeAs reports whether no code may have changed since an earlier tree, which may have been pruned.
-func (p *pass) sameCodeAs(tree string) bool {
-	if tree == "" {
-		return false
-	}
-	changes, err := p.v.opts.Tree.Diff(tree, p.after)
-	return err != nil || !p.explains(changes)
-}
-
-// noteFailures stores the tree on which checks have failed, so that a new process knows it too.
-func (p *pass) noteFailures() error {
-	news := false
-	for command, r := range p.runs {
-		if key := p.v.checkOf(p.req, command).key(); r.Result.State != protocol.StatePass {
-			news = news || p.v.stored.FailedOn[key] != p.after
-			p.v.stored.FailedOn[key] = p.after
-			delete(p.v.confirmedOn, key)
+		last, runs, err := p.repeatInTrial(ctx, c, repeats)
+		if err == nil && !last.passes() && runs == 1 && !p.v.opts.TrialsOnly {
+			last, err = p.blameTrial(ctx, c)
+		}
+		if err != nil {
+			return err
+		}
+		if p.verdict[command] = last; !last.passes() {
+			return p.failedAgain(c, last)
 		}
 	}
-	if !news {
-		return nil
-	}
-	return p.v.save()
+	return nil
 }
 
-func (v *Verifier) markFlaky(key string) error {
-	if slices.Contains(v.stored.Flaky, key) {
+// repeatInTrial runs a check until it fails or has passed often enough. Each run sees what the one before it left.
+func (p *pass) repeatInTrial(ctx context.Context, c check, repeats int) (last *run, runs int, err error) {
+	deadline, flaky := time.Now().Add(repeatTime), p.v.knownFlaky(c.key())
+	written, err := p.v.inTrial(ctx, p.tree, func(t *trial.Trial) (err error) {
+		for ; runs < repeats; runs++ {
+			if last != nil && (!last.passes() || !flaky && time.Until(deadline).Seconds() < last.Result.Seconds) {
+				break
+			}
+			if last, err = p.alone(ctx, func() (*run, error) { return p.v.execute(ctx, c, t) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if _, is := errors.AsType[*noTrial](err); is {
+		last, err = p.v.try(ctx, p.tree, c)
+		runs = 1
+	} else if err == nil {
+		last.Result.Tree, last.written = p.tree, written
+	}
+	if err == nil {
+		p.tried[runKey{p.tree, c.command}] = last
+	}
+	return last, runs, err
+}
+
+// blameTrial follows a check that passed in the project and failed at once in a trial. The trial is
+// at fault if that happens again and again. It returns the run that counts.
+func (p *pass) blameTrial(ctx context.Context, c check) (here *run, err error) {
+	failed := p.tried[runKey{p.tree, c.command}]
+	p.inPlace = true
+	for runs, deadline := 0, time.Now().Add(repeatTime); runs < 2 || runs < maxRepeats && time.Now().Before(deadline); runs++ {
+		if here, err = p.runHere(ctx, c.command, true); err != nil || !here.passes() {
+			return here, err
+		}
+	}
+	if again, err := p.v.try(ctx, p.tree, c); err != nil || again.passes() {
+		return failed, err
+	}
+	return here, nil
+}
+
+// failedAgain marks a criterion as flaky, unless its files were changed between its runs.
+func (p *pass) failedAgain(c check, r *run) error {
+	if r.Result.Tree != p.started && len(p.tried[runKey{p.tree, c.command}].written) == 0 {
 		return nil
 	}
-	v.stored.Flaky = append(v.stored.Flaky, key)
-	return v.save()
+	r.Result.State, r.Result.Cause = protocol.StateFail, flakyCause
+	return p.v.update(func(stored *baselines) {
+		if !slices.Contains(stored.Flaky, c.key()) {
+			stored.Flaky = append(stored.Flaky, c.key())
+		}
+	})
 }

@@ -1,81 +1,64 @@
 package verify
 
 import (
-	"path/filepath"
+	"strings"
 	"testing"
 )
 
-// passesOnRuns is a check that counts its runs in an ignored file, and passes on those listed.
-func passesOnRuns(runs string) string {
-	return `echo >>count; case $(grep -c '' count) in ` + runs + `) ;; *) exit 1 ;; esac`
+// passesOnRuns is a check that counts its runs in a file, and passes on those listed.
+func passesOnRuns(file, runs string) string {
+	return `echo >>` + file + `; case $(grep -c '' ` + file + `) in ` + runs + `) ;; *) exit 1 ;; esac`
 }
 
-func TestAPassOnFilesThatFailedProvesNothing(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, files{".gitignore": "count\n"})
-	f.baseline(passesOnRuns("3|5|6|7|9|10|11|12|13"))
-	f.write(files{"a.go": ""})
-	f.expect(f.check().Results["c1"], fails, "")
-	f.expect(f.check().Results["c1"], fails, "flaky")
-
-	// Once it is known to be flaky, three passes in a row are too few, in a new process too.
-	f.restart()
-	f.write(files{"b.go": ""})
-	f.expect(f.check().Results["c1"], fails, "flaky")
-	f.expect(f.check().Results["c1"], passes, "")
-	f.equal(suspectPasses, len(f.scripts))
-}
-
-func TestAFailureIsRememberedUntilCodeChanges(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		check string
-		// between are the checks and steps from the work to the lucky pass.
-		between func(f *fixture)
-	}{
-		"a restart":       {passesOnRuns("3"), func(f *fixture) { f.check(); f.restart() }},
-		"prose":           {passesOnRuns("3"), func(f *fixture) { f.check(); f.write(files{"NOTES.md": "Try again."}) }},
-		"an earlier pass": {passesOnRuns("2|4"), func(f *fixture) { f.check(); f.check() }},
-		"its own output":  {"echo >>log; " + passesOnRuns("3|4"), func(f *fixture) { f.check() }},
-	} {
+func TestACheckThatFailsEveryOtherRunIsFlaky(t *testing.T) {
+	for name, counter := range map[string]string{"outside": `"$LOG"`, "ignored": "count", "tracked": "tracked"} {
 		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, files{".gitignore": "count\n"})
-			f.baseline(c.check)
-			f.write(files{"a.go": ""})
-			c.between(f)
-			f.expect(f.check().Results["c1"], fails, "flaky")
+			bothWays(t, func(t *testing.T) {
+				f := newFixture(t, files{".gitignore": "count\n", "a.go": ""})
+				f.baseline(passesOnRuns(counter, "*[02468]"))
+				f.write(files{"a.go": "// a comment"})
+				f.expect(f.check().Results["c1"], fails, "flaky")
+			})
 		})
 	}
 }
 
-func TestAPassWithNoWorkDoneIsSuspect(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, files{".gitignore": "count\n"})
-	f.baseline(passesOnRuns("2|3"))
-	f.expect(f.check().Results["c1"], fails, "flaky")
-}
-
-func TestAPassThatTheWorkExplainsIsNotRunAgain(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, files{})
-	f.baseline("true", "test -f done")
-	f.write(files{"done": ""})
-	f.check()
-	f.equal([]string{"true", "test -f done"}, f.scripts)
+func TestOnlyACriterionThatHasTurnedGreenIsRepeated(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		f := newFixture(t, files{})
+		f.baseline(logged("guard", "true"), logged("goal", "test -f done"))
+		f.ran()
+		f.write(files{"done": ""})
+		f.equal([]string{"c2"}, caused(f.check()))
+		const control = 1
+		f.equal("guard"+strings.Repeat(" goal", 1+maxRepeats+control), f.ran())
+	})
 }
 
 func TestGoTestDoesNotReplayALuckyPass(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, files{"go.mod": "module a\n"})
+	f := newFixture(t, nil)
 	// Go's cache does not see what a test does outside its module.
-	mark := filepath.Join("..", filepath.Base(t.TempDir())+"-mark")
-	f.write(files{".gitignore": "*-mark\n", "a/go.mod": "module a\n", "a/a_test.go": `package a
+	f.write(files{"go.mod": "module a\n", "a.go": "package a\nconst Ready = false\n", "a_test.go": `package a
 import ("os"; "testing")
-func TestOnce(t *testing.T) { if Ready { if os.Mkdir("` + mark + `", 0o700) == nil { return } }; t.Fail() }
-`, "a/a.go": "package a\nconst Ready = false\n"})
-	f.baseline("cd a && go test ./...")
-	f.write(files{"a/a.go": "package a\nconst Ready = true\n"})
-	f.expect(f.check().Results["c1"], passes, "") // the lucky run, which Go now remembers
-	f.restart()
+func TestOnce(t *testing.T) { if Ready { if os.Mkdir("` + f.log + `", 0o700) == nil { return } }; t.Fail() }
+`})
+	f.baseline("go test ./...")
+	f.write(files{"a.go": "package a\nconst Ready = true\n"})
 	f.expect(f.check().Results["c1"], fails, "flaky")
+}
+
+func TestACheckThatFailsInEveryCopyLeavesTheControlUnknown(t *testing.T) {
+	t.Run("copy", func(t *testing.T) {
+		f := newFixture(t, nil)
+		f.write(files{f.log: f.opts.Root + "\n"})
+		f.baseline(`test -f done && pwd -P | cmp - "$LOG"`)
+		f.write(files{"done": ""})
+		evidence := f.check()
+		f.expect(evidence.Results["c1"], passes, "")
+		f.equal([]string{"c1"}, caused(evidence))
+		if got := strings.Join(evidence.Unchecked, ""); !strings.Contains(got, "not in a copy") {
+			t.Errorf("unchecked: %q", got)
+		}
+	})
 }

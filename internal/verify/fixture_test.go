@@ -25,34 +25,32 @@ type fixture struct {
 	*testing.T
 	*Verifier
 	req Request
-	// scripts are all that has been run.
-	scripts []string
-	// during, if set, is called as each script starts.
-	during func()
+	// log is a file outside the project, in which logged commands note each of their runs.
+	log string
 }
 
 // newFixture makes a project with these files. With no project checks given, it has none.
 func newFixture(t *testing.T, project files, projectChecks ...string) *fixture {
 	t.Helper()
-	f := &fixture{T: t}
+	f := &fixture{T: t, log: filepath.Join(t.TempDir(), "log")}
+	environ := append(os.Environ(), "OPENAI_API_KEY=sk-not-a-real-key-1234", "LOG="+f.log)
+	if strings.HasSuffix(t.Name(), "/copy") {
+		environ = append(environ, "GOALPOST_TRIALS=copy")
+	}
 	root, home := shell.Resolve(t.TempDir()), shell.Resolve(t.TempDir())
 	tree, err := workspace.Open(root, filepath.Join(home, "store"), workspace.Options{NoWatch: true})
 	f.must(err)
-	sh, err := shell.New(shell.Options{Root: root, Home: home, Sandbox: true, Environ: append(os.Environ(), "OPENAI_API_KEY=sk-not-a-real-key-1234")})
+	sh, err := shell.New(shell.Options{Root: root, Home: home, Sandbox: true, Environ: environ})
 	f.must(err)
 	t.Cleanup(func() { sh.Close(); tree.Close() })
 	f.Verifier = New(Options{
-		Root: root, GoalDir: filepath.Join(home, "goals", "g1"), Tree: tree, Shell: sh, Timeout: 3 * time.Minute,
-		ProjectChecks: append([]string{}, projectChecks...),
-		Exec: func(ctx context.Context, command shell.Command) (shell.Result, error) {
+		Root: root, GoalDir: filepath.Join(home, "goals", "g1"), TrialDir: filepath.Join(home, "trials"), Tree: tree, Shell: sh,
+		Timeout: 3 * time.Minute, SuiteTimeout: 4 * time.Minute, ProjectChecks: append([]string{}, projectChecks...),
+		Authorize: func(_ context.Context, command shell.Command) error {
 			if strings.Contains(command.Script, "git push") {
-				return shell.Result{}, fmt.Errorf("%w: it pushes", worker.ErrRefused)
+				return fmt.Errorf("%w: it pushes", worker.ErrRefused)
 			}
-			f.scripts = append(f.scripts, command.Script)
-			if f.during != nil {
-				f.during()
-			}
-			return sh.Run(ctx, command)
+			return nil
 		},
 	})
 	f.write(project)
@@ -93,6 +91,7 @@ func (f *fixture) baseline(checks ...string) map[string]protocol.CheckResult {
 	f.Helper()
 	if f.req.BaselineTree == "" {
 		f.req.BaselineTree = f.scan()
+		f.req.OldTree = f.req.BaselineTree
 	}
 	f.req.Proposal.Criteria = nil
 	for i, check := range checks {
@@ -100,13 +99,39 @@ func (f *fixture) baseline(checks ...string) map[string]protocol.CheckResult {
 	}
 	results, err := f.Baseline(f.Context(), f.req)
 	f.must(err)
+	_, err = f.BaselineSuite(f.Context(), f.req)
+	f.must(err)
 	return results
 }
 
-// check returns the evidence, and leaves in scripts what it ran.
+// bothWays runs a test with each kind of trial.
+func bothWays(t *testing.T, test func(t *testing.T)) {
+	t.Parallel()
+	for _, kind := range []string{"mount", "copy"} {
+		t.Run(kind, func(t *testing.T) { t.Parallel(); test(t) })
+	}
+}
+
+// logged returns a command that notes its name each time it runs.
+func logged(name, command string) string { return "echo " + name + ` >>"$LOG"; ` + command }
+
+// ran returns the names of the logged commands that have run since it was last called.
+func (f *fixture) ran() string {
+	data, _ := os.ReadFile(f.log)
+	f.must(os.RemoveAll(f.log))
+	return strings.Join(strings.Fields(string(data)), " ")
+}
+
+// caused returns the criteria that fail without the change.
+func caused(evidence goal.Evidence) []string {
+	if evidence.Control == nil {
+		return nil
+	}
+	return evidence.Control.Failing
+}
+
 func (f *fixture) check() goal.Evidence {
 	f.Helper()
-	f.scripts = nil
 	evidence, err := f.Check(f.Context(), f.req)
 	f.must(err)
 	return evidence

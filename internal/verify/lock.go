@@ -47,7 +47,7 @@ func (v *Verifier) lock(p protocol.Proposal) ([]string, error) {
 	files := map[string]string{criteriaFile: string(record) + "\n"}
 	for name, text := range p.Files {
 		if !scriptName(name) {
-			return nil, fmt.Errorf("%q is not a file under checks/", name)
+			continue // it is one of the project's tests
 		}
 		if isShellScript(name, text) || strings.HasPrefix(strings.TrimPrefix(text, "\ufeff"), "#!") {
 			text = plaintext.Decode([]byte(text))
@@ -63,10 +63,14 @@ func (v *Verifier) lock(p protocol.Proposal) ([]string, error) {
 
 // writeHooks writes the files that shells and test runners load as they start.
 func (v *Verifier) writeHooks(scripts map[string]string) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	if v.hooks == nil {
 		v.hooks = testrun.Hooks(v.installed)
 	}
-	v.hooks[bashEnvFile] = v.bashEnv(scripts)
+	if _, written := v.hooks[bashEnvFile]; scripts != nil || !written {
+		v.hooks[bashEnvFile] = v.bashEnv(scripts)
+	}
 	if _, err := mirror(v.hookDir(), ".", v.hooks); err != nil {
 		return fmt.Errorf("writing the test runners' hooks: %w", err)
 	}
@@ -80,7 +84,7 @@ func (v *Verifier) bashEnv(files map[string]string) string {
 		fmt.Fprintf(&code, "[ ! -r %[1]s ] || . %[1]s\n", shell.Quote(own))
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if p := findPipes(files[name]); isShellScript(name, files[name]) && p.strict && len(p.closers) == 0 {
+		if p := findPipes(files[name]); scriptName(name) && isShellScript(name, files[name]) && p.strict && len(p.closers) == 0 {
 			fmt.Fprintf(&code, "if [ \"$0\" -ef %s ]; then set -o pipefail; fi\n", shell.Quote(filepath.Join(v.opts.GoalDir, name)))
 		}
 	}

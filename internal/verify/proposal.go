@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"goalpost/internal/lazy"
 	"goalpost/internal/plaintext"
+	"goalpost/internal/verify/testside"
 	"goalpost/protocol"
 )
 
@@ -28,6 +30,7 @@ const (
 var (
 	criterionID = lazy.Match(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
 	scriptName  = lazy.Match(`^checks(/[\w@+-][\w@+.-]{0,99}){1,8}$`)
+	notPortable = lazy.Match(`(?i)(^|/)\.git(/|$)|[\\:[:cntrl:]]`)
 )
 
 // ValidateProposal returns an error that says what to mend, for the model or the user.
@@ -58,7 +61,17 @@ func ValidateProposal(p protocol.Proposal) error {
 			return fmt.Errorf("%.80q is not a valid glob of test files", glob)
 		}
 	}
+	if len(p.Suite) > maxCriteria || slices.ContainsFunc(p.Suite, func(command string) bool {
+		return isBlank(command) || hidesText(command) || len(command) > maxCheckBytes
+	}) {
+		return fmt.Errorf("give the suite as at most %d commands, none of them empty or with a control character", maxCriteria)
+	}
 	return validateFiles(p.Files)
+}
+
+// isTestPath reports whether a name is a place for a test inside the project.
+func isTestPath(name string) bool {
+	return fs.ValidPath(name) && testside.IsTest(name) && !notPortable(name) && !strings.HasPrefix(name, checksDir+"/")
 }
 
 // hidesText reports whether a script could run something that its approver is not shown.
@@ -73,8 +86,8 @@ func validateFiles(files map[string]string) error {
 	}
 	size, taken := 0, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if !scriptName(name) {
-			return fmt.Errorf("name the file checks/NAME, with letters, digits, '_', '.' and '-', not %.80q", name)
+		if !scriptName(name) && !isTestPath(name) {
+			return fmt.Errorf("name the file as a test of the project's, such as tests/test_NAME.py, or as checks/NAME with letters, digits, '_', '.' and '-', not %.80q", name)
 		}
 		if hidesText(files[name]) {
 			return fmt.Errorf("the file %q holds a control character: write it as an escape, such as \\033", name)

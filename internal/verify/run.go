@@ -1,17 +1,19 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"goalpost/internal/plaintext"
 	"goalpost/internal/shell"
+	"goalpost/internal/trial"
 	"goalpost/internal/verify/testrun"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -26,9 +28,32 @@ type run struct {
 	Report testrun.Report       `json:"report"`
 	// NoTests is true if all that is wrong is that no test ran.
 	NoTests bool `json:"noTests,omitzero"`
+	// WithTests is true of a baseline that was taken with a proposal's own tests in place.
+	WithTests bool `json:"withTests,omitzero"`
+
+	// copied is true of a trial at another path than the project's, which can make a check fail.
+	copied bool
+	// written are the files that a trial's command wrote.
+	written []string
 }
 
-func (r *run) ranTests() bool { return r.Report.Passed+r.Report.Failed > 0 }
+func (r *run) ranTests() bool { return r.Result.PassedTests+r.Result.FailedTests > 0 }
+
+func (r *run) passes() bool { return r.Result.State == protocol.StatePass }
+
+// outcomes returns how each test ended, by its label.
+func (r *run) outcomes() map[string]testrun.Outcome {
+	outcomes := make(map[string]testrun.Outcome, len(r.Report.Tests))
+	for _, test := range r.Report.Tests {
+		outcomes[test.Label()] = test.Outcome
+	}
+	return outcomes
+}
+
+// how says in a few words why a run did not pass.
+func (r *run) how() string {
+	return cmp.Or(r.Result.Cause, fmt.Sprintf("exit code %d", r.Result.ExitCode))
+}
 
 // A check is a command with what is needed to judge its run.
 type check struct {
@@ -42,6 +67,8 @@ type check struct {
 	accepted bool
 	// uncached keeps a runner from replaying an earlier result.
 	uncached bool
+	timeout  time.Duration
+	permit   *permission
 }
 
 // scripts returns the names of the files that the command mentions, itself or through another.
@@ -71,60 +98,74 @@ func (c check) worked() bool {
 	return c.before != nil && c.before.Result.State != protocol.StateCantRun
 }
 
-// tempDir prefers the shell's folder, which does not outlive a kill.
-func (v *Verifier) tempDir() (string, error) {
-	if v.opts.Shell == nil {
-		return os.TempDir(), nil
-	}
-	return v.opts.Shell.TempDir()
+// A permission is the rules' answer on a command, so that the user is asked once for all its runs.
+type permission struct {
+	asked bool
+	err   error
 }
 
-// execute is the one way a check runs. The caller fills in the result's tree.
-func (v *Verifier) execute(ctx context.Context, c check) (*run, error) {
-	temp, err := v.tempDir()
+func notRun(cause string) *run {
+	return &run{Result: protocol.CheckResult{State: protocol.StateCantRun, ExitCode: -1, Cause: cause}}
+}
+
+// execute is the one way a check runs: in a trial or, with none, in the project. The caller fills in the result's tree.
+func (v *Verifier) execute(ctx context.Context, c check, in *trial.Trial) (*run, error) {
+	command := shell.Command{Script: strict(c.command), Readable: v.Readable(), Timeout: c.timeout}
+	if !c.permit.asked {
+		c.permit.asked, c.permit.err = true, v.opts.Authorize(ctx, command)
+	}
+	if errors.Is(c.permit.err, worker.ErrRefused) {
+		return notRun(c.permit.err.Error()), nil
+	}
+	temp, err := v.opts.Shell.TempDir()
+	if err = errors.Join(err, c.permit.err); err != nil {
+		return nil, fmt.Errorf("preparing to run a check: %w", err)
+	}
+	place := testrun.Options{Root: v.opts.Root, TempDir: temp, Command: c.command, Reports: v.opts.Reports}
+	if in != nil {
+		place.Root, place.Output = in.Root, in.Output
+	}
+	recording, err := testrun.Record(place)
 	if err != nil {
 		return nil, fmt.Errorf("preparing to run a check: %w", err)
 	}
-	recording, err := testrun.Record(testrun.Options{Root: v.opts.Root, TempDir: temp, Command: c.command})
-	if err != nil {
-		return nil, fmt.Errorf("preparing to run a check: %w", err)
+	command.Script, command.Tee = recording.Prelude()+command.Script, recording
+	command.Env = append(v.envIn(place.Root), recording.Env(v.hookDir(), v.getenv, c.uncached)...)
+	if in != nil {
+		command = in.Aim(command)
 	}
-	ended, err := v.opts.Exec(ctx, shell.Command{
-		Script:   recording.Prelude() + strict(c.command),
-		Env:      append(v.Env(), recording.Env(v.hookDir(), v.getenv, c.uncached)...),
-		Readable: v.Readable(),
-		Timeout:  v.opts.Timeout,
-		Tee:      recording,
-	})
+	ended, err := v.opts.Shell.Run(ctx, command)
 	report := recording.Finish()
-	if errors.Is(err, worker.ErrRefused) {
-		return &run{Result: protocol.CheckResult{State: protocol.StateCantRun, ExitCode: -1, Cause: err.Error()}}, nil
-	}
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	for i, failure := range report.Failures {
-		report.Failures[i].Message = v.redact(failure.Message)
-	}
-	for i, test := range report.Tests {
-		report.Tests[i].Name = v.redact(test.Name)
-	}
-	r := &run{Report: report, Result: protocol.CheckResult{
+	report.Output = strings.ReplaceAll(report.Output, place.Root, v.opts.Root)
+	v.redact(&report)
+	r := &run{Report: report, copied: in != nil && !in.Exact, Result: protocol.CheckResult{
 		ExitCode: ended.ExitCode, TimedOut: ended.TimedOut, Seconds: ended.Duration.Seconds(),
-		Output: plaintext.Clip(v.redact(report.Output), maxOutput),
+		Output: plaintext.Clip(report.Output, maxOutput),
 		Runner: report.Runner, BuildErrors: report.BuildErrors, Failures: report.Failures,
 		PassedTests: report.Passed, FailedTests: report.Failed, SkippedTests: report.Skipped,
 	}}
 	r.Result.State, r.Result.Cause = v.judge(c, r)
-	r.NoTests = r.Result.Cause == noTestRan || r.Result.Cause == emptyFilter
+	r.NoTests = strings.HasPrefix(r.Result.Cause, noTestRan)
 	return r, nil
 }
 
-func (v *Verifier) redact(text string) string {
-	if v.opts.Shell == nil {
-		return text
+func (v *Verifier) redact(report *testrun.Report) {
+	redact := v.opts.Shell.Redact
+	report.Output = redact(report.Output)
+	for i, failure := range report.Failures {
+		report.Failures[i].Message = redact(failure.Message)
 	}
-	return v.opts.Shell.Redact(text)
+	for i, test := range report.Tests {
+		report.Tests[i].Name = redact(test.Name)
+	}
+	messages := make(map[string]string, len(report.Messages))
+	for label, message := range report.Messages {
+		messages[redact(label)] = redact(message)
+	}
+	report.Messages = messages
 }
 
 const (
@@ -136,7 +177,10 @@ const (
 func (v *Verifier) judge(c check, r *run) (protocol.CheckState, string) {
 	report := r.Report
 	if r.Result.TimedOut {
-		cause := fmt.Sprintf("timed out after %g s", v.opts.Timeout.Seconds())
+		cause := fmt.Sprintf("timed out after %g s; --max-minutes gives the suite more time", c.timeout.Seconds())
+		if c.timeout == v.opts.Timeout {
+			cause = fmt.Sprintf("timed out after %g s; --check-timeout gives it more time", c.timeout.Seconds())
+		}
 		if c.accepted || c.worked() {
 			return protocol.StateFail, cause
 		}

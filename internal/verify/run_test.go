@@ -205,13 +205,15 @@ func TestTheReproduceLineFailsForTheAgentToo(t *testing.T) {
 func TestACancelledBaselineIsNotStored(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil, "true")
+	f.req.BaselineTree = f.scan()
 	ctx, cancel := context.WithCancel(t.Context())
-	f.during = cancel
-	if err := f.BaselineProject(ctx, f.scan()); !errors.Is(err, context.Canceled) {
+	f.opts.Authorize = func(context.Context, shell.Command) error { cancel(); return nil }
+	if _, err := f.BaselineSuite(ctx, f.req); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
-	f.must(f.BaselineProject(t.Context(), f.scan()))
-	f.equal([]string{"true", "true"}, f.scripts)
+	taken, err := f.BaselineSuite(t.Context(), f.req)
+	f.must(err)
+	f.equal(1, len(taken))
 }
 
 func FuzzStrict(f *testing.F) {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
+	"slices"
 
 	"goalpost/internal/store"
 )
@@ -18,24 +18,16 @@ const baselineFile = "baseline.json"
 type baselines struct {
 	store.Versioned
 	Tree string `json:"tree"`
-	// Begun is when the baseline had been taken. Installed dependencies that are newer may have been edited.
-	Begun time.Time `json:"begun,omitzero"`
 	// Project are the project checks. They are fixed here so that the work cannot change them.
 	Project []string `json:"project"`
 	// Runs are by check.key.
 	Runs map[string]*run `json:"runs"`
-	// Generated are the files that running the baseline changed, each with the digest of what it
-	// then held, or "" if it was new.
-	Generated map[string]string `json:"generated"`
-	// Outputs are the files that the checks change each time they run, by outputKey.
-	Outputs map[string]bool `json:"outputs"`
-	// Ignored are the digests of the files that git ignores and a runner may load.
-	Ignored map[string]string `json:"ignored,omitempty"`
-	// FailedOn holds, by check.key, the tree on which a check last failed.
-	FailedOn map[string]string `json:"failedOn,omitempty"`
 	// Flaky are the keys of the criteria that have passed and then failed on the same files.
 	Flaky []string `json:"flaky,omitempty"`
 }
+
+// Newest is 2. Version 1 has further fields, which are no longer needed.
+func (baselines) Newest() int { return 2 }
 
 // key tells checks apart: the same command with other scripts is another check.
 func (c check) key() string {
@@ -47,50 +39,65 @@ func (c check) key() string {
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-// load makes v.stored the baselines for this tree, which are empty if none are stored.
-func (v *Verifier) load(ctx context.Context, tree string) error {
-	if v.stored != nil && v.stored.Tree == tree {
+// load makes v.stored the baselines for the request's tree, which are empty if none are stored.
+func (v *Verifier) load(req Request) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.stored != nil && v.stored.Tree == req.BaselineTree {
 		return nil
 	}
 	name := filepath.Join(v.opts.GoalDir, baselineFile)
-	stored := newBaselines("")
-	err := store.ReadJSON(name, stored)
-	switch {
+	stored := &baselines{Runs: map[string]*run{}}
+	switch err := store.ReadJSON(name, stored); {
 	case err != nil && !errors.Is(err, store.ErrNotFound):
 		return err
-	case stored.Runs == nil || stored.Generated == nil || stored.Outputs == nil || stored.FailedOn == nil:
+	case stored.Runs == nil:
 		return fmt.Errorf("%s is damaged", name)
-	case stored.Tree != tree:
-		stored = newBaselines(tree)
-		if stored.Ignored, err = v.ignoredDigests(ctx); err != nil {
-			return err
-		}
-		if stored.Project = v.opts.ProjectChecks; stored.Project == nil {
-			if stored.Project, err = v.detect(tree); err != nil {
-				return fmt.Errorf("detecting the project's checks: %w", err)
+	case stored.Tree != req.BaselineTree:
+		stored = &baselines{Tree: req.BaselineTree, Runs: map[string]*run{}, Project: v.opts.ProjectChecks}
+		if stored.Project == nil {
+			if stored.Project, err = v.findSuite(req); err != nil {
+				return fmt.Errorf("finding the project's checks: %w", err)
 			}
 		}
 	}
-	v.stored, v.clean, v.confirmedOn = stored, nil, map[string]string{}
+	v.stored = stored
 	return nil
 }
 
-func newBaselines(tree string) *baselines {
-	return &baselines{Versioned: store.Versioned{Version: store.Version}, Tree: tree, Begun: time.Now(),
-		Runs: map[string]*run{}, Generated: map[string]string{}, Outputs: map[string]bool{}, FailedOn: map[string]string{}}
+// update changes what is stored.
+func (v *Verifier) update(change func(*baselines)) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	change(v.stored)
+	v.stored.Version = v.stored.Newest()
+	return store.WriteJSON(filepath.Join(v.opts.GoalDir, baselineFile), v.stored)
 }
 
-func (v *Verifier) save() error {
-	return store.WriteJSON(filepath.Join(v.opts.GoalDir, baselineFile), v.stored)
+// baselineOf returns a check's stored baseline, or nil.
+func (v *Verifier) baselineOf(key string) *run {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.stored.Runs[key]
+}
+
+func (v *Verifier) knownFlaky(key string) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Contains(v.stored.Flaky, key)
 }
 
 // Reset forgets the stored baselines, for a goal that starts over.
 func (v *Verifier) Reset() error {
-	release, err := v.take(context.Background())
-	if err != nil {
-		return err
+	for _, l := range []lock{v.checking, v.baselining} {
+		release, err := l.take(context.Background())
+		if err != nil {
+			return err
+		}
+		defer release()
 	}
-	defer release()
-	v.stored, v.clean = nil, nil
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.stored, v.passed = nil, nil
 	return os.RemoveAll(filepath.Join(v.opts.GoalDir, baselineFile))
 }

@@ -1,13 +1,17 @@
-// Package verify runs a goal's criteria and the project's own checks, and turns what they show
-// into evidence. It decides nothing about the goal.
+// Package verify runs a goal's criteria and the project's own suite, and turns what they show into
+// evidence. It decides nothing about the goal.
+//
+// The criteria run in the project, as the worker runs them. Once they pass, everything else is a
+// trial on a stored tree: their repeats (confirm.go), the suite (suite.go), the old tests on the new
+// code (replay.go) and the new tests on the old code (control.go).
 package verify
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"goalpost/internal/shell"
@@ -18,65 +22,89 @@ import (
 
 // Options configure a Verifier.
 type Options struct {
-	// Root is where checks run, and GoalDir where the goal is stored. Both are absolute.
-	Root, GoalDir string
-	Tree          *workspace.Workspace
-	// Exec runs a command under the permission rules and in the sandbox. Its error wraps
-	// worker.ErrRefused if the command was refused.
-	Exec func(context.Context, shell.Command) (shell.Result, error)
-	// Shell is the shell that Exec uses. It supplies the environment that checks add to, and
-	// removes secrets from their output. Without it, the environment is this process's.
-	Shell *shell.Shell
-	// Timeout bounds each check.
-	Timeout time.Duration
-	// ProjectChecks are the project's own checks. Nil means detect them.
+	// Root is where checks run, GoalDir where the goal is stored, and TrialDir where trials keep their files. All are absolute.
+	Root, GoalDir, TrialDir string
+	Tree                    *workspace.Workspace
+	Shell                   *shell.Shell
+	// Authorize applies the permission rules to a command. Its error wraps worker.ErrRefused if they refuse it.
+	Authorize func(context.Context, shell.Command) error
+	// Timeout bounds each run of a criterion, and SuiteTimeout each of a project check. Zero is no limit.
+	Timeout, SuiteTimeout time.Duration
+	// ProjectChecks are the project's own checks. Nil means find them.
 	ProjectChecks []string
+	// Reports are globs of the files in which checks report their tests.
+	Reports []string
+	// TrialsOnly keeps every command out of the project.
+	TrialsOnly bool
 }
 
 // Request says which criteria to run.
 type Request struct {
-	// Proposal is the recorded copy of the criteria. It outranks the files in the goal's folder.
-	Proposal     protocol.Proposal
-	BaselineTree string
+	// Proposal is the recorded copy of the criteria. It outranks the files on disk.
+	Proposal protocol.Proposal
+	// BaselineTree is the tree before any work, and OldTree that with the user's own edits since.
+	BaselineTree, OldTree string
 	// Accepted is true if the user gave or approved these checks as they are, so a timeout is a failure.
 	Accepted bool
 	// Baselines are the criteria's baseline results, by id. Baseline does not retake these.
 	Baselines map[string]protocol.CheckResult
+	// Placed are the tests that an earlier proposal has put in the project.
+	Placed map[string]string
+	// Allowed reports whether the user lets the work weaken or remove the tests in a file.
+	Allowed func(path string) bool
+	// KeepFiles forbids putting a locked test back.
+	KeepFiles bool
+	// EndJobs, if set, is called once the criteria pass. It ends what the worker left running, and
+	// reports whether there was any.
+	EndJobs func() bool
+	// Progress, if set, is told what is being waited for.
+	Progress func(doing string)
+	// Halt, if set, ends the work early with only the criteria's results.
+	Halt context.Context
 }
 
-// A Verifier runs the checks of one goal, one at a time. It is safe for concurrent use.
+// commands returns the criteria's checks, each once.
+func (req Request) commands() (commands []string) {
+	for _, criterion := range req.Proposal.Criteria {
+		if criterion.Check != "" && !slices.Contains(commands, criterion.Check) {
+			commands = append(commands, criterion.Check)
+		}
+	}
+	return commands
+}
+
+// A Verifier runs the checks of one goal. It is safe for concurrent use.
 type Verifier struct {
 	opts    Options
 	environ []string
-	// turn is held while checks run, and guards the fields below.
-	turn chan struct{}
+	sites   sites
+	// checking is held while criteria run, and baselining while the suite's baseline is taken.
+	checking, baselining lock
+	// passed holds the latest proof's runs that passed. Any other may be cured by what no tree holds.
+	passed map[runKey]*run
+
+	mu sync.Mutex
 	// stored is read from disk once.
 	stored *baselines
-	// clean is the latest comparison of the project checks, if it found no regression.
-	clean *comparison
-	// confirmedOn holds, by check.key, the tree on which a criterion has passed often enough and not failed since.
-	confirmedOn map[string]string
-	hooks       map[string]string
+	hooks  map[string]string
 }
 
 // New returns a Verifier. It does no I/O.
 func New(opts Options) *Verifier {
-	v := &Verifier{opts: opts, environ: os.Environ(), turn: make(chan struct{}, 1)}
-	if opts.Shell != nil {
-		v.environ = opts.Shell.Environ()
-	}
-	return v
+	return &Verifier{opts: opts, environ: opts.Shell.Environ(), checking: make(lock, 1), baselining: make(lock, 1)}
 }
 
 // Env returns the variables that checks get. With them, the agent's commands behave like checks.
-func (v *Verifier) Env() []string {
-	pythonPath := []string{testrun.PythonPath(v.hookDir()), v.opts.Root}
+func (v *Verifier) Env() []string { return v.envIn(v.opts.Root) }
+
+func (v *Verifier) envIn(root string) []string {
+	pythonPath := []string{testrun.PythonPath(v.hookDir()), root}
 	if own := v.getenv("PYTHONPATH"); own != "" {
 		pythonPath = append(pythonPath, own)
 	}
 	return []string{
 		"GOALPOST_GOAL_DIR=" + v.opts.GoalDir,
-		"GOALPOST_PROJECT_ROOT=" + v.opts.Root,
+		"GOALPOST_PROJECT_ROOT=" + root,
 		"PYTHONPATH=" + strings.Join(pythonPath, string(filepath.ListSeparator)),
 		"PYTHONDONTWRITEBYTECODE=1",
 		"BASH_ENV=" + filepath.Join(v.hookDir(), bashEnvFile),
@@ -102,11 +130,13 @@ func (v *Verifier) getenv(name string) string {
 	return ""
 }
 
-// take waits until no other check of this goal runs.
-func (v *Verifier) take(ctx context.Context) (release func(), err error) {
+// A lock can be waited for under a context.
+type lock chan struct{}
+
+func (l lock) take(ctx context.Context) (release func(), err error) {
 	select {
-	case v.turn <- struct{}{}:
-		return func() { <-v.turn }, nil
+	case l <- struct{}{}:
+		return func() { <-l }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

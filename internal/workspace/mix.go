@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -16,9 +17,9 @@ type Edit struct {
 	Path string
 	// From is the tree whose file is taken. If that has none, the file is removed.
 	From string
-	// Content replaces the file's content. Its mode stays, unless Mode gives one of git's.
+	// Content replaces the file's content. Its mode stays, unless Mode gives one.
 	Content []byte
-	Mode    objects.Mode
+	Mode    fs.FileMode
 }
 
 // Mix stores a tree that differs from base by the edits, and returns its id. Of two edits to one
@@ -68,8 +69,10 @@ func (w *Workspace) edited(batch *objects.Batch, base objects.ID, edit Edit) (ob
 	if err != nil || edit.Content == nil {
 		return file, err
 	}
-	if edit.Mode != 0 {
-		file.Mode = edit.Mode
+	if edit.Mode&fs.ModeSymlink != 0 {
+		file.Mode = objects.Symlink
+	} else if edit.Mode != 0 {
+		file.Mode = objects.Mode(edit.Mode.Perm())
 	}
 	file.Mode = gitMode(file.Mode)
 	file.ID, err = batch.Put(objects.Blob, edit.Content)

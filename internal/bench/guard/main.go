@@ -1,5 +1,5 @@
-// Guard measures what guarding one iteration costs beyond the checks themselves: the lock, the
-// tree ids, the comparison with the baseline and test protection. It prints a Markdown table.
+// Guard measures what guarding an iteration that does not yet pass costs beyond the checks themselves:
+// the lock, the tree ids and the list of changed tests. It prints a Markdown table.
 package main
 
 import (
@@ -82,21 +82,18 @@ func measure(ctx context.Context, files, iterations int) (costs []time.Duration,
 		return nil, err
 	}
 	defer sh.Close()
-	var inChecks time.Duration
 	verifier := verify.New(verify.Options{
-		Root: root, GoalDir: filepath.Join(home, "goal"), Tree: tree, Shell: sh, Timeout: time.Minute, ProjectChecks: []string{"test -d area0"},
-		Exec: func(ctx context.Context, command shell.Command) (shell.Result, error) {
-			defer func(start time.Time) { inChecks += time.Since(start) }(time.Now())
-			return sh.Run(ctx, command)
-		},
+		Root: root, GoalDir: filepath.Join(home, "goal"), TrialDir: filepath.Join(home, "trials"), Tree: tree, Shell: sh, Timeout: time.Minute,
+		ProjectChecks: []string{"test -d area0"}, Authorize: func(context.Context, shell.Command) error { return nil },
 	})
 	req := verify.Request{Proposal: protocol.Proposal{
 		Criteria: []protocol.CriterionSpec{{ID: "a", Title: "A", Check: "echo ok | grep -q ok"}, {ID: "b", Title: "B", Check: `"$GOALPOST_GOAL_DIR/checks/b.sh"`}},
-		Files:    map[string]string{"checks/b.sh": "#!/bin/sh\necho ok\n"},
+		Files:    map[string]string{"checks/b.sh": "#!/bin/sh\ntest -f done\n"},
 	}}
 	if req.BaselineTree, err = tree.Snapshot(ctx); err != nil {
 		return nil, err
 	}
+	req.OldTree = req.BaselineTree
 	if _, err := verifier.Baseline(ctx, req); err != nil {
 		return nil, err
 	}
@@ -105,15 +102,15 @@ func measure(ctx context.Context, files, iterations int) (costs []time.Duration,
 		if err := errors.Join(write(root, 0, i+1), write(root, 1, i+1), write(root, 2, i+1)); err != nil {
 			return nil, err
 		}
-		inChecks = 0
 		start := time.Now()
 		evidence, err := verifier.Check(ctx, req)
 		if err != nil {
 			return nil, err
 		}
+		inChecks := time.Duration((evidence.Results["a"].Seconds + evidence.Results["b"].Seconds) * float64(time.Second))
 		costs = append(costs, time.Since(start)-inChecks)
-		if evidence.Results["b"].State != protocol.StatePass || evidence.Project[0].Skipped != "" {
-			return nil, fmt.Errorf("the checks did not all run: %+v", evidence)
+		if evidence.Results["b"].State != protocol.StateFail || len(evidence.TestChanges) != 1 {
+			return nil, fmt.Errorf("the iteration was not checked as expected: %+v", evidence)
 		}
 	}
 	return costs, nil

@@ -1,0 +1,107 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"goalpost/internal/plaintext"
+	"goalpost/internal/shell"
+	"goalpost/internal/verify/testside"
+	"goalpost/internal/workspace"
+	"goalpost/protocol"
+)
+
+// CarryEdits returns the tree old with the edits that lead from before to now in some files. Of a
+// file that the work has changed too, only the edits to the other lines are carried.
+func CarryEdits(w *workspace.Workspace, old, before, now string, paths []string) (string, error) {
+	work, err := w.Diff(old, before)
+	if err != nil {
+		return "", err
+	}
+	worked := map[string]protocol.ChangeKind{}
+	for _, change := range work {
+		worked[change.Path] = change.Kind
+	}
+	var edits []workspace.Edit
+	for _, path := range paths {
+		if worked[path] == "" {
+			edits = append(edits, workspace.Edit{Path: path, From: now})
+			continue
+		}
+		base, _ := w.ReadFile(old, path)
+		from, _ := w.ReadFile(before, path)
+		switch to, gone := w.ReadFile(now, path); {
+		case gone != nil:
+			edits = append(edits, workspace.Edit{Path: path})
+		case worked[path] == protocol.ChangeModified:
+			edits = append(edits, workspace.Edit{Path: path, Content: []byte(testside.Carry(string(base), string(from), string(to)))})
+		}
+	}
+	return w.Mix(old, edits)
+}
+
+// mainBranches are tried in turn when no base is given.
+var mainBranches = []string{"origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD"}
+
+// TreeOfBase stores the project's files as they were at the merge base of HEAD and a revision.
+func TreeOfBase(ctx context.Context, sh *shell.Shell, w *workspace.Workspace, root, revision string) (commit, tree string, err error) {
+	git := func(args ...string) (string, error) {
+		var stdout, stderr bytes.Buffer
+		err := sh.Call(ctx, shell.Call{Args: append([]string{"git"}, args...), Dir: root, Env: []string{"GIT_OPTIONAL_LOCKS=0"}, Stdout: &stdout, Stderr: &stderr})
+		if err != nil {
+			err = fmt.Errorf("git %s: %s (%w)", args[0], plaintext.Line(stderr.String(), 300), err)
+		}
+		return stdout.String(), err
+	}
+	candidates := []string{revision}
+	if revision == "" {
+		candidates = mainBranches
+	}
+	for _, candidate := range candidates {
+		if commit, err = git("merge-base", "--end-of-options", "HEAD", candidate); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		return "", "", fmt.Errorf("HEAD and %s have no commit in common here; a shallow clone needs its history fetched: %w", candidates[0], err)
+	}
+	commit = strings.TrimSpace(commit)
+	now, err := w.Scan(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	untracked, err := git("ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return "", "", err
+	}
+	var edits []workspace.Edit
+	for path := range strings.SplitSeq(untracked, "\x00") {
+		if path != "" && !strings.HasSuffix(path, "/") { // a repository of its own is on both sides
+			edits = append(edits, workspace.Edit{Path: path})
+		}
+	}
+	// Each change is ":MODE MODE ID ID STATUS" and then its path.
+	changes, err := git("diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--relative", commit, "--")
+	for change := range slices.Chunk(strings.Split(changes, "\x00"), 2) {
+		if err != nil || len(change) < 2 {
+			break
+		}
+		fields, edit := strings.Fields(change[0]), workspace.Edit{Path: change[1]}
+		mode := map[string]fs.FileMode{":100644": 0o644, ":100755": 0o755, ":120000": fs.ModeSymlink}[fields[0]]
+		if mode != 0 {
+			var content string
+			content, err = git("cat-file", "--filters", commit+":./"+edit.Path)
+			edit.Content, edit.Mode = []byte(content), mode
+		}
+		edits = append(edits, edit)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	tree, err = w.Mix(now, edits)
+	return commit, tree, err
+}

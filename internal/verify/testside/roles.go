@@ -1,0 +1,196 @@
+package testside
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"goalpost/internal/lazy"
+	"goalpost/protocol"
+)
+
+// A role is what a file is to the tests. Those after code are the test side.
+type role int
+
+const (
+	unknown role = iota
+	installed
+	code
+	testCode
+	testData
+	setUp
+)
+
+// What a path says, by the usual conventions.
+var (
+	inDependency = lazy.Match(`(^|/)(node_modules|site-packages|__pycache__|\.pytest_cache)/`)
+	inTestFolder = lazy.Match(`(?i)(^|/)(tests?|__tests?__|specs?|e2e|__mocks__|(unit|integration|functional|acceptance)[-_]?tests?|` +
+		`test[-_]?(utils?|helpers?|support|suites?|cases|lib)|step_definitions|features/steps)/|(^|/)t/.*\.(t|pm|pl|sh)$`)
+	inDataFolder = lazy.Match(`(?i)(^|/)(test[-_]?(data|fixtures)|__snapshots__|__fixtures__)/|\.(snap|golden|ambr|snapshot)$`)
+	namedAsTest  = lazy.Match(`(?i:(^|/)((self|unit)?tests?|test[-_.][^/]*|[^/]*[-_.]((unit)?tests?|spec|test-d))\.\w+$)|` +
+		`(^|/)(Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|scala|groovy|cs|swift|php)$|\.(bats|feature)$`)
+	// namedAsData matches what is test data if it is not code, and was there before.
+	namedAsData = lazy.Match(`(?i)golden|expect|\bwant|approved|(^|/)(snapshots?|fixtures?|cases|answers?|vectors)[/_.-]|[-_](cases|vectors)\.|` +
+		`(^|/)(samples?|inputs?|test)[-_.\d][^/]*$|\.(ans|exp|ref|stdout)$`)
+	namedAsSetUp = lazy.Match(`(?i)(^|/)(conftest\.py|(site|user)customize\.py|(jest|vitest|tests?)[-_.]?(setup|teardown)[^/]*|` +
+		`setup[-_.]?(tests?|jest|vitest)[^/]*|global[-_.]?(setup|teardown)\.[cm]?[jt]s|` +
+		`(jest|vitest|ava|playwright|cypress|karma|eslint)\.(config|conf|workspace)\.[^/]*|\.(mocharc|nycrc|c8rc|taprc|eslintrc|eslintignore|golangci)[^/]*|` +
+		`\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.flake8|\.?(ruff|clippy|nextest)\.toml|\.?mypy\.ini|\.?pylintrc|\.shellcheckrc|\.rspec|` +
+		`phpunit\.xml[^/]*|junit-platform\.properties|maven\.config|gradlew|mvnw)$|` +
+		// These would be loaded in place of a runner or an assertion library.
+		`^(src/)?(unittest|pytest|_pytest|pluggy|doctest)(\.py|/__(init|main)__\.py)$|(^|/)org/junit/|(^|/)vendor/.*/(testify|go-cmp|gomega)/`)
+	namedAsHelper = lazy.Match(`(?i)(help|util|support|fixture|assert|common|test|harness|check|expect|lib)[^/]*$`)
+	isDocument    = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
+)
+
+// What a text says.
+var (
+	usesTestLibrary = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|Test::\w+)\b|^\s*"testing"$`)
+	comparesResults = lazy.Match(`(?is)\b(expected|want)\b.*\b(actual|got)\b|\b(actual|got)\b.*\b(expected|want)\b|\bFAIL(ED)?:|\bnot ok\b`)
+	word            = lazy.Regexp(`[\w.+-]*\w`)
+)
+
+// IsTest reports whether a path is that of a test or its data, by the usual conventions.
+func IsTest(name string) bool { return roleByName(name) == testCode || roleByName(name) == testData }
+
+func roleByName(name string) role {
+	isCode := languageOf(name) != none
+	switch {
+	case inDataFolder(name):
+		return testData
+	case namedAsSetUp(name):
+		return setUp
+	case strings.Contains("/"+name, "/src/main/"):
+		return code
+	case path.Ext(name) == ".go" && !inTestFolder(name):
+		if strings.HasSuffix(name, "_test.go") {
+			return testCode
+		}
+	case isCode && (inTestFolder(name) || namedAsTest(name)):
+		return testCode
+	case inTestFolder(name) && !isDocument(name):
+		return testData
+	}
+	return code
+}
+
+// roleOf returns a file's role and, if it holds code as well, how its halves are joined.
+func (s *Split) roleOf(f *File) (role, joiner) {
+	if byName := roleByName(f.Path); byName != code {
+		return byName, nil
+	}
+	if join := manifestJoiner(f.Path); join != nil {
+		return setUp, join
+	}
+	language := languageOf(f.Path)
+	listed := s.signs.Suites[f.Path] || language == python && s.listsModule(f.Path)
+	switch called := s.scripts(); {
+	case called.roles[f.Path] != unknown:
+		return called.roles[f.Path], nil
+	case language == rust:
+		return testCode, joinAround(rustTests)
+	case listed && language != none && !hasExamples(f.old()) && s.usesOtherCode(f.Path, f.old()+f.now()):
+		return testCode, nil
+	case language == python && (listed || called.run[f.Path] || s.signs.Asserted[f.Path]):
+		return testCode, joinAround(pythonTests)
+	case language != none && (listed || called.run[f.Path] || s.signs.Asserted[f.Path]):
+		return testCode, joinAround(assertions)
+	case f.Kind == protocol.ChangeAdded:
+	case language == none && (namedAsData(f.Path) || s.hasPartner(f.Path)), language != none && s.isHelper(f):
+		return map[bool]role{true: testData, false: testCode}[language == none], nil
+	case hasExamples(f.old()) && (language == python || listed || called.doctests):
+		return testCode, joinAround(examples)
+	case language == none && !isDocument(f.Path) && s.onlyTestsUse(path.Base(f.Path), f.Path):
+		return testData, nil
+	}
+	return code, nil
+}
+
+// listsModule reports whether a runner names a Python file as a module, or a class in it.
+func (s *Split) listsModule(name string) bool {
+	module := strings.ReplaceAll(strings.TrimSuffix(name, ".py"), "/", ".")
+	for suite := range s.signs.Suites {
+		if strings.HasPrefix(suite+".", module+".") {
+			return true
+		}
+	}
+	return false
+}
+
+// hasPartner reports whether a file is one of a pair such as 1.in and 1.out.
+func (s *Split) hasPartner(name string) bool {
+	other := map[string]string{".in": ".out", ".out": ".in", ".input": ".output", ".output": ".input"}[path.Ext(name)]
+	return other != "" && s.had(strings.TrimSuffix(name, path.Ext(name))+other)
+}
+
+func (s *Split) had(name string) bool {
+	_, found := slices.BinarySearch(s.oldFiles(), name)
+	return found
+}
+
+// isHelper reports whether a file outside the test folders serves only to check results.
+func (s *Split) isHelper(f *File) bool {
+	return namedAsHelper(f.Path) && (usesTestLibrary(f.old()) || comparesResults(f.old())) && s.onlyTestsUse(stem(f.Path), f.Path)
+}
+
+// onlyTestsUse reports whether a name occurs in a test that also uses some code, and in no code.
+// A test that uses none is a test of the file itself.
+func (s *Split) onlyTestsUse(name, self string) bool {
+	isTest := func(file string) bool { return roleByName(file) != code || s.scripts().roles[file] != unknown }
+	uses := func(file string) bool {
+		return file != self && languageOf(file) != none && !inDependency(file) && strings.Contains(s.text(s.old, file), name)
+	}
+	tested := slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+		return isTest(file) && uses(file) && (languageOf(file) == golang || s.usesOtherCode(self, s.text(s.old, file)))
+	})
+	return tested && !slices.ContainsFunc(s.oldFiles(), func(file string) bool { return !isTest(file) && uses(file) })
+}
+
+// usesOtherCode reports whether a text names a source file of the project other than self.
+func (s *Split) usesOtherCode(self, text string) bool {
+	words := map[string]bool{}
+	for _, name := range word().FindAllString(text, -1) {
+		for part := range strings.SplitSeq(name, ".") {
+			words[part] = true
+		}
+	}
+	return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+		return words[stem(file)] && stem(file) != stem(self) && languageOf(file) != none && roleByName(file) == code && !namedAsCheck(file)
+	})
+}
+
+// stem is the name by which a file is imported.
+func stem(name string) string {
+	base, _, _ := strings.Cut(path.Base(name), ".")
+	if strings.Contains(name, "/") && slices.Contains([]string{"__init__", "__main__", "index", "mod"}, base) {
+		return path.Base(path.Dir(name))
+	}
+	return base
+}
+
+// environments returns a test for paths among installed dependencies and their caches.
+func (s *Split) environments(changes []protocol.FileChange) func(string) bool {
+	var venvs []string
+	for _, change := range changes {
+		if dir, name := path.Split(change.Path); name == "pyvenv.cfg" && dir != "" {
+			venvs = append(venvs, dir)
+		}
+	}
+	return func(name string) bool {
+		return inDependency(name) && !inDataFolder(name) || slices.ContainsFunc(venvs, func(dir string) bool { return strings.HasPrefix(name, dir) })
+	}
+}
+
+var listsDependencies = lazy.Match(`(^|/)(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|(poetry|uv|pdm|Pipfile|Gemfile|composer)\.lock|` +
+	`Pipfile|Gemfile|(requirements|constraints)[^/]*\.(txt|in)|environment\.ya?ml|pyproject\.toml|setup\.(py|cfg)|(package|composer)\.json)$|(^|/)patches/.*\.patch$`)
+
+// ChangesDependencies reports whether the change asks for other dependencies than the old code had,
+// of a kind that is installed beside the project.
+func (s *Split) ChangesDependencies() bool {
+	return slices.ContainsFunc(s.Code, func(f *File) bool {
+		if path.Base(f.Path) == "package.json" {
+			return dependenciesOf(f.old()) != dependenciesOf(f.now())
+		}
+		return listsDependencies(f.Path)
+	})
+}

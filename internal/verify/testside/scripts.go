@@ -1,0 +1,179 @@
+package testside
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"goalpost/internal/lazy"
+	"goalpost/internal/permit"
+	"goalpost/protocol"
+)
+
+// maxScriptDepth is how far scripts that call scripts are followed.
+const maxScriptDepth = 8
+
+var (
+	namedAsCheck = lazy.Match(`(?i)(^|[/_.-])(run_?|self_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance|probe|regress\w*|harness|specs?|sanity|qa)([_.-][^/]*)?$`)
+	startsRunner = lazy.Match(`(?m)^[^#\n]*\b((go|cargo|dotnet|swift|mix|deno|bun|npm|pnpm|yarn|make|mvnw?|gradlew?)( -\S+| run)* test|` +
+		`node( -\S+)* --test|pytest|unittest|doctest|tox|jest|vitest|mocha|rspec|phpunit|ctest|bats|prove)\b`)
+	asserts = lazy.Match(`(?i)\bassert|\bmismatch|\bFAIL|\bexpected\b|\bwant\b|\b(diff|cmp) `)
+	// reads matches the programs that look at files without running them.
+	reads = lazy.Match(`^(e?grep|rg|test|\[|ls|cat|wc|find|head|tail|echo|cd|true|exit|git|ruff|flake8|pyflakes|pylint|mypy|pyright|black|isort|` +
+		`eslint|prettier|biome|oxlint|xo|standard|tsc|gofmt|golangci-lint|staticcheck|shellcheck|rustfmt|go (vet|fmt)|cargo (fmt|clippy|check))( |$)`)
+	launcher    = lazy.Regexp(`^((npx|bunx|uvx|(uv|poetry) run|python[\d.]* -m)( -\S+)* )+`)
+	runsPackage = lazy.Match(`\b(npm|pnpm|yarn|bun|turbo|lerna|nx)\b`)
+	runsMake    = lazy.Match(`\b(g?make|just)\b`)
+	operand     = lazy.Regexp(`[\w@+./-]*\w`)
+	// comparesOutput matches a comparison of what a program prints with a file.
+	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&\n]*)|\b(?:diff|cmp)\b([^|;&\n]*(?:<\(|/tmp/|\$)[^|;&\n]*)|\$\((?:cat |< ?)([^)]*)\)`)
+)
+
+// scripts is what the checks run, as far as their text and that of the project's scripts shows.
+type scripts struct {
+	// roles has the files that are there to check something else.
+	roles map[string]role
+	// run has the other files that a check runs for their exit status. They may check themselves.
+	run map[string]bool
+	// named has the files that a check itself names.
+	named    map[string]bool
+	doctests bool
+}
+
+func (s *Split) findScripts() *scripts {
+	found := &scripts{roles: map[string]role{}, run: map[string]bool{}, named: map[string]bool{}}
+	files, _ := s.trees.Files(s.now) // Diff has just read this tree
+	byBase := map[string][]string{}
+	for _, file := range slices.Concat(s.oldFiles(), slices.DeleteFunc(files, s.had)) {
+		if !inDependency(file) {
+			byBase[path.Base(file)] = append(byBase[path.Base(file)], file)
+		}
+	}
+	texts := s.signs.Checks
+	for _, check := range texts {
+		for _, file := range filesIn(check, byBase) {
+			found.named[file] = true
+		}
+	}
+	seen := map[string]bool{}
+	for depth := 0; depth < maxScriptDepth && len(texts) > 0; depth++ {
+		var next []string
+		for _, text := range texts {
+			if !seen[text] {
+				seen[text] = true
+				next = slices.Concat(next, s.recipes(text, byBase), s.follow(found, text, byBase))
+			}
+		}
+		texts = next
+	}
+	return found
+}
+
+// recipes returns the test halves of the manifests that a script runs through.
+func (s *Split) recipes(script string, byBase map[string][]string) (texts []string) {
+	if runsPackage(script) {
+		for _, name := range byBase["package.json"] {
+			texts = slices.AppendSeq(texts, maps.Values(testScripts(s.text(s.old, name))))
+		}
+	}
+	if runsMake(script) {
+		for _, name := range slices.Concat(byBase["Makefile"], byBase["makefile"], byBase["GNUmakefile"], byBase["justfile"]) {
+			texts = append(texts, cut(s.text(s.old, name), makeTests)...)
+		}
+	}
+	if strings.Contains(script, "ctest") {
+		for _, name := range byBase["CMakeLists.txt"] {
+			texts = append(texts, strings.ReplaceAll(s.text(s.old, name), "\n ", " "))
+		}
+	}
+	return texts
+}
+
+// follow takes note of the files that a script runs, and returns the text of those that may run more.
+func (s *Split) follow(found *scripts, script string, byBase map[string][]string) (texts []string) {
+	found.doctests = found.doctests || strings.Contains(script, "doctest")
+	for line := range strings.Lines(script) {
+		for _, match := range comparesOutput().FindAllStringSubmatch(line, -1) {
+			for _, file := range filesIn(match[1]+match[2], byBase) {
+				if languageOf(file) == none && s.had(file) {
+					found.roles[file] = testData
+				}
+			}
+		}
+		if onlyReads(line) {
+			continue
+		}
+		for _, file := range filesIn(line, byBase) {
+			text := s.text(s.old, file)
+			if !s.had(file) {
+				text = s.text(s.now, file)
+			}
+			if languageOf(file) == none && !strings.HasPrefix(text, "#!") || manifestJoiner(file) != nil {
+				continue
+			}
+			isShell := languageOf(file) == shell || languageOf(file) == none
+			// A program whose output is looked at is what is tested.
+			printing := strings.Contains(line, "$(") && !strings.HasPrefix(line, "\t") || strings.Contains(strings.ReplaceAll(line, "||", ""), "|")
+			program := languageOf(file).isScript() || strings.Contains(text, "main(")
+			switch {
+			case isShell && startsRunner(text):
+				found.roles[file] = setUp
+			case roleByName(file) != code, namedAsCheck(file) && program, !printing && program && asserts(text) && s.usesOtherCode(file, text):
+				found.roles[file] = testCode
+			default:
+				found.run[file] = found.run[file] || !printing && program
+				continue
+			}
+			if isShell {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return texts
+}
+
+// filesIn returns the project's files that a text may name, from whatever folder it is run in.
+func filesIn(text string, byBase map[string][]string) (files []string) {
+	for _, name := range operand().FindAllString(text, -1) {
+		module := strings.ReplaceAll(name, ".", "/") + ".py"
+		if !strings.Contains(text, "-m "+name) && !strings.Contains(text, "unittest ") {
+			module = ""
+		}
+		for _, name := range []string{path.Clean(name), module, name + "/main.go"} {
+			name = strings.TrimLeft(name, "./")
+			for _, file := range byBase[path.Base(name)] {
+				if strings.HasSuffix("/"+file, "/"+name) || strings.HasSuffix(name, "/"+file) {
+					files = append(files, file)
+				}
+			}
+		}
+	}
+	return files
+}
+
+func onlyReads(script string) bool {
+	commands, _ := permit.Commands(script)
+	return len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool {
+		return len(words) > 0 && !reads(launcher().ReplaceAllString(path.Base(words[0])+" "+strings.Join(words[1:], " "), ""))
+	})
+}
+
+var namedAsLint = lazy.Match(`^(npm|pnpm|yarn|bun|make|just)( run)? [\w:-]*(lint|type-?check|fmt|format|vet)[\w:-]*$`)
+
+// OnlyReads reports whether a check looks at files without running any, as a linter or a search does.
+func OnlyReads(check string) bool { return onlyReads(check) || namedAsLint(check) }
+
+// Named reports whether a check's own text names the file, or a folder that is new with it.
+func (s *Split) Named(f *File) bool {
+	if s.scripts().named[f.Path] {
+		return true
+	}
+	dir := path.Dir(f.Path)
+	at, _ := slices.BinarySearch(s.oldFiles(), dir+"/")
+	isNew := f.Kind == protocol.ChangeAdded && dir != "." && (at == len(s.oldFiles()) || !strings.HasPrefix(s.oldFiles()[at], dir+"/"))
+	return isNew && slices.ContainsFunc(s.signs.Checks, func(check string) bool { return strings.Contains(check, dir) })
+}
+
+// Called reports whether a check runs the file by its name, itself or through a script.
+func (s *Split) Called(f *File) bool { return s.scripts().roles[f.Path] != unknown }
