@@ -14,11 +14,11 @@ var (
 	// labelled matches the messages that say which value was expected.
 	labelled = lazy.Regexp(`(?im)\b(?:expected|want(?:ed)?)(?: \w+)?\s*:\s*<?(?P<was>.+?)>?[,;]?\s+(?:but was|got|actual|received|found)(?: \w+)?\s*:\s*<?(?P<now>.+?)>?$|` +
 		`\b(?:got|actual|have)\s*:\s*(?P<now>.+?)[,;]?\s+(?:expected|want)\s*:\s*(?P<was>.+)|` +
-		`\bexpected (?P<now>.+?) to (?:be|equal|deeply equal|strictly equal) (?P<was>.+?)(?: //.*)?$|` +
+		`(?-i:\bexpected) (?P<now>.+?) to (?:be|equal|deeply equal|strictly equal) (?P<was>.+?)(?: //.*)?$|` +
 		`\b(?:expected|want(?:ed)?):? (?P<was>.+?)[,;]? (?:but )?(?:got|was|found|received):? (?P<now>.+)|` +
 		`(?:\bgot:?| =) (?P<now>.+?)[,;]? (?:but )?(?:want(?:ed)?|expected):? (?P<was>.+)`)
 	// symmetric matches those that only say that two values differ.
-	symmetric = lazy.Regexp(`(?m)left: (.+)\s+right: (.+)|assert (.+?) (?:==|is) (.+)|(?:^|Error: )(.+?) (?:!==?|==) (.+)`)
+	symmetric = lazy.Regexp(`(?m)left: (.+)\s+right: (.+)|assert (.+?) (?:==|is) (.+)|^(?:\w+Error: )?(.+?) !==? (.+)`)
 	diffLine  = lazy.Regexp(`(?m)^(?:E )?\s*([-+]) +(\S.*)`)
 	legend    = lazy.Match(`^(?i:expected|received|actual|snapshot)\b`)
 )

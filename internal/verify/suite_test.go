@@ -94,7 +94,7 @@ func TestProjectChecksRunOnlyWhenTheyCouldDiffer(t *testing.T) {
 
 func TestDetectedChecksAreFixed(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, files{"package.json": `{"scripts": {"test": "true"}}`})
+	f := newFixture(t, files{"package.json": `{"scripts": {"test": "node a.js"}}`, "a.js": ""})
 	f.opts.ProjectChecks = nil
 	f.baseline()
 	f.write(files{"package.json": "{}", "go.mod": "module m\n"})
