@@ -31,7 +31,7 @@ func resumeToTheEnd(p *e2e.Project, id string) {
 func TestAnUnreadableFileIsNamedKeptAndHarmsNoOtherGoal(t *testing.T) {
 	t.Parallel()
 	newer := func(text string) string {
-		return strings.NewReplacer(`"version": 1`, `"version": 2`, `{"version":1}`, `{"version":2}`).Replace(text)
+		return strings.NewReplacer(`"version": `, `"version": 9`, `{"version":`, `{"version":9`).Replace(text)
 	}
 	cut := func(text string) string { return text[:len(text)/2] }
 	altered := func(text string) string { return strings.Replace(text, "Second", "Sekond", 1) }

@@ -126,6 +126,7 @@ func (g stage) checking(ctx context.Context, run func(*goal.State) error) error 
 	if err != nil {
 		return err
 	}
+	defer g.s.settledTree(ctx) // the job must outlast the observation that done begins
 	defer done()
 	g.s.mu.Lock()
 	state, ours := g.s.goal, g.ofGoal()

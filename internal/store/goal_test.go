@@ -45,7 +45,7 @@ func TestAnUnreadableGoalNamesItsFileAndTheWayOut(t *testing.T) {
 		``:                                     "damaged",
 		`{"version":1,` + rest:                 "damaged",
 		`null`:                                 "no format version",
-		`{"version":2,"status":{"new":"one"}}`: "newer Goalpost",
+		`{"version":9,"status":{"new":"one"}}`: "newer Goalpost",
 		`{"version":1,` + rest + `,"status":"paused"}`:                    "do not agree",
 		`{"version":1,` + rest + `,"status":"done"}`:                      "do not agree",
 		`{"version":1,"id":"other","sessionId":"s","status":"active"}`:    "do not agree",

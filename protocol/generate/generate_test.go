@@ -36,7 +36,7 @@ func TestTypesFollowTheirJSON(t *testing.T) {
 		`"goalpost.goal": Goal | null;`,
 		`files?: Record<string, string>;`,
 		`export interface StopParams extends Target {`,
-		`export type Proof = "verified" | "judged" | "reported";`,
+		`export type Proof = "verified" | "partial" | "judged" | "reported";`,
 		`export const CodeNoModel: ErrorCode = -32010;`,
 	} {
 		if !strings.Contains(text, want) {
