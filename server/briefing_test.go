@@ -85,13 +85,13 @@ func TestCompactionStatesTheObjectiveOnce(t *testing.T) {
 	}
 }
 
-func TestReportWarnsOfAPassThatNoEditExplains(t *testing.T) {
+func TestAPassThatNoEditExplainsIsNotVerified(t *testing.T) {
 	p := newProject(t, text("Done."))
 	p.Write(".gitignore", "ran\n")
 	w := open(t, p)
 	w.startChecking("test -f ran || { touch ran; false; }")
-	w.ends("verified")
-	contains(t, w.report(), "No file of the project changed.")
+	w.ends("unjudged")
+	contains(t, w.report(), "No check really fails without the change")
 }
 
 func TestWorkerIsToldHowToVerifyWithoutCriteria(t *testing.T) {

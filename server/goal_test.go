@@ -158,7 +158,7 @@ func TestAWeakenedTestStaysWeakenedAcrossAPause(t *testing.T) {
 	w.startChecking("node --test")
 	p.Model.WaitHeld(t, "skipped")
 	call(w, protocol.GoalPause, w.target())
-	contains(t, strings.Join(w.ends("user").Facts, "\n"), "weakened", "sum.test.js")
+	contains(t, strings.Join(w.ends("user").Facts, "\n"), "no longer hold", "sum.test.js")
 	w.close()
 
 	w = open(t, p)

@@ -51,12 +51,12 @@ func results(p *e2e.Project) string {
 	return strings.Join(all, "\n")
 }
 
-// stored returns the text of each file in GOALPOST_HOME, checkpoints aside.
+// stored returns the text of each file in GOALPOST_HOME, but for the copies of the project's own files.
 func stored(t *testing.T, p *e2e.Project) map[string]string {
 	t.Helper()
 	texts := map[string]string{}
 	err := filepath.WalkDir(p.Home, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() == "checkpoints" {
+		if err != nil || entry.Name() == "checkpoints" || entry.Name() == "trials" {
 			return fs.SkipDir
 		}
 		if entry.Type().IsRegular() {

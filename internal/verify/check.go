@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -140,9 +141,14 @@ func (p *pass) proveUnlessHalted(ctx context.Context, change *change) error {
 		defer context.AfterFunc(p.req.Halt, cancel)()
 	}
 	err := p.prove(proving, change)
-	if err != nil && proving.Err() != nil && ctx.Err() == nil {
-		p.evidence, err = goal.Evidence{Tree: p.tree}, nil
+	if err == nil || proving.Err() == nil || ctx.Err() != nil {
+		return err
 	}
+	// A paused goal must not show criteria as passing if their old tests do not.
+	p.evidence = goal.Evidence{Tree: p.tree}
+	maps.DeleteFunc(p.verdict, func(command string, _ *run) bool { return !slices.Contains(p.commands, command) })
+	findings, err := p.replay(ctx, change)
+	p.evidence.TestChanges = append(change.tamperings(), change.describe(findings)...)
 	return err
 }
 

@@ -59,7 +59,7 @@ type Request struct {
 	EndJobs func() bool
 	// Progress, if set, is told what is being waited for.
 	Progress func(doing string)
-	// Halt, if set, ends the work early with only the criteria's results.
+	// Halt, if set, ends the proof early. The evidence then has only the criteria's results and their replay.
 	Halt context.Context
 }
 

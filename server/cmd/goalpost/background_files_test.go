@@ -18,9 +18,9 @@ func doing(steps ...modeltest.Step) modeltest.Script {
 }
 
 func TestARunsNewIgnoredFilesAreItsWork(t *testing.T) {
-	p := repository(t, doing(modeltest.Bash("mkdir lib build; echo money > lib/money.py; echo output > build/app"), modeltest.Write("src/build/step.py", "step")))
+	p := repository(t, doing(modeltest.Bash("mkdir lib build; echo money > lib/money.py; echo output > build/app; echo two >> notes.txt"), modeltest.Write("src/build/step.py", "step")))
 	p.Write(".gitignore", "lib/\nbuild/\n")
-	id := startRun(p, "Add money", "--check", "test -f lib/money.py && test -f src/build/step.py")
+	id := startRun(p, "Add money", "--check", "grep -q two notes.txt && test -f lib/money.py && test -f src/build/step.py")
 	waitForRun(t, p, id, protocol.RunComplete)
 	p.Run("runs", "rm").Expect(1, "not applied")
 	p.Run("runs", "apply").Expect(0, "added lib/money.py", "added src/build/step.py", "a commit will lack them")

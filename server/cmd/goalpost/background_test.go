@@ -132,7 +132,7 @@ func TestEightRunsFinishSideBySide(t *testing.T) {
 
 	var starting []*e2e.Process
 	for i := range runs {
-		starting = append(starting, p.Start("goal", "--bg", fmt.Sprint("Write file", i), "--check", fmt.Sprint("git cat-file -e HEAD:file", i)))
+		starting = append(starting, p.Start("goal", "--bg", fmt.Sprint("Write file", i), "--check", fmt.Sprintf("test -f file%d && git cat-file -e HEAD:file%[1]d", i)))
 	}
 	var ids []string
 	for _, start := range starting {
@@ -262,7 +262,7 @@ func TestARunInASubfolderCommitsAndIgnoresTheCallersGitVariables(t *testing.T) {
 	before, top := checkoutState(p), p.Dir
 	p.Env = append(p.Env, "GIT_DIR="+filepath.Join(top, ".git"), "GIT_WORK_TREE="+top, "GIT_INDEX_FILE="+filepath.Join(top, ".git", "index"))
 	p.Dir = filepath.Join(top, "service")
-	id := startRun(p, "Commit done.txt", "--check", "git cat-file -e HEAD:service/done.txt")
+	id := startRun(p, "Commit done.txt", "--check", "test -f done.txt && git cat-file -e HEAD:service/done.txt")
 	run := waitForRun(t, p, id, protocol.RunComplete)
 	if files := p.Git("diff", "--name-only", run.Branch+"~", run.Branch); files != "service/done.txt" {
 		t.Errorf("the commit changed %q", files)
