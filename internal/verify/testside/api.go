@@ -23,6 +23,8 @@ type api struct {
 	old, now map[string]bool
 }
 
+func (a api) isEmpty() bool { return len(a.old)+len(a.now) == 0 }
+
 func (a api) has(word string) bool { return a.old[word] || a.now[word] }
 
 func (s *Split) changedAPI() api {

@@ -42,7 +42,7 @@ func (s *Split) Followed(keep func(*File) bool, onlyWaiting bool) []workspace.Ed
 			}
 			edit := workspace.Edit{Path: f.Path, Content: []byte(old)}
 			if l := languageOf(f.Path); l != none && !f.IsData() {
-				edit.Content = []byte(newFollower(changed, old, f.now(), l, needed).adapt(onlyWaiting))
+				edit.Content = []byte(newFollower(changed, old, f.now(), l, needed).adapt())
 			}
 			if f.From != nil {
 				edits = append(edits, workspace.Edit{Path: f.From.Path})
@@ -85,23 +85,39 @@ type follower struct {
 
 // A side is one version of the file.
 type side struct {
+	source string
 	lines  []string
 	tokens []token
 	words  map[string]bool
+	// own are the names that the file declares itself.
+	own map[string]bool
 	// free is true of each token that is an argument of a changed call, or takes its result.
 	free []bool
 }
 
 func newFollower(changed api, old, now string, l language, needed map[string]bool) follower {
 	read := func(text string) side {
-		s := side{lines: linesOf(text), tokens: scan(text, l), words: map[string]bool{}}
+		s := side{source: text, lines: linesOf(text), tokens: scan(text, l), words: map[string]bool{}}
 		for _, t := range s.tokens {
 			s.words[t.text] = true
 		}
+		s.markOwn()
 		s.markCalls(changed)
 		return s
 	}
 	return follower{changed, read(old), read(now), needed}
+}
+
+var introduces = lazy.Match(`^(def|func|fn|class|function|void|let|const|var|for|as)$`)
+
+func (s *side) markOwn() {
+	s.own = map[string]bool{}
+	for i := 1; i < len(s.tokens)-1; i++ {
+		t, next := s.tokens[i], s.tokens[i+1].text
+		if t.kind == name && s.tokens[i-1].text != "." && (introduces(s.tokens[i-1].text) || next == "=" || next == ":=") && !imports(s.lines[t.line]) {
+			s.own[t.text] = true
+		}
+	}
 }
 
 // markCalls finds the tokens that a new signature may change: within a call's brackets, in the chain
@@ -155,32 +171,96 @@ func (s *side) texts(tokens stretch) []string {
 	return texts
 }
 
-// adapt returns the old text with the hunks of the new one that follow the code.
-func (f follower) adapt(onlyWaiting bool) string {
-	var hunks []hunk
-	for _, h := range compare(f.old.lines, f.now.lines) {
-		if h.same || h.old.len() != h.now.len() || f.follows(h) {
-			hunks = append(hunks, h)
-			continue
-		}
-		// A line that follows must not be lost for its neighbour.
-		for i := range h.old.len() {
-			hunks = append(hunks, hunk{old: stretch{h.old.start + i, h.old.start + i + 1}, now: stretch{h.now.start + i, h.now.start + i + 1}})
-		}
-	}
+// adapt returns the old text with those of the new one's edits that follow the code.
+func (f follower) adapt() string {
+	hunks := compare(f.old.lines, f.now.lines)
 	// A hunk may declare what a later one needs, so all are read twice.
 	var text strings.Builder
 	for range 2 {
 		text.Reset()
 		for _, h := range hunks {
-			lines := f.old.lines[h.old.start:h.old.end]
-			if !h.same && (f.follows(h) || !onlyWaiting && f.onlyImports(h)) {
-				lines = f.now.lines[h.now.start:h.now.end]
+			switch {
+			case h.same:
+				text.WriteString(f.old.text(h.old))
+			case f.follows(h) || !f.isEmpty() && f.onlyImports(h):
+				text.WriteString(f.now.text(h.now))
+			default:
+				text.WriteString(f.followedPart(h))
 			}
-			text.WriteString(strings.Join(lines, ""))
 		}
 	}
 	return text.String()
+}
+
+func (s *side) text(lines stretch) string { return strings.Join(s.lines[lines.start:lines.end], "") }
+
+// followedPart returns a hunk's old text with the single edits that follow the code, where they stand
+// beside others.
+func (f follower) followedPart(h hunk) string {
+	old, now := f.old.within(h.old), f.now.within(h.now)
+	whole := f.old.text(h.old)
+	if old.len() == 0 || now.len() == 0 {
+		return whole
+	}
+	start, done, depth := len(f.old.text(stretch{0, h.old.start})), 0, 0
+	var text strings.Builder
+	for _, edit := range compare(f.old.texts(old), f.now.texts(now)) {
+		from := f.old.tokens[old.start+edit.old.start : old.start+edit.old.end]
+		to := f.now.tokens[now.start+edit.now.start : now.start+edit.now.end]
+		if edit.same || !f.followsAlone(old.start+edit.old.start, len(from), now.start+edit.now.start, len(to)) {
+			continue
+		}
+		at := f.old.tokens[old.start].at - start
+		if edit.old.start > 0 {
+			at = f.old.tokens[old.start+edit.old.start-1].end - start
+		}
+		if len(from) > 0 {
+			at = from[0].at - start
+		}
+		text.WriteString(whole[done:min(at, len(whole))])
+		if done = min(at, len(whole)); len(from) > 0 {
+			done = min(from[len(from)-1].end-start, len(whole))
+		}
+		if len(to) > 0 && len(from) == 0 && edit.old.start > 0 {
+			text.WriteString(" ")
+		}
+		if len(to) > 0 {
+			text.WriteString(f.now.source[to[0].at:to[len(to)-1].end] + " ")
+		}
+		for _, t := range to {
+			depth += t.nesting()
+		}
+		for _, t := range from {
+			depth -= t.nesting()
+		}
+	}
+	if depth != 0 {
+		return whole
+	}
+	return text.String() + whole[done:]
+}
+
+// followsAlone reports whether one edit within a line, of some tokens at from to some at to, follows the code.
+func (f follower) followsAlone(from, dropped, to, gained int) bool {
+	if gained > 0 && f.now.tokens[to].line != f.now.tokens[to+gained-1].line {
+		return false
+	}
+	if dropped == 1 && gained == 1 && f.api.old[f.old.tokens[from].text] && f.renames(from, to) {
+		return true
+	}
+	concerns := false
+	for at := from; at < from+dropped; at++ {
+		if concerns = concerns || f.old.free[at]; !f.mayDrop(at) {
+			return false
+		}
+	}
+	for at := to; at < to+gained; at++ {
+		t := f.now.tokens[at]
+		if concerns = concerns || f.now.free[at] || f.api.now[t.text] || t.text == "await" || t.text == "async"; escapes(t.text) || !f.mayGain(at) {
+			return false
+		}
+	}
+	return concerns
 }
 
 // onlyImports reports whether a hunk only changes imports, and keeps the assertion library.
@@ -201,8 +281,13 @@ func (f follower) follows(h hunk) bool {
 		// Within a long string, or by its indentation, a line can change while no token that begins in it does.
 		return old.len() > 0 && indentOf(f.old.lines[h.old.start]) == indentOf(f.now.lines[h.now.start])
 	}
-	if added := strings.Join(f.now.lines[h.now.start:h.now.end], ""); old.len() == 0 && f.declaresHelper(added) {
+	if added := f.now.text(h.now); old.len() == 0 && f.declaresHelper(added) {
 		return true
+	}
+	// Arguments may change places, and anything but a value may.
+	moved := func(s side, at int) bool {
+		t := s.tokens[at]
+		return count(oldTexts, t.text) == count(nowTexts, t.text) && (t.kind != literal || s.free[at])
 	}
 	var gained []int
 	keptLines := map[int]bool{}
@@ -215,7 +300,7 @@ func (f follower) follows(h hunk) bool {
 				keptLines[f.now.tokens[to+i].line] = keptLines[f.now.tokens[to+i].line] || f.now.tokens[to+i].kind != sign
 			case hasOld && hasNew && f.renames(from+i, to+i):
 				keptLines[f.now.tokens[to+i].line] = true
-			case hasOld && !f.mayDrop(from+i, oldTexts, nowTexts):
+			case hasOld && !f.mayDrop(from+i) && !moved(f.old, from+i):
 				return false
 			case hasNew:
 				gained = append(gained, to+i)
@@ -229,7 +314,7 @@ func (f follower) follows(h hunk) bool {
 			return false
 		case !keptLines[t.line] && !f.now.free[at]:
 			newLines = append(newLines, t.line)
-		case !f.mayGain(at, oldTexts, nowTexts):
+		case !f.mayGain(at) && !moved(f.now, at):
 			return false
 		case t.kind == name && keptLines[t.line]:
 			f.needed[t.text] = true
@@ -265,32 +350,19 @@ func (f follower) renames(from, to int) bool {
 	if a.kind != name || b.kind != name || asserting(a.text) || escapes(b.text) || isKeyword(a.text) {
 		return false
 	}
-	member := from > 0 && f.old.tokens[from-1].text == "."
-	return f.api.old[a.text] && f.api.now[b.text] || !member && !f.api.has(a.text) && !f.now.words[a.text] && !f.old.words[b.text]
+	return f.api.old[a.text] && f.api.now[b.text] || f.old.own[a.text] && f.now.own[b.text] && !f.now.words[a.text] && !f.old.words[b.text]
 }
 
 var identifier = lazy.Regexp(`[\pL_]\w*`)
 
-func (f follower) mayDrop(at int, old, now []string) bool {
-	switch t := f.old.tokens[at]; {
-	case count(now, t.text) >= count(old, t.text):
-		return t.kind != literal || f.old.free[at] // it has moved, as arguments do
-	case t.kind == literal, asserting(t.text), operator(t.text):
-		return false
-	default:
-		return t.kind == sign || f.old.free[at] || f.api.old[t.text] || plumbing(t.text)
-	}
+func (f follower) mayDrop(at int) bool {
+	t := f.old.tokens[at]
+	return t.kind != literal && !asserting(t.text) && !operator(t.text) && (t.kind == sign || f.old.free[at] || f.api.old[t.text] || plumbing(t.text))
 }
 
-func (f follower) mayGain(at int, old, now []string) bool {
-	switch t := f.now.tokens[at]; {
-	case count(now, t.text) <= count(old, t.text) && t.kind != literal:
-		return true
-	case operator(t.text):
-		return false
-	default:
-		return t.kind == sign || f.now.free[at] || f.api.now[t.text] || plumbing(t.text)
-	}
+func (f follower) mayGain(at int) bool {
+	t := f.now.tokens[at]
+	return !operator(t.text) && (t.kind == sign || f.now.free[at] || f.api.now[t.text] || plumbing(t.text))
 }
 
 // serves reports whether a new line is there for the followed statements: it declares or checks a

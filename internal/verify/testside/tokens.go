@@ -57,9 +57,10 @@ const (
 
 // A token is a name, a literal or a sign. All strings are spelled with double quotes.
 type token struct {
-	kind     kind
-	text     string
-	at, line int
+	kind kind
+	text string
+	// at and end are offsets in the text, and line counts from 0.
+	at, end, line int
 }
 
 func (t token) nesting() int {
@@ -95,7 +96,7 @@ func scan(text string, l language) (tokens []token) {
 	line, counted := 0, 0
 	for _, at := range pattern.FindAllStringIndex(text, -1) {
 		line, counted = line+strings.Count(text[counted:at[0]], "\n"), at[0]
-		t := token{sign, text[at[0]:at[1]], at[0], line}
+		t := token{sign, text[at[0]:at[1]], at[0], at[1], line}
 		switch first := []rune(t.text[:min(len(t.text), 4)])[0]; {
 		case string(first) == comment && (comment == "#" || len(t.text) > 1):
 			continue
