@@ -211,3 +211,12 @@ func TestWhatACommandChangesIsHeldUntilItIsUndone(t *testing.T) {
 		}
 	}
 }
+
+func TestPassedVariablesAreNamesAndAnErrorQuotesNoValue(t *testing.T) {
+	p := newPlace(t)
+	p.user("[permissions]\nenv = ['A_*', 'B_TOKEN=canary-value']\n")
+	_, err := config.Load(p.project, config.Getenv(p.environ), protocol.Options{})
+	if err == nil || !strings.Contains(err.Error(), "entry 2") || strings.Contains(err.Error(), "canary") {
+		t.Errorf("got %v", err)
+	}
+}

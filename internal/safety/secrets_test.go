@@ -144,3 +144,14 @@ func TestTestsStillLoadTheirSecretsAndOrdinaryTextStays(t *testing.T) {
 	expect.Holds(t, results(p), source+"password = '[redacted]'")
 	expect.Equal(t, p.Read("app.py"), source+"password = '"+canary(1)+"'\ndone = True\n")
 }
+
+func TestABackgroundRunKnowsTheSecretsOfItsCheckout(t *testing.T) {
+	p := sandboxed(t, finishing(modeltest.Bash("cat notes.txt"))...)
+	p.Write(".gitignore", ".env\n")
+	p.Write(".env", "DB_PASSWORD="+canary(1)+"\n")
+	p.Write("notes.txt", "Copied: "+canary(1)+"\n")
+	p.Commit()
+	id := p.Run("goal", "Write done.txt", "--bg", "--check", doneCheck).Expect(0).LastLine()
+	p.Run("runs", "attach", id).Expect(0)
+	expect.Holds(t, results(p), "Copied: [redacted]")
+}
