@@ -43,7 +43,8 @@ type plan struct {
 }
 
 func newPlan(site *Site, env variables, mounted bool, read func(objects.ID) ([]byte, error)) *plan {
-	p := &plan{site: site, env: env, read: read, mounted: mounted, root: shell.Resolve(site.opts.Root), left: wholeBudget, began: time.Now()}
+	p := &plan{site: site, env: env, read: read, mounted: mounted, left: wholeBudget, began: time.Now()}
+	p.root = shell.Resolve(site.opts.Root)
 	p.repository = p.root
 	if site.opts.Shell.GitFolder(p.root) != "" {
 		for !exists(filepath.Join(p.repository, gitName)) && p.repository != filepath.Dir(p.repository) {

@@ -40,7 +40,8 @@ func (p *plan) pythonPath(env variables, script string) []string {
 			continue
 		}
 		for _, lib := range append(listed(filepath.Join(prefix, "lib"), "python"), filepath.Join(prefix, "Lib")) {
-			for _, file := range slices.Concat(listed(filepath.Join(lib, sitePackages), ""), listed(filepath.Join(lib, "dist-packages"), "")) {
+			files := append(listed(filepath.Join(lib, sitePackages), ""), listed(filepath.Join(lib, "dist-packages"), "")...)
+			for _, file := range files {
 				found = append(found, p.editablePlaces(file)...)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 
 // registrySettings returns the variables that say how to reach the Python package index.
 func registrySettings() (env []string) {
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "PIP_CERT", "PIP_INDEX_URL"} {
+	for _, name := range strings.Fields("HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy PIP_CERT PIP_INDEX_URL") {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -74,7 +74,8 @@ func TestWithAnEditableInstall(t *testing.T) {
 				w.write(".gitignore", ".venv\n__pycache__\n*.egg-info\n", "pyproject.toml", project+c.settings,
 					c.folder+"/__init__.py", "def main(): print('old')\n")
 				w.write("ignores-itself/.gitignore", "*\n")
-				w.user("/usr/bin/python3 -m venv --without-pip " + c.venv + "; " + tools + "/bin/pip --python " + c.venv + " install -q -e .")
+				w.user("/usr/bin/python3 -m venv --without-pip " + c.venv)
+				w.user(tools + "/bin/pip --python " + c.venv + " install -q -e .")
 				w.env = append(w.env, "PATH="+w.user("cd "+c.venv+"; pwd")+"/bin:/usr/bin:/bin")
 			}, "sed -i s/old/new/ "+c.folder+"/__init__.py", `cd /; test "$(shop)" = "$(python -c 'import shop; shop.main()')" && shop`)
 		})

@@ -134,7 +134,7 @@ func (s *Site) canMount(ctx context.Context, forbidden bool) (bool, error) {
 // Aim returns the command set to run in the trial.
 func (t *Trial) Aim(c shell.Command) shell.Command {
 	p := t.plan
-	env := variables(slices.Concat(p.env, c.Env))
+	env := slices.Concat(p.env, c.Env)
 	added := slices.Concat(withoutServers(env), p.variables)
 	if !p.mounted {
 		added = append(added, p.pythonPath(env, c.Script)...)

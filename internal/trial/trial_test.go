@@ -41,10 +41,11 @@ func TestTrialShowsTheTreeInThePresentEnvironment(t *testing.T) {
 		w.shop()
 		w.write("later.txt", "stored", "made/a", "stored a")
 		old := w.snapshot()
-		w.write("src/cart.js", "new", "src/added.js", "", "dist/cart.js", "rebuilt", "later.txt", "ignored now", "made/a", "a", "made/b", "b")
+		w.write("src/cart.js", "new", "src/added.js", "", "dist/cart.js", "rebuilt")
+		w.write("later.txt", "ignored now", "made/a", "a", "made/b", "b")
 		w.user(`rm src/gone.js; truncate -s 21M model.bin; printf 'later.txt\nmade/\n' >> .gitignore`)
-		const look = `for f in src/* .env dist/* node_modules/dep/* packages/a/node_modules/*/* later.txt made/*; do echo -n "$(cat $f),"; done
-			test -d empty/deep; stat -Lc %s model.bin; git describe`
+		const look = `for f in src/* .env dist/* node_modules/dep/* packages/a/node_modules/*/* later.txt made/*
+			do echo -n "$(cat $f),"; done; test -d empty/deep; stat -Lc %s model.bin; git describe`
 		expect.Equal(w, w.try(old, look), "old,gone,KEY=1,rebuilt,dep,inner,stored,stored a,b,22020096\nv1")
 
 		w.write("node_modules/dep/index.js", "patched", ".env", "KEY=2")
@@ -60,7 +61,8 @@ func TestTrialWritesStayInIt(t *testing.T) {
 	anySize(t, func(w *world) {
 		w.shop()
 		tree, before := w.snapshot(), w.fingerprint(w.root)
-		const look = `find -L . -path ./.git -prune -o -name .vite -prune -o -printf '%p %y %m\n' -type f -exec cat {} \; | sort; git log --oneline`
+		const look = `find -L . -path ./.git -prune -o -name .vite -prune -o -printf '%p %y %m\n' -type f -exec cat {} \; | sort
+			git log --oneline`
 		clean := w.try(tree, look)
 
 		trial := w.open(tree)

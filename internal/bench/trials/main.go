@@ -62,7 +62,8 @@ func run(files, packages, rounds int) error {
 func install(root string, packages int) error {
 	for i := range packages * filesPerPackage {
 		dir := filepath.Join(root, "node_modules", "package"+strconv.Itoa(i/filesPerPackage), "lib"+strconv.Itoa(i%4))
-		if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, strconv.Itoa(i)+".js"), []byte("0"), 0o644)); err != nil {
+		file := filepath.Join(dir, strconv.Itoa(i)+".js")
+		if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(file, []byte("0"), 0o644)); err != nil {
 			return err
 		}
 	}
