@@ -31,7 +31,7 @@ var layers = []string{
 	"worker",
 	"permit",
 	"shell config",
-	"goal frame wire slash criteriafile picture",
+	"network goal frame wire slash criteriafile picture",
 	"describe secret",
 	"plaintext lazy",
 	"protocol expect",

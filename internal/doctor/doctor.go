@@ -119,6 +119,14 @@ func (e *examination) sandbox() {
 	default:
 		e.find("sandbox", protocol.HealthOK, "%s; permissions = %s", name, mode)
 	}
+	switch {
+	case e.cfg.Permissions.Mode == config.ModeFull || err != nil:
+		e.find("network", protocol.HealthWarning, "open, since there is no sandbox")
+	case shell.Supervision().Gap != "":
+		e.find("network", protocol.HealthWarning, "not fully confined: %s", shell.Supervision().Gap)
+	default:
+		e.find("network", protocol.HealthOK, "this machine, package registries and the hosts that you allow")
+	}
 }
 
 func (e *examination) storage(home store.Home) {

@@ -44,7 +44,7 @@ func parseRule(text string) (rule, error) {
 	tool, rest, hasPattern := strings.Cut(text, "(")
 	pattern, closed := strings.CutSuffix(rest, ")")
 	r := rule{text: text, tool: strings.ToLower(strings.TrimSpace(tool)), pattern: strings.TrimSpace(pattern)}
-	known := slices.Concat(commandTools, fileTools, ownTools, []string{"agent_tool"})
+	known := slices.Concat(commandTools, fileTools, ownTools, []string{"agent_tool", networkTool})
 	switch {
 	case !strings.HasPrefix(r.tool, "mcp_") && !slices.ContainsFunc(known, r.names):
 		return r, fmt.Errorf(`names no tool: use %s or mcp__SERVER__TOOL, as in "bash(git push *)"`, strings.Join(known, ", "))
@@ -58,8 +58,12 @@ func parseRule(text string) (rule, error) {
 			return r, fmt.Errorf("should end in a space and a star: %s(%s *)", r.tool, prefix)
 		}
 		r.pattern = strings.Join(strings.Fields(r.pattern), " ")
+	case r.tool == networkTool:
+		if r.pattern = strings.ToLower(strings.Trim(r.pattern, "[].")); !isHostPattern(r.pattern) {
+			return r, errors.New(`should name a host with no scheme, port or path, as in "network(*.example.com)"`)
+		}
 	case !slices.Contains(fileTools, r.tool):
-		return r, errors.New("has a pattern, which only commands and file tools take")
+		return r, errors.New("has a pattern, which only commands, file tools and network take")
 	case !doublestar.ValidatePattern(r.pattern):
 		return r, errors.New("has a malformed path pattern")
 	}

@@ -56,12 +56,17 @@ func (s *Session) authorize(ctx context.Context, k *kit, request permit.Request,
 	case answer.Choice == choiceRefuse:
 		return &refusal{byUser: true, why: "the user refused it"}
 	case answer.Choice == choiceSession:
-		k.policy.Grant(decision.Rules)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.grants = append(s.grants, decision.Rules...)
+		s.grant(k, decision.Rules)
 	}
 	return nil
+}
+
+// grant allows what a decision asked about for the rest of the session.
+func (s *Session) grant(k *kit, rules []string) {
+	k.policy.Grant(rules)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.grants = append(s.grants, rules...)
 }
 
 // Authorize implements worker.Guard.

@@ -148,7 +148,7 @@ func (h *Host) MCP(cfg *config.Config, root string) (*tool.MCP, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.servers == nil && len(cfg.MCP) > 0 {
-		commands, err := h.newShell(cfg, root)
+		commands, err := h.newShell(cfg, root, nil)
 		if err != nil {
 			return nil, err
 		}

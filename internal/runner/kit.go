@@ -10,6 +10,7 @@ import (
 	"goalpost/internal/config"
 	"goalpost/internal/judge"
 	"goalpost/internal/model"
+	"goalpost/internal/network"
 	"goalpost/internal/permit"
 	"goalpost/internal/shell"
 	"goalpost/internal/slash"
@@ -43,11 +44,11 @@ type kit struct {
 	pruned time.Time
 }
 
-func (h *Host) newShell(cfg *config.Config, root string) (*shell.Shell, error) {
+func (h *Host) newShell(cfg *config.Config, root string, hosts network.Judge) (*shell.Shell, error) {
 	return shell.New(shell.Options{
 		Root: root, Home: cfg.Home, Sandbox: cfg.Permissions.Mode != config.ModeFull,
 		Environ: h.Environ, SecretVariables: cfg.SecretVariables(), PassedVariables: cfg.Permissions.Env,
-		Writable: cfg.Permissions.Writable,
+		Writable: cfg.Permissions.Writable, Hosts: hosts,
 		Watch: func() func() {
 			hold := config.Watch(cfg.Home, root)
 			return func() {
@@ -95,7 +96,7 @@ func (s *Session) equip() (*kit, error) {
 		return nil, err
 	}
 	k.policy.Grant(s.grants)
-	if k.shell, err = s.host.newShell(cfg, s.Root); err != nil {
+	if k.shell, err = s.host.newShell(cfg, s.Root, newHostJudge(s, k)); err != nil {
 		return nil, err
 	}
 	s.dropKit()

@@ -44,7 +44,16 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 	if s.confines(Command{}) {
 		args, env, input = slices.Concat([]string{"/bin/sh", "-c", gate, "sh"}, args), append(withoutAgents(env), "TMPDIR="+scratch), "\n"+input
 		rule := s.layout().zones(Command{ReadOnly: true, Readable: call.Readable}, append(slices.Clip(call.Writable), scratch)...)
-		start = func(cmd *exec.Cmd) error { return startConfined(cmd, rule) }
+		var guard *escort
+		if !call.Unstoppable { // it could not outlive its supervisor
+			var proxy []string
+			if guard, proxy, err = s.newEscort(scratch, false); err != nil {
+				return err
+			}
+			defer guard.end()
+			env = append(env, proxy...)
+		}
+		start = func(cmd *exec.Cmd) error { return startConfined(cmd, rule, guard) }
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = call.Dir, append(env, call.Env...), detached()

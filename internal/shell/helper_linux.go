@@ -59,9 +59,10 @@ func inUserNamespace() *syscall.SysProcAttr {
 }
 
 // throughHelper puts the helper before cmd. Its arguments are the zones, each a digit for the access
-// and the path, then "--", the folder and the command. Before them, each mount takes mountWords.
-func throughHelper(cmd *exec.Cmd, all zones, mounts []Mount) *exec.Cmd {
-	args := []string{helperName}
+// and the path, then "--", the folder and the command. Before them come offline and the mounts,
+// each of which takes mountWords.
+func throughHelper(cmd *exec.Cmd, all zones, mounts []Mount, offline bool) {
+	args := []string{helperName, strconv.FormatBool(offline)}
 	for _, mount := range mounts {
 		args = append(args, mountFlag, mount.From, mount.At, strconv.FormatBool(mount.ReadOnly), mount.Upper, mount.Work)
 	}
@@ -72,24 +73,24 @@ func throughHelper(cmd *exec.Cmd, all zones, mounts []Mount) *exec.Cmd {
 	if len(mounts) > 0 {
 		cmd.SysProcAttr.AmbientCaps = append(cmd.SysProcAttr.AmbientCaps, overlayCapabilities...)
 	}
-	return cmd
 }
 
 // becomeCommand returns only if it fails.
 func becomeCommand(args []string) error {
+	if len(args) == 0 {
+		return unix.EPERM // the trial has no command
+	}
 	var view View
+	offline, args := args[0] == "true", args[1:]
 	for ; len(args) > mountWords && args[0] == mountFlag; args = args[mountWords:] {
 		view.Mounts = append(view.Mounts, Mount{From: args[1], At: args[2], ReadOnly: args[3] == "true", Upper: args[4], Work: args[5]})
 	}
 	end := slices.Index(args, "--")
-	if end < 0 {
-		return unix.EPERM // the trial has no command
-	}
 	var all zones
 	for _, arg := range args[:end] {
 		all = append(all, zone{arg[1:], access(arg[0] - '0')})
 	}
-	if err := confineThread(all, &view); err != nil {
+	if err := confineThread(all, &view, offline); err != nil {
 		return err
 	}
 	if err := dropCapabilities(); err != nil { // outside the sandbox too

@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"io"
+	"strings"
 	"sync"
 	"time"
 )
@@ -53,7 +54,18 @@ func (j *Job) Wait(ctx context.Context) (Result, error) {
 }
 
 // Output returns what the job has written since the last call: plain, redacted and bounded.
-func (j *Job) Output() string { return j.output.takeUnread() }
+func (j *Job) Output() string { return j.withNotes(j.output.takeUnread()) }
+
+func (j *Job) withNotes(output string) string {
+	notes := j.proc.escort.report()
+	if notes == "" {
+		return output
+	}
+	if output != "" && !strings.HasSuffix(output, "\n") {
+		output += "\n"
+	}
+	return output + j.output.plain([]byte(notes))
+}
 
 // Kill ends the job and everything that it started, and waits for that.
 func (j *Job) Kill() { killAll([]*Job{j}) }
@@ -102,6 +114,9 @@ func (j *Job) supervise(command Command) {
 	proc.script.Close()
 	<-drained
 	<-fed
+	if proc.escort != nil {
+		proc.escort.end()
+	}
 
 	switch {
 	case j.result.TimedOut:
@@ -112,6 +127,7 @@ func (j *Job) supervise(command Command) {
 		j.result.ExitCode = exitCode(proc.cmd.ProcessState)
 	}
 	j.result.Output, j.result.OverflowPath = j.output.finish()
+	j.result.Output = j.withNotes(j.result.Output)
 	j.result.Duration = time.Since(began)
 }
 

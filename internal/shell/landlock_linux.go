@@ -35,11 +35,10 @@ var devices = []string{
 	"/dev/pts", "/dev/dri",
 }
 
-// serviceSockets hold the sockets of name services and databases, which tests may need. Others
+// serviceSockets hold the sockets of user directories and databases, which tests may need. Others
 // outside the writable places, such as Docker's and the session bus, lead out of the sandbox.
 var serviceSockets = []string{
-	"/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes",
-	"/run/postgresql", "/run/mysqld", "/run/redis",
+	"/run/systemd/userdb", "/var/lib/sss/pipes", "/run/postgresql", "/run/mysqld", "/run/redis",
 }
 
 var landlockABI = sync.OnceValues(func() (int, error) {
@@ -51,11 +50,16 @@ var landlockABI = sync.OnceValues(func() (int, error) {
 })
 
 // restrictions returns all that a version of Landlock can restrict and the sandbox wants to.
-func restrictions(abi int) unix.LandlockRulesetAttr {
+func restrictions(abi int, offline bool) unix.LandlockRulesetAttr {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: writeRights | makeDevices}
 	for right, since := range map[uint64]int{refer: 2, truncate: 3, connect: 9} {
 		if abi < since {
 			attr.Handled_access_fs &^= right
+		}
+	}
+	for right, since := range map[uint64]int{unix.LANDLOCK_ACCESS_NET_CONNECT_TCP: tcpABI, unix.LANDLOCK_ACCESS_NET_CONNECT_SEND_UDP: udpABI} {
+		if offline && abi >= since {
+			attr.Handled_access_net |= right
 		}
 	}
 	if abi >= 6 {
@@ -73,12 +77,13 @@ type ruleset struct {
 }
 
 // restrictThread holds the calling thread and its children to the zones, as far as this kernel can.
-func restrictThread(all zones) error {
+// If offline, they can make no connection themselves.
+func restrictThread(all zones, offline bool) error {
 	abi, err := landlockABI()
 	if err != nil {
 		return err
 	}
-	attr := restrictions(abi)
+	attr := restrictions(abi, offline)
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return fmt.Errorf("create a Landlock ruleset: %w", errno)

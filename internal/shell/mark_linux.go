@@ -21,14 +21,16 @@ const (
 // has long ignored. Unlike a process group or a variable it survives setsid, env -i and the death
 // of the parent, and it takes no privileges to set or to read.
 type mark struct {
-	value uint64
+	value  uint64
+	leader int
 	// lastID was the newest process id when the mark was set, or is 0 if that is not known.
 	lastID int
 	setAt  time.Time
 }
 
 func setMark(pid int, value uint64) mark {
-	m := mark{value: value, setAt: time.Now(), lastID: lastProcessID()}
+	m := mark{value: value, leader: pid, setAt: time.Now(), lastID: lastProcessID()}
+	leaders.Store(pid, true)
 	// This fails under a finite hard limit, which leaves the process group to go by.
 	_ = unix.Prlimit(pid, unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: value, Max: unix.RLIM_INFINITY}, nil)
 	return m
@@ -37,6 +39,7 @@ func setMark(pid int, value uint64) mark {
 // killBearers kills the processes that bear the mark, and reports whether there were any. It looks
 // again after every find, since a process may have forked before it died.
 func (m mark) killBearers() bool {
+	defer leaders.Delete(m.leader)
 	killed := map[int]bool{}
 	for found := true; found; {
 		found = false

@@ -13,7 +13,9 @@ const maxLinks = 40
 // Resolve returns where an absolute path really leads. Like the kernel, it follows each link
 // before it takes a later "..". Unlike filepath.EvalSymlinks it accepts what does not exist yet,
 // and follows a link to that.
-func Resolve(path string) string {
+func Resolve(path string) string { return resolveWith(path, os.Readlink) }
+
+func resolveWith(path string, readlink func(string) (string, error)) string {
 	const separator = string(filepath.Separator)
 	split := func(path string) (volume string, names []string) {
 		volume = filepath.VolumeName(path)
@@ -23,7 +25,7 @@ func Resolve(path string) string {
 	for links := 0; len(names) > 0; {
 		next := filepath.Join(resolved, names[0])
 		names = names[1:]
-		target, err := os.Readlink(next)
+		target, err := readlink(next)
 		if err != nil || links == maxLinks {
 			resolved = next
 			continue

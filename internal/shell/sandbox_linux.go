@@ -30,16 +30,28 @@ func SandboxAvailable() (name string, err error) {
 // The child shares that thread's Landlock domain, so it could signal the thread, or read this
 // process's memory and keys through the thread's folder in /proc. startConfined therefore returns
 // only when the thread is gone, and the child must run nothing until then.
-func startConfined(cmd *exec.Cmd, all zones) error { return startInView(cmd, all, &View{}) }
+func startConfined(cmd *exec.Cmd, all zones, e *escort) error {
+	return startInView(cmd, all, &View{}, e)
+}
 
-// startInView is startConfined with a view's mounts. Without zones there is no sandbox.
-func startInView(cmd *exec.Cmd, all zones, view *View) error {
-	if _, masked := splitMasked(all); len(masked)+len(view.Mounts) > 0 && !view.NoMounts && helperCanMount() {
-		return throughHelper(cmd, all, view.Mounts).Start()
-	}
+// startInView is startConfined with a view's mounts. Without zones there is no sandbox, and without
+// an escort the network is open.
+func startInView(cmd *exec.Cmd, all zones, view *View, e *escort) error {
+	_, masked := splitMasked(all)
+	helped := len(masked)+len(view.Mounts) > 0 && !view.NoMounts && helperCanMount()
+	supervised := e != nil && filterWorks() == nil
+	offline := supervised && canBorrowSockets() // the supervisor makes every connection
 	var err error
 	thread := onDisposableThread(func() {
-		if err = confineThread(all, view); err != nil {
+		if supervised {
+			err = e.supervise()
+		}
+		if helped {
+			throughHelper(cmd, all, view.Mounts, offline)
+		} else if err == nil {
+			err = confineThread(all, view, offline)
+		}
+		if err != nil {
 			err = fmt.Errorf("set up the sandbox: %w", err)
 			return
 		}
@@ -70,7 +82,7 @@ func onDisposableThread(work func()) int {
 	return <-thread
 }
 
-func confineThread(all zones, view *View) error {
+func confineThread(all zones, view *View, offline bool) error {
 	err := mountView(view.Mounts)
 	if err != nil || len(all) == 0 {
 		return err
@@ -84,7 +96,7 @@ func confineThread(all zones, view *View) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("give up new privileges: %w", err)
 	}
-	if err := restrictThread(all); err != nil {
+	if err := restrictThread(all, offline); err != nil {
 		return err
 	}
 	return dropCapabilities()

@@ -277,7 +277,7 @@ func publicDir(t *testing.T) string {
 }
 
 func TestAsAnOrdinaryUser(t *testing.T) {
-	rerunUnprivileged(t, "Sandbox|UserHome|Link|Committing|Keys|Signal|Sockets|Outlives", []string{"PATH=/usr/local/bin:/usr/bin:/bin"})
+	rerunUnprivileged(t, "Sandbox|UnderGit|Survives|UserHome|Link|Committing|Keys|Signal|Sockets|Outlives", []string{"PATH=/usr/local/bin:/usr/bin:/bin"})
 }
 
 func TestOlderKernels(t *testing.T) {

@@ -13,4 +13,7 @@ var errNoSandbox = errors.New("there is no sandbox for " + runtime.GOOS)
 // SandboxAvailable names this system's sandbox, or says why there is none.
 func SandboxAvailable() (name string, err error) { return "", errNoSandbox }
 
-func startConfined(*exec.Cmd, zones) error { return errNoSandbox }
+// Supervision says how far the sandbox, if there is one, holds commands to its rules for hosts and repositories.
+func Supervision() Oversight { return Oversight{Gap: errNoSandbox.Error()} }
+
+func startConfined(*exec.Cmd, zones, *escort) error { return errNoSandbox }

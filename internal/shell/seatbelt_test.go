@@ -10,7 +10,7 @@ import (
 
 func TestSeatbeltPathsStayOutOfTheProfile(t *testing.T) {
 	const odd = `/tmp/a/") (allow default`
-	arguments := seatbeltArguments(zones{{"/", readable}, {"/tmp", writable}, {odd, hidden}})
+	arguments := seatbeltArguments(zones{{"/", readable}, {"/tmp", writable}, {odd, hidden}}, nil)
 	if want := []string{"-DP0=/tmp", "-DP1=" + odd, "-DP2=/tmp/a", "-p"}; !slices.Equal(arguments[:4], want) {
 		t.Fatalf("got %q", arguments)
 	}

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"goalpost/internal/network"
 )
 
 // maxJobs bounds the background jobs that run at once in one Shell.
@@ -37,6 +39,8 @@ type Options struct {
 	PassedVariables []string
 	// Writable are further places to write to: absolute, under ~/ or relative to Root.
 	Writable []string
+	// Hosts rules on the hosts that sandboxed commands reach beyond this machine. Nil allows package registries only.
+	Hosts network.Judge
 	// Watch, if set, is called before each sandboxed command that may write to the project, and
 	// what it returns when that command has ended.
 	Watch func() (ended func())
@@ -63,7 +67,8 @@ type Command struct {
 type Result struct {
 	// ExitCode is 128 plus the signal's number after a signal. It is never 0 after a kill.
 	ExitCode int
-	// Output is plain, redacted and bounded: if there was too much, its beginning and its end.
+	// Output is plain, redacted and bounded: if there was too much, its beginning and its end. After
+	// it comes a line in brackets for each host that the sandbox refused, and each change that it undid.
 	Output string
 	// OverflowPath names a file with more of the output, if Output leaves some out. It lasts
 	// until the Shell is closed or many newer ones exist.
@@ -86,6 +91,8 @@ type Shell struct {
 	interpreter func() (interpreter, error)
 	// sandboxVariables needs the scratch folder.
 	sandboxVariables func() []string
+	network          func() *network.Access
+	git              func() *gitGuard
 	writes           writeLog
 
 	mu       sync.Mutex
@@ -115,6 +122,8 @@ func New(opts Options) (*Shell, error) {
 		running:     map[*Job]bool{}, jobs: map[string]*Job{},
 	}
 	s.sandboxVariables = sync.OnceValue(s.findSandboxVariables)
+	s.network = sync.OnceValue(func() *network.Access { return s.newNetwork(opts) })
+	s.git = sync.OnceValue(func() *gitGuard { return newGitGuard(s.layout()) })
 	return s, nil
 }
 
@@ -207,14 +216,17 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 		return nil, err
 	}
 	ended := func() {}
-	if s.watch != nil && !command.ReadOnly && command.View == nil && s.confines(command) {
+	switch confined := s.confines(command); {
+	case confined && command.mayWrite() && s.watch != nil:
 		ended = s.watch()
+	case !confined && command.View == nil:
+		ended = s.writes.loseSight()
 	}
 	proc, err := s.spawn(command)
 	if err != nil {
+		ended()
 		return nil, fmt.Errorf("start the command: %w", err)
 	}
-	regainSight := s.writes.loseSight()
 	job := newJob(proc, newCapture(s.scratch, s.env.redact, command.Tee))
 	s.running[job] = true
 	if background {
@@ -225,7 +237,6 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 		job.supervise(command)
 		job.result.Sandboxed = s.confines(command)
 		ended()
-		regainSight()
 		s.mu.Lock()
 		delete(s.running, job)
 		s.mu.Unlock()

@@ -32,6 +32,7 @@ type process struct {
 	family *family
 	script *os.File // takes the script and a closing NUL
 	output *os.File
+	escort *escort // nil outside the sandbox
 }
 
 func (s *Shell) spawn(command Command) (*process, error) {
@@ -59,13 +60,20 @@ func (s *Shell) spawn(command Command) (*process, error) {
 		Stdin: stdin, Stdout: stdout, Stderr: stdout, SysProcAttr: detached(),
 	}
 	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + view.Dir})
+	var guard *escort
 	switch {
 	case s.confines(command):
-		cmd.Env = slices.Concat(withoutAgents(env), s.sandboxVariables(), command.Env)
-		err = startInView(cmd, s.layout().zones(command, s.scratch.dir), view)
+		var proxy []string
+		if guard, proxy, err = s.newEscort(s.scratch.dir, command.mayWrite()); err != nil {
+			break
+		}
+		cmd.Env = slices.Concat(withoutAgents(env), s.sandboxVariables(), proxy, command.Env)
+		if err = startInView(cmd, s.layout().zones(command, s.scratch.dir), view, guard); err != nil {
+			guard.end()
+		}
 	case len(view.Mounts) > 0:
 		cmd.Env = slices.Concat(env, command.Env)
-		err = startInView(cmd, nil, view)
+		err = startInView(cmd, nil, view, nil)
 	default:
 		cmd.Env = slices.Concat(env, command.Env)
 		err = cmd.Start()
@@ -73,13 +81,16 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	if err != nil {
 		return nil, errors.Join(err, script.Close(), output.Close())
 	}
-	return &process{cmd: cmd, family: s.watchdog.adopt(cmd.Process), script: script, output: output}, nil
+	return &process{cmd: cmd, family: s.watchdog.adopt(cmd.Process), script: script, output: output, escort: guard}, nil
 }
 
 // findSandboxVariables returns what programs must be told in order to work in the sandbox.
 func (s *Shell) findSandboxVariables() []string {
 	return append(standIns(s.layout().userHome, s.scratch.dir, s.env.get), "TMPDIR="+s.scratch.dir, s.env.unsignedCommits())
 }
+
+// mayWrite reports whether a command in the sandbox may write to the project.
+func (c Command) mayWrite() bool { return !c.ReadOnly && c.View == nil }
 
 func (s *Shell) confines(command Command) bool {
 	if !command.ReadOnly && (!s.sandboxed || command.Unsandboxed) {

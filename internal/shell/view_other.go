@@ -4,9 +4,9 @@ package shell
 
 import "os/exec"
 
-func startInView(cmd *exec.Cmd, all zones, view *View) error {
+func startInView(cmd *exec.Cmd, all zones, view *View, e *escort) error {
 	if len(view.Mounts) > 0 {
 		return errNoMounts
 	}
-	return startConfined(cmd, all)
+	return startConfined(cmd, all, e)
 }

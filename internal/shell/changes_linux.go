@@ -1,0 +1,190 @@
+package shell
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// none stands for an argument that a call does not have.
+const none = -1
+
+// named says which arguments hold a folder's descriptor and a path from there.
+type named struct{ dir, path int }
+
+var unnamed = named{none, none}
+
+// fileCall describes a system call that changes what a path names.
+type fileCall struct {
+	kind     changeKind
+	to, from named
+	flags    int
+}
+
+var fileCalls = sync.OnceValue(func() map[uint32]fileCall {
+	first, second := named{0, 1}, named{2, 3}
+	calls := map[uint32]fileCall{
+		unix.SYS_OPENAT:    {writing, first, unnamed, 2},
+		unix.SYS_OPENAT2:   {writing, first, unnamed, 2},
+		unix.SYS_TRUNCATE:  {writing, named{none, 0}, unnamed, none},
+		unix.SYS_MKDIRAT:   {makingFolder, first, unnamed, none},
+		unix.SYS_MKNODAT:   {making, first, unnamed, none},
+		unix.SYS_SYMLINKAT: {making, named{1, 2}, unnamed, none},
+		unix.SYS_FCHMODAT:  {changingMode, first, unnamed, none},
+		unix.SYS_FCHMODAT2: {changingMode, first, unnamed, none},
+		unix.SYS_UNLINKAT:  {removing, first, unnamed, none},
+		unix.SYS_RENAMEAT:  {renaming, second, first, none},
+		unix.SYS_RENAMEAT2: {renaming, second, first, 4},
+		unix.SYS_LINKAT:    {linking, second, first, 4},
+	}
+	maps.Copy(calls, olderFileCalls())
+	return calls
+})
+
+// changeFile records a change to the project, and has the guard rule on one to a repository.
+func (e *escort) changeFile(c *call) answer {
+	next, flags, err := c.change()
+	switch {
+	case errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES):
+		e.loseSight()
+		return proceed
+	case err != nil: // the kernel would say the same
+		return failure(err)
+	case next.path == "":
+		return proceed
+	}
+	switch ruling := e.git.judge(next); {
+	case ruling == refused:
+		return failure(unix.EPERM)
+	case ruling == pretended && next.kind <= appending && c.number != unix.SYS_TRUNCATE:
+		return c.openNothing(flags)
+	case ruling == pretended:
+		return answer{}
+	}
+	for _, path := range []string{next.path, next.from} {
+		if Within(path, e.root) && next.alters(path) {
+			e.writes.add(filepath.Join(".", path[len(e.root):]))
+		}
+	}
+	return proceed
+}
+
+// alters leaves out the calls that are bound to fail or that concern only a folder itself, since in
+// the record a folder stands for all beneath it.
+func (c change) alters(path string) bool {
+	switch c.kind {
+	case renaming, swapping:
+		return c.moves()
+	case makingFolder:
+		return false
+	case making:
+		return !exists(path)
+	}
+	info, err := os.Lstat(path)
+	if err != nil {
+		return c.kind != removing && c.kind != changingMode
+	}
+	return !info.IsDir()
+}
+
+// change returns what the call would do, with no path if that is nothing.
+func (c *call) change() (next change, flags uint64, err error) {
+	how := fileCalls()[c.number]
+	if how.flags != none {
+		flags = c.args[how.flags]
+	}
+	if c.number == unix.SYS_OPENAT2 {
+		var first [8]byte
+		if err = c.read(flags, first[:]); err != nil {
+			return next, 0, err
+		}
+		if flags = binary.NativeEndian.Uint64(first[:]); flags&writeFlags == 0 {
+			return next, 0, nil
+		}
+	}
+	next = change{kind: how.kind, byGit: c.isGit}
+	switch {
+	case how.kind == writing && flags&(unix.O_APPEND|unix.O_TRUNC) == unix.O_APPEND:
+		next.kind = appending
+	case how.kind == renaming && flags&unix.RENAME_EXCHANGE != 0:
+		next.kind = swapping
+	}
+	follows := how.kind == changingMode || how.kind == writing && flags&unix.O_NOFOLLOW == 0
+	if next.path, err = c.path(how.to, follows); err == nil && how.from != unnamed {
+		next.from, err = c.path(how.from, how.kind == linking && flags&unix.AT_SYMLINK_FOLLOW != 0)
+	}
+	return next, flags, err
+}
+
+// path returns where two of the call's arguments lead.
+func (c *call) path(in named, followLast bool) (string, error) {
+	path, err := c.text(c.args[in.path])
+	if err != nil {
+		return "", err
+	}
+	if !filepath.IsAbs(path) {
+		link := c.own("cwd")
+		if in.dir != none && int32(c.args[in.dir]) != unix.AT_FDCWD {
+			link = c.own("fd/%d", int32(c.args[in.dir]))
+		}
+		dir, err := os.Readlink(link)
+		if errors.Is(err, unix.ENOENT) {
+			return "", unix.EBADF
+		} else if err != nil {
+			return "", errors.Join(err, unix.EPERM)
+		}
+		path = strings.TrimSuffix(dir+"/"+path, "/")
+	}
+	flags := uint64(unix.O_PATH)
+	if !followLast {
+		flags |= unix.O_NOFOLLOW
+	}
+	// Few paths have a link in them, and one call tells.
+	fd, err := openExactly(unix.AT_FDCWD, path, flags)
+	if err == nil {
+		unix.Close(fd)
+	}
+	if err == nil || errors.Is(err, unix.ENOENT) {
+		return filepath.Clean(path), nil
+	}
+	dir, name := filepath.Split(strings.TrimRight(path, "/"))
+	if followLast {
+		return resolveWith(path, c.readlink), nil
+	}
+	return filepath.Join(resolveWith(dir, c.readlink), name), nil
+}
+
+// readlink reads a link as the caller would.
+func (c *call) readlink(path string) (string, error) {
+	if path == "/proc/self" || path == "/proc/thread-self" {
+		return strconv.Itoa(int(c.thread)), nil
+	}
+	return os.Readlink(path)
+}
+
+func (c *call) isGit() bool {
+	program, _ := os.Readlink(c.own("exe"))
+	name := filepath.Base(program)
+	return name == "git" || strings.HasPrefix(name, "git-")
+}
+
+// openNothing answers an open with a file that nobody else sees.
+func (c *call) openNothing(flags uint64) answer {
+	fd, err := unix.MemfdCreate("discarded", unix.MFD_CLOEXEC)
+	if err != nil {
+		return failure(err)
+	}
+	defer unix.Close(fd)
+	lent, err := c.lend(fd, none, flags&unix.O_CLOEXEC != 0)
+	if err != nil {
+		return failure(err)
+	}
+	return answer{result: int64(lent)}
+}

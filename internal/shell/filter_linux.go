@@ -1,0 +1,103 @@
+package shell
+
+import (
+	"maps"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The places of a call's number, architecture and arguments in struct seccomp_data.
+const (
+	atNumber    = 0
+	atArch      = 4
+	atArguments = 16
+)
+
+const (
+	allowCall  = unix.SECCOMP_RET_ALLOW
+	notifyCall = unix.SECCOMP_RET_USER_NOTIF
+	// x32Calls is where the numbers of a second set of calls begin on amd64.
+	x32Calls   = 0x40000000
+	writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
+)
+
+// program is a piece of a seccomp filter.
+type program []unix.SockFilter
+
+func load(at uint32) program        { return program{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: at}} }
+func give(action uint32) program    { return program{{Code: unix.BPF_RET, K: action}} }
+func fail(errno unix.Errno) program { return give(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
+
+// argument loads the low half of an argument.
+func argument(index int) program { return load(atArguments + 8*uint32(index)) }
+
+// when runs the body if what was loaded passes a test.
+func when(test uint16, value uint32, body ...program) program {
+	all := slices.Concat(body...)
+	return append(program{{Code: unix.BPF_JMP | test, K: value, Jf: uint8(len(all))}}, all...)
+}
+
+func is(value uint32, body ...program) program { return when(unix.BPF_JEQ, value, body...) }
+
+// newFilter returns the filter that stops a command before it connects or sends to an address and,
+// with files, before it changes one. It leaves no other way to the network.
+func newFilter(files bool) program {
+	allow, notify := give(allowCall), give(notifyCall)
+	only := func(protocol uint32) program {
+		return slices.Concat(argument(2), is(0, allow), is(protocol, allow), fail(unix.EPROTONOSUPPORT))
+	}
+	// A send with this flag would connect. Programs fall back to doing that first.
+	noFastOpen := func(flags int) program {
+		return slices.Concat(argument(flags), when(unix.BPF_JSET, unix.MSG_FASTOPEN, fail(unix.EOPNOTSUPP)))
+	}
+	const typeMask = 0xf
+	internet := slices.Concat(argument(1), program{{Code: unix.BPF_ALU | unix.BPF_AND, K: typeMask}},
+		is(unix.SOCK_STREAM, only(unix.IPPROTO_TCP)), is(unix.SOCK_DGRAM, only(unix.IPPROTO_UDP)), fail(unix.EPERM))
+	filter := slices.Concat(
+		load(atArch), program{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: nativeArch, Jt: 1}}, notify,
+		load(atNumber), when(unix.BPF_JGE, x32Calls, fail(unix.ENOSYS)),
+		is(unix.SYS_SENDTO, noFastOpen(3), argument(4), is(0, load(atArguments+8*4+4), is(0, allow)), notify),
+		is(unix.SYS_SENDMSG, noFastOpen(2), notify), is(unix.SYS_SENDMMSG, noFastOpen(3), notify), is(unix.SYS_CONNECT, notify),
+		is(unix.SYS_SOCKET, argument(0), is(unix.AF_UNIX, allow), is(unix.AF_NETLINK, allow), is(unix.AF_ALG, allow),
+			is(unix.AF_INET, internet), is(unix.AF_INET6, internet), fail(unix.EAFNOSUPPORT)),
+		// A routing header sends a packet elsewhere than to its address.
+		is(unix.SYS_SETSOCKOPT, argument(1), is(unix.IPPROTO_IPV6, argument(2), is(unix.IPV6_RTHDR, fail(unix.EPERM))), allow),
+		// What goes through a ring passes no filter. Programs fall back to plain calls.
+		is(unix.SYS_IO_URING_SETUP, fail(unix.ENOSYS)),
+		// An ordinary user could not read the calls of a process that may not be dumped.
+		is(unix.SYS_PRCTL, argument(0), is(unix.PR_SET_DUMPABLE, fail(0)), allow),
+	)
+	if files {
+		filter = append(filter, is(unix.SYS_CHROOT, notify)...)
+		for _, number := range slices.Sorted(maps.Keys(fileCalls())) {
+			if call := fileCalls()[number]; call.kind == writing && call.flags != none && number != unix.SYS_OPENAT2 {
+				filter = append(filter, is(number, argument(call.flags), when(unix.BPF_JSET, writeFlags, notify), allow)...)
+			} else {
+				filter = append(filter, is(number, notify)...)
+			}
+		}
+	}
+	return append(filter, allow...)
+}
+
+// install puts the calling thread and its children under the filter, and returns the descriptor that
+// tells of their calls.
+func (p program) install() (listener int, err error) {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return 0, err
+	}
+	// Without SPEC_ALLOW some kernels slow all that runs under a filter.
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
+	whole := unix.SockFprog{Len: uint16(len(p)), Filter: &p[0]}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
+		flags|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, uintptr(unsafe.Pointer(&whole)))
+	if errno == unix.EINVAL { // before Linux 5.19, where a signal can cut short a call that is being looked at
+		fd, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&whole)))
+	}
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(fd), nil
+}
