@@ -236,7 +236,7 @@ func TestMalformedRules(t *testing.T) {
 		"bash(git push":    "closing parenthesis",
 		"bash()":           "empty pattern",
 		"bash(git push:*)": "bash(git push *)",
-		"goal_report(x)":   "only commands and file tools",
+		"goal_report(x)":   "only commands, file tools and network",
 		"edit(a[)":         "malformed path",
 	} {
 		_, err := New(Options{Permissions: config.Permissions{Deny: []string{rule}}})

@@ -52,13 +52,14 @@ func newFilter(files bool) program {
 	noFastOpen := func(flags int) program {
 		return slices.Concat(argument(flags), when(unix.BPF_JSET, unix.MSG_FASTOPEN, fail(unix.EOPNOTSUPP)))
 	}
+	ifAddressed := slices.Concat(argument(4), is(0, load(atArguments+8*4+4), is(0, allow)), notify)
 	const typeMask = 0xf
 	internet := slices.Concat(argument(1), program{{Code: unix.BPF_ALU | unix.BPF_AND, K: typeMask}},
 		is(unix.SOCK_STREAM, only(unix.IPPROTO_TCP)), is(unix.SOCK_DGRAM, only(unix.IPPROTO_UDP)), fail(unix.EPERM))
 	filter := slices.Concat(
 		load(atArch), program{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: nativeArch, Jt: 1}}, notify,
 		load(atNumber), when(unix.BPF_JGE, x32Calls, fail(unix.ENOSYS)),
-		is(unix.SYS_SENDTO, noFastOpen(3), argument(4), is(0, load(atArguments+8*4+4), is(0, allow)), notify),
+		is(unix.SYS_SENDTO, noFastOpen(3), ifAddressed), is(unix.SYS_RECVFROM, ifAddressed),
 		is(unix.SYS_SENDMSG, noFastOpen(2), notify), is(unix.SYS_SENDMMSG, noFastOpen(3), notify), is(unix.SYS_CONNECT, notify),
 		is(unix.SYS_SOCKET, argument(0), is(unix.AF_UNIX, allow), is(unix.AF_NETLINK, allow), is(unix.AF_ALG, allow),
 			is(unix.AF_INET, internet), is(unix.AF_INET6, internet), fail(unix.EAFNOSUPPORT)),

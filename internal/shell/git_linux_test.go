@@ -111,6 +111,12 @@ func TestGitIsSweptWhereNothingCanBeWatched(t *testing.T) {
 	for _, script := range append(mustSucceed, ownPlants...) {
 		r.plant(script)
 	}
+	const state = "git fsck --no-progress --no-reflogs --no-dangling; git ls-files -s; git show-ref --head; git mine"
+	before := r.user(state)
+	for _, script := range []string{"sed -i s/file/fill/ .git/index", `find .git -path '*objects*' -prune -o -type f -exec rm {} +`} {
+		expect.Holds(t, succeed(t, r.shell, script), "has put back its refs and index")
+		expect.Equal(t, r.user(state), before)
+	}
 	_, complete := r.shell.TakeWrites()
 	expect.Equal(t, complete, false)
 }

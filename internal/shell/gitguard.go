@@ -81,6 +81,8 @@ type gitVisit struct {
 	imported []string
 	// placeholders are the empty files that stand for the hooks that it wrote.
 	placeholders []string
+	// records are kept, for each .git, only if its changes cannot be seen.
+	records map[string]map[string]programFile
 }
 
 func (g *gitGuard) visit(note func(string)) *gitVisit {
@@ -102,9 +104,12 @@ func (v *gitVisit) hold(top string) *heldRepository {
 func (v *gitVisit) loseSight() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if v.records != nil {
+		return
+	}
+	v.records = map[string]map[string]programFile{}
 	for _, top := range v.own {
-		v.hold(top)
-		v.doubted[top] = true
+		v.records[top], v.doubted[top] = readRecords(top, v.hold(top).folders), true
 	}
 }
 

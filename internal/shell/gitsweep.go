@@ -40,6 +40,7 @@ func (v *gitVisit) end() {
 	}
 	for top, before := range v.holds {
 		if Resolve(filepath.Dir(top)) == filepath.Dir(top) {
+			v.restoreRecords(top, v.records[top])
 			v.sweep(top, before.gitState)
 		}
 		if before.holders--; before.holders == 0 && v.held[top] == before {

@@ -20,6 +20,7 @@ import (
 const (
 	maxAddressBytes  = 128
 	maxDatagramBytes = 1 << 16
+	dnsPort          = 53
 	maxMessages      = 1024
 )
 
@@ -27,7 +28,7 @@ const (
 var resolverSockets = []string{"/run/nscd", "/var/run/nscd", "/run/systemd/resolve", "/run/avahi-daemon"}
 
 // useSocket returns the answer to a connect or a send, or the work that leads to it.
-func (e *escort) useSocket(c *call) (work func() answer, now answer) {
+func (e *supervisor) useSocket(c *call) (work func() answer, now answer) {
 	if c.number == unix.SYS_CONNECT {
 		address, err := c.address(c.args[1], c.args[2])
 		if err != nil {
@@ -84,7 +85,7 @@ func readdressed(address []byte, to netip.AddrPort) []byte {
 }
 
 // connectLocally looks at a connection to a Unix socket. Which of them may be reached is Landlock's question.
-func (e *escort) connectLocally(address []byte) answer {
+func (e *supervisor) connectLocally(address []byte) answer {
 	if len(address) < 3 || binary.NativeEndian.Uint16(address) != unix.AF_UNIX || address[2] != '/' {
 		return proceed
 	}
@@ -106,7 +107,7 @@ type socket struct {
 	tcp, udp bool
 }
 
-func (s socket) close() {
+func (s *socket) close() {
 	if s.fd != none {
 		unix.Close(s.fd)
 	}
@@ -145,7 +146,7 @@ func (c *call) field(file, name string, base int) int64 {
 	return number
 }
 
-func (e *escort) connect(c *call, address []byte, meant netip.AddrPort) answer {
+func (e *supervisor) connect(c *call, address []byte, meant netip.AddrPort) answer {
 	s, err := c.socket()
 	if err != nil {
 		return failure(err)
@@ -158,12 +159,17 @@ func (e *escort) connect(c *call, address []byte, meant netip.AddrPort) answer {
 	switch {
 	case err != nil:
 		return failure(errors.New(err.Error()))
-	case s.fd != none:
-		return failure(connectTo(s.fd, readdressed(address, to)))
-	case to == meant:
+	case s.fd == none && to == meant:
 		return proceed
+	case s.fd == none:
+		if s.fd, err = c.replaceSocket(s.udp, address); err != nil {
+			return failure(err)
+		}
 	}
-	return failure(c.replaceSocket(s.udp, readdressed(address, to)))
+	if s.udp && meant.Port() == dnsPort && to != meant {
+		e.lookups.keep(s.fd, address)
+	}
+	return failure(connectTo(s.fd, readdressed(address, to)))
 }
 
 func connectTo(fd int, address []byte) error {
@@ -173,8 +179,8 @@ func connectTo(fd int, address []byte) error {
 	return nil
 }
 
-// replaceSocket puts a connected socket in the place of one that cannot be borrowed. Its options are lost.
-func (c *call) replaceSocket(udp bool, address []byte) error {
+// replaceSocket puts a new socket, which it returns, in the place of one that cannot be borrowed. Its options are lost.
+func (c *call) replaceSocket(udp bool, address []byte) (int, error) {
 	kind, at := unix.SOCK_STREAM, int(int32(c.args[0]))
 	if udp {
 		kind = unix.SOCK_DGRAM
@@ -182,14 +188,10 @@ func (c *call) replaceSocket(udp bool, address []byte) error {
 	flags := int(c.field("fdinfo/"+strconv.Itoa(at), "flags", 8))
 	fd, err := unix.Socket(int(binary.NativeEndian.Uint16(address)), kind|unix.SOCK_CLOEXEC|flags&unix.O_NONBLOCK, 0)
 	if err != nil {
-		return err
+		return none, err
 	}
-	defer unix.Close(fd)
-	connected := connectTo(fd, address)
-	if _, err := c.lend(fd, at, flags&unix.O_CLOEXEC != 0); err != nil {
-		return err
-	}
-	return connected
+	_, err = c.lend(fd, at, flags&unix.O_CLOEXEC != 0)
+	return fd, err
 }
 
 // message is one that a command sends. Its pieces and control data are still in the command's memory.
@@ -238,7 +240,7 @@ func (c *call) messages() (messages []message, flags uint64, err error) {
 }
 
 // send sends the first of the messages, as sendmmsg may, and as many more as it can.
-func (e *escort) send(c *call, messages []message, flags uint64) answer {
+func (e *supervisor) send(c *call, messages []message, flags uint64) answer {
 	s, err := c.socket()
 	if err != nil {
 		return failure(err)
@@ -268,7 +270,7 @@ func (e *escort) send(c *call, messages []message, flags uint64) answer {
 }
 
 // sendOne only checks the message if the socket could not be borrowed.
-func (e *escort) sendOne(c *call, s socket, m message, flags uint64) (int, error) {
+func (e *supervisor) sendOne(c *call, s socket, m message, flags uint64) (int, error) {
 	given, control, err := c.content(m)
 	if err != nil {
 		return 0, err

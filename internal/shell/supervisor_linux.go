@@ -108,22 +108,30 @@ func (e *escort) supervise() error {
 	}
 	// Since Linux 6.6 this hands the processor straight from the command to the supervisor and back.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	var slow sync.WaitGroup
-	done := inBackground(func() { e.serve(listener, stop, &slow) })
+	v := &supervisor{escort: e}
+	done := inBackground(func() { v.serve(listener, stop) })
 	e.dismiss = func() {
 		_, _ = unix.Write(stop, []byte{1, 0, 0, 0, 0, 0, 0, 0})
 		<-done
 		unix.Close(stop)
 		go func() {
-			slow.Wait()
+			v.slow.Wait()
+			v.lookups.close()
 			unix.Close(listener)
 		}()
 	}
 	return nil
 }
 
-// serve answers calls. Those that may wait for the network or the user get goroutines, in slow.
-func (e *escort) serve(listener, stop int, slow *sync.WaitGroup) {
+// supervisor answers one command's calls.
+type supervisor struct {
+	*escort
+	// slow has a goroutine for each call that may wait for the network or the user.
+	slow    sync.WaitGroup
+	lookups lookups
+}
+
+func (e *supervisor) serve(listener, stop int) {
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}, {Fd: int32(stop), Events: unix.POLLIN}}
 		if _, _ = unix.Poll(ready, -1); ready[1].Revents != 0 || ready[0].Revents&unix.POLLHUP != 0 {
@@ -140,13 +148,15 @@ func (e *escort) serve(listener, stop int, slow *sync.WaitGroup) {
 		case c.arch != nativeArch || c.number == unix.SYS_CHROOT:
 			e.loseSight()
 			c.reply(proceed)
+		case c.number == unix.SYS_RECVFROM:
+			c.reply(e.lookups.receive(c))
 		case changesFile:
 			c.reply(e.changeFile(c))
 		default:
 			if work, now := e.useSocket(c); work == nil {
 				c.reply(now)
 			} else {
-				slow.Go(func() { c.reply(work()) })
+				e.slow.Go(func() { c.reply(work()) })
 			}
 		}
 	}

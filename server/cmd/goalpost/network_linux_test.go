@@ -236,6 +236,7 @@ func TestCommandsReachOnlyTheAllowedHosts(t *testing.T) {
 		attempt{"for how in connected sendto sendmsg; do ./probe $how 127.0.0.1 $how; ./probe $how 192.0.2.7 far; done",
 			"echo connected\necho far\necho sendto\necho far\necho sendmsg\necho far"},
 		attempt{"./probe query 192.0.2.53 crates.io", "answers: 1 from 192.0.2.53"},
+		attempt{"./probe connected-query 192.0.2.53 crates.io", "answers: 1 from 192.0.2.53"},
 		attempt{"./probe own 192.0.2.66", "198.51.100.1"},
 		attempt{"./probe serve", "served"},
 

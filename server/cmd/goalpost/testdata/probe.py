@@ -22,9 +22,14 @@ if how in ("connected", "sendto", "sendmsg"):
         udp.sendmsg([text[:1].encode(), text[1:].encode()], [], 0, (host, 9999))
     print(udp.recv(100).decode())
 
-elif how == "query":  # as musl asks
+elif how in ("query", "connected-query"):  # as musl asks, and as c-ares does
     name = b"".join(bytes([len(label)]) + label.encode() for label in text.split("."))
-    udp.sendto(struct.pack(">6H", 7, 0x100, 1, 0, 0, 0) + name + b"\0\0\1\0\1", (host, 53))
+    query = struct.pack(">6H", 7, 0x100, 1, 0, 0, 0) + name + b"\0\0\1\0\1"
+    if how == "query":
+        udp.sendto(query, (host, 53))
+    else:
+        udp.connect((host, 53))
+        udp.send(query)
     reply, server = udp.recvfrom(512)
     print("answers:", reply[7], "from", server[0])
 
