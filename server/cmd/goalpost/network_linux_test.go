@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -15,15 +16,18 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 	"unsafe"
 
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sys/unix"
 
+	"goalpost/internal/client"
 	"goalpost/internal/e2e"
 	"goalpost/internal/expect"
 	"goalpost/internal/modeltest"
 	"goalpost/internal/shell"
+	"goalpost/protocol"
 )
 
 // These tests run in a network namespace with no way out, where every address in 192.0.2.0/24 is
@@ -273,6 +277,51 @@ func TestChecksReachOnlyTheAllowedHosts(t *testing.T) {
 	p.Model.Append(mend, done)
 	p.Run("goal", "Mend", "--check", "curl -s other.test/canary; curl -sf pypi.org/check && "+isMended).Expect(0, "network(other.test)", "Complete (verified)")
 	expect.Holds(t, n.all(), "pypi.org/check")
+	expect.Lacks(t, n.all(), canary)
+}
+
+func TestAnotherHostAsksOnce(t *testing.T) {
+	n := isolated(t, asRoot)
+	if n == nil {
+		return
+	}
+	p := n.project("")
+	p.Write("state.txt", "broken\n")
+	p.Model.Append(modeltest.Bash("curl -s yes.test & curl -sk https://yes.test & wait; curl -s yes.test:8080; curl -s no.test/canary"),
+		modeltest.Bash("getent hosts canary.test; curl -s no.test/canary; curl -s yes.test/again"), mend, done)
+	near, far := net.Pipe()
+	server := p.Command("serve")
+	server.Stdin, server.Stdout, server.WaitDelay = far, far, time.Second
+	expect.OK(t, server.Start())
+	defer func() { _, _, _ = server.Process.Kill(), far.Close(), server.Wait() }()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	editor, err := client.Connect(ctx, near, "", protocol.Options{DrawsGoals: true})
+	expect.OK(t, err)
+	defer editor.Drop()
+	session, err := client.Call(ctx, editor, protocol.SessionNew, protocol.None{})
+	expect.OK(t, err)
+	_, err = client.Call(ctx, editor, protocol.GoalStart, protocol.StartParams{SessionID: session.ID, Objective: "Mend", Checks: []string{isMended}})
+	expect.OK(t, err)
+
+	var asked []string
+	answered := map[string]bool{}
+	for seen := client.MirrorOf(session); seen.Goal == nil || seen.Goal.Status == protocol.StatusActive; {
+		events, err := editor.Wait(ctx)
+		expect.OK(t, err)
+		for _, event := range events {
+			seen.Apply(event)
+		}
+		if question := seen.Question(); question != nil && !answered[question.ID] {
+			asked, answered[question.ID] = append(asked, question.Detail), true
+			expect.OK(t, editor.Answer(ctx, question, map[bool]string{true: "session", false: "refuse"}[len(asked) == 1], ""))
+		}
+	}
+	expect.Equal(t, asked, []string{"network(yes.test)", "network(no.test)"})
+	expect.Equal(t, p.Goal().Status, protocol.StatusComplete)
+	requests := p.Model.WorkerRequests()
+	expect.Equal(t, strings.Count(requests[1].LastResult, "hello from yes.test"), 3)
+	expect.Holds(t, requests[2].LastResult, "hello from yes.test", "no.test: the user refused it")
 	expect.Lacks(t, n.all(), canary)
 }
 
