@@ -159,13 +159,17 @@ func (v *Verifier) redact(report *testrun.Report) {
 		report.Failures[i].Message = redact(failure.Message)
 	}
 	for i, test := range report.Tests {
-		report.Tests[i].Name = redact(test.Name)
+		if name := redact(test.Name); name != test.Name {
+			// Two names may differ only in what is blanked.
+			report.Tests[i].Name = name + "#" + digest([]byte(test.Name))[:4]
+			if message, failed := report.Messages[test.Label()]; failed {
+				report.Messages[report.Tests[i].Label()] = message
+			}
+		}
 	}
-	messages := make(map[string]string, len(report.Messages))
 	for label, message := range report.Messages {
-		messages[redact(label)] = redact(message)
+		report.Messages[label] = redact(message)
 	}
-	report.Messages = messages
 }
 
 const (

@@ -144,7 +144,7 @@ func TestOnlyEditsThatFollowTheCodeAreKept(t *testing.T) {
 		s, m := split(t, "pytest", files{"cart.py": "def total(prices, off):\n    pass\n", "test_cart.py": old},
 			files{"cart.py": "def owed(prices, off, currency=None):\n    pass\n", "test_cart.py": strings.Replace(renamed, c.edit, c.into, 1)})
 		got := m.mixed("now", s.Followed(keepNone, false))["test_cart.py"]
-		squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
+		squeezed := func(text string) string { return strings.Join(strings.Fields(text)[4:], "") } // without the import
 		if c.kept != "" && !strings.Contains(got, c.kept) || c.kept == "" && squeezed(got) != squeezed(renamed) {
 			t.Errorf("with %q, the old test became:\n%s", c.into, got)
 		}
