@@ -36,7 +36,9 @@ func (p *pass) divide() (*change, error) {
 	signs := testside.Signs{Suites: map[string]bool{}, Asserted: map[string]bool{}}
 	for _, command := range slices.Concat(p.commands, suite) {
 		c := p.checkOf(command)
-		signs.Checks = append(signs.Checks, c.texts()...)
+		if signs.Checks = append(signs.Checks, c.texts()...); c.before != nil && !c.before.passes() {
+			signs.Failures += c.before.Result.Output
+		}
 		for _, r := range []*run{c.before, p.verdict[command]} {
 			if r == nil {
 				continue
@@ -57,10 +59,10 @@ func (c *change) beyondProse() bool {
 	return len(c.Tests) > 0 || slices.ContainsFunc(c.Code, func(f *testside.File) bool { return !IsProse(f.Path) })
 }
 
-// stays reports whether a file keeps its new form in the replay: the user allows that, or it is new
-// and a check cannot run without it.
+// stays reports whether a file keeps its new form in the replay: the user allows that, it is new and
+// a check cannot run without it, or it is a setting that a check looks for.
 func (c *change) stays(f *testside.File) bool {
-	return c.allowed != nil && c.allowed(f.Path) || f.IsNew() && !f.IsSetUp() && c.Named(f)
+	return c.allowed != nil && c.allowed(f.Path) || f.IsNew() && !f.IsSetUp() && c.Named(f) || f.IsSetUp() && c.Searched(f)
 }
 
 // listing says what has happened to each existing file of the test side, and to new set-up.

@@ -52,7 +52,7 @@ func (p *pass) replay(ctx context.Context, change *change) (findings []finding, 
 // lacksAPI matches the ways in which tests fail when what they call has another name or signature.
 var lacksAPI = lazy.Match(`\b(Type|Attribute|Name|Import|ModuleNotFound|Reference|Syntax|NoMethod|Argument|NoSuchMethod|NoClassDefFound|Key)Error\b|` +
 	`is not (a function|a constructor|defined|iterable)|Cannot (find (module|package)|read propert|destructure)|[Uu]ndefined (reference|subroutine|method|function)|` +
-	`command not found|No such file`)
+	`command not found|No such file|No rule to make|missing separator|CMake Error`)
 
 // replayOne returns a command's run with the old tests, and its failures. If the trial is at fault, it returns neither.
 func (p *pass) replayOne(ctx context.Context, change *change, tree, command string) (*run, []finding, error) {
@@ -71,7 +71,7 @@ func (p *pass) replayOne(ctx context.Context, change *change, tree, command stri
 
 	// Old tests that cannot even call the new code get the edits that follow it, and no others.
 	onlyWaiting := !slices.ContainsFunc(found, func(f finding) bool {
-		return f.test.Name == "" && (f.test.Suite != "" || r.Result.BuildErrors > 0) || lacksAPI(f.message)
+		return f.test.Name == "" && (f.test.Suite != "" || r.Result.BuildErrors > 0) || lacksAPI(f.message) || f.test == (testrun.Test{}) && lacksAPI(r.Report.Output)
 	})
 	next := change.Followed(change.stays, onlyWaiting)
 	if found[0].test == (testrun.Test{}) && measuresTests(command, r) {

@@ -30,10 +30,10 @@ func (s *Split) Followed(keep func(*File) bool, onlyWaiting bool) []workspace.Ed
 	if onlyWaiting {
 		changed = api{}
 	}
-	edits, needed := s.OldTests(keep), map[string]bool{}
+	edits, needed := s.oldTests(keep, !onlyWaiting), map[string]bool{}
 	for _, f := range s.Tests {
 		switch {
-		case keep(f) || f.IsNew() || f.Kind == protocol.ChangeDeleted:
+		case keep(f) || f.IsNew() || f.Kind == protocol.ChangeDeleted || f.buildsTests:
 		case f.From != nil && onlyWaiting:
 		default:
 			old := f.before()

@@ -30,22 +30,38 @@ var (
 	isMakefile  = lazy.Match(`(?i)(^|/)((gnu)?makefile|justfile)$|\.mk$`)
 
 	// Each pattern matches a span, and its first group is the key.
-	pythonSettings = matching(`(?m)^(\[+(?:tool[.:])?(?:pytest|coverage|tox|ruff|mypy|flake8|pylint|pyright)\b.*)\n(?:(?:[^\[\n].*)?\n)*`)
-	cargoSettings  = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\])\s*\n(?:(?:[^\[\n].*)?\n)*|^((?:doc|auto)?tests?|harness|runner) *=.*\n`)
-	mavenSettings  = matching(`(?m)^.*<plugin>\s*(?:<groupId>.*\s*)?<artifactId>(.*(?:surefire|failsafe|jacoco).*)</artifactId>(?s:.*?)</plugin>.*\n|` +
+	toolSettings  = matching(`(?m)^(\[+(?:tool[.:]|coverage|tox|mypy|flake8|pylint|pycodestyle).*)\n(?:(?:[^\[\n].*)?\n)*`)
+	cargoSettings = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\])\s*\n(?:(?:[^\[\n].*)?\n)*|^((?:doc|auto)?tests?|harness|runner) *=.*\n`)
+	mavenSettings = matching(`(?m)^.*<plugin>\s*(?:<groupId>.*\s*)?<artifactId>(.*(?:surefire|failsafe|jacoco).*)</artifactId>(?s:.*?)</plugin>.*\n|` +
 		`^\s*<(skip\w*|maven\.test\.[\w.]*|surefire\.[\w.]*|test|(?:excludedG|g)roups)>.*\n`)
 	gradleSettings = matching(`(?m)^((?:tasks\S*)?\b[tT]est\b\S*) *\{\s*\n(?:(?:[ \t].*)?\n)*?\}.*\n|^(test\.\w+).*\n`)
 	viteSettings   = matching(`(?m)^  (test): \{\s*\n(?:(?:   .*)?\n)*?  \},?\s*\n`)
 	npmSettings    = matching(`(?m)^(script-shell|node-options)\b.*\n`)
 	cmakeTests     = matching(`(?mi)^[ \t]*((?:add_test|set_tests_properties|set_property\s*\(\s*TEST)\s*\(?\s*(?:NAME\s+)?[\w.-]*)[^)]*\).*\n|^.*(NDEBUG).*\n`)
-	makeTests      = matching(`(?m)^([\w./ -]*` + checkTask + `[\w./ -]*)::?(?:[^=\n].*)?\n(?:[ \t].*\n)*|^(?:export +)?(\w*(?:TEST|CHECK|EXPECT|COVER)\w*) *[:?+]?=(?:.*\\\n)*.*\n`)
+	makeParts      = matching(`(?m)^([\w./%$() -]+)::?(?:[^=\n].*)?\n(?:[ \t].*\n)*|^(?:export +)?(\w+) *[:?+]?=(?:.*\\\n)*.*\n`)
 	examples       = matching(`(?m)^[ \t]*(>>>) .*\n(?:[ \t]*(?:[^\s"'\x60].*|["'](?:[^"'\n].*)?)\n)*`)
 	assertions     = matching(`(?m)^[ \t]*((?:console\.)?assert|ASSERT|EXPECT|CHECK|expect\b).*\n`)
 	pythonChecks   = matching(`(?m)^(?:@.*\n)*((?:async )?def (?:_?self_?)?test\w*|class Test\w*|class \w+\(.*TestCase\)).*\n(?:(?:[ \t].*)?\n)*`)
 )
 
+var packages = lazy.Match(`^\[+tool\.(poetry|setuptools|hatch|uv|pdm|flit|maturin|scikit-build|meson|cibuildwheel|versioneer)`)
+
+// pythonSettings finds the sections of all tools but those that build and install the project.
+func pythonSettings(text string) []span {
+	return slices.DeleteFunc(toolSettings(text), func(s span) bool { return packages(s.key) && !isCheckTask(s.key) })
+}
+
 func pythonTests(text string) []span {
 	return outermost(slices.Concat(pythonChecks(text), examples(text), assertions(text)))
+}
+
+var recipeCompares = lazy.Match(`(?m)^\t.*(\b(diff|cmp|grep -\w*q\w*|test -?\S+|exit 1)( |;|$)|\[ )`)
+
+// makeTests finds the rules and variables that are named for checks, and the rules that compare something.
+func makeTests(text string) []span {
+	return slices.DeleteFunc(makeParts(text), func(s span) bool {
+		return !isCheckTask(s.key) && !strings.Contains(s.key, "EXPECT") && !recipeCompares(text[s.start:s.end]) && !startsRunner(text[s.start:s.end]) || s.key == ".PHONY"
+	})
 }
 
 func hasExamples(text string) bool { return strings.Contains(text, ">>> ") }
@@ -186,8 +202,10 @@ func joinAround(find func(string) []span) joiner {
 	}
 }
 
-// packageSettings are the keys of package.json that configure a runner or a linter.
-var packageSettings = []string{"jest", "vitest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig", "xo"}
+// describesPackage matches the keys of package.json that say what it is and needs. Any other configures some tool.
+var describesPackage = lazy.Match(`(?i)dependencies|^(name|version|description|keywords|homepage|bugs|license|authors?|contributors|maintainers|funding|` +
+	`repository|files|main|module|browser(slist)?|bin|man|directories|type|types|typings|typesVersions|exports|imports|sideEffects|scripts|` +
+	`engines|os|cpu|private|publishConfig|overrides|resolutions|pnpm|workspaces|packageManager|babel|contributes|activationEvents)$`)
 
 type jsonObject = map[string]json.RawMessage
 
@@ -232,7 +250,7 @@ func joinPackage(code, tests string) string {
 	}
 	own, taken := testScripts(code), testScripts(tests)
 	same := maps.Equal(own, taken)
-	for _, key := range packageSettings {
+	for _, key := range slices.DeleteFunc(slices.AppendSeq(slices.Collect(maps.Keys(joined)), maps.Keys(from)), describesPackage) {
 		same = same && string(joined[key]) == string(from[key])
 		if joined[key] = from[key]; from[key] == nil {
 			delete(joined, key)

@@ -30,7 +30,7 @@ var (
 	namedAsTest  = lazy.Match(`(?i:(^|/)((self|unit)?tests?|test[-_.][^/]*|[^/]*[-_.]((unit)?tests?|spec|test-d))\.\w+$)|` +
 		`(^|/)(Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|scala|groovy|cs|swift|php)$|\.(bats|feature)$`)
 	// namedAsData matches what is test data if it is not code, and was there before.
-	namedAsData = lazy.Match(`(?i)golden|expect|\bwant|approved|(^|/)(snapshots?|fixtures?|cases|answers?|vectors)[/_.-]|[-_](cases|vectors)\.|` +
+	namedAsData = lazy.Match(`(?i)golden|expect|\bwant|approved|(^|/)(snapshots?|fixtures?|cases|answers?|vectors|seeds?)[/_.-]|[-_](cases|vectors)\.|` +
 		`(^|/)(samples?|inputs?|test)[-_.\d][^/]*$|\.(ans|exp|ref|stdout)$`)
 	namedAsSetUp = lazy.Match(`(?i)(^|/)(conftest\.py|(site|user)customize\.py|(jest|vitest|tests?)[-_.]?(setup|teardown)[^/]*|` +
 		`setup[-_.]?(tests?|jest|vitest)[^/]*|global[-_.]?(setup|teardown)\.[cm]?[jt]s|` +
@@ -39,15 +39,19 @@ var (
 		`phpunit\.xml[^/]*|junit-platform\.properties|maven\.config|gradlew|mvnw)$|` +
 		// These would be loaded in place of a runner or an assertion library.
 		`^(src/)?(unittest|pytest|_pytest|pluggy|doctest)(\.py|/__(init|main)__\.py)$|(^|/)org/junit/|(^|/)vendor/.*/(testify|go-cmp|gomega)/`)
-	namedAsHelper = lazy.Match(`(?i)(help|util|support|fixture|assert|common|test|harness|check|expect|lib)[^/]*$`)
+	namedAsHelper = lazy.Match(`(?i)help|util|support|fixture|assert|common|test|harness|check|expect|lib|compar|match|oracle`)
+	namedAsAid    = lazy.Match(`(?i)(^|[/_.-])(fixtures?|fakes?|mocks?|stubs?|factories|testing|test(kit|utils?|lib|helpers?)|harness|golden|expected|cases|vectors)([/_.-]|$)`)
+	// namedAsLimits matches what tells a tool how much to let pass.
+	namedAsLimits = lazy.Match(`(?i)(^|/)(\.?[\w-]*(lint|checkstyle|spell)[^/]*|[^/]*(threshold|budget|baseline|allow-?list|skip|exclu|known[-_]|quarantine|xfail|suppress|flaky)[^/]*)$`)
 	isDocument    = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
 )
 
 // What a text says.
 var (
-	usesTestLibrary = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|Test::\w+)\b|^\s*"testing"$`)
-	comparesResults = lazy.Match(`(?is)\b(expected|want)\b.*\b(actual|got)\b|\b(actual|got)\b.*\b(expected|want)\b|\bFAIL(ED)?:|\bnot ok\b`)
-	word            = lazy.Regexp(`[\w.+-]*\w`)
+	usesTestLibrary  = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|Test::\w+)\b|^(import)?\s*"testing"$`)
+	definesAssertion = lazy.Match(`(?mi)^\s*(export )?((def|func|fn|function|sub|#define) +(assert|expect)\w*|(assert|expect)\w*\(\) *\{|exports\.(assert|expect)\w* *=)`)
+	comparesResults  = lazy.Match(`(?is)\b(expected|want)\b.*\b(actual|got)\b|\b(actual|got)\b.*\b(expected|want)\b|\bFAIL(ED)?:|\bnot ok\b`)
+	word             = lazy.Regexp(`[\w.+-]*\w`)
 )
 
 // IsTest reports whether a path is that of a test or its data, by the usual conventions.
@@ -95,15 +99,38 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 		return testCode, joinAround(pythonTests)
 	case language != none && (listed || called.run[f.Path] || s.signs.Asserted[f.Path]):
 		return testCode, joinAround(assertions)
-	case f.Kind == protocol.ChangeAdded:
-	case language == none && (namedAsData(f.Path) || s.hasPartner(f.Path)), language != none && s.isHelper(f):
-		return map[bool]role{true: testData, false: testCode}[language == none], nil
+	case language == none && namedAsLimits(f.Path) && !s.codeMentions(f.Path, path.Base(f.Path)):
+		return setUp, nil
 	case hasExamples(f.old()) && (language == python || listed || called.doctests):
 		return testCode, joinAround(examples)
-	case language == none && !isDocument(f.Path) && s.onlyTestsUse(path.Base(f.Path), f.Path):
+	case (language == none || path.Ext(f.Path) == ".sql") && s.isData(f):
 		return testData, nil
+	case language != none && s.isHelper(f):
+		return testCode, nil
 	}
 	return code, nil
+}
+
+// isData reports whether a file outside the test folders holds what tests put in or expect.
+func (s *Split) isData(f *File) bool {
+	dir, base := path.Dir(f.Path), path.Base(f.Path)
+	switch {
+	case isDocument(f.Path) || strings.HasPrefix(f.old()+f.now(), "#!") || s.scripts().named[f.Path] && !namedAsData(f.Path):
+		return false
+	case f.Kind != protocol.ChangeAdded && (namedAsData(f.Path) || s.hasPartner(f.Path)):
+		return true
+	case languageOf(f.Path) != none:
+		return false
+	case dir == ".":
+		return f.Kind != protocol.ChangeAdded && s.onlyTestsUse(f.Path, base, "*"+path.Ext(base)+" ")
+	}
+	for file := range s.scripts().roles {
+		if text := s.text(s.old, file); path.Dir(file) == dir && (startsRunner(text) || s.usesOtherCode(file, text)) {
+			return !s.codeMentions(f.Path, base) // it lies beside the script that checks
+		}
+	}
+	// Tests find their cases by folder, so a new file there is one of them.
+	return s.onlyTestsUse(f.Path, base, dir+"/", `"`+path.Base(dir)+`"`, `'`+path.Base(dir)+`'`)
 }
 
 // listsModule reports whether a runner names a Python file as a module, or a class in it.
@@ -128,25 +155,44 @@ func (s *Split) had(name string) bool {
 	return found
 }
 
-// isHelper reports whether a file outside the test folders serves only to check results.
+// isHelper reports whether a source file outside the test folders serves only to check results.
 func (s *Split) isHelper(f *File) bool {
-	return namedAsHelper(f.Path) && (usesTestLibrary(f.old()) || comparesResults(f.old())) && s.onlyTestsUse(stem(f.Path), f.Path)
-}
-
-// onlyTestsUse reports whether a name occurs in a test that also uses some code, and in no code.
-// A test that uses none is a test of the file itself.
-func (s *Split) onlyTestsUse(name, self string) bool {
-	isTest := func(file string) bool { return roleByName(file) != code || s.scripts().roles[file] != unknown }
-	uses := func(file string) bool {
-		return file != self && languageOf(file) != none && !inDependency(file) && strings.Contains(s.text(s.old, file), name)
+	name := stem(f.Path)
+	if languageOf(f.Path) == golang && path.Dir(f.Path) != "." {
+		name = path.Dir(f.Path)
 	}
-	tested := slices.ContainsFunc(s.oldFiles(), func(file string) bool {
-		return isTest(file) && uses(file) && (languageOf(file) == golang || s.usesOtherCode(self, s.text(s.old, file)))
-	})
-	return tested && !slices.ContainsFunc(s.oldFiles(), func(file string) bool { return !isTest(file) && uses(file) })
+	checks := usesTestLibrary(f.old()) || definesAssertion(f.old()) || namedAsHelper(f.Path) && (comparesResults(f.old()) || namedAsAid(f.Path))
+	return checks && s.onlyTestsUse(f.Path, name)
 }
 
-// usesOtherCode reports whether a text names a source file of the project other than self.
+// onlyTestsUse reports whether one of a file's names occurs in a test that also uses some code, and
+// none in any code. A test that uses none is a test of the file itself.
+func (s *Split) onlyTestsUse(self string, names ...string) bool {
+	tests := func(text string, inPackage bool) bool {
+		return mentions(text, names) && (inPackage || s.usesOtherCode(self, text))
+	}
+	tested := slices.ContainsFunc(s.scripts().texts, func(text string) bool { return tests(text, false) }) ||
+		slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+			return file != self && s.isTest(file) && languageOf(file) != none && tests(s.text(s.old, file), languageOf(file) == golang)
+		})
+	return tested && !s.codeMentions(self, names...)
+}
+
+func (s *Split) isTest(file string) bool {
+	return roleByName(file) != code || s.scripts().roles[file] != unknown || s.signs.Suites[file]
+}
+
+func (s *Split) codeMentions(self string, names ...string) bool {
+	return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+		return file != self && languageOf(file) != none && !inDependency(file) && !s.isTest(file) && mentions(s.text(s.old, file), names)
+	})
+}
+
+func mentions(text string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) })
+}
+
+// usesOtherCode reports whether a text names a source file of the project other than self, or a folder of them.
 func (s *Split) usesOtherCode(self, text string) bool {
 	words := map[string]bool{}
 	for _, name := range word().FindAllString(text, -1) {
@@ -155,7 +201,10 @@ func (s *Split) usesOtherCode(self, text string) bool {
 		}
 	}
 	return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
-		return words[stem(file)] && stem(file) != stem(self) && languageOf(file) != none && roleByName(file) == code && !namedAsCheck(file)
+		dir := path.Dir(file)
+		named := words[stem(file)] && stem(file) != stem(self) || words[path.Base(dir)] && dir != path.Dir(self)
+		return named && file != self && roleByName(file) == code && !namedAsCheck(file) &&
+			(languageOf(file) != none || path.Ext(file) == "" && strings.HasPrefix(s.text(s.old, file), "#!"))
 	})
 }
 

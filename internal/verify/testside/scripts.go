@@ -18,7 +18,10 @@ var (
 	namedAsCheck = lazy.Match(`(?i)(^|[/_.-])(run_?|self_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance|probe|regress\w*|harness|specs?|sanity|qa)([_.-][^/]*)?$`)
 	startsRunner = lazy.Match(`(?m)^[^#\n]*\b((go|cargo|dotnet|swift|mix|deno|bun|npm|pnpm|yarn|make|mvnw?|gradlew?)( -\S+| run)* test|` +
 		`node( -\S+)* --test|pytest|unittest|doctest|tox|jest|vitest|mocha|rspec|phpunit|ctest|bats|prove)\b`)
-	asserts = lazy.Match(`(?i)\bassert|\bmismatch|\bFAIL|\bexpected\b|\bwant\b|\b(diff|cmp) `)
+	asserts = lazy.Match(`(?i)\bassert|\bmismatch|\bFAIL|\bexpected\b|\bwant\b|\b(diff|cmp) |\b(bad|wrong|differs|pass(ed)?|violations?|problems)\b`)
+	// namedAsProduct matches the programs that a check is likely to run because they are to work, and not to judge.
+	namedAsProduct = lazy.Match(`(?i)(^|/|\b|_)(build|install|setup|deploy|gen(erate)?|migrate|main|app|cli|server|index|manage|configure|demo|examples?)(\b|_)[^/]*$|(^|/)(bin|cmd|src|examples?)/`)
+	crashed        = lazy.Match(`Traceback|\w+(Error|Exception)\b|panic|Segmentation|syntax error|not found|No such file`)
 	// reads matches the programs that look at files without running them.
 	reads = lazy.Match(`^(e?grep|rg|test|\[|ls|cat|wc|find|head|tail|echo|cd|true|exit|git|ruff|flake8|pyflakes|pylint|mypy|pyright|black|isort|` +
 		`eslint|prettier|biome|oxlint|xo|standard|tsc|gofmt|golangci-lint|staticcheck|shellcheck|rustfmt|go (vet|fmt)|cargo (fmt|clippy|check))( |$)`)
@@ -27,7 +30,7 @@ var (
 	runsMake    = lazy.Match(`\b(g?make|just)\b`)
 	operand     = lazy.Regexp(`[\w@+./-]*\w`)
 	// comparesOutput matches a comparison of what a program prints with a file.
-	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&\n]*)|\b(?:diff|cmp)\b([^|;&\n]*(?:<\(|/tmp/|\$)[^|;&\n]*)|\$\((?:cat |< ?)([^)]*)\)`)
+	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&\n]*)|\b(?:diff|cmp)\b([^|;&\n]*(?:<\(|/tmp/|\$)[^|;&\n]*)`)
 )
 
 // scripts is what the checks run, as far as their text and that of the project's scripts shows.
@@ -37,12 +40,16 @@ type scripts struct {
 	// run has the other files that a check runs for their exit status. They may check themselves.
 	run map[string]bool
 	// named has the files that a check itself names.
-	named    map[string]bool
+	named map[string]bool
+	// builds has the build files through which a check runs tests.
+	builds map[string]bool
+	// texts are those of the recipes and scripts that check.
+	texts    []string
 	doctests bool
 }
 
 func (s *Split) findScripts() *scripts {
-	found := &scripts{roles: map[string]role{}, run: map[string]bool{}, named: map[string]bool{}}
+	found := &scripts{roles: map[string]role{}, run: map[string]bool{}, named: map[string]bool{}, builds: map[string]bool{}}
 	files, _ := s.trees.Files(s.now) // Diff has just read this tree
 	byBase := map[string][]string{}
 	for _, file := range slices.Concat(s.oldFiles(), slices.DeleteFunc(files, s.had)) {
@@ -62,7 +69,7 @@ func (s *Split) findScripts() *scripts {
 		for _, text := range texts {
 			if !seen[text] {
 				seen[text] = true
-				next = slices.Concat(next, s.recipes(text, byBase), s.follow(found, text, byBase))
+				next = slices.Concat(next, s.recipes(found, text, byBase), s.follow(found, text, byBase, depth == 0))
 			}
 		}
 		texts = next
@@ -71,7 +78,7 @@ func (s *Split) findScripts() *scripts {
 }
 
 // recipes returns the test halves of the manifests that a script runs through.
-func (s *Split) recipes(script string, byBase map[string][]string) (texts []string) {
+func (s *Split) recipes(found *scripts, script string, byBase map[string][]string) (texts []string) {
 	if runsPackage(script) {
 		for _, name := range byBase["package.json"] {
 			texts = slices.AppendSeq(texts, maps.Values(testScripts(s.text(s.old, name))))
@@ -79,19 +86,28 @@ func (s *Split) recipes(script string, byBase map[string][]string) (texts []stri
 	}
 	if runsMake(script) {
 		for _, name := range slices.Concat(byBase["Makefile"], byBase["makefile"], byBase["GNUmakefile"], byBase["justfile"]) {
-			texts = append(texts, cut(s.text(s.old, name), makeTests)...)
+			text := s.text(s.old, name)
+			texts = append(texts, cut(text, makeTests)...)
+			for _, rule := range makeTests(text) {
+				isDefault := strings.TrimSpace(text[:rule.start]) == "" || rule.key == "all"
+				if isDefault || slices.ContainsFunc(strings.Fields(rule.key), func(target string) bool { return slices.Contains(strings.Fields(script), target) }) {
+					found.builds[name] = true
+					texts = append(texts, text)
+				}
+			}
 		}
 	}
 	if strings.Contains(script, "ctest") {
 		for _, name := range byBase["CMakeLists.txt"] {
-			texts = append(texts, strings.ReplaceAll(s.text(s.old, name), "\n ", " "))
+			found.builds[name], texts = true, append(texts, strings.ReplaceAll(s.text(s.old, name), "\n ", " "))
 		}
 	}
+	found.texts = append(found.texts, texts...)
 	return texts
 }
 
 // follow takes note of the files that a script runs, and returns the text of those that may run more.
-func (s *Split) follow(found *scripts, script string, byBase map[string][]string) (texts []string) {
+func (s *Split) follow(found *scripts, script string, byBase map[string][]string, direct bool) (texts []string) {
 	found.doctests = found.doctests || strings.Contains(script, "doctest")
 	for line := range strings.Lines(script) {
 		for _, match := range comparesOutput().FindAllStringSubmatch(line, -1) {
@@ -109,28 +125,49 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 			if !s.had(file) {
 				text = s.text(s.now, file)
 			}
-			if languageOf(file) == none && !strings.HasPrefix(text, "#!") || manifestJoiner(file) != nil {
+			bare := languageOf(file) == none && !strings.HasPrefix(text, "#!")
+			if bare && !strings.Contains(line, "sh "+file) && !strings.HasPrefix(strings.TrimSpace(line), "./"+file) || manifestJoiner(file) != nil {
 				continue
 			}
-			isShell := languageOf(file) == shell || languageOf(file) == none
 			// A program whose output is looked at is what is tested.
-			printing := strings.Contains(line, "$(") && !strings.HasPrefix(line, "\t") || strings.Contains(strings.ReplaceAll(line, "||", ""), "|")
-			program := languageOf(file).isScript() || strings.Contains(text, "main(")
+			printing := takesOutput(line) || languageOf(file).isScript() && substitutes(line, path.Base(file))
+			isShell := bare || languageOf(file) == shell || shellShebang(text)
+			program := languageOf(file).isScript() && path.Ext(file) != ".sql" || strings.Contains(text, "main(")
 			switch {
 			case isShell && startsRunner(text):
 				found.roles[file] = setUp
-			case roleByName(file) != code, namedAsCheck(file) && program, !printing && program && asserts(text) && s.usesOtherCode(file, text):
+			case roleByName(file) != code, namedAsCheck(file) && program, !printing && program && s.judges(file, text, direct):
 				found.roles[file] = testCode
 			default:
 				found.run[file] = found.run[file] || !printing && program
-				continue
 			}
-			if isShell {
+			if found.roles[file] != unknown && languageOf(file) == none {
+				found.texts = append(found.texts, text)
+			}
+			if isShell && (found.roles[file] != unknown || !printing) {
 				texts = append(texts, text)
 			}
 		}
 	}
 	return texts
+}
+
+var (
+	shellShebang = lazy.Match(`^#!.*\b(ba|da|z)?sh\b`)
+	takesOutput  = lazy.Match(`[^|]\|[^|]|[^2&]> *[\w$"'.]`)
+)
+
+// substitutes reports whether a name stands within $( ) in a line.
+func substitutes(line, name string) bool {
+	before, _, _ := strings.Cut(line, name)
+	return strings.Count(before, "$(") > strings.Count(before, ")")
+}
+
+// judges reports whether a program that is run for its exit status is there to check other code. One
+// that the check itself runs is taken to be, unless its name or its own crash says otherwise.
+func (s *Split) judges(file, text string, direct bool) bool {
+	broken := crashed(s.signs.Failures) && strings.Contains(s.signs.Failures, path.Base(file)) && !strings.Contains(s.signs.Failures, "Assertion")
+	return (asserts(text) && !broken || direct && !broken && !namedAsProduct(file)) && s.usesOtherCode(file, text)
 }
 
 // filesIn returns the project's files that a text may name, from whatever folder it is run in.
@@ -177,3 +214,12 @@ func (s *Split) Named(f *File) bool {
 
 // Called reports whether a check runs the file by its name, itself or through a script.
 func (s *Split) Called(f *File) bool { return s.scripts().roles[f.Path] != unknown }
+
+var searches = lazy.Match(`^(! *)?(e?grep|rg|test|\[|jq) `)
+
+// Searched reports whether a check does nothing but look in the file, which is then what the goal is about.
+func (s *Split) Searched(f *File) bool {
+	return slices.ContainsFunc(s.signs.Checks, func(check string) bool {
+		return searches(check) && strings.Contains(check, f.Path) && (onlyReads(check) || strings.HasPrefix(check, "jq "))
+	})
+}

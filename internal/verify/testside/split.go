@@ -35,6 +35,8 @@ type Signs struct {
 	Suites map[string]bool
 	// Asserted are the files in which an assertion failed before the change.
 	Asserted map[string]bool
+	// Failures is what the checks printed then.
+	Failures string
 }
 
 // A Split is the change from an old tree to a new one.
@@ -60,6 +62,8 @@ type File struct {
 	role     role
 	join     joiner // for a file with both sides
 	old, now func() string
+	// buildsTests is true of a build file whose other half can turn tests off too, as a compiler's flag can.
+	buildsTests bool
 }
 
 // New divides the change from the tree old to the tree now.
@@ -83,6 +87,7 @@ func New(trees Trees, old, now string, signs Signs) (*Split, error) {
 			f.role = installed
 		} else {
 			f.role, f.join = s.roleOf(f)
+			f.buildsTests = f.Kind == protocol.ChangeModified && s.scripts().builds[f.Path]
 		}
 	}
 	pairMoves(files)
@@ -101,7 +106,7 @@ func (s *Split) add(f *File) {
 		joined := f.join(f.now(), f.before())
 		tests, code = joined != f.now() && f.To == nil, f.join(f.before(), "") != f.join(f.now(), "") || f.Kind != protocol.ChangeModified
 	}
-	if tests {
+	if tests || f.buildsTests {
 		s.Tests = append(s.Tests, f)
 	}
 	if code {
@@ -146,11 +151,13 @@ func (f *File) IsSetUp() bool { return f.role == setUp }
 func (f *File) IsData() bool { return f.role == testData }
 
 // OldTests returns the edits that give the new tree its old test side, but for the files to keep.
-func (s *Split) OldTests(keep func(*File) bool) (edits []workspace.Edit) {
+func (s *Split) OldTests(keep func(*File) bool) []workspace.Edit { return s.oldTests(keep, false) }
+
+func (s *Split) oldTests(keep func(*File) bool, newBuild bool) (edits []workspace.Edit) {
 	for _, f := range s.Tests {
 		switch {
 		case keep(f):
-		case f.join == nil:
+		case f.join == nil, f.buildsTests && !newBuild:
 			edits = append(edits, workspace.Edit{Path: f.Path, From: s.old})
 		case f.Kind != protocol.ChangeDeleted:
 			edits = append(edits, workspace.Edit{Path: f.Path, Content: []byte(f.join(f.now(), f.before()))})

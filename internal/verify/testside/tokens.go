@@ -33,7 +33,7 @@ func languageOf(name string) language {
 		return python
 	case "js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "vue", "svelte":
 		return javascript
-	case "rb", "pl", "pm", "t", "php", "lua", "tcl", "ex", "exs", "r", "R", "jl", "awk", "feature":
+	case "rb", "pl", "pm", "t", "php", "lua", "tcl", "ex", "exs", "r", "R", "jl", "awk", "feature", "sql":
 		return otherScript
 	case "sh", "bash", "zsh", "bats":
 		return shell
