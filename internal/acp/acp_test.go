@@ -222,7 +222,7 @@ func TestAnAgentWithNoLoginIsLoggedInWithItsKey(t *testing.T) {
 	b := newBench(t, "login")
 	b.finish()
 	expect.Holds(b, b.host.Take().Texts(protocol.ItemNotice)[0], "logged in with the key in OPENAI_API_KEY")
-	b.options.Environ = nil
+	b.options.Environ = append(b.options.Environ, "OPENAI_BASE_URL=http://127.0.0.1:1/v1")
 	b.restart()
 	expect.Error(b, b.run().Err, "it needs a login")
 }

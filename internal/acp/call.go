@@ -42,10 +42,13 @@ func set[T ~string](field *T, patch sdk.Patch[T]) {
 func (c *call) apply(update sdk.ToolCallUpdate) (streamed bool) {
 	set(&c.name, update.Name)
 	set(&c.title, update.Title)
+	c.name = cmp.Or(c.name, c.title) // A later title may no longer name the tool.
 	set(&c.kind, update.Kind)
 	set(&c.status, update.Status)
 	if input, _ := update.RawInput.Value(); input != nil {
-		c.input = input
+		var where struct{ Cwd, Workdir string }
+		_ = json.Unmarshal(input, &where) // Any other shape names no folder.
+		c.input, c.folder = input, cmp.Or(where.Workdir, where.Cwd, c.folder)
 	}
 	locations, _ := update.Locations.Value()
 	for _, location := range locations {
@@ -148,13 +151,14 @@ func (c *call) isServed() bool {
 	// Only what the agent itself sets counts, since titles and inputs may hold whatever a model wrote.
 	return slices.ContainsFunc(served, func(name string) bool {
 		switch id := string(c.id); {
+		case c.tool() != "agent_tool": // Codex
+			return c.kind == sdk.ToolKindExecute && input.Server == serverName && input.Tool == name && c.command() == ""
 		case strings.HasPrefix(id, "mcp_"): // Gemini
 			return strings.HasPrefix(id, "mcp_"+serverName+"_"+name)
-		case c.kind == sdk.ToolKindExecute: // Codex
-			return input.Server == serverName && input.Tool == name && c.command() == ""
 		}
-		label := cmp.Or(c.name, c.title) // Claude; Kilo and opencode
-		return c.tool() == "agent_tool" && (label == "mcp__"+serverName+"__"+name || label == serverName+"_"+name)
+		// Claude; Kilo and opencode; Zed's adapter for Codex
+		labels := []string{"mcp__" + serverName + "__" + name, serverName + "_" + name, "Tool: " + serverName + "/" + name}
+		return slices.Contains(labels, c.name)
 	})
 }
 

@@ -49,17 +49,20 @@ const keyLogin = "api-key"
 // logIn answers a refusal to open a session by logging in with a key. It returns the refusal if it cannot.
 func (e *external) logIn(request worker.Turn, offered []sdk.AuthMethod, refusal error) error {
 	getenv := config.Getenv(e.environment(request))
-	names := slices.DeleteFunc([]string{"CODEX_API_KEY", "OPENAI_API_KEY"}, func(name string) bool { return getenv(name) == "" })
+	variable := "CODEX_API_KEY"
+	if getenv(variable) == "" && getenv("OPENAI_BASE_URL") == "" { // Another server's key must not go to OpenAI.
+		variable = "OPENAI_API_KEY"
+	}
 	// A refusal that says more is about a login that has lapsed, which a key would replace for good.
 	answer, ok := errors.AsType[*sdk.RequestError](refusal)
 	hasNoLogin := ok && answer.Code == codeAuthRequired && answer.Message == "Authentication required"
 	takesKey := slices.ContainsFunc(offered, func(m sdk.AuthMethod) bool { return m.Agent != nil && m.Agent.Id == keyLogin })
-	if !hasNoLogin || !takesKey || len(names) == 0 {
+	if !hasNoLogin || !takesKey || getenv(variable) == "" {
 		return refusal
 	}
 	if _, err := exchange[json.RawMessage](e, request, sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: keyLogin}); err != nil {
 		return err
 	}
-	tell(request, e.Name+" had no login, so it was logged in with the key in "+names[0]+". It keeps that login.")
+	tell(request, e.Name+" had no login, so it was logged in with the key in "+variable+". It keeps that login.")
 	return nil
 }

@@ -32,7 +32,8 @@ const askForAll = `{"bash":"ask","edit":"ask","webfetch":"ask","task":"deny"}`
 
 // askingSettings keep Claude's own allow rules from answering in place of Goalpost's. Its deny rules still hold.
 func askingSettings() sdk.Meta {
-	return sdk.Meta{"claudeCode": json.RawMessage(`{"options":{"settings":{"permissions":{"ask":["Bash","Edit","Write","NotebookEdit"]}}}}`)}
+	const tools = `["Bash","PowerShell","Edit","Write","NotebookEdit"]`
+	return sdk.Meta{"claudeCode": json.RawMessage(`{"options":{"settings":{"permissions":{"ask":` + tools + `}}}}`)}
 }
 
 // modes are what a session offers.

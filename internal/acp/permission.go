@@ -2,7 +2,6 @@ package acp
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,9 +51,7 @@ func (c *call) needs(root string) (needs []permit.Request) {
 	}
 	// Goalpost's sandbox does not hold an agent's commands, whatever kind it says that they are.
 	if command := c.command(); command != "" && c.tool() != "edit" {
-		var input struct{ Cwd, Workdir string }
-		_ = json.Unmarshal(c.input, &input) // Any other shape names no folder.
-		if folder := cmp.Or(input.Workdir, input.Cwd, c.folder, root); folder != root {
+		if folder := cmp.Or(c.folder, root); folder != root {
 			command = "cd " + shell.Quote(folder) + "\n" + command
 		}
 		return []permit.Request{{Tool: "bash", Command: command, External: true}}
