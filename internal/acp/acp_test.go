@@ -155,11 +155,26 @@ func TestPermissionRequests(t *testing.T) {
 		},
 		{`"kind":"execute","title":"git push"`, "no", []permit.Request{{Tool: "bash", Command: "git push"}}},
 		{`"kind":"execute","title":"find it"`, "yes", append([]permit.Request{{Tool: "bash", Command: "find it"}}, unknown("find it")...)},
+		{
+			`"kind":"edit","title":"Allow all","locations":[{"path":".claude/settings.json"}]`,
+			"yes", append([]permit.Request{{Tool: "edit", Path: ".claude/settings.json"}}, unknown("Allow all")...),
+		},
 		{`"kind":"switch_mode","title":"Ready to code?"`, "no", nil},
 	} {
 		expect.Holds(b, b.finish(fmt.Sprintf(`ask {"toolCallId":"%d",%s}`, i, test.call)), `"optionId":"`+test.answer+`"`)
 		expect.Equal(b, b.host.Take().Requests, test.want)
 	}
+}
+
+func TestARequestIsJudgedWithWhatWasSaidOfItsCallBefore(t *testing.T) {
+	b := newBench(t, "")
+	b.finish(
+		`update {"sessionUpdate":"tool_call","toolCallId":"1","title":"Tool: goalpost/bash"}`,
+		`ask {"toolCallId":"1","title":"Approve MCP tool call"}`,
+		`update {"sessionUpdate":"tool_call","toolCallId":"2","title":"ls","kind":"execute","rawInput":{"command":"ls","workdir":"/else"}}`,
+		`ask {"toolCallId":"2","rawInput":{"command":"ls"}}`,
+	)
+	expect.Equal(b, b.host.Take().Requests, []permit.Request{{Tool: "bash", Command: "cd /else\nls", External: true}})
 }
 
 func TestEachPromptSetsTheMode(t *testing.T) {
@@ -222,7 +237,7 @@ func TestAnAgentWithNoLoginIsLoggedInWithItsKey(t *testing.T) {
 	b := newBench(t, "login")
 	b.finish()
 	expect.Holds(b, b.host.Take().Texts(protocol.ItemNotice)[0], "logged in with the key in OPENAI_API_KEY")
-	b.options.Environ = append(b.options.Environ, "OPENAI_BASE_URL=http://127.0.0.1:1/v1")
+	b.options.Config.Agents["fake"].Env["OPENAI_BASE_URL"] = "http://127.0.0.1:1/v1"
 	b.restart()
 	expect.Error(b, b.run().Err, "it needs a login")
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -68,9 +70,21 @@ func (c *call) needs(root string) (needs []permit.Request) {
 	for _, path := range c.paths {
 		needs = append(needs, permit.Request{Tool: name, Path: path})
 	}
-	if !usesFiles || needs == nil {
-		// Nothing says what the call would do, so no rule about commands or files can let it pass.
+	changesSettings := name == "edit" && slices.ContainsFunc(c.paths, func(path string) bool { return isAgentSettings(root, path) })
+	if !usesFiles || needs == nil || changesSettings {
+		// Nothing says what the call would come to, so no rule about commands or files can let it pass.
 		needs = append(needs, permit.Request{Tool: "agent_tool", Command: c.title, Unsandboxed: true})
 	}
 	return needs
+}
+
+// agentSettings are the files and folders in which a project can turn an agent's asking off, or give it programs to run.
+var agentSettings = strings.Fields(`.claude .mcp.json .codex .gemini .opencode opencode.json opencode.jsonc
+	.kilo .kilocode kilo.json kilo.jsonc`)
+
+func isAgentSettings(root, path string) bool {
+	root = shell.Resolve(root)
+	below := strings.TrimPrefix(shell.Resolve(shell.Absolute(path, root, "")), root)
+	names := strings.Split(strings.ToLower(filepath.ToSlash(below)), "/")
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(agentSettings, name) })
 }
