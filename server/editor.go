@@ -72,7 +72,11 @@ func (e *editor) goalChanged(sessionID string, goal *protocol.Goal) {
 	case goal.Pending != nil:
 		e.ask(sessionID, goal, *goal.Pending)
 	case was == protocol.StatusActive && goal.Status == protocol.StatusComplete:
-		e.message(lsp.MessageTypeInfo, goal.Label+": "+plaintext.Line(goal.Objective, 100))
+		level, text := lsp.MessageTypeInfo, goal.Label+": "+plaintext.Line(goal.Objective, 100)
+		if unchecked := describe.Unchecked(goal); unchecked != "" {
+			level, text = lsp.MessageTypeWarning, text+"\n"+unchecked
+		}
+		e.message(level, text)
 	case was == protocol.StatusActive && goal.Reason != nil:
 		e.message(lsp.MessageTypeWarning, describe.State(goal)+". "+goal.Reason.Text+" "+goal.NextStep)
 	}

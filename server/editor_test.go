@@ -49,6 +49,16 @@ func TestAPlainEditorFollowsAGoalThroughStandardMessages(t *testing.T) {
 	contains(t, c.succeeds(executeCommand, command("report")), "the user approved them")
 }
 
+func TestAPlainEditorIsWarnedOfWhatWentUnchecked(t *testing.T) {
+	p := newProject(t, write("made", "x"), text("Made."))
+	p.Configure("[verify]\nchecks = ['no-such-runner']\n")
+	p.Commit()
+	c := initialized(t, p, plainEditor)
+	c.succeeds(executeCommand, command("start", "Make it.", "grep x made"))
+	contains(t, string(c.hears(showMessage, "Complete (partly verified)").Params), `"type":2`, "Make it.\\nNot checked: `no-such-runner`")
+	contains(t, c.succeeds(executeCommand, command("check", "HEAD")), "# Not everything could be checked")
+}
+
 func TestANewGoalTakesAwayTheDiagnosticsOfAPausedOne(t *testing.T) {
 	p := newProject(t, text("Working.").HeldAt("old"), text("Working.").HeldAt("new"))
 	c := initialized(t, p, plainEditor)

@@ -14,7 +14,7 @@ import (
 
 func editorCommands() []string {
 	var commands []string
-	for _, name := range strings.Fields("start status list pause stop resume verify clear approve answer report send") {
+	for _, name := range strings.Fields("start status list pause stop resume verify clear approve answer report check send") {
 		commands = append(commands, "goalpost."+name)
 	}
 	return commands
@@ -53,6 +53,10 @@ func (s *server) executeCommand(ctx context.Context, params commandParams) (show
 			if report == nil {
 				return "There is no report yet."
 			}
+			return report.Markdown
+		})
+	case "check":
+		shown, err = reply(s.check(ctx, protocol.CheckParams{Base: strings.TrimSpace(text)}))(func(report protocol.CheckReport) string {
 			return report.Markdown
 		})
 	case "send":

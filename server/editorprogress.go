@@ -7,6 +7,7 @@ import (
 	lsp "go.lsp.dev/protocol"
 
 	"goalpost/internal/describe"
+	"goalpost/internal/plaintext"
 	"goalpost/internal/store"
 	"goalpost/protocol"
 )
@@ -39,8 +40,12 @@ func (e *editor) reportProgress(shown *shown, goal *protocol.Goal) {
 	if !e.can.WorkDoneProgress {
 		return
 	}
+	doing := goal.Label
+	if goal.Phase == protocol.PhaseChecking {
+		doing = plaintext.Line(goal.NextStep, 200)
+	}
 	value := progressValue{
-		Kind: "report", Cancellable: true, Message: describe.Line(goal) + " · " + goal.Label,
+		Kind: "report", Cancellable: true, Message: describe.Line(goal) + " · " + doing,
 		Percentage: new(100 * goal.Passing() / max(len(goal.Criteria), 1)),
 	}
 	if p == nil {

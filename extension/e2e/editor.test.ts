@@ -3,6 +3,7 @@ import { after, before, describe, test } from "node:test";
 import { conversationFlows } from "./conversation";
 import { Editor } from "./editor";
 import { goalFlows } from "./goal";
+import { proofFlows } from "./proof";
 import { reviewFlows } from "./review";
 import { workspaceFlows } from "./workspace";
 
@@ -11,7 +12,7 @@ describe("VS Code", () => {
   before(() => editor.start());
   after(() => editor.stop());
 
-  for (const [name, flow] of Object.entries({ ...goalFlows, ...conversationFlows, ...reviewFlows, ...workspaceFlows })) {
+  for (const [name, flow] of Object.entries({ ...goalFlows, ...proofFlows, ...conversationFlows, ...reviewFlows, ...workspaceFlows })) {
     test(name, async () => {
       editor.setUser();
       editor.setMachine();

@@ -7,7 +7,7 @@ import { call, ruling } from "./model";
 import { cart, forever, mendCents, mendQuantity, objective, propose, readCart } from "./shop";
 
 export const reviewFlows: Flows = {
-  async "a proposed rewind, a problem with the criteria and a weakened test are each put to the user"(editor) {
+  async "a proposed rewind, a problem with the criteria and a changed expectation are each put to the user"(editor) {
     const { model } = editor;
     const project = editor.project();
     const circle = call("bash", { command: "cat rates.json" });
@@ -40,8 +40,8 @@ export const reviewFlows: Flows = {
     await w.inspect("criteria-problem");
 
     await w.button("Keep going").click();
-    await w.card("A test was weakened").getByText("849.15").last().waitFor();
-    await w.inspect("weakened-test");
+    await w.card("The old tests do not hold").getByText("849.15").last().waitFor();
+    await w.inspect("changed-expectation");
     await w.button("Allow the change").click();
     await w.goalIs("Working");
   },

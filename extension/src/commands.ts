@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { checkChanges } from "./check";
 import { openDiff } from "./diffs";
 import { emptyDraft, type Aside, type Provider } from "./messages";
 import { showError } from "./notifications";
@@ -22,6 +23,7 @@ export function registerCommands(context: vscode.ExtensionContext, projects: Pro
     ...sessionCommands(projects, view),
     ...runCommands(projects, view),
     ...setupCommands(context, projects, view),
+    check: () => checkChanges(projects.required),
     showLog: () => log.show(),
   };
   const registered = Object.entries(commands).map(([name, run]) =>

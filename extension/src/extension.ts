@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { viewActions } from "./actions";
+import { serveCheckReports } from "./check";
 import { registerCommands } from "./commands";
 import { serveStoredFiles } from "./diffs";
 import { Drafts } from "./drafts";
@@ -26,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.registerWebviewViewProvider(ChatView.id, view, { webviewOptions: { retainContextWhenHidden: true } }),
     registerCommands(context, projects, view, log),
     serveStoredFiles(projects),
+    serveCheckReports(),
     reportUnsaved(projects),
     setContextKeys(projects),
     showStatusBar(projects),

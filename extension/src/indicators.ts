@@ -5,7 +5,7 @@ import { editorUri } from "./paths";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Session } from "./protocol.gen";
-import { oneLine, statusLine } from "./wording";
+import { isPartial, statusLine, statusTip } from "./wording";
 
 type Unverified = Pick<Session, "root" | "unverifiedFiles">;
 
@@ -24,8 +24,8 @@ export function showStatusBar(projects: Projects): vscode.Disposable {
     const goal = project?.watched?.goal ?? null;
     const line = project && !project.failure && statusLine(goal, unverifiedIn(project).unverifiedFiles.length);
     if (!line) return item.hide();
-    item.text = `$(target) ${line}`;
-    item.tooltip = goal ? `${oneLine(goal.objective, 200)}\n${oneLine(goal.reason?.text ?? goal.nextStep, 200)}` : "Goalpost";
+    item.text = `$(${goal && isPartial(goal) ? "warning" : "target"}) ${line}`;
+    item.tooltip = goal ? statusTip(goal) : "Goalpost";
     item.accessibilityInformation = { label: `Goalpost: ${line}`, role: "button" };
     const needsUser = goal?.pending ?? project.watched?.session?.prompts[0];
     item.backgroundColor = needsUser && new vscode.ThemeColor("statusBarItem.warningBackground");

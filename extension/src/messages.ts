@@ -4,7 +4,7 @@ import type {
   AnswerParams, Applied, ApproveParams, Goal, Item, Prompt, Proposal, Report, RewindParams, RewindPreview, Session, Setup, SlashCommand, StartParams,
 } from "./protocol.gen";
 
-export type GoalOptions = Pick<StartParams, "verify" | "checks" | "limits" | "background">;
+export type GoalOptions = Pick<StartParams, "verify" | "checks" | "draft" | "limits" | "background">;
 
 export function hasOptions({ verify, checks = [], limits = {}, background }: GoalOptions): boolean {
   return Boolean(verify || checks.join("").trim() || Object.values(limits).some((limit) => limit !== undefined) || background);

@@ -1,10 +1,10 @@
 import type { Project } from "./project";
 import type { Goal, Prompt, ReasonCode } from "./protocol.gen";
-import { oneLine } from "./wording";
+import { isPartial, oneLine, unchecked } from "./wording";
 
 /** Something worth a notification. */
 export interface News {
-  kind: "needsUser" | "complete" | "stopped";
+  kind: "needsUser" | "complete" | "partial" | "stopped";
   sessionId: string;
   text: string;
 }
@@ -43,6 +43,8 @@ export class NewsWatch {
 function compare(before: Standing, { goal, prompt }: Standing): Omit<News, "sessionId"> | undefined {
   if (prompt) return prompt.id === before.prompt?.id ? undefined : { kind: "needsUser", text: `Goalpost needs you: ${oneLine(prompt.text, 160)}` };
   if (!goal || goal.status === "active" || before.goal?.status !== "active" || ownDoing.includes(goal.reason?.code)) return undefined;
+  // A notification cannot break a line.
+  if (isPartial(goal)) return { kind: "partial", text: `${goal.label}: ${oneLine(goal.objective)} — ${oneLine(unchecked(goal), 300)}` };
   return goal.status === "complete"
     ? { kind: "complete", text: `${goal.label}: ${oneLine(goal.objective)}` }
     : { kind: "stopped", text: `Goal ${goal.status}: ${oneLine(goal.reason?.text ?? "", 160)}` };

@@ -17,11 +17,12 @@ export function showNotifications(projects: Projects, view: ChatView): vscode.Di
     const inSight = view.visible && projects.current === project && project.shown?.id === sessionId;
     if (kind === "needsUser" && inSight) return;
     const show = kind === "complete" ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
-    const choice = await show(inert(text), kind === "complete" ? "Review changes" : "Show");
+    const done = kind === "complete" || kind === "partial";
+    const choice = await show(inert(text), done ? "Review changes" : "Show");
     if (!choice) return;
     projects.choose(project.root);
     await project.show({ sessionId });
-    await (kind === "complete" ? vscode.commands.executeCommand("goalpost.showChanges") : view.reveal());
+    await (done ? vscode.commands.executeCommand("goalpost.showChanges") : view.reveal());
   }
 
   return projects.onDidChange(() => {

@@ -3,7 +3,7 @@ import { sameItems } from "./lists";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { ListParams, Target } from "./protocol.gen";
-import { ago, dotted, goalIcon, inert, oneLine, score } from "./wording";
+import { ago, dotted, goalIcon, inert, oneLine, score, unchecked } from "./wording";
 
 interface Listed extends vscode.QuickPickItem {
   target: Target;
@@ -32,6 +32,7 @@ export function pickGoal(project: Project): Promise<Target | undefined> {
     (await project.request("goal/list", page)).map((goal) => ({
       label: oneLine(goal.objective),
       description: dotted(goal.label, score(goal), ago(goal.updatedAt)),
+      detail: inert(unchecked(goal)),
       iconPath: new vscode.ThemeIcon(goalIcon(goal)),
       target: { sessionId: goal.sessionId },
     })),

@@ -68,10 +68,10 @@ export class Project {
     return [...this.conversations.values()].some(({ busy, goal }) => busy && !goal?.background);
   }
 
-  readonly request: Call = async (method, params) => {
+  readonly request: Call = async (method, params, cancel) => {
     if (!this.server) await this.lifetime;
     if (!this.server) throw new Error(this.failure ?? "The Goalpost server is not running.");
-    return this.server.request(method, params);
+    return this.server.request(method, params, cancel);
   };
 
   /** Starts the server, or replaces it. It never rejects: see `failure`. */

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
-import type { MessageConnection } from "vscode-jsonrpc/node";
+import type { CancellationToken, MessageConnection } from "vscode-jsonrpc/node";
 import type { ClientNotifications, Notifications, Options, Requests } from "./protocol.gen";
 
 /** How to start `goalpost serve` for one folder. */
@@ -38,7 +38,7 @@ export interface Listener {
   crashed(cause: string): void;
 }
 
-export type Call = <M extends keyof Requests>(method: M, params: Requests[M]["params"]) => Promise<Requests[M]["result"]>;
+export type Call = <M extends keyof Requests>(method: M, params: Requests[M]["params"], cancel?: CancellationToken) => Promise<Requests[M]["result"]>;
 
 /** A running server. */
 export interface Server {
@@ -52,7 +52,7 @@ const killAfterMs = 10_000;
 
 /** Starts a server and shakes hands with it. The error says why it could not start. */
 export async function startServer(launch: Launch, listener: Listener): Promise<Server> {
-  const { createMessageConnection } = await import("vscode-jsonrpc/node"); // half of the bundle, which activation need not wait for
+  const { CancellationToken, createMessageConnection } = await import("vscode-jsonrpc/node"); // half of the bundle, which activation need not wait for
   const child = spawn(launch.program, ["serve"], { cwd: launch.root, env: launch.env, windowsHide: true });
   const ended = watch(child, listener);
   const connection = createMessageConnection(child.stdout, child.stdin);
@@ -81,9 +81,9 @@ export async function startServer(launch: Launch, listener: Listener): Promise<S
   }
   supervised = true;
   return {
-    request: async (method, params) => {
+    request: async (method, params, cancel = CancellationToken.None) => {
       try {
-        return await connection.sendRequest(method, params);
+        return await connection.sendRequest(method, params, cancel);
       } catch (error) {
         throw isAnswer(error) ? error : new Error("The Goalpost server stopped before it answered.");
       }

@@ -49,9 +49,26 @@ export function statusLine(goal: Goal | null, unverifiedFiles: number): string {
   );
 }
 
+/** The line that follows a goal's label wherever that is shown. It is empty if nothing went unchecked. */
+export function unchecked({ unchecked = [] }: Goal): string {
+  return unchecked.length ? `Not checked: ${unchecked.join(" ")}` : "";
+}
+
+/** A goal that is complete with something unchecked is never drawn as a plain success. */
+export function isPartial(goal: Goal): boolean {
+  return goal.status === "complete" && unchecked(goal) !== "";
+}
+
+/** The status bar's tooltip. */
+export function statusTip(goal: Goal): string {
+  const lines = [goal.label, unchecked(goal), goal.objective, goal.reason?.text ?? goal.nextStep];
+  return lines.filter(Boolean).map((line) => oneLine(line, 300)).join("\n");
+}
+
 /** The codicon for where a goal stands. */
 export function goalIcon(goal: Goal): string {
   if (goal.phase === "approval") return "bell-dot";
+  if (isPartial(goal)) return "unverified";
   return { active: "target", paused: "debug-pause", blocked: "warning", complete: "pass-filled" }[goal.status];
 }
 

@@ -8,6 +8,10 @@ export function goal(changes: Partial<Goal> = {}): Goal {
   } as Goal;
 }
 
+export const partlyVerified = goal({
+  status: "complete", phase: undefined, proof: "partial", label: "Complete (partly verified)", unchecked: ["`npm test` cannot run."], nextStep: "Review it.",
+});
+
 export function session(changes: Partial<Session> = {}, itsGoal: Goal | null = null): Session {
   return { id: "s", busy: false, branch: 0, prompts: [], metadata: { "goalpost.goal": itsGoal }, ...changes } as Session;
 }

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { Conversation } from "../src/conversation";
 import { NewsWatch } from "../src/news";
 import type { Goal, Prompt, ReasonCode, Run } from "../src/protocol.gen";
-import { goal, session } from "./fixtures";
+import { goal, partlyVerified, session } from "./fixtures";
 
 /** Returns the notifications that a run of states gives. */
 function newsOf(...goals: Goal[]): string[] {
@@ -21,6 +21,10 @@ const paused = (code: ReasonCode): Goal => goal({ status: "paused", reason: { co
 test("an end is announced once, and not if it was already so", () => {
   assert.deepEqual(newsOf(goal(), goal({ phase: "checking" }), complete, complete), ["Complete (verified): Mend the cart"]);
   assert.deepEqual(newsOf(complete, complete), []);
+});
+
+test("a partly verified end names what was not checked", () => {
+  assert.deepEqual(newsOf(goal(), partlyVerified), ["Complete (partly verified): Mend the cart — Not checked: `npm test` cannot run."]);
 });
 
 test("a pause is announced unless the user caused it", () => {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Criterion } from "../src/protocol.gen";
-import { duration, inert, oneLine, statusLine } from "../src/wording";
-import { goal } from "./fixtures";
+import { duration, goalIcon, inert, oneLine, statusLine, statusTip } from "../src/wording";
+import { goal, partlyVerified } from "./fixtures";
 
 test("the status line", () => {
   const criteria = ["pass", "fail", "pass", "open", "cant_run"].map((state) => ({ state }) as Criterion);
@@ -12,6 +12,11 @@ test("the status line", () => {
   assert.equal(statusLine(goal({ ...stopped, status: "complete", label: "Done" }), 1), "goal 2/5 · iteration 3 · Done · 1 file changed since");
   assert.equal(statusLine(goal({ iteration: 0, phase: "drafting", label: "Drafting criteria" }), 0), "goal · Drafting criteria");
   assert.equal(statusLine(null, 0), "");
+});
+
+test("a partly verified goal says what was not checked, and has not the icon of a verified one", () => {
+  assert.equal(statusTip(partlyVerified), "Complete (partly verified)\nNot checked: `npm test` cannot run.\nMend the cart\nReview it.");
+  assert.notEqual(goalIcon(partlyVerified), goalIcon(goal({ status: "complete" })));
 });
 
 test("text is cut between characters", () => assert.equal(oneLine(" 😀😀\n😀😀 ", 4), "😀😀 …"));

@@ -83,6 +83,9 @@ func (a *app) verify(target protocol.Target) error {
 	if !holds(goal) {
 		return errors.Join(a.show(goal, describe.Status(goal)+"\n✗ Not everything holds."), exitError)
 	}
+	if len(goal.Unchecked) > 0 {
+		return a.show(goal, describe.Status(goal)+"\n⚠ What was checked holds, but not everything could be checked.")
+	}
 	return a.show(goal, describe.Status(goal)+"\n✓ Everything holds.")
 }
 

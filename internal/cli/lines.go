@@ -77,7 +77,7 @@ func (l *lines) goal(g *protocol.Goal) {
 			l.step("  ⚠ " + plaintext.Line(fact, 400))
 		}
 	}
-	heading := fmt.Sprint(g.Iteration, g.Phase)
+	heading := fmt.Sprint(g.Iteration, g.Phase, checking(g))
 	if g.Status == protocol.StatusActive && heading != l.heading {
 		l.step(l.palette.Accent("◎ " + describe.Line(g) + " · " + activity(g)))
 	}
@@ -88,7 +88,15 @@ func activity(g *protocol.Goal) string {
 	if g.Wait != nil {
 		return describe.Wait(g.Wait)
 	}
-	return string(g.Phase)
+	return cmp.Or(checking(g), string(g.Phase))
+}
+
+// checking says how far the checks have come, or returns "" in any other phase.
+func checking(g *protocol.Goal) string {
+	if g.Phase != protocol.PhaseChecking {
+		return ""
+	}
+	return plaintext.Line(g.NextStep, 200)
 }
 
 // newResults returns the criteria whose latest result has not been shown, and takes them as shown.
@@ -175,7 +183,10 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 		return
 	}
 	l.goal(g)
-	l.step("\n" + l.palette.Status(g.Status, l.palette.Bold(describe.State(g))) + describe.Score(g))
+	l.step("\n" + l.palette.Status(describe.Tone(g), l.palette.Bold(describe.State(g))) + describe.Score(g))
+	if unchecked := describe.Unchecked(g); unchecked != "" {
+		l.step(l.palette.Warn(unchecked))
+	}
 	field := func(name, value string) {
 		if value != "" {
 			l.step(name + ": " + strings.TrimLeft(describe.Indent(value, "  "), " "))

@@ -14,14 +14,21 @@ import (
 	"goalpost/protocol"
 )
 
-// goalRows are the goal's objective, its criteria as far as there is room, and its reason or next step.
+// goalRows are the goal's objective, what went unchecked, its criteria as far as there is room, and its reason or next step.
 func (m *model) goalRows() []string {
 	g, p := m.mirror.Goal, m.palette
 	if g == nil {
 		return []string{""}
 	}
-	rows := []string{"", p.Status(g.Status, g.Label) + p.Dim(" · ") + plaintext.Line(g.Objective, m.width)}
+	rows := []string{"", p.Status(describe.Tone(g), g.Label) + p.Dim(" · ") + plaintext.Line(g.Objective, m.width)}
 	criteria, room := slices.Clone(g.Criteria), m.height/6
+	explain := func(style func(string) string, line string) {
+		if line != "" {
+			explained := wrap(style(plaintext.Line(line, 2*m.width)), m.width, "  ", "  ")
+			rows = append(rows, explained[:min(len(explained), max(room-1, 1))]...)
+		}
+	}
+	explain(p.Warn, describe.Unchecked(g))
 	if len(criteria) > room {
 		// What does not pass yet deserves the rows.
 		criteria = slices.DeleteFunc(criteria, func(c protocol.Criterion) bool { return c.State == protocol.StatePass })
@@ -37,10 +44,7 @@ func (m *model) goalRows() []string {
 	if g.Reason != nil {
 		line = g.Reason.Text
 	}
-	if line != "" {
-		explained := wrap(p.Dim(plaintext.Line(line, 2*m.width)), m.width, "  ", "  ")
-		rows = append(rows, explained[:min(len(explained), max(room-1, 1))]...)
-	}
+	explain(p.Dim, line)
 	return rows
 }
 
@@ -53,10 +57,10 @@ func (m *model) statusLine() string {
 		unverified = describe.Count(n, "unverified file")
 	}
 	if g != nil {
-		parts = append(parts, p.Status(g.Status, "◎ "+describe.Line(g)))
+		parts = append(parts, p.Status(describe.Tone(g), "◎ "+describe.Line(g)))
 		unverified, activity = describe.Unverified(g), cmp.Or(string(g.Phase), activity)
 		if g.Status != protocol.StatusActive {
-			parts = append(parts, p.Status(g.Status, describe.State(g)))
+			parts = append(parts, p.Status(describe.Tone(g), describe.State(g)))
 		}
 	}
 	if wait := m.mirror.Wait(); wait != nil {

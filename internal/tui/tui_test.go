@@ -87,6 +87,24 @@ func TestTheStatusLineAndTheGoalControl(t *testing.T) {
 	m.expect(t, "Complete (verified) · 2 files changed since", "^P Restart goal")
 }
 
+func TestTheSuitesProgressAndWhatWentUncheckedAreShown(t *testing.T) {
+	g := activeGoal()
+	g.Phase, g.NextStep = protocol.PhaseChecking, "Running the suite (2 of 3): npm test"
+	m := showing(t, g)
+	m.expect(t, g.NextStep)
+
+	g.Status, g.Phase, g.Label, g.Unchecked = protocol.StatusComplete, "", "Complete (partly verified)", []string{"`npm test` cannot run."}
+	rows := strings.Split(m.screen(), "\n")
+	label := slices.IndexFunc(rows, func(row string) bool { return strings.HasPrefix(row, g.Label) })
+	if !strings.Contains(rows[label+1], "Not checked: `npm test` cannot run.") {
+		t.Errorf("want what was not checked under the label:\n%s", m.screen())
+	}
+	m.palette = true
+	if drawn := m.goalRows()[1] + m.statusLine(); strings.Count(drawn, m.palette.Warn(g.Label)) != 2 {
+		t.Errorf("want the label drawn as a warning: %q", drawn)
+	}
+}
+
 func TestAFailedSendGivesBackTheDraftWithItsModeAndAttachment(t *testing.T) {
 	image := filepath.Join(t.TempDir(), "my shot.PNG")
 	if err := os.WriteFile(image, nil, 0o600); err != nil {

@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ApproveParams, Criterion, Prompt, Proposal } from "../protocol.gen";
 import { ask } from "./bridge";
-import { Result } from "./Criteria";
+import { Assertions, Result } from "./Criteria";
 import type { CardDrafting } from "./draft";
 import { Button, Card, Disclosure, Field, focusComposer, Icon, Output, Warning } from "./parts";
-import { ProposalEditor, tidy } from "./ProposalEditor";
+import { fileKind, isScript, ProposalEditor, tidy } from "./ProposalEditor";
 
 type Mode = "read" | "edit" | "rewrite";
 
@@ -51,7 +51,7 @@ export function ApprovalCard({ prompt, proposal, criteria, draft }: Props): JSX.
 }
 
 /** Everything that approval locks or allows. Commands are shown whole, since the user vouches for them. */
-function Proposed({ proposal, criteria }: { proposal: Proposal; criteria: Criterion[] }): JSX.Element {
+export function Proposed({ proposal, criteria }: { proposal: Proposal; criteria: Criterion[] }): JSX.Element {
   return (
     <>
       <ol class="proposed">
@@ -66,14 +66,23 @@ function Proposed({ proposal, criteria }: { proposal: Proposal; criteria: Criter
                 body={() => <Result result={baseline} />}
               />
             )}
+            {baseline?.state === "fail" && <Assertions result={baseline} />}
           </li>
         ))}
       </ol>
       {Object.entries(proposal.files ?? {}).map(([name, text]) => (
-        <Disclosure key={name} summary={<><Icon name="file-code" /><span class="ellipsis">{name}</span></>} body={() => <Output text={text} />} />
+        <div key={name}>
+          <h3>{fileKind(name)}</h3>
+          <Disclosure
+            open={!isScript(name)}
+            summary={<><Icon name={isScript(name) ? "file-code" : "beaker"} /><span class="ellipsis" title={name}>{name}</span></>}
+            body={() => <Output text={text} />}
+          />
+        </div>
       ))}
+      {Boolean(proposal.suite?.length) && <div><h3>The whole suite is run with</h3>{proposal.suite?.map((command) => <Output text={command} />)}</div>}
       {Boolean(proposal.allowTestChanges?.length) && (
-        <Warning text={`Approving lets the agent weaken or remove these tests: ${proposal.allowTestChanges?.join(", ")}`} />
+        <Warning text={`Approving lets the agent change what these tests expect: ${proposal.allowTestChanges?.join(", ")}`} />
       )}
     </>
   );

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Aside } from "../messages";
 import type { Applied, ChangeKind, Finding, Health } from "../protocol.gen";
-import { count } from "../wording";
+import { count, isPartial, unchecked } from "../wording";
 import { act } from "./bridge";
 import { FileList } from "./FileList";
 import { Markdown } from "./Markdown";
@@ -38,12 +38,13 @@ export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
   }
 }
 
-function AppliedCard({ applied: { files, notes = [], sessionId }, checkout }: { applied: Applied; checkout: string }): JSX.Element {
+function AppliedCard({ applied: { run: { goal }, files, notes = [], sessionId }, checkout }: { applied: Applied; checkout: string }): JSX.Element {
   const paths = (kind: ChangeKind): string[] => files.filter((file) => file.kind === kind).map(({ path }) => path);
   // The session in the view may be the run's, whose root is its worktree.
   const open = (path: string): void => act("openFile", `${checkout}/${path}`);
   return (
     <Card icon="git-merge" title={`Applied ${count(files.length, "file")}`} onClose={dismiss}>
+      {isPartial(goal) && <Warning text={`${goal.label}\n${unchecked(goal)}`} />}
       {notes.map((note) => <Warning text={note} />)}
       <FileList title="Changed" icon="diff-modified" paths={paths("modified")} onOpen={open} />
       <FileList title="Added" icon="diff-added" paths={paths("added")} onOpen={open} />

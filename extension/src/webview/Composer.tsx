@@ -45,7 +45,9 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
   async function send(): Promise<void> {
     const sent = drafting.draft;
     setSending(true);
-    const goalMode = await ask("send", { ...sent, options: { ...sent.options, checks: filled(sent.options.checks) } }).finally(() => setSending(false));
+    const checks = filled(sent.options.checks);
+    const options = { ...sent.options, checks, draft: checks.length > 0 && sent.options.draft };
+    const goalMode = await ask("send", { ...sent, options }).finally(() => setSending(false));
     const { text, attachments } = drafting.draft;
     change({ goalMode, text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text });
     if (goalMode) return; // the attachments are for the objective that follows

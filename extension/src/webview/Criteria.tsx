@@ -28,6 +28,12 @@ export function Criteria({ criteria }: { criteria: Criterion[] }): JSX.Element {
 
 const maxFailures = 5;
 
+/** What a check's assertions said. A cause, such as a time-out, says more than they do. */
+export function Assertions({ result: { cause, failures = [] } }: { result: CheckResult }): JSX.Element {
+  const messages = failures.slice(0, maxFailures).map(({ path, line, message }) => `${path}:${line}: ${message}`);
+  return <>{(cause ? [cause] : messages).map((text) => <p class="assertion text">{text}</p>)}</>;
+}
+
 /** A check's output, with links to the places that it names. */
 export function Result({ check, result }: { check?: string; result?: CheckResult }): JSX.Element {
   const text = [check && `$ ${check}`, result?.output].filter(Boolean).join("\n");

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Frame, Goal } from "../protocol.gen";
-import { dotted, goalIcon, oneLine, score } from "../wording";
+import { dotted, goalIcon, isPartial, oneLine, score, unchecked } from "../wording";
 import { act, useCue } from "./bridge";
 import { Criteria } from "./Criteria";
 import { GoalDetails } from "./GoalDetails";
@@ -25,7 +25,7 @@ export function GoalControl({ goal, frame, asking }: { goal: Goal; frame: Frame 
   const { command, label, icon } = controls[goal.status];
   const reason = (!asking && goal.reason?.text) || "";
   return (
-    <section class={`panel goal ${goal.status}`} aria-label="Goal">
+    <section class={`panel goal ${isPartial(goal) ? "partial" : goal.status}`} aria-label="Goal">
       <button type="button" class="heading" aria-expanded={expanded} title="Goal details" onClick={() => setExpanded(!expanded)}>
         <Icon name={goalIcon(goal)} tone="standing" />
         <span class="label" role="status">{goal.label}</span>
@@ -33,6 +33,7 @@ export function GoalControl({ goal, frame, asking }: { goal: Goal; frame: Frame 
         <Icon name={expanded ? "chevron-down" : "chevron-up"} />
       </button>
       <div class={expanded ? "scroll expanded" : "scroll"}>
+        {unchecked(goal) && <p class="unchecked wary text">{unchecked(goal)}</p>}
         <p class={expanded ? "objective text" : "objective ellipsis"} title={expanded ? undefined : oneLine(goal.objective, 300)}>{goal.objective}</p>
         {(expanded || !asking) && goal.criteria.length > 0 && <Criteria criteria={goal.criteria} />}
         {expanded && <GoalDetails goal={goal} frame={frame} />}

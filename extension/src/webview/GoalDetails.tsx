@@ -19,10 +19,10 @@ export function GoalDetails({ goal, frame }: { goal: Goal; frame: Frame | undefi
       <LongList
         title="Changes to existing tests"
         items={testChanges}
-        row={({ path, test, detail, weakens, allowed }) => (
+        row={({ path, test, detail, message, weakens, allowed }) => (
           <>
-            {weakens && !allowed ? <Icon name="warning" label="Weakens" tone="wary" /> : <Icon name="beaker" />}
-            <span class="text">{dotted(path, test, detail, allowed && "allowed")}</span>
+            {weakens && !allowed ? <Icon name="warning" label="No longer holds" tone="wary" /> : <Icon name="beaker" />}
+            <span class="text" title={message}>{dotted(path, test, detail, allowed && "allowed")}</span>
           </>
         )}
       />

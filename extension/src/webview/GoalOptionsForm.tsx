@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { GoalOptions } from "../messages";
 import type { LimitChanges, VerifyMode } from "../protocol.gen";
-import { Field } from "./parts";
+import { Field, filled } from "./parts";
 
 const limits: [keyof LimitChanges, string][] = [
   ["maxIterations", "Iterations"],
@@ -23,7 +23,13 @@ export function GoalOptionsForm({ options, onChange }: { options: GoalOptions; o
           <option value="report">The agent says so</option>
         </select>
       </label>
-      <Field code label="Checks" placeholder="One command a line; skips approval" value={options.checks?.join("\n") ?? ""} onInput={(text) => change({ checks: text.split("\n") })} />
+      <Field code label="Checks" placeholder="One command a line" value={options.checks?.join("\n") ?? ""} onInput={(text) => change({ checks: text.split("\n") })} />
+      {filled(options.checks).length > 0 && (
+        <label class="tick">
+          <input type="checkbox" checked={options.draft ?? false} onChange={(event) => change({ draft: event.currentTarget.checked })} />
+          Draft criteria for what these leave out
+        </label>
+      )}
       <div class="limits">
         {limits.map(([name, label]) => (
           <label class="field">

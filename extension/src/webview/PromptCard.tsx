@@ -8,7 +8,7 @@ const headings: Record<PromptKind, [icon: string, title: string]> = {
   approval: ["checklist", "Approve the criteria"],
   question: ["question", "Question"],
   criteriaProblem: ["warning", "A problem with the criteria"],
-  testChange: ["beaker", "A test was weakened"],
+  testChange: ["beaker", "The old tests do not hold"],
   permission: ["shield", "Permission"],
   rewind: ["discard", "Rewind this turn?"],
 };

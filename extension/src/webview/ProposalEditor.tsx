@@ -2,14 +2,23 @@ import type { JSX } from "preact";
 import type { CriterionSpec, Proposal } from "../protocol.gen";
 import { Field, filled, IconButton, Link } from "./parts";
 
+/** A proposal's scripts stay in the goal's folder. Its other files are tests. */
+export function isScript(name: string): boolean {
+  return name.startsWith("checks/");
+}
+
+export function fileKind(name: string): string {
+  return isScript(name) ? "Script, kept with the goal" : "New test, which stays in the project";
+}
+
 /** Drops the rows and lines that were left empty. */
 export function tidy(proposal: Proposal): Proposal {
   const criteria = proposal.criteria.filter(({ title, check }) => filled([title, check]).length);
-  return { ...proposal, criteria, allowTestChanges: filled(proposal.allowTestChanges) };
+  return { ...proposal, criteria, suite: filled(proposal.suite), allowTestChanges: filled(proposal.allowTestChanges) };
 }
 
 export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onChange: (proposal: Proposal) => void }): JSX.Element {
-  const { criteria, files = {}, allowTestChanges = [] } = proposal;
+  const { criteria, files = {}, suite = [], allowTestChanges = [] } = proposal;
   const change = (changes: Partial<Proposal>): void => onChange({ ...proposal, ...changes });
   const put = (index: number, criterion: CriterionSpec): void => change({ criteria: criteria.with(index, criterion) });
   const add = (): void => {
@@ -28,11 +37,21 @@ export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onC
       ))}
       <div><Link onClick={add}>Add a criterion</Link></div>
       {Object.entries(files).map(([name, text]) => (
-        <Field code key={name} label={name} value={text} onInput={(text) => change({ files: { ...files, [name]: text } })} />
+        <Field code key={name} label={`${fileKind(name)}: ${name}`} value={text} onInput={(text) => change({ files: { ...files, [name]: text } })} />
+      ))}
+      {[...suite, ""].map((command, i) => (
+        <Field
+          code
+          key={i}
+          label={`Suite command ${i + 1}`}
+          placeholder={i ? "None" : "None: Goalpost finds the suite"}
+          value={command}
+          onInput={(text) => change({ suite: suite.toSpliced(i, 1, text) })}
+        />
       ))}
       <Field
         code
-        label="Tests that may be weakened or removed"
+        label="Tests whose expected values may change"
         placeholder="One glob a line"
         value={allowTestChanges.join("\n")}
         onInput={(text) => change({ allowTestChanges: text.split("\n") })}

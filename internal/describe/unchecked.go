@@ -1,0 +1,33 @@
+package describe
+
+import (
+	"strings"
+
+	"goalpost/protocol"
+)
+
+// Unchecked returns the line that follows a goal's label wherever that is shown, or "" if nothing went unchecked.
+func Unchecked(g *protocol.Goal) string {
+	if len(g.Unchecked) == 0 {
+		return ""
+	}
+	return "Not checked: " + oneLine(strings.Join(g.Unchecked, " "))
+}
+
+// uncheckedNotes follows a table of goals, whose rows have no room for what went unchecked.
+func uncheckedNotes(goals ...protocol.Goal) (notes string) {
+	for _, g := range goals {
+		if Tone(&g) != g.Status {
+			notes += "\n⚠ " + g.ID + ": " + Unchecked(&g)
+		}
+	}
+	return notes
+}
+
+// Tone returns the status whose look a goal gets. One that is complete with something unchecked is no plain success.
+func Tone(g *protocol.Goal) protocol.Status {
+	if g.Status == protocol.StatusComplete && len(g.Unchecked) > 0 {
+		return protocol.StatusBlocked
+	}
+	return g.Status
+}
