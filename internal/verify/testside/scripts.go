@@ -136,7 +136,7 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 			switch {
 			case isShell && startsRunner(text):
 				found.roles[file] = setUp
-			case roleByName(file) != code, namedAsCheck(file) && program, !printing && program && s.judges(file, text, direct):
+			case roleByName(file) != code, namedAsCheck(file) && program, !printing && program && s.judges(file, text+line, direct):
 				found.roles[file] = testCode
 			default:
 				found.run[file] = found.run[file] || !printing && program
