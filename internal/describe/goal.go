@@ -198,8 +198,7 @@ func stateWord(state protocol.CheckState) string {
 	return string(state)
 }
 
-// Criterion returns a criterion's state and title, then its check and, unless it passes, the end
-// of what the check printed.
+// Criterion returns a criterion's state and title, then its check and, unless it passes, why not.
 func Criterion(c protocol.Criterion) string {
 	var p page
 	p.line("%s %s: %s [%s]", Mark(c.State), oneLine(c.ID), oneLine(c.Title), stateWord(c.State))
@@ -207,7 +206,7 @@ func Criterion(c protocol.Criterion) string {
 		p.line("    $ %s", oneLine(c.Check))
 	}
 	if c.State != protocol.StatePass {
-		p.result(cmp.Or(c.Result, c.Baseline), outputLines)
+		p.failures(cmp.Or(c.Result, c.Baseline), outputLines)
 	}
 	return p.text()
 }
@@ -225,9 +224,8 @@ func (p *page) result(r *protocol.CheckResult, lines int) {
 }
 
 // failures shows why a check fails: its assertions' own messages where they are known, and else the end of its output.
-func (p *page) failures(r *protocol.CheckResult) {
-	const shown = 5
-	if len(r.Failures) == 0 || r.Cause != "" {
+func (p *page) failures(r *protocol.CheckResult, shown int) {
+	if r == nil || len(r.Failures) == 0 || r.Cause != "" {
 		p.result(r, shown)
 		return
 	}
@@ -251,7 +249,7 @@ func Approval(g *protocol.Goal) string {
 			p.line("    baseline: %s %s", Mark(c.Baseline.State), stateWord(c.Baseline.State))
 		}
 		if c.Baseline != nil && c.Baseline.State != protocol.StatePass {
-			p.failures(c.Baseline)
+			p.failures(c.Baseline, 5)
 		}
 	}
 	if g.Pending != nil && g.Pending.Proposal != nil {

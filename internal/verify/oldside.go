@@ -3,8 +3,10 @@ package verify
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -66,8 +68,10 @@ func TreeOfBase(ctx context.Context, sh *shell.Shell, w *workspace.Workspace, ro
 			break
 		}
 	}
-	if err != nil {
-		return "", "", fmt.Errorf("HEAD and %s have no commit in common here; a shallow clone needs its history fetched: %w", candidates[0], err)
+	if exit, is := errors.AsType[*exec.ExitError](err); is && exit.ExitCode() == 1 {
+		return "", "", fmt.Errorf("HEAD and %s have no commit in common here: a shallow clone needs its history fetched", revision)
+	} else if err != nil {
+		return "", "", fmt.Errorf("cannot find the commit to compare with: %w", err)
 	}
 	commit = strings.TrimSpace(commit)
 	now, err := w.Scan(ctx)
