@@ -52,9 +52,7 @@ func (s *Session) observe(ctx context.Context, snapshot func(context.Context) (s
 	if err != nil {
 		return "", err
 	}
-	s.mu.Lock()
-	entry := filesEntry{Busy: s.mayWrite()} // before the snapshot, which misses what a job writes as it ends
-	s.mu.Unlock()
+	entry := filesEntry{Busy: s.beginObserving(tree)}
 	var unheld []string
 	if entry.Tree, err = snapshot(ctx); err == nil {
 		entry.Survey, unheld, err = tree.Survey(ctx)
@@ -94,7 +92,11 @@ type pathSet map[string]bool
 
 func set(paths []string) pathSet { return pathSet{}.add(paths) }
 
+// add returns the set with the paths in it. A nil set gives a new one.
 func (p pathSet) add(paths []string) pathSet {
+	if p == nil {
+		p = pathSet{}
+	}
 	for _, path := range paths {
 		p[string([]rune(path))] = true
 	}

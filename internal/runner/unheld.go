@@ -49,7 +49,7 @@ func (s *Session) noteUnheld(changes attribution, now []string) (lost []string) 
 		}
 	}
 	if untold := slices.DeleteFunc(slices.Clone(lost), view.toldLost.has); len(untold) > 0 {
-		view.toldLost = set(untold).add(slices.Collect(maps.Keys(view.toldLost)))
+		view.toldLost = view.toldLost.add(untold)
 		s.say(protocol.ItemNotice, "The worker changed or removed what no checkpoint holds, so a rewind cannot bring it back: %s",
 			plaintext.Line(strings.Join(untold, ", "), 500))
 	}

@@ -17,6 +17,9 @@ type writers struct {
 	entry  filesEntry
 	number int
 
+	// linked are files that a command has given a second name, so that any later one could write them unseen.
+	linked pathSet
+
 	calls, checks brackets
 	// kit has the shell and the worker that may have written.
 	kit *kit
@@ -59,12 +62,9 @@ func (t *turn) Performing(request permit.Request) {
 
 // noteWritten takes paths that are absolute or relative to the root.
 func (s *Session) noteWritten(paths ...string) {
-	if s.writers.written == nil {
-		s.writers.written = pathSet{}
-	}
 	for _, path := range paths {
 		if relative, ok := s.relative(path); ok {
-			s.writers.written.add([]string{relative})
+			s.writers.written = s.writers.written.add([]string{relative})
 		}
 	}
 }
@@ -101,12 +101,9 @@ func (s *Session) forgetWriters(busy bool) {
 	w.calls.lately, w.checks.lately = w.calls.open > 0, w.checks.open > 0
 	switch {
 	case !busy:
-		*w = writers{entry: w.entry, number: w.number}
+		*w = writers{entry: w.entry, number: w.number, linked: w.linked}
 	case !w.calls.lately && !w.checks.lately:
-		if w.earlier == nil {
-			w.earlier = pathSet{}
-		}
-		maps.Copy(w.earlier, w.written)
+		w.earlier = w.earlier.add(slices.Collect(maps.Keys(w.written)))
 		w.written, w.undescribed, w.untraced = nil, 0, s.externalAgentLives()
 	}
 }
@@ -123,25 +120,57 @@ const (
 	byUser
 )
 
-// authors returns a function that says who changed a file since the last observation. Moved is true
-// if only the ignore rules may have changed, which leaves no write to that file.
-func (s *Session) authors(last filesEntry, number int) func(path string, moved bool) author {
-	w := &s.writers
-	if !last.Busy {
-		return func(string, bool) author { return byUser }
-	} else if number != w.number {
-		return func(string, bool) author { return byAnyone }
-	}
-	if w.kit != nil {
+// takeWrites adds what commands have written to what is known.
+func (s *Session) takeWrites() {
+	if w := &s.writers; w.kit != nil {
 		paths, complete := w.kit.shell.TakeWrites()
 		s.noteWritten(paths...)
 		w.untraced = w.untraced || !complete
 	}
-	return func(path string, moved bool) author {
+}
+
+// beginObserving makes sure that the next snapshot sees all that commands are known to have written.
+// It reports whether they may write more. The caller must not hold s.mu.
+func (s *Session) beginObserving(tree *workspace.Workspace) (busy bool) {
+	w := &s.writers
+	s.mu.Lock()
+	busy = s.mayWrite() // before the snapshot, which misses what a job writes as it ends
+	s.takeWrites()
+	paths := slices.Collect(maps.Keys(w.written))
+	if !busy {
+		paths = slices.AppendSeq(paths, maps.Keys(w.earlier))
+	}
+	s.mu.Unlock()
+
+	tree.Written(paths)
+	if linked := slices.DeleteFunc(paths, func(path string) bool { return !tree.Linked(path) }); len(linked) > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		w.linked = w.linked.add(linked)
+	}
+	return busy
+}
+
+// authors returns a function that says who changed a file since the last observation. Indirect is
+// true if it could have changed with no write to its path.
+func (s *Session) authors(last filesEntry, number int) func(path string, indirect bool) author {
+	w := &s.writers
+	if !last.Busy {
+		return func(path string, _ bool) author {
+			if w.linked.has(path) { // the watcher may have missed the write
+				return byAnyone
+			}
+			return byUser
+		}
+	} else if number != w.number {
+		return func(string, bool) author { return byAnyone }
+	}
+	s.takeWrites()
+	return func(path string, indirect bool) author {
 		switch written := w.written.covers(path); {
 		case written && (w.calls.lately || !w.checks.lately):
 			return byAgent
-		case !written && !moved && !w.untraced && w.undescribed == 0 && !w.earlier.covers(path):
+		case !written && !indirect && !w.untraced && w.undescribed == 0 && !w.earlier.covers(path) && !w.linked.has(path):
 			return byUser
 		case w.calls.lately:
 			return byAgentPerhaps
@@ -196,9 +225,10 @@ func (s *Session) attribute(entry *filesEntry) (a attribution, err error) {
 	a.tree, a.ignored = make(map[string]author, len(changes)), map[string]author{}
 	for _, change := range changes {
 		who := authorOf(change.Path, false)
-		if who == byUser {
-			who = authorOf(change.Path, movedByRules(tree, last.Tree, entry.Tree, change))
-		} else if who != byAgent && s.savedInEditor(tree, last.Tree, entry.Tree, change.Path) {
+		if who == byUser && last.Busy {
+			who = authorOf(change.Path, tree.Linked(change.Path) || movedByRules(tree, last.Tree, entry.Tree, change))
+		}
+		if who != byUser && who != byAgent && s.savedInEditor(tree, last.Tree, entry.Tree, change.Path) {
 			who = byUser
 		}
 		a.tree[change.Path] = who

@@ -17,11 +17,12 @@ type Twin struct {
 	From, To, Project string
 }
 
-// OwnFolder, at the top of a twin, stands in for the parts of the environment that lie outside the first tree.
+// OwnFolder is at the top of a twin, and stands in for the parts of the environment that lie outside the first tree.
 const OwnFolder = ".goalpost-environment"
 
 func (t Twin) plan(env variables) *plan {
-	p := &plan{site: &Site{slot: &slot{dir: filepath.Join(t.To, OwnFolder)}}, env: env, root: t.Project, copied: t.To, left: wholeBudget, began: time.Now()}
+	site := &Site{slot: &slot{dir: filepath.Join(t.To, OwnFolder)}}
+	p := &plan{site: site, env: env, root: t.Project, copied: t.To, left: wholeBudget, began: time.Now()}
 	p.moves.add(t.To, t.To) // it may lie within the first
 	p.moves.add(t.From, t.To)
 	return p

@@ -166,6 +166,11 @@ func (wt *watcher) note(event fsnotify.Event) {
 		// If it is a folder, it is another one now, or has other permissions.
 		delete(wt.watched, path)
 	}
+	wt.changed(path)
+}
+
+// changed is called with mu held.
+func (wt *watcher) changed(path string) {
 	wt.hints.mark(parent(path))
 	for ; path != ""; path = parent(path) {
 		if wt.followed[path] {

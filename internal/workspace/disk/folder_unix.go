@@ -141,3 +141,9 @@ func CopyOwner(root *os.Root, name string, like fs.FileInfo) {
 		_ = root.Lchown(name, int(st.Uid), int(st.Gid))
 	}
 }
+
+// Linked reports whether the file at path has more than one hard link.
+func Linked(path string) bool {
+	var st unix.Stat_t
+	return unix.Lstat(path, &st) == nil && objects.Mode(st.Mode).Type() == objects.File && st.Nlink > 1
+}

@@ -76,3 +76,6 @@ func CopyOwner(*os.Root, string, fs.FileInfo) {}
 
 // Dependable is false: a folder's time does not always move when its names change.
 func Dependable(string) bool { return false }
+
+// Linked is always false here, where no command's writes are known in any case.
+func Linked(string) bool { return false }

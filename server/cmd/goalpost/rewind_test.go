@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -239,4 +240,36 @@ func TestChangesOfUnknownAuthorAreListedApart(t *testing.T) {
 	p.Run("rewind").Expect(0, "Remove:\n  tool.txt\nChanged while the agent ran", "mine.txt (revert)")
 	p.Run("rewind", "--yes", "--keep", "mine.txt", "--keep", "new.txt").Expect(0)
 	expectFiles(t, p, map[string]string{"mine.txt": "user", "new.txt": "user", "agent.txt": "", "tool.txt": ""})
+}
+
+func needsTracing(t *testing.T) {
+	t.Helper()
+	if needsSandbox(t); runtime.GOOS != "linux" {
+		t.Skip("only Linux tells what a command writes")
+	}
+}
+
+func TestAnEditDuringASandboxedCommandIsTheUsers(t *testing.T) {
+	needsTracing(t)
+	p := editMeanwhile(t)
+	shown := preview(t, p)
+	expectPaths(t, "the user's", shown.UserFiles, "mine.txt", "new.txt")
+	expectPaths(t, "unsure", shown.UnsureFiles)
+	p.Run("rewind", "--yes").Expect(0)
+	expectFiles(t, p, map[string]string{"mine.txt": "user", "new.txt": "user", "agent.txt": "", "tool.txt": ""})
+}
+
+func TestAChangeWithNoWriteToItsPathIsNotTakenForTheUsers(t *testing.T) {
+	needsTracing(t)
+	p := withIgnored(t, map[string]string{"tests/linked": "old", "tests/hidden": "old", "dir/moved": "old"},
+		modeltest.Bash("ln tests/linked other"), modeltest.Bash("echo agent > other; rm other"),
+		modeltest.Bash("echo hidden >> .gitignore"), modeltest.Bash("mv dir elsewhere"))
+	p.Run("run", "Change them.").Expect(0)
+	for _, path := range preview(t, p).UserFiles {
+		if path != "tests/linked" { // a rewind keeps it if it was noticed late
+			t.Errorf("%s is the user's", path)
+		}
+	}
+	p.Run("rewind", "--yes", "--include", "tests/linked").Expect(0)
+	expectFiles(t, p, map[string]string{"tests/linked": "old", "tests/hidden": "old", "dir/moved": "old", "elsewhere/moved": ""})
 }
