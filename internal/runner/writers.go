@@ -246,7 +246,9 @@ func (s *Session) attribute(entry *filesEntry) (a attribution, err error) {
 			}
 		}
 	}
-	err = s.dropRewound(tree, entry.Tree, a)
+	if len(a.by(byAgent)) < len(a.tree)+len(a.ignored) { // which spares most steps a search of the journal
+		err = s.dropRewound(tree, entry.Tree, a)
+	}
 	entry.UserPaths, entry.UnsurePaths = a.by(byUser, byAnyone), a.by(byAgentPerhaps)
 	return a, err
 }

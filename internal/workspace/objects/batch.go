@@ -112,6 +112,9 @@ func (b *Batch) Put(kind plumbing.ObjectType, data []byte) (ID, error) {
 	}
 	b.written.Add(size)
 	if b.count.Add(1) <= maxLoose {
+		if kind == Tree {
+			_, _ = b.store.remember(id, data) // a small change is about to be compared with the tree before it
+		}
 		return b.putLoose(kind, size, func(z io.Writer) (ID, error) {
 			_, err := z.Write(data)
 			return id, err

@@ -93,7 +93,13 @@ func (s *Store) Entries(tree ID) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if entries, ok = decodeTree(string(data)); !ok {
+	return s.remember(tree, data)
+}
+
+// remember decodes a tree, and keeps its entries at hand.
+func (s *Store) remember(tree ID, data []byte) ([]Entry, error) {
+	entries, ok := decodeTree(string(data))
+	if !ok {
 		return nil, fmt.Errorf("object %s is not a tree", tree)
 	}
 	s.treesMu.Lock()

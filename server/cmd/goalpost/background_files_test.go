@@ -29,7 +29,7 @@ func TestARunsNewIgnoredFilesAreItsWork(t *testing.T) {
 	p.Run("rewind", "--yes").Expect(0, "1 removed")
 	expectFiles(t, p, map[string]string{"lib/money.py": ""})
 	waitForRun(t, p, id, protocol.RunComplete)
-	p.Run("runs", "apply").Expect(0, "1 file changed")
+	p.Run("runs", "apply").Expect(0, "added lib/money.py")
 	p.Run("runs", "rm").Expect(0)
 	expectFiles(t, p, map[string]string{"lib/money.py": "money\n"})
 }
