@@ -13,7 +13,6 @@ func olderFileCalls() map[uint32]fileCall {
 	return map[uint32]fileCall{
 		unix.SYS_OPEN:    {writing, first, unnamed, 1},
 		unix.SYS_CREAT:   {writing, first, unnamed, none},
-		unix.SYS_MKDIR:   {makingFolder, first, unnamed, none},
 		unix.SYS_MKNOD:   {making, first, unnamed, none},
 		unix.SYS_SYMLINK: {making, second, unnamed, none},
 		unix.SYS_CHMOD:   {changingMode, first, unnamed, none},

@@ -21,7 +21,7 @@ type named struct{ dir, path int }
 
 var unnamed = named{none, none}
 
-// fileCall describes a system call that changes what a path names.
+// fileCall describes a system call that changes what a path names. Making a folder is not worth stopping for.
 type fileCall struct {
 	kind     changeKind
 	to, from named
@@ -34,7 +34,6 @@ var fileCalls = sync.OnceValue(func() map[uint32]fileCall {
 		unix.SYS_OPENAT:    {writing, first, unnamed, 2},
 		unix.SYS_OPENAT2:   {writing, first, unnamed, 2},
 		unix.SYS_TRUNCATE:  {writing, named{none, 0}, unnamed, none},
-		unix.SYS_MKDIRAT:   {makingFolder, first, unnamed, none},
 		unix.SYS_MKNODAT:   {making, first, unnamed, none},
 		unix.SYS_SYMLINKAT: {making, named{1, 2}, unnamed, none},
 		unix.SYS_FCHMODAT:  {changingMode, first, unnamed, none},
@@ -69,7 +68,7 @@ func (e *escort) changeFile(c *call) answer {
 		return answer{}
 	}
 	for _, path := range []string{next.path, next.from} {
-		if Within(path, e.root) && next.alters(path) {
+		if Within(path, e.root) && next.alters() {
 			e.writes.add(filepath.Join(".", path[len(e.root):]))
 		}
 	}
@@ -78,20 +77,16 @@ func (e *escort) changeFile(c *call) answer {
 
 // alters leaves out the calls that are bound to fail or that concern only a folder itself, since in
 // the record a folder stands for all beneath it.
-func (c change) alters(path string) bool {
+func (c change) alters() bool {
 	switch c.kind {
 	case renaming, swapping:
 		return c.moves()
-	case makingFolder:
-		return false
-	case making:
-		return !exists(path)
+	case making, linking:
+		return c.found == noEntry
+	case removing, changingMode:
+		return c.found == fileEntry
 	}
-	info, err := os.Lstat(path)
-	if err != nil {
-		return c.kind != removing && c.kind != changingMode
-	}
-	return !info.IsDir()
+	return c.found != folderEntry
 }
 
 // change returns what the call would do, with no path if that is nothing.
@@ -117,17 +112,17 @@ func (c *call) change() (next change, flags uint64, err error) {
 		next.kind = swapping
 	}
 	follows := how.kind == changingMode || how.kind == writing && flags&unix.O_NOFOLLOW == 0
-	if next.path, err = c.path(how.to, follows); err == nil && how.from != unnamed {
-		next.from, err = c.path(how.from, how.kind == linking && flags&unix.AT_SYMLINK_FOLLOW != 0)
+	if next.path, next.found, err = c.path(how.to, follows); err == nil && how.from != unnamed {
+		next.from, _, err = c.path(how.from, how.kind == linking && flags&unix.AT_SYMLINK_FOLLOW != 0)
 	}
 	return next, flags, err
 }
 
-// path returns where two of the call's arguments lead.
-func (c *call) path(in named, followLast bool) (string, error) {
+// path returns where two of the call's arguments lead, and what is there.
+func (c *call) path(in named, followLast bool) (string, entryKind, error) {
 	path, err := c.text(c.args[in.path])
 	if err != nil {
-		return "", err
+		return "", noEntry, err
 	}
 	if !filepath.IsAbs(path) {
 		link := c.own("cwd")
@@ -136,29 +131,43 @@ func (c *call) path(in named, followLast bool) (string, error) {
 		}
 		dir, err := os.Readlink(link)
 		if errors.Is(err, unix.ENOENT) {
-			return "", unix.EBADF
+			return "", noEntry, unix.EBADF
 		} else if err != nil {
-			return "", errors.Join(err, unix.EPERM)
+			return "", noEntry, errors.Join(err, unix.EPERM)
 		}
-		path = strings.TrimSuffix(dir+"/"+path, "/")
+		if path == "" {
+			path = dir
+		} else {
+			path = dir + "/" + path
+		}
 	}
-	flags := uint64(unix.O_PATH)
+	if found, ok := lookAt(path, followLast); ok {
+		return filepath.Clean(path), found, nil
+	}
+	if dir, name := filepath.Split(strings.TrimRight(path, "/")); followLast {
+		path = resolveWith(path, c.readlink)
+	} else {
+		path = filepath.Join(resolveWith(dir, c.readlink), name)
+	}
+	found, _ := lookAt(path, false)
+	return path, found, nil
+}
+
+// lookAt says in one call what is at a path, unless there is a link to follow.
+func lookAt(path string, followLast bool) (found entryKind, ok bool) {
+	flags := uint64(unix.O_PATH | unix.O_DIRECTORY)
 	if !followLast {
 		flags |= unix.O_NOFOLLOW
 	}
-	// Few paths have a link in them, and one call tells.
-	fd, err := openExactly(unix.AT_FDCWD, path, flags)
-	if err == nil {
+	switch fd, err := openExactly(unix.AT_FDCWD, path, flags); {
+	case err == nil:
 		unix.Close(fd)
+		return folderEntry, true
+	case errors.Is(err, unix.ENOTDIR):
+		return fileEntry, true
+	default:
+		return noEntry, errors.Is(err, unix.ENOENT)
 	}
-	if err == nil || errors.Is(err, unix.ENOENT) {
-		return filepath.Clean(path), nil
-	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"))
-	if followLast {
-		return resolveWith(path, c.readlink), nil
-	}
-	return filepath.Join(resolveWith(dir, c.readlink), name), nil
 }
 
 // readlink reads a link as the caller would.

@@ -93,6 +93,9 @@ func (v *gitVisit) hold(top string) *heldRepository {
 	if v.holds[top] == nil {
 		if v.held[top] == nil {
 			v.held[top] = &heldRepository{gitState: readGitState(top)}
+			if !exists(filepath.Join(top, "HEAD")) { // it is being made
+				v.held[top].folders = nil
+			}
 		}
 		v.holds[top] = v.held[top]
 		v.holds[top].holders++
@@ -120,7 +123,6 @@ const (
 	writing changeKind = iota
 	appending
 	making // a link to somewhere, or a special file
-	makingFolder
 	changingMode
 	removing
 	renaming
@@ -128,11 +130,21 @@ const (
 	linking
 )
 
+type entryKind int
+
+const (
+	noEntry entryKind = iota
+	fileEntry
+	folderEntry
+)
+
 // change is what a command is about to do. Its paths are resolved.
 type change struct {
 	kind changeKind
 	// from is the old name, for renaming, swapping and linking.
 	path, from string
+	// found is what is at path now.
+	found entryKind
 	// byGit reports whether the program is git.
 	byGit func() bool
 }
@@ -142,7 +154,7 @@ func (c change) moves() bool {
 	if c.kind != renaming {
 		return c.kind == swapping
 	}
-	if info, err := os.Lstat(c.path); err != nil || !info.IsDir() {
+	if c.found != folderEntry {
 		return true
 	}
 	dir, err := os.OpenFile(c.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -198,7 +210,7 @@ func (v *gitVisit) judgeIn(top, path string, c change) ruling {
 	before, name, own := v.hold(top), filepath.Join(".", path[len(top):]), slices.Contains(v.own, top)
 	folder, rest, known := before.folderOf(name)
 	_, isPointer := before.files["."]
-	if !known && !isPointer || c.kind == makingFolder {
+	if !known && !isPointer {
 		return permitted
 	}
 	leaving := c.kind == removing || c.kind == renaming && path == c.from

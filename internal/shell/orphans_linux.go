@@ -13,13 +13,11 @@ import (
 
 // adoptOrphans keeps a command's daemons among this process's descendants. Where Yama is on, as in
 // Ubuntu, an ordinary user may read the calls of those only.
-var adoptOrphans = sync.OnceFunc(func() {
-	if scope, _ := os.ReadFile(yamaScope); string(scope) == "1\n" {
+func adoptOrphans() {
+	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); string(scope) == "1\n" {
 		becomeReaper()
 	}
-})
-
-const yamaScope = "/proc/sys/kernel/yama/ptrace_scope"
+}
 
 // leaders holds the ids of the marked processes that this one started, and waits for, itself.
 var leaders sync.Map

@@ -43,13 +43,13 @@ func startInView(cmd *exec.Cmd, all zones, view *View, e *escort) error {
 	offline := supervised && canBorrowSockets() // the supervisor makes every connection
 	var err error
 	thread := onDisposableThread(func() {
-		if supervised {
-			err = e.supervise()
-		}
 		if helped {
 			throughHelper(cmd, all, view.Mounts, offline)
-		} else if err == nil {
+		} else {
 			err = confineThread(all, view, offline)
+		}
+		if err == nil && supervised { // last, or it would stop this thread's own calls
+			err = e.supervise()
 		}
 		if err != nil {
 			err = fmt.Errorf("set up the sandbox: %w", err)

@@ -36,6 +36,7 @@ var filterWorks = sync.OnceValue(func() (err error) {
 	if err == nil {
 		probe := []byte{0}
 		err = (&call{thread: uint32(unix.Getpid())}).read(uint64(uintptr(unsafe.Pointer(&probe[0]))), probe)
+		adoptOrphans()
 	}
 	return err
 })
@@ -97,7 +98,6 @@ func failure(err error) answer {
 
 // supervise puts the calling thread, which must be disposable, and its children under the escort.
 func (e *escort) supervise() error {
-	adoptOrphans()
 	listener, err := filters[e.git != nil]().install()
 	if err != nil {
 		return fmt.Errorf("filter system calls: %w", err)
