@@ -30,25 +30,31 @@ func parseQuery(data []byte) (query dnsmessage.Message, name string, err error) 
 	return query, normal(question.Name.String()), err
 }
 
-// decideLookup returns errNotThere for a name that is refused without a word.
-func (g *Gate) decideLookup(name string) error {
-	isProxy := func(proxy *url.URL) bool { return normal(proxy.Hostname()) == name }
-	err := g.decide(name, 0)
-	if err == nil || slices.ContainsFunc(g.settings().proxies, isProxy) {
-		return nil
+// decideLookup returns the host that a name is asked for, and errNotThere if it is refused without a word.
+func (g *Gate) decideLookup(name string) (host string, err error) {
+	decide := func(name string) error {
+		if slices.ContainsFunc(g.settings().proxies, func(proxy *url.URL) bool { return normal(proxy.Hostname()) == name }) {
+			return nil
+		}
+		return g.decide(name, 0)
+	}
+	if err = decide(name); err == nil {
+		return name, nil
 	}
 	if strings.HasSuffix(name, ".arpa") || strings.HasSuffix(name, ".invalid") {
-		return errNotThere
+		return name, errNotThere
 	}
 	for _, domain := range g.system().search {
+		meant, searched := strings.CutSuffix(name, "."+normal(domain))
+		if searched && decide(meant) == nil {
+			return meant, nil
+		}
 		// The resolver made this name up, and tries the one that was meant before or after it.
-		meant, ok := strings.CutSuffix(name, "."+normal(domain))
-		if dots := strings.Count(meant, "."); ok && (g.decide(meant, 0) == nil ||
-			dots > 0 && (dots < g.system().dots || !errors.Is(err, ErrUndecided))) {
-			return errNotThere
+		if dots := strings.Count(meant, "."); searched && dots > 0 && (dots < g.system().dots || !errors.Is(err, ErrUndecided)) {
+			return name, errNotThere
 		}
 	}
-	return err
+	return name, err
 }
 
 // answer returns the reply to a query, or nil.
@@ -66,7 +72,7 @@ func (g *Gate) answer(transport string, server netip.AddrPort, data []byte) []by
 			reply.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: address.As4()}}}
 		}
 	}
-	switch err := g.decideLookup(name); {
+	switch name, err := g.decideLookup(name); {
 	case strings.HasSuffix(name, ".localhost"):
 		resolve(loopback4)
 	case err == nil:
@@ -106,7 +112,7 @@ func (g *Gate) vetQuery(server netip.AddrPort, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = g.decideLookup(name); err != nil && !errors.Is(err, errNotThere) {
+	if name, err = g.decideLookup(name); err != nil && !errors.Is(err, errNotThere) {
 		err = g.admit(name, 0)
 	}
 	if err != nil {

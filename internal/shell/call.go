@@ -47,7 +47,7 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 		var guard *escort
 		if !call.Unstoppable { // it could not outlive its supervisor
 			var proxy []string
-			if guard, proxy, err = s.newEscort(scratch, false); err != nil {
+			if guard, proxy, err = s.newEscort(rule, scratch, false); err != nil {
 				return err
 			}
 			defer guard.end()

@@ -68,8 +68,8 @@ func (e *escort) changeFile(c *call) answer {
 		return answer{}
 	}
 	for _, path := range []string{next.path, next.from} {
-		if Within(path, e.root) && next.alters() {
-			e.writes.add(filepath.Join(".", path[len(e.root):]))
+		if Within(path, e.layout.root) && next.alters() {
+			e.writes.add(filepath.Join(".", path[len(e.layout.root):]))
 		}
 	}
 	return proceed
@@ -113,7 +113,7 @@ func (c *call) change() (next change, flags uint64, err error) {
 	}
 	follows := how.kind == changingMode || how.kind == writing && flags&unix.O_NOFOLLOW == 0
 	if next.path, next.found, err = c.path(how.to, follows); err == nil && how.from != unnamed {
-		next.from, _, err = c.path(how.from, how.kind == linking && flags&unix.AT_SYMLINK_FOLLOW != 0)
+		next.from, next.source, err = c.path(how.from, how.kind == linking && flags&unix.AT_SYMLINK_FOLLOW != 0)
 	}
 	return next, flags, err
 }

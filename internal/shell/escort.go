@@ -15,8 +15,10 @@ const maxNotes = 8
 // escort holds a sandboxed command to the rules that zones cannot express: which hosts it reaches,
 // and what it does to repositories. It also records what the command writes.
 type escort struct {
-	root, scratch string
-	gate          *network.Gate
+	layout  *layout
+	zones   zones
+	scratch string
+	gate    *network.Gate
 	// git and writes are nil for a command that cannot write to the project.
 	git    *gitVisit
 	writes *writeLog
@@ -29,8 +31,8 @@ type escort struct {
 }
 
 // newEscort returns an escort, which must be ended, and the variables that its command needs.
-func (s *Shell) newEscort(scratch string, mayWrite bool) (*escort, []string, error) {
-	e := &escort{root: s.layout().root, scratch: scratch, dismiss: func() {}}
+func (s *Shell) newEscort(all zones, scratch string, mayWrite bool) (*escort, []string, error) {
+	e := &escort{layout: s.layout(), zones: all, scratch: scratch, dismiss: func() {}}
 	e.gate = s.network().Open(e.note)
 	supervised := Supervision().Seen
 	if mayWrite {

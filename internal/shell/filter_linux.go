@@ -68,7 +68,7 @@ func newFilter(files bool) program {
 		// What goes through a ring passes no filter. Programs fall back to plain calls.
 		is(unix.SYS_IO_URING_SETUP, fail(unix.ENOSYS)),
 		// An ordinary user could not read the calls of a process that may not be dumped.
-		is(unix.SYS_PRCTL, argument(0), is(unix.PR_SET_DUMPABLE, fail(0)), allow),
+		is(unix.SYS_PRCTL, argument(0), is(unix.PR_SET_DUMPABLE, argument(1), is(0, fail(0))), allow),
 	)
 	if files {
 		filter = append(filter, is(unix.SYS_CHROOT, notify)...)

@@ -143,8 +143,8 @@ type change struct {
 	kind changeKind
 	// from is the old name, for renaming, swapping and linking.
 	path, from string
-	// found is what is at path now.
-	found entryKind
+	// found and source are what is at path and from now.
+	found, source entryKind
 	// byGit reports whether the program is git.
 	byGit func() bool
 }
@@ -178,7 +178,8 @@ const (
 // judge rules on a change, and makes as much of it as is harmless.
 func (v *gitVisit) judge(c change) ruling {
 	to, from := v.topOf(c.path), v.topOf(c.from)
-	if to == "" && from == "" && c.kind != renaming && c.kind != swapping {
+	movesFolder := (c.source == folderEntry || c.kind == swapping) && c.moves()
+	if to == "" && from == "" && !movesFolder {
 		return permitted
 	}
 	v.mu.Lock()
@@ -190,7 +191,7 @@ func (v *gitVisit) judge(c change) ruling {
 	if to != "" && result == permitted {
 		result = v.judgeIn(to, c.path, c)
 	}
-	if result == permitted && c.moves() {
+	if result == permitted && movesFolder {
 		if v.follow(c.from, c.path); c.kind == swapping {
 			v.follow(c.path, c.from)
 		}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -11,12 +12,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// adoptOrphans keeps a command's daemons among this process's descendants. Where Yama is on, as in
-// Ubuntu, an ordinary user may read the calls of those only.
-func adoptOrphans() {
-	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); string(scope) == "1\n" {
+// satisfyYama makes sure that this process may read its commands' calls. In Ubuntu and others it may
+// read those of its descendants only, so it adopts the daemons that would cease to be such.
+func satisfyYama() error {
+	switch scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); {
+	case string(scope) == "1\n":
 		becomeReaper()
+	case string(scope) == "2\n" && os.Geteuid() != 0, string(scope) == "3\n":
+		return errors.New("kernel.yama.ptrace_scope is above 1")
 	}
+	return nil
 }
 
 // leaders holds the ids of the marked processes that this one started, and waits for, itself.
@@ -35,18 +40,22 @@ func becomeReaper() {
 
 // reapOrphans knows an orphan by the mark of its command.
 func reapOrphans() {
-	var own unix.Rlimit
-	_ = unix.Getrlimit(unix.RLIMIT_LOCKS, &own)
 	lists, _ := filepath.Glob("/proc/self/task/*/children")
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for _, child := range strings.Fields(string(children)) {
 			pid, _ := strconv.Atoi(child)
 			// A leader is listed before it is marked.
-			marked := !hasMark(pid, own.Cur)
+			marked := isMarked(pid)
 			if _, leads := leaders.Load(pid); marked && !leads {
 				_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
 			}
 		}
 	}
+}
+
+// isMarked reports whether a process belongs to a command.
+func isMarked(pid int) bool {
+	var own, limit unix.Rlimit
+	return unix.Getrlimit(unix.RLIMIT_LOCKS, &own) == nil && unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && limit.Cur != own.Cur
 }

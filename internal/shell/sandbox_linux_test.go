@@ -224,8 +224,16 @@ func init() {
 	}
 }
 
+func TestSocketsBeforeLandlockKnewThem(t *testing.T) {
+	needLandlock(t, 6)
+	actual := landlockABI
+	t.Cleanup(func() { landlockABI = actual })
+	landlockABI = func() (int, error) { return 6, nil }
+	TestSockets(t)
+}
+
 func TestSockets(t *testing.T) {
-	needLandlock(t, 9)
+	needLandlock(t, 6)
 	w := newWorld(t)
 	w.Writable = []string{"~/open"}
 	shell := w.open(t)
@@ -240,7 +248,13 @@ func TestSockets(t *testing.T) {
 	succeed(t, shell, dial("tcp", "127.0.0.1:0"))
 	succeed(t, shell, dial("unix", w.Root+"/s"))
 	succeed(t, shell, dial("unix", w.userHome+"/open"))
-	refuse(t, shell, Command{}, dial("unix", w.Home+"/s"), dial("unix", "@"+w.base))
+	refuse(t, shell, Command{}, dial("unix", w.Home+"/s"), dial("unix", "@"+w.base), dial("unix", w.userHome+"/docker"))
+
+	agents := publicDir(t) + "/tmux-0"
+	expect.OK(t, os.Mkdir(agents, 0o700))
+	refuse(t, shell, Command{}, dial("unix", agents+"/default"))
+	succeed(t, shell, fmt.Sprintf(`python3 -c 'import socket as s; a = s.socket(s.AF_UNIX); a.bind("%s/own"); a.listen()
+s.socket(s.AF_UNIX).connect(a.getsockname())'`, agents))
 }
 
 // ordinaryUser is the id of "nobody".

@@ -24,29 +24,34 @@ const (
 	maxMessages      = 1024
 )
 
-// resolverSockets lead to services that would look up any name. Programs go on to ask over DNS.
-var resolverSockets = []string{"/run/nscd", "/var/run/nscd", "/run/systemd/resolve", "/run/avahi-daemon"}
-
 // useSocket returns the answer to a connect or a send, or the work that leads to it.
 func (e *supervisor) useSocket(c *call) (work func() answer, now answer) {
 	if c.number == unix.SYS_CONNECT {
 		address, err := c.address(c.args[1], c.args[2])
 		if err != nil {
-			return nil, failure(err)
+			return nil, e.unreadable(err)
 		}
 		if to, ok := internetAddress(address, false); ok {
 			return func() answer { return e.connect(c, address, to) }, now
 		}
-		return nil, e.connectLocally(address)
+		return nil, e.connectLocally(c, address)
 	}
 	messages, flags, err := c.messages()
 	if err != nil {
-		return nil, failure(err)
+		return nil, e.unreadable(err)
 	}
 	if !slices.ContainsFunc(messages, func(m message) bool { return m.to.IsValid() }) {
 		return nil, proceed
 	}
 	return func() answer { return e.send(c, messages, flags) }, now
+}
+
+// unreadable refuses a call whose address is not known.
+func (e *supervisor) unreadable(err error) answer {
+	if errors.Is(err, unix.EPERM) {
+		e.note("The sandbox refused a process the use of sockets, since it may not look at the calls of one that has become another user")
+	}
+	return failure(err)
 }
 
 func (c *call) address(at, size uint64) ([]byte, error) {
@@ -82,23 +87,6 @@ func readdressed(address []byte, to netip.AddrPort) []byte {
 		copy(address[4:], whole[12:])
 	}
 	return address
-}
-
-// connectLocally looks at a connection to a Unix socket. Which of them may be reached is Landlock's question.
-func (e *supervisor) connectLocally(address []byte) answer {
-	if len(address) < 3 || binary.NativeEndian.Uint16(address) != unix.AF_UNIX || address[2] != '/' {
-		return proceed
-	}
-	name, _, _ := bytes.Cut(address[2:], []byte{0})
-	path := Resolve(string(name))
-	holds := func(dir string) bool { return Within(path, dir) }
-	if slices.ContainsFunc(resolverSockets, holds) {
-		return failure(unix.ENOENT)
-	}
-	if exists(path) && !holds(e.scratch) && !holds(e.root) && !slices.ContainsFunc(serviceSockets, holds) {
-		e.loseCount() // Docker, for one, would write for the command
-	}
-	return proceed
 }
 
 // socket is one of a command's. fd is none if it cannot be borrowed.

@@ -64,11 +64,12 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	switch {
 	case s.confines(command):
 		var proxy []string
-		if guard, proxy, err = s.newEscort(s.scratch.dir, command.mayWrite()); err != nil {
+		rule := s.layout().zones(command, s.scratch.dir)
+		if guard, proxy, err = s.newEscort(rule, s.scratch.dir, command.mayWrite()); err != nil {
 			break
 		}
 		cmd.Env = slices.Concat(withoutAgents(env), s.sandboxVariables(), proxy, command.Env)
-		if err = startInView(cmd, s.layout().zones(command, s.scratch.dir), view, guard); err != nil {
+		if err = startInView(cmd, rule, view, guard); err != nil {
 			guard.end()
 		}
 	case len(view.Mounts) > 0:
@@ -86,7 +87,8 @@ func (s *Shell) spawn(command Command) (*process, error) {
 
 // findSandboxVariables returns what programs must be told in order to work in the sandbox.
 func (s *Shell) findSandboxVariables() []string {
-	return append(standIns(s.layout().userHome, s.scratch.dir, s.env.get), "TMPDIR="+s.scratch.dir, s.env.unsignedCommits())
+	return append(standIns(s.layout().userHome, s.scratch.dir, s.env.get),
+		"TMPDIR="+s.scratch.dir, "TMUX_TMPDIR="+s.scratch.dir, s.env.unsignedCommits())
 }
 
 // mayWrite reports whether a command in the sandbox may write to the project.

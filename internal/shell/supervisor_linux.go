@@ -36,7 +36,9 @@ var filterWorks = sync.OnceValue(func() (err error) {
 	if err == nil {
 		probe := []byte{0}
 		err = (&call{thread: uint32(unix.Getpid())}).read(uint64(uintptr(unsafe.Pointer(&probe[0]))), probe)
-		adoptOrphans()
+	}
+	if err == nil {
+		err = satisfyYama()
 	}
 	return err
 })

@@ -36,7 +36,7 @@ const (
 	systemVariable = "GOALPOST_TEST_SYSTEM"
 	setUpNetwork   = `ip link set lo up && ip address add 198.51.100.1/32 dev lo &&
 		ip route add local 192.0.2.0/24 dev lo src 198.51.100.1 &&
-		echo 'nameserver 192.0.2.53' > "$1/resolv.conf" && mount --bind "$1/resolv.conf" /etc/resolv.conf &&
+		printf 'nameserver 192.0.2.53\nsearch office.test\noptions ndots:2\n' > "$1/resolv.conf" && mount --bind "$1/resolv.conf" /etc/resolv.conf &&
 		printf '127.0.0.1 localhost\n192.0.2.1 pypi.org listed.test\n' > "$1/hosts" && mount --bind "$1/hosts" /etc/hosts &&
 		shift && exec "$@"`
 	canary = "canary"
@@ -140,7 +140,11 @@ func startInternet(t *testing.T, system string) *internet {
 		if message.Unpack(data) != nil {
 			return nil
 		}
-		if question := message.Questions[0]; question.Type == dnsmessage.TypeA {
+		question := message.Questions[0]
+		// Only db is in the search domain.
+		if short, searched := strings.CutSuffix(question.Name.String(), ".office.test."); searched && short != "db" || short == "db." {
+			message.RCode = dnsmessage.RCodeNameError
+		} else if question.Type == dnsmessage.TypeA {
 			header := dnsmessage.ResourceHeader{Name: question.Name, Class: question.Class}
 			message.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: [4]byte{192, 0, 2, 2}}}}
 		}
@@ -221,7 +225,7 @@ func TestCommandsReachOnlyTheAllowedHosts(t *testing.T) {
 	if n == nil {
 		return
 	}
-	p := n.project(`allow = ["network(*.allowed.test)", "network(192.0.2.7)"]
+	p := n.project(`allow = ["network(*.allowed.test)", "network(192.0.2.7)", "network(db)"]
 		deny = ["network(bad.allowed.test)", "network(rubygems.org)"]`)
 	p.Env = append(p.Env, "GOPROXY=https://go.corp.test,direct")
 	p.Write("../user/.npmrc", "registry=http://npm.corp.test:8080/\ninit-author-url=http://author.test\n")
@@ -236,7 +240,7 @@ func TestCommandsReachOnlyTheAllowedHosts(t *testing.T) {
 		reached("https://registry.npmjs.org", "registry.npmjs.org"), reached("https://pypi.org", "pypi.org"), reached("pypi.org", "pypi.org"),
 		reached("npm.corp.test:8080", "npm.corp.test"), reached("https://go.corp.test", "go.corp.test"),
 		reached("https://maven.corp.test", "maven.corp.test"),
-		reached("a.allowed.test:8080", "a.allowed.test"), reached("192.0.2.7", "192.0.2.7"),
+		reached("a.allowed.test:8080", "a.allowed.test"), reached("192.0.2.7", "192.0.2.7"), reached("db:8080", "db"),
 		attempt{"for how in connected sendto sendmsg; do ./probe $how 127.0.0.1 $how; ./probe $how 192.0.2.7 far; done",
 			"echo connected\necho far\necho sendto\necho far\necho sendmsg\necho far"},
 		attempt{"./probe query 192.0.2.53 crates.io", "answers: 1 from 192.0.2.53"},
