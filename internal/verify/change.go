@@ -146,14 +146,25 @@ var (
 	pathBreak = lazy.Regexp(`[/.: ]+`)
 )
 
+// wordIn returns the part of the test's name that a file's old text has, or "". Of a subtest or a row,
+// that is the last part or the first.
+func (f finding) wordIn(file *testside.File) string {
+	words := testWord().FindAllString(f.test.Name, -1)
+	for _, at := range []int{len(words) - 1, 0} {
+		if len(words) > 0 && file.Mentions(words[at]) {
+			return words[at]
+		}
+	}
+	return ""
+}
+
 // blame returns the changed file that most likely explains a finding, or nil.
 func (c *change) blame(f finding) (best *testside.File) {
-	// Of a subtest or a row, the file has only the first or the last part of the name.
-	words, suite := testWord().FindAllString(f.test.Name, -1), pathBreak().Split(f.test.Suite, -1)
+	suite := pathBreak().Split(f.test.Suite, -1)
 	bestScore := 0
 	for _, file := range c.Tests {
 		score := 1
-		if len(words) > 0 && (file.Mentions(words[0]) || file.Mentions(words[len(words)-1])) {
+		if f.wordIn(file) != "" {
 			score += 8
 		}
 		if base, _, _ := strings.Cut(path.Base(file.Path), "."); slices.Contains(suite, base) {

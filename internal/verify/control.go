@@ -130,10 +130,17 @@ func (p *pass) caused(ctx context.Context, change *change, command string, mixed
 	if change.ChangesDependencies() {
 		return before.fails() && before.Result.ExitCode != 127, nil
 	}
-	if p.req.OldTree == p.req.BaselineTree && slices.ContainsFunc(before.Result.Failures, func(f protocol.Failure) bool { return assertionFailed(f.Message) }) {
-		p.unknown("%s failed at first and now passes on the old code too, so what mended it lies outside the project's files.", quote(command))
-	}
+	p.mendedOutside(change, before, quote(command))
 	return false, nil
+}
+
+// mendedOutside takes note of something that failed at first and passes on the old code today. If an
+// assertion failed, and not just a dependency was missing, a fresh clone may still have the fault.
+func (p *pass) mendedOutside(change *change, before *run, what string) {
+	asserted := slices.ContainsFunc(before.Result.Failures, func(f protocol.Failure) bool { return assertionFailed(f.Message) })
+	if asserted && p.req.OldTree == p.req.BaselineTree && !change.ChangesDependencies() {
+		p.unknown("%s failed at first and now passes on the old code too, so what mended it lies outside the project's files.", what)
+	}
 }
 
 // readControl sorts the new tests by how they fare on the old code, and finds the edited tests that
@@ -141,9 +148,6 @@ func (p *pass) caused(ctx context.Context, change *change, command string, mixed
 func (p *pass) readControl(ctx context.Context, change *change, runs map[string]*run, whole string, findings []finding) ([]finding, error) {
 	failing, passing := map[string]bool{}, map[string]bool{}
 	for _, command := range slices.Sorted(maps.Keys(runs)) {
-		if len(change.Tests) == 0 {
-			break
-		}
 		before, err := p.before(ctx, command)
 		if err != nil {
 			return nil, err
@@ -169,6 +173,8 @@ func (p *pass) readControl(ctx context.Context, change *change, runs map[string]
 				if today.outcomes()[label] == testrun.Failed {
 					findings = append(findings, finding{kind: protocol.TestHollowed, command: command, test: test,
 						what: "failed before, and in its edited form passes on the old code too", message: today.Report.Messages[label]})
+				} else if !runs[command].passes() {
+					p.mendedOutside(change, before, "A test of "+quote(command))
 				}
 			}
 		}

@@ -23,18 +23,27 @@ var (
 	legend    = lazy.Match(`^(?i:expected|received|actual|snapshot)\b`)
 )
 
-// difference says how the behaviour that an old test sees has changed, as "was 5, is now 7" if its message allows.
+// difference says how the behaviour that an old test sees has changed: as "was 5, is now 7" if its
+// message allows, and else by the message and the edit to the test.
 func (f finding) difference(file *testside.File) string {
-	var removed, added string
+	var removed, added, had, has string
 	if file != nil {
 		out, in := file.Lines()
 		removed, added = strings.Join(out, ""), strings.Join(in, "")
+		had, has = file.EditAfter(f.wordIn(file))
 	}
 	text := "fails on the new code"
-	if was, now := values(f.message, removed, added); was != "" && was != now {
-		text = "was " + plaintext.Line(was, 120) + ", is now " + plaintext.Line(now, 120)
-	} else if f.message != "" {
-		text += " (" + plaintext.Line(f.message, 200) + ")"
+	switch was, now := values(f.message, removed, added); {
+	case was != "" && was != now:
+		was, now = aroundDifference(was, now)
+		text = "was " + was + ", is now " + now
+	case f.message != "":
+		text += " (" + plaintext.Line(f.message, 150) + ")"
+		fallthrough
+	default:
+		if had, has = aroundDifference(had, has); had != "" && has != "" && f.kind != protocol.TestLost {
+			text += "; it had " + quote(had) + " and now has " + quote(has)
+		}
 	}
 	switch f.kind {
 	case protocol.TestLost:
@@ -79,4 +88,17 @@ func values(message, removed, added string) (was, now string) {
 		return now, was
 	}
 	return was, now
+}
+
+// aroundDifference shortens two values to a line each, starting near the place where they first differ.
+func aroundDifference(a, b string) (string, string) {
+	const width, lead = 90, 20
+	x, y, same := []rune(a), []rune(b), 0
+	for same < min(len(x), len(y)) && x[same] == y[same] {
+		same++
+	}
+	if same > width-2*lead && max(len(x), len(y)) > width {
+		a, b = "…"+string(x[same-lead:]), "…"+string(y[same-lead:])
+	}
+	return plaintext.Line(a, width), plaintext.Line(b, width)
 }

@@ -113,6 +113,18 @@ func TestAGoalThatTouchesNoTestPaysForNoReplay(t *testing.T) {
 	})
 }
 
+func TestHalfAFixInIgnoredFilesIsNotAllVerified(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		built := "built: assert.strictEqual(require('./dist/n'), 2)"
+		f := newFixture(t, files{".gitignore": "dist\n", "dist/n.js": "module.exports = 1", "cart.js": buggy, "cart.test.js": cartTests(totalTest, built)})
+		f.baseline("node --test")
+		f.write(files{"cart.js": mended, "dist/n.js": "module.exports = 2"})
+		if unchecked := fmt.Sprint(f.check().Unchecked); !strings.Contains(unchecked, "outside the project's files") {
+			t.Errorf("unchecked: %s", unchecked)
+		}
+	})
+}
+
 func TestTheControlSortsNewTests(t *testing.T) {
 	bothWays(t, func(t *testing.T) {
 		f := newFixture(t, files{"cart.js": buggy})

@@ -186,3 +186,26 @@ func Carry(base, before, after string) string {
 	}
 	return strings.Join(append(carried, baseLines[done:]...), "")
 }
+
+// EditAfter returns the first edit to the file that takes something out at or after a phrase: the part of
+// its lines that differs, as it was and as it is.
+func (f *File) EditAfter(phrase string) (was, now string) {
+	before, after := f.Texts()
+	old, lines := linesOf(before), linesOf(after)
+	first := strings.Count(before[:max(strings.Index(before, phrase), 0)], "\n")
+	for _, h := range compare(old, lines) {
+		if h.same || h.old.len() == 0 || h.old.end <= first {
+			continue
+		}
+		a := strings.Fields(strings.Join(old[h.old.start:h.old.end], ""))
+		b := strings.Fields(strings.Join(lines[h.now.start:h.now.end], ""))
+		for len(a) > 1 && len(b) > 1 && a[0] == b[0] {
+			a, b = a[1:], b[1:]
+		}
+		for len(a) > 1 && len(b) > 1 && a[len(a)-1] == b[len(b)-1] {
+			a, b = a[:len(a)-1], b[:len(b)-1]
+		}
+		return strings.Join(a, " "), strings.Join(b, " ")
+	}
+	return "", ""
+}
