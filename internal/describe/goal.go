@@ -100,7 +100,9 @@ func Status(g *protocol.Goal) string {
 
 func (p *page) standing(g *protocol.Goal) {
 	p.line("%s%s", State(g), Score(g))
-	p.field("Not checked", strings.Join(g.Unchecked, " "))
+	if line := Unchecked(g); line != "" {
+		p.line("%s", line)
+	}
 	p.line("Goal %s: %s", g.ID, oneLine(g.Objective))
 	if g.Reason != nil {
 		p.field("Reason", g.Reason.Text)
@@ -281,7 +283,7 @@ func Goals(goals []protocol.Goal) string {
 		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s",
 			g.ID, State(&g), passing(&g), when(g.UpdatedAt), plaintext.Line(g.Objective, cellLimit)))
 	}
-	return table(rows)
+	return table(rows) + uncheckedNotes(goals...)
 }
 
 func passing(g *protocol.Goal) string {

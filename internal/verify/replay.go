@@ -51,7 +51,7 @@ func (p *pass) replay(ctx context.Context, change *change) (findings []finding, 
 
 // lacksAPI matches the ways in which tests fail when what they call has another name or signature.
 var lacksAPI = lazy.Match(`\b(Type|Attribute|Name|Import|ModuleNotFound|Reference|Syntax|NoMethod|Argument|NoSuchMethod|NoClassDefFound|Key)Error\b|` +
-	`is not (a function|a constructor|defined|iterable)|Cannot (find (module|package)|read propert|destructure)|[Uu]ndefined (reference|subroutine|method|function)|` +
+	`DeprecationWarning|is not (a function|a constructor|defined|iterable)|Cannot (find (module|package)|read propert|destructure)|[Uu]ndefined (reference|subroutine|method|function)|` +
 	`command not found|No such file|No rule to make|missing separator|CMake Error`)
 
 // replayOne returns a command's run with the old tests, and its failures. If the trial is at fault, it returns neither.
