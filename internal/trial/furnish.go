@@ -30,10 +30,30 @@ func (t Twin) plan(env variables) *plan {
 
 // Furnish clones files and folders of the first tree, by their relative paths, into the folder stage,
 // from which the caller moves them to the twin. It returns those that are too large. Build tools go
-// by times, so the twin's sources must be written afterwards.
+// by times, so the twin's sources must be written afterwards. The environments that Poetry and Pipenv
+// keep elsewhere are cloned too, and are found by this process's variables.
 func (t Twin) Furnish(ctx context.Context, paths []string, stage string) (tooLarge []string, err error) {
-	p := t.plan(nil)
+	p := t.plan(os.Environ())
+	kept := p.ownStores(t.holding, func(path, _ string) *node {
+		n, fits := p.cloneWithin(path, p.left)
+		if !fits {
+			tooLarge = append(tooLarge, path)
+		}
+		return n
+	})
 	w := writer{ctx: ctx, moves: p.moves}
+	write := func(dir string, nodes ...*node) error {
+		err := os.MkdirAll(dir, 0o777)
+		if err == nil {
+			_, err = w.update(dir, folder("", nodes...), folder(""))
+		}
+		return err
+	}
+	if len(kept) > 0 {
+		if err := write(stage, ownFolder(kept...)); err != nil {
+			return nil, err
+		}
+	}
 	rank := func(path string) int {
 		switch original := filepath.Join(t.From, path); {
 		case filepath.Base(path) == nodeModules || exists(filepath.Join(original, "pyvenv.cfg")):
@@ -61,26 +81,35 @@ func (t Twin) Furnish(ctx context.Context, paths []string, stage string) (tooLar
 		if n == nil {
 			continue
 		}
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return nil, err
-		}
-		if _, err := w.update(dir, folder("", n), folder("")); err != nil {
+		if err := write(dir, n); err != nil {
 			return nil, err
 		}
 	}
 	return tooLarge, nil
 }
 
+// ownFiles hide OwnFolder from git, and mark it as nobody's work.
+var ownFiles = map[string]string{".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
+
+func ownFolder(entries ...*node) *node {
+	n := folder(OwnFolder, folder(copyFolder, entries...))
+	for name, text := range ownFiles {
+		n.put(textFile(name, text))
+	}
+	return n
+}
+
 // Environ returns an environment in which all that leads to the first tree leads to the twin: an
-// activated virtual environment, an editable install elsewhere, Cargo's target folder. Scripts are
-// searched for further Pythons.
+// activated virtual environment, an editable install elsewhere, Poetry's store, Cargo's target folder.
+// Scripts are searched for further Pythons.
 func (t Twin) Environ(environ []string, scripts string) ([]string, error) {
 	p := t.plan(environ)
 	own := p.site.slot.copy()
+	p.ownStores(t.holding, func(_, _ string) *node { return nil })
 	variables := func() []string {
 		whole := *p
 		whole.root = t.From // a Python anywhere in the first tree is redirected as it is cloned
-		added := whole.pythonPath(environ, scripts)
+		added := slices.Concat(p.variables, whole.pythonPath(environ, scripts))
 		if target := p.namedCargoTarget(); target != "" && p.moves.apply(target) == target {
 			added = append(added, "CARGO_TARGET_DIR="+filepath.Join(own, cargoFolder))
 		} else if target != "" && filepath.Base(target) != "target" {
@@ -91,7 +120,7 @@ func (t Twin) Environ(environ []string, scripts string) ([]string, error) {
 	added := variables()
 	if strings.Contains(strings.Join(added, ""), own) && !exists(own) {
 		err := os.MkdirAll(own, 0o777)
-		for name, text := range map[string]string{".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"} {
+		for name, text := range ownFiles {
 			err = errors.Join(err, os.WriteFile(filepath.Join(t.To, OwnFolder, name), []byte(text), 0o666))
 		}
 		if err != nil {

@@ -65,7 +65,9 @@ func newPlan(site *Site, env variables, mounted bool, read func(objects.ID) ([]b
 	return p
 }
 
-// The folders at the top of the copy.
+const copyFolder = "copy"
+
+// The folders at the top of the copy, beside those of the stores.
 const (
 	aboveFolder = "in" // stands for the folder above the repository
 	cargoFolder = "cargo-target"
@@ -91,7 +93,13 @@ func (p *plan) lay(tree workspace.Exported) *node {
 		}
 	}
 	inner.Name = aboveFolder
-	return folder("", inner, target)
+	top := folder("", inner, target)
+	if !p.mounted {
+		for _, own := range p.ownStores(func(manifest string) []string { return p.project.holding(p.root, manifest) }, p.environment) {
+			top.put(own)
+		}
+	}
+	return top
 }
 
 // stored returns the node for a part of the tree, whose counterpart on the disk is path.

@@ -48,7 +48,7 @@ type record struct {
 	Top    *node
 }
 
-func (s *slot) copy() string       { return filepath.Join(s.dir, "copy") }
+func (s *slot) copy() string       { return filepath.Join(s.dir, copyFolder) }
 func (s *slot) work() string       { return filepath.Join(s.dir, "work") }
 func (s *slot) recordFile() string { return filepath.Join(s.dir, "record") }
 func (s *slot) visitFile() string  { return filepath.Join(s.dir, "visit") }

@@ -160,7 +160,7 @@ func (p *pass) prove(ctx context.Context, change *change) error {
 	if err := p.compareSuite(ctx, change); err != nil {
 		return err
 	}
-	p.evidence.TestChanges = change.tamperings()
+	p.evidence.TestChanges = append(p.evidence.TestChanges, change.tamperings()...)
 	if !slices.ContainsFunc(p.evidence.Project, func(c goal.ProjectCheck) bool { return len(c.Regressions) > 0 }) || p.v.opts.TrialsOnly {
 		findings, err := p.replay(ctx, change)
 		if err != nil {

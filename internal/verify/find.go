@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"context"
 	"slices"
 
 	"goalpost/internal/plaintext"
@@ -16,12 +17,61 @@ func (v *Verifier) project(tree string, checks []string) (suite.Project, error) 
 	}}, err
 }
 
-func (v *Verifier) findSuite(req Request) ([]string, error) {
-	project, err := v.project(req.BaselineTree, req.commands())
+func (v *Verifier) findSuite(req Request) ([]string, error) { return v.findIn(req.BaselineTree, req) }
+
+// findIn returns a tree's suite, in today's environment.
+func (v *Verifier) findIn(tree string, req Request) ([]string, error) {
+	project, err := v.project(tree, req.commands())
 	if err != nil {
 		return nil, err
 	}
 	return suite.Find(project), nil
+}
+
+// A lineup is the suite as it stands when the work is judged.
+type lineup struct {
+	// old are the old side's commands, of which the new tree no longer calls for those in removed.
+	old, removed []string
+	// added are those that only the new tree calls for.
+	added []string
+}
+
+// lineUp follows a suite that was found to what has happened since. The work can add to it, but takes nothing away.
+func (p *pass) lineUp(ctx context.Context, first []string) (l lineup, err error) {
+	if p.v.opts.ProjectChecks != nil || len(p.req.Proposal.Suite) > 0 && p.req.Accepted {
+		return lineup{old: first}, nil
+	}
+	was, err := p.v.findIn(p.req.OldTree, p.req)
+	if err != nil {
+		return l, err
+	}
+	is, err := p.v.findIn(p.tree, p.req)
+	if err != nil {
+		return l, err
+	}
+	// The old side is found in another way once there is an environment or a launcher, or the user has
+	// edited it. A command then gives way if it shows nothing there.
+	for _, command := range first {
+		if !slices.Contains(was, command) && !slices.Contains(p.req.Proposal.Suite, command) {
+			before, err := p.before(ctx, command)
+			if err != nil {
+				return l, err
+			}
+			if before.blindSpot() != "" {
+				continue
+			}
+		}
+		l.old = append(l.old, command)
+	}
+	if len(l.old) < len(first) || p.req.OldTree != p.req.BaselineTree {
+		l.old = append(l.old, without(was, first)...)
+	}
+	l.removed, l.added = without(was, is), without(without(is, was), first)
+	return l, nil
+}
+
+func without(commands, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(commands), func(command string) bool { return slices.Contains(others, command) })
 }
 
 // covered returns, for each project check whose tests a criterion runs anyway on a tree, that criterion's check.

@@ -19,16 +19,26 @@ const maxNamed = 100
 
 // compareSuite runs each project check on the frozen tree, and sets it against the old code.
 func (p *pass) compareSuite(ctx context.Context, change *change) error {
-	suite, err := p.v.Suite(p.req)
+	first, err := p.v.Suite(p.req)
+	suite := lineup{old: first}
+	if err == nil && change.beyondProse() {
+		suite, err = p.lineUp(ctx, first)
+	}
 	if err != nil {
 		return err
 	}
 	// The work may have changed what a script runs, and the replay runs the old one.
-	covered, err := p.v.covered(p.req, p.req.BaselineTree, suite)
+	covered, err := p.v.covered(p.req, p.req.BaselineTree, suite.old)
 	if err != nil {
 		return err
 	}
-	for i, command := range suite {
+	coveredNow, err := p.v.covered(p.req, p.tree, suite.added)
+	if err != nil {
+		return err
+	}
+	maps.Copy(covered, coveredNow)
+	commands := slices.Concat(suite.old, suite.added)
+	for i, command := range commands {
 		entry := goal.ProjectCheck{Command: command}
 		switch same := covered[command]; {
 		case same != "":
@@ -39,8 +49,8 @@ func (p *pass) compareSuite(ctx context.Context, change *change) error {
 				entry.Skipped = "nothing changed"
 			}
 		default:
-			p.doing("Running the suite (%d of %d): %s", i+1, len(suite), command)
-			if entry, err = p.compare(ctx, command); err != nil {
+			p.doing("Running the suite (%d of %d): %s", i+1, len(commands), command)
+			if entry, err = p.runMember(ctx, change, suite, command); err != nil {
 				return err
 			}
 		}
@@ -50,6 +60,33 @@ func (p *pass) compareSuite(ctx context.Context, change *change) error {
 		p.evidence.Project = append(p.evidence.Project, entry)
 	}
 	return nil
+}
+
+// runMember runs one of the suite's commands. The loss of one is a matter for the user, like that of a test.
+func (p *pass) runMember(ctx context.Context, change *change, suite lineup, command string) (goal.ProjectCheck, error) {
+	if slices.Contains(suite.removed, command) {
+		now, err := p.try(ctx, p.tree, command)
+		if err != nil {
+			return goal.ProjectCheck{}, err
+		}
+		if now.absent() || now.NoTests || now.Result.State == protocol.StateCantRun {
+			lost := finding{kind: protocol.TestLost, command: command, what: "is no longer part of the suite"}
+			p.evidence.TestChanges = append(p.evidence.TestChanges, change.describe([]finding{lost})...)
+			return goal.ProjectCheck{Command: command, Skipped: "the work removed it"}, nil
+		}
+	}
+	entry, err := p.compare(ctx, command)
+	if slices.Contains(suite.added, command) {
+		delete(p.verdict, command) // it has no old form to replay
+	}
+	return entry, err
+}
+
+var noFolder = lazy.Match(`cd: .*(No such file|can't cd)|Could not read package\.json|ERR_PNPM_NO_\w*(SCRIPT|MANIFEST)`)
+
+// absent reports whether a run failed as its tree lacks the folder or script that it names.
+func (r *run) absent() bool {
+	return !r.passes() && !r.ranTests() && (unwritten(r.Report.Output) || noFolder(r.Report.Output))
 }
 
 func quote(command string) string {
@@ -195,6 +232,8 @@ func failures(before, now *run) (fresh, old []string) {
 	}
 	was, is := before.Result, now.Result
 	switch {
+	case before.absent() && !now.absent() && is.State == protocol.StateFail:
+		return []string{"the check is new, and fails (" + now.how() + ")"}, old
 	case before.passes() || before.NoTests && was.ExitCode != is.ExitCode:
 		return []string{"the check passed at baseline and now fails (" + now.how() + ")"}, old
 	case is.TimedOut && !was.TimedOut || now.Report.Unfinished && !before.Report.Unfinished || before.ranTests() && !now.ranTests():

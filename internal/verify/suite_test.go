@@ -3,6 +3,8 @@ package verify
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -92,17 +94,58 @@ func TestProjectChecksRunOnlyWhenTheyCouldDiffer(t *testing.T) {
 	f.equal("suite", f.ran())
 }
 
-func TestDetectedChecksAreFixed(t *testing.T) {
+// members returns a fixture whose suite is found, in a workspace with the members a and b.
+func members(t *testing.T) *fixture {
 	t.Parallel()
-	f := newFixture(t, files{"package.json": `{"scripts": {"test": "node a.js"}}`, "a.js": ""})
+	const manifest = `{"scripts": {"test": "node test.js"}}`
+	f := newFixture(t, files{
+		"package.json": `{"workspaces": ["*"]}`, "a/package.json": manifest, "b/package.json": manifest,
+		"a/test.js": nodeTests("a: "), "b/test.js": nodeTests("b: "),
+	})
 	f.opts.ProjectChecks = nil
 	f.baseline()
-	f.write(files{"package.json": "{}", "go.mod": "module m\n"})
+	return f
+}
+
+func TestWhatTheWorkAddsToTheSuiteIsRun(t *testing.T) {
+	f := members(t)
+	f.write(files{
+		"c/package.json": `{"scripts": {"test": "node test.js"}}`, "c/test.js": nodeTests("c: assert.fail()"),
+		"a/package.json": `{"scripts": {"test": "node test.js", "typecheck": "test -f typed"}}`,
+	})
+	f.equal([]string{"c/test.js: c", "the check is new, and fails (exit code 1)"}, f.check().Regressions())
+
+	f.write(files{"c/test.js": nodeTests("c: "), "a/typed": ""})
+	evidence := f.check()
+	f.equal(4, len(evidence.Project))
+	f.equal([]string(nil), slices.Concat(evidence.Regressions(), evidence.Unchecked, weakened(evidence)))
+}
+
+func TestWhatTheWorkRemovesFromTheSuiteIsALostTest(t *testing.T) {
+	f := members(t)
+	f.write(files{"a/package.json": "{}"})
+	f.must(os.RemoveAll(filepath.Join(f.opts.Root, "b")))
 	f.restart()
-	project := f.check().Project
-	f.equal(1, len(project))
-	f.equal("npm test", project[0].Command)
-	f.equal(1, len(project[0].Regressions))
+	evidence := f.check()
+	f.equal([]string(nil), evidence.Regressions())
+	for _, member := range []string{"a", "b"} {
+		want := "`cd " + member + " && npm test` is no longer part of the suite"
+		if got := strings.Join(weakened(evidence), "\n"); !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
+	}
+}
+
+func TestTheSuiteMovesToAnEnvironmentThatTheWorkMakes(t *testing.T) {
+	t.Parallel()
+	const test = "import os, tool, unittest\nclass T(unittest.TestCase):\n  def test_a(self): self.assertFalse(os.path.exists('bug'))\n"
+	f := newFixture(t, files{".gitignore": ".venv\n", "test_a.py": test})
+	f.opts.ProjectChecks = nil
+	f.baseline()
+	f.write(files{".venv/tool.py": "", ".venv/bin/python": "#!/bin/sh\nPYTHONPATH=$PYTHONPATH:.venv exec python3 \"$@\"\n", "bug": ""})
+	evidence := f.check()
+	f.equal([]string{"test_a.T: test_a"}, evidence.Regressions())
+	f.equal([]string(nil), evidence.Unchecked)
 }
 
 func TestASuiteThatCouldNotRunAtFirstIsComparedLater(t *testing.T) {
