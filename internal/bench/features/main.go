@@ -23,6 +23,7 @@ var (
 	binary = flag.String("goalpost", "bin/goalpost", "the program to measure")
 	rounds = flag.Int("rounds", 9, "how often each feature is timed")
 	only   = flag.String("only", "goals,session,tree,long", "the parts to run")
+	shrink = flag.Int("shrink", 1, "divide the sizes by this, for a quick look")
 	leave  = flag.String("fixtures", "", "time nothing, and leave the parts' projects and homes in this folder")
 )
 
@@ -60,7 +61,9 @@ func run(wanted []string) (err error) {
 		}
 		return leaveFixtures(dir, parts)
 	}
+	smaller := func(size int) int { return max(1, size/max(1, *shrink)) }
 	for _, p := range parts {
+		p.usual = smaller(p.usual)
 		usual, err := inScratch(p.measure, p.usual)
 		if err != nil {
 			return err
@@ -76,7 +79,7 @@ func run(wanted []string) (err error) {
 		fmt.Println()
 	}
 	if slices.Contains(wanted, "long") {
-		_, err = inScratch(longGoal, 2000)
+		_, err = inScratch(longGoal, smaller(2000))
 	}
 	return err
 }
