@@ -5,7 +5,7 @@ import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Run, RunState } from "./protocol.gen";
 import { fileRows, rowLabelLength, showTree, type Row } from "./tree";
-import { dotted, oneLine, score } from "./wording";
+import { dotted, inert, isPartial, oneLine, score, unchecked } from "./wording";
 
 const icons: Record<RunState, string> = {
   running: "loading~spin",
@@ -16,10 +16,12 @@ const icons: Record<RunState, string> = {
 };
 
 function describe({ goal, state, job, problem }: Run, length?: number): { label: string; description: string; iconPath: vscode.ThemeIcon } {
+  const partial = isPartial(goal);
+  const standing = partial ? dotted(state === "complete" ? undefined : state, goal.label) : state.replace("-", " ");
   return {
     label: oneLine(goal.objective, length),
-    description: problem ?? dotted(state.replace("-", " "), score(goal), job),
-    iconPath: problem ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground")) : new vscode.ThemeIcon(icons[state]),
+    description: problem ?? dotted(standing, score(goal), job),
+    iconPath: problem || partial ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground")) : new vscode.ThemeIcon(icons[state]),
   };
 }
 
@@ -28,7 +30,7 @@ export function showRuns(projects: Projects): vscode.Disposable {
     project.runs.map((run) => ({
       ...describe(run, rowLabelLength),
       id: run.id,
-      tooltip: `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}`,
+      tooltip: `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${unchecked(run.goal)}`.trimEnd(),
       contextValue: "run",
       collapsibleState: run.goal.baselineTree ? vscode.TreeItemCollapsibleState.Collapsed : undefined,
       run,
@@ -38,7 +40,7 @@ export function showRuns(projects: Projects): vscode.Disposable {
 }
 
 export async function pickRun(project: Project, title: string): Promise<Run | undefined> {
-  const items = project.runs.map((run) => asText({ ...describe(run), run }));
+  const items = project.runs.map((run) => asText({ ...describe(run), detail: inert(unchecked(run.goal)), run }));
   return (await vscode.window.showQuickPick(items, { title }))?.run;
 }
 

@@ -142,7 +142,8 @@ func (m *merge) beyondUndo(run *Run, covers func(string) bool) (notes []string) 
 	}
 	const opening = "No checkpoint holds these files, so an undo leaves them: "
 	if inGit != nil {
-		notes = append(notes, fmt.Sprintf(opening+"%s. Until the run is removed, `git restore --source=%.12s FILE` gives one back as it was.", someOf(inGit), m.ours))
+		notes = append(notes, fmt.Sprintf(opening+"%s. Until the run is removed, `git restore --source=%.12s FILE` gives one back as it was.",
+			someOf(inGit), m.ours))
 	}
 	if ignored != nil {
 		notes = append(notes, opening+someOf(ignored))

@@ -111,7 +111,8 @@ func (w ignoredWork) notes(run *Run) (notes []string) {
 }
 
 func (w ignoredWork) stuckNote(run *Run) string {
-	return fmt.Sprintf("These ignored files of the run's cannot take the place of yours, so they are only in %s: %s.", run.Worktree, someOf(w.stuck))
+	return fmt.Sprintf("These ignored files of the run's cannot take the place of yours, so they are only in %s: %s.",
+		run.Worktree, someOf(w.stuck))
 }
 
 func someOf(paths []string) string { return plaintext.Line(strings.Join(paths, ", "), 300) }

@@ -83,7 +83,8 @@ func (work result) leftBehind(run *Run, ignored ignoredWork) []string {
 		return []string{"The run's worktree is gone, and with it whatever was neither committed nor applied."}
 	}
 	lacking := slices.DeleteFunc(slices.Clone(work.ignored), func(name string) bool {
-		return exists(filepath.Join(run.Checkout, name)) || name == trial.OwnFolder || path.Base(name) == "__pycache__" || slices.Contains(ignored.stuck, name)
+		return exists(filepath.Join(run.Checkout, name)) || name == trial.OwnFolder ||
+			path.Base(name) == "__pycache__" || slices.Contains(ignored.stuck, name)
 	})
 	if len(lacking) == 0 {
 		return nil

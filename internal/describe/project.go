@@ -25,7 +25,7 @@ func Runs(runs []protocol.Run) string {
 	}
 	text := table(rows)
 	for _, run := range runs {
-		if run.Problem != "" {
+		if text += uncheckedNotes(run.Goal); run.Problem != "" {
 			text += "\n⚠ " + run.Problem
 		}
 	}
@@ -45,6 +45,9 @@ func Applied(applied protocol.Applied) string {
 		files[i] = string(file.Kind) + " " + file.Path
 	}
 	p.line("Applied run %s: %s changed.", applied.Run.ID, Count(len(files), "file"))
+	if unchecked := Unchecked(&applied.Run.Goal); unchecked != "" {
+		p.line("⚠ %s\n%s", applied.Run.Goal.Label, unchecked)
+	}
 	if applied.SessionID != "" {
 		p.line("To undo it: goalpost rewind 1 --session %s", applied.SessionID)
 	}

@@ -164,7 +164,8 @@ func (s *Session) endRewind(entry *rewindEntry, preview protocol.RewindPreview, 
 		title = "Before the undo"
 	}
 	s.files.reserve = entry.NowReserve
-	if _, err := s.addCheckpoint(checkpointEntry{Tree: cmp.Or(entry.NowTree, entry.Now), Turn: turn, Title: title, Before: entry.From}); err != nil {
+	point := checkpointEntry{Tree: cmp.Or(entry.NowTree, entry.Now), Turn: turn, Title: title, Before: entry.From}
+	if _, err := s.addCheckpoint(point); err != nil {
 		return err
 	}
 	if aside := brief.Rewound(entry.Paths, entry.Conversation, request.files); aside != "" && !request.quiet {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"goalpost/internal/permit"
 	"goalpost/internal/shell"
@@ -222,11 +223,12 @@ func (s *Session) attribute(entry *filesEntry) (a attribution, err error) {
 	if err != nil {
 		return a, err
 	}
+	indirect := indirectChanges(tree, last.Tree, entry.Tree)
 	a.tree, a.ignored = make(map[string]author, len(changes)), map[string]author{}
 	for _, change := range changes {
 		who := authorOf(change.Path, false)
 		if who == byUser && last.Busy {
-			who = authorOf(change.Path, tree.Linked(change.Path) || movedByRules(tree, last.Tree, entry.Tree, change))
+			who = authorOf(change.Path, indirect(change))
 		}
 		if who != byUser && who != byAgent && s.savedInEditor(tree, last.Tree, entry.Tree, change.Path) {
 			who = byUser
@@ -253,10 +255,22 @@ func (s *Session) attribute(entry *filesEntry) (a attribution, err error) {
 	return a, err
 }
 
-// movedByRules reports whether a file came into the tree or left it by being ignored.
-func movedByRules(tree *workspace.Workspace, before, now string, change protocol.FileChange) bool {
-	return change.Kind == protocol.ChangeAdded && tree.IgnoredIn(before, change.Path) != "" ||
-		change.Kind == protocol.ChangeDeleted && tree.IgnoredIn(now, change.Path) != ""
+// indirectChanges returns a test for the changes that need no write to their path: through another
+// hard link, or by an ignore rule or a folder's permissions, which take a file into the tree or out of it.
+func indirectChanges(tree *workspace.Workspace, before, now string) func(protocol.FileChange) bool {
+	leftOut := sync.OnceValue(func() pathSet {
+		then, err1 := tree.LeftOut(before)
+		present, err2 := tree.LeftOut(now)
+		if err1 != nil || err2 != nil {
+			return pathSet{".": true}
+		}
+		return set(then).add(present)
+	})
+	return func(change protocol.FileChange) bool {
+		return tree.Linked(change.Path) || leftOut().covers(change.Path) ||
+			change.Kind == protocol.ChangeAdded && tree.IgnoredIn(before, change.Path) != "" ||
+			change.Kind == protocol.ChangeDeleted && tree.IgnoredIn(now, change.Path) != ""
+	}
 }
 
 // savedInEditor reports whether saves in an editor, and nothing else, led from a file's content in one tree to that in another.

@@ -66,7 +66,8 @@ func (w *Workspace) Plan(ctx context.Context, now, target string) (Plan, error) 
 
 // Skip lists a file as skipped, unless it is already.
 func (p *Plan) Skip(path, cause string) {
-	i, listed := slices.BinarySearchFunc(p.Skipped, path, func(s protocol.SkippedFile, path string) int { return strings.Compare(s.Path, path) })
+	byPath := func(s protocol.SkippedFile, path string) int { return strings.Compare(s.Path, path) }
+	i, listed := slices.BinarySearchFunc(p.Skipped, path, byPath)
 	lost := cause == CauseLeftOutThen || cause == CausePruned
 	if lost && base(path) == gitName {
 		cause = "checkpoints do not hold a repository's history"

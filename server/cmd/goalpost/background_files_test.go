@@ -18,7 +18,8 @@ func doing(steps ...modeltest.Step) modeltest.Script {
 }
 
 func TestARunsNewIgnoredFilesAreItsWork(t *testing.T) {
-	p := repository(t, doing(modeltest.Bash("mkdir lib build; echo money > lib/money.py; echo output > build/app; echo two >> notes.txt"), modeltest.Write("src/build/step.py", "step")))
+	p := repository(t, doing(modeltest.Bash("mkdir lib build; echo money > lib/money.py; echo output > build/app; echo two >> notes.txt"),
+		modeltest.Write("src/build/step.py", "step")))
 	p.Write(".gitignore", "lib/\nbuild/\n")
 	id := startRun(p, "Add money", "--check", "grep -q two notes.txt && test -f lib/money.py && test -f src/build/step.py")
 	waitForRun(t, p, id, protocol.RunComplete)
@@ -55,7 +56,8 @@ func TestARunHasTheCheckoutsEnvironmentAndKeepsWhatItInstalls(t *testing.T) {
 	p.Write(".env", "MODE=test\n")
 	p.Write("packages/cart/price", "wrong\n")
 	p.Write("node_modules/tool/version", "old\n")
-	p.Write("node_modules/.bin/check", "#!/bin/sh\ngrep mended "+p.Dir+"/node_modules/absolute/price && grep mended node_modules/cart/price && test -s .env\n")
+	p.Write("node_modules/.bin/check", "#!/bin/sh\ngrep mended "+p.Dir+"/node_modules/absolute/price &&\n"+
+		"grep mended node_modules/cart/price && test -s .env\n")
 	expect.OK(t, os.Symlink("../packages/cart", filepath.Join(p.Dir, "node_modules/cart")))
 	expect.OK(t, os.Symlink(filepath.Join(p.Dir, "packages/cart"), filepath.Join(p.Dir, "node_modules/absolute")))
 	p.Env = append(p.Env, "PATH="+filepath.Join(p.Dir, "node_modules/.bin")+":"+os.Getenv("PATH"))
@@ -82,7 +84,8 @@ func TestAnEditableInstallLeadsToTheWorktree(t *testing.T) {
 			p.Write(".gitignore", ".venv/\n__pycache__/\n")
 			p.Write("src/cart.py", "price = 'wrong'\n")
 			p.Env = append(p.Env, "PATH="+installEditable(t, p, filepath.Join(p.Dir, place))+":"+os.Getenv("PATH"))
-			id := startRun(p, "Mend the price", "--max-iterations", "1", "--check", `python -c "import cart; assert cart.price == 'right', cart.price"`)
+			id := startRun(p, "Mend the price", "--max-iterations", "1",
+				"--check", `python -c "import cart; assert cart.price == 'right', cart.price"`)
 			p.Model.WaitHeld(t, "working")
 			p.Write("src/cart.py", "price = 'right'\n") // the user's own fix is not the run's
 			p.Model.Release("working")

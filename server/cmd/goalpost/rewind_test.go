@@ -108,7 +108,8 @@ func TestTheUsersChangesToIgnoredFilesAreKept(t *testing.T) {
 func TestWhatNoCheckpointHoldsIsAskedAboutAndNamedIfLost(t *testing.T) {
 	needsSandbox(t)
 	p := withIgnored(t, map[string]string{"db.sqlite3": "", "data/big": "", "data/small": "1", "build/big": "", "wipe.sh": "rm db.sqlite3"},
-		modeltest.Bash("rm -rf data"), modeltest.Bash("rm -rf build && truncate -s 30M own.out"), modeltest.Bash("rm own.out"), modeltest.Bash("sh wipe.sh"))
+		modeltest.Bash("rm -rf data"), modeltest.Bash("rm -rf build && truncate -s 30M own.out"),
+		modeltest.Bash("rm own.out"), modeltest.Bash("sh wipe.sh"))
 	for _, path := range []string{"db.sqlite3", "data/big", "build/big"} {
 		expect.OK(t, os.Truncate(filepath.Join(p.Dir, path), workspace.MaxFileSize+1))
 	}
@@ -125,7 +126,8 @@ func TestWhatNoCheckpointHoldsIsAskedAboutAndNamedIfLost(t *testing.T) {
 func TestRemovingTheUsersNestedRepositoryIsAskedAbout(t *testing.T) {
 	needsSandbox(t)
 	p := withIgnored(t, map[string]string{"sub/a": "a", "wipe.sh": "rm -rf sub"},
-		modeltest.Bash("rm -rf sub"), modeltest.Bash("git init -q own && git -C sub add a"), modeltest.Bash("rm -rf own"), modeltest.Bash("sh wipe.sh"))
+		modeltest.Bash("rm -rf sub"), modeltest.Bash("git init -q own && git -C sub add a"),
+		modeltest.Bash("rm -rf own"), modeltest.Bash("sh wipe.sh"))
 	p.Git("init", "--quiet", "sub")
 	p.Run("run", "Tidy up.").Expect(0, "do not hold `sub/.git`", "✓ bash rm -rf own", "cannot bring it back: sub/.git\n")
 	p.Run("rewind", "--yes").Expect(0, "1 brought back, 1 could not be.", "sub/.git: checkpoints do not hold a repository's history")
