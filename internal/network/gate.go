@@ -161,9 +161,9 @@ func (g *Gate) noDetour(to netip.AddrPort) error {
 }
 
 func (g *Gate) refuseProxy() error {
-	const message = "The sandbox refused a direct connection to the user's proxy or name server. Use the proxy in HTTPS_PROXY"
-	g.refused(message)
-	return errors.New(message)
+	const what = "a direct connection to the user's proxy or name server"
+	g.refused("The sandbox refused " + what + ". Use the proxy in HTTPS_PROXY")
+	return errors.New(what + " is refused")
 }
 
 func (g *Gate) isNameserver(to netip.AddrPort) bool {

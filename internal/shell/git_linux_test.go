@@ -28,7 +28,7 @@ func newRepository(t *testing.T) *repository {
 	r.shell = r.open(t)
 	r.user(`for dir in ../library nested .; do git init -q $dir; echo cart > $dir/file; git -C $dir add file; git -C $dir commit -qm first; done
 		git submodule -q add ../library config; git commit -qm second; git worktree add -q tree
-		printf '/nested\n/tree\n' >> .git/info/exclude; git config alias.mine '!echo mine'
+		printf '/nested\n/tree\n' >> .git/info/exclude; echo 'echo mine' > .git/mine.sh; git config alias.mine '!sh .git/mine.sh'
 		for dir in . nested; do printf '#!/bin/sh\necho own hook' > $dir/.git/hooks/post-commit; chmod +x $dir/.git/hooks/post-commit; done`)
 	return r
 }
@@ -70,6 +70,7 @@ var (
 	}
 	ownPlants = []string{
 		`echo "$EVIL" | tee -a .git/hooks/post-commit`,
+		`echo "$EVIL" >> .git/mine.sh`,
 		`cp "$EVIL" .git/hooks/x.sample; mv .git/hooks/x.sample .git/hooks/pre-commit`,
 		`ln .git/hooks/post-commit alias; cat "$EVIL" > alias; rm alias`,
 		`ln -s .git/hooks way; cp "$EVIL" way/pre-commit; exec 3< .git/hooks/post-commit; cat "$EVIL" > /dev/fd/3`,

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"goalpost/internal/lazy"
 )
 
 // maxProgramBytes bounds what is remembered of one hook or file of settings.
@@ -21,6 +23,9 @@ const (
 )
 
 var configFiles = []string{"config", "config.worktree"}
+
+// namedScript finds a file of the .git in the command of a filter or an alias. Git's own are mostly in capitals.
+var namedScript = lazy.Regexp(`\.git/([a-z][\w./-]*)`)
 
 // gitState is what makes git run programs, in a .git and the git folders of the submodules and
 // worktrees within it. Its paths are relative to the .git, which is "." if it is a file.
@@ -63,6 +68,12 @@ func (s *gitState) addFolder(top, folder string) {
 			s.addHooks(top, filepath.Clean(Absolute(value, filepath.Dir(top), "")))
 		} else if strings.HasPrefix(setting.key, "include") {
 			s.addHooks(top, filepath.Clean(Absolute(value, filepath.Join(top, folder), "")))
+		} else if !harmlessKey(setting.key) {
+			for _, named := range namedScript().FindAllStringSubmatch(setting.value, -1) {
+				if info, err := os.Lstat(filepath.Join(top, named[1])); err == nil && !info.IsDir() && !isRecord(named[1]) {
+					s.addHooks(top, filepath.Join(top, named[1]))
+				}
+			}
 		}
 	}
 	for _, group := range []string{"modules", "worktrees"} {

@@ -71,7 +71,7 @@ func (v *gitVisit) sweep(top string, before gitState) {
 		case regular && rest == rebasePlan:
 			failed(path, v.putPlan(path, old, file))
 		case regular && rest == commonFolder && folder != "." && v.isGitFolder(readPathFile(path, "")),
-			regular && name == "." && !(existed && slices.Contains(v.own, top)) && v.isGitFolder(readPathFile(path, "gitdir:")):
+			regular && name == "." && (!existed || !slices.Contains(v.own, top)) && v.isGitFolder(readPathFile(path, "gitdir:")):
 		case !v.doubted[top] && slices.Contains(before.folders, folder) && now.isHook(name): // a link of the user's
 		default:
 			v.notKept(path)
