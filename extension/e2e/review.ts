@@ -27,6 +27,8 @@ export const reviewFlows: Flows = {
     await model.load({
       steps: [
         { text: "CRITERIA PROBLEM: 15% off 999 is 849.15, not 849." },
+        readCart,
+        mendQuantity, // the old tests are replayed only once the criteria pass
         call("edit", { path: "discount.test.js", old: "849)", new: "849.15)" }),
         { text: "I corrected the test." },
         readCart,
@@ -43,7 +45,7 @@ export const reviewFlows: Flows = {
     await w.card("The old tests do not hold").getByText("849.15").last().waitFor();
     await w.inspect("changed-expectation");
     await w.button("Allow the change").click();
-    await w.goalIs("Working");
+    await w.goalIs("Complete (verified)");
   },
 
   async "failures are diagnostics, unverified files have badges, and a rewind is previewed and undone"(editor) {

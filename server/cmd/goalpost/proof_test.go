@@ -224,7 +224,7 @@ func TestASuiteThatCannotRunIsSaidAtTheStartAndLeavesTheGoalPartlyVerified(t *te
 	const ending = "Complete (partly verified) · goal 1/1 · iteration 1\nNot checked: `no-such-runner` cannot run"
 	goal.Wait().Expect(0, ending)
 	p.Run("goal", "status").Expect(0, ending)
-	p.Run("goal", "list").Expect(0, "Complete (partly verified)")
+	p.Run("goal", "list").Expect(0, "Complete (partly verified)", "Not checked: `no-such-runner`")
 	p.Run("goal", "report").Expect(0, "Complete (partly verified)", "no-such-runner")
 	if proof := p.Goal().Proof; proof != protocol.ProofPartial {
 		t.Errorf("proof %q", proof)
@@ -241,6 +241,17 @@ func TestTheSuitesProgressIsShown(t *testing.T) {
 	goal.WaitFor("◎ goal 0/1 · iteration 1 · Running the suite (1 of 1): sh suite.sh")
 	release()
 	goal.Wait().Expect(0, "Complete (verified)")
+}
+
+func TestAPartlyVerifiedRunSaysSoInTheListAndWhenApplied(t *testing.T) {
+	p := shop(t, mendTotal, done)
+	p.Configure("[verify]\nchecks = [\"no-such-runner\"]\n")
+	p.Write("total.test.js", totalTest("./total.js"))
+	p.Commit()
+	id := p.Run("goal", "--bg", "Mend the total", "--check", testsTotal).Expect(0).LastLine()
+	for _, command := range [][]string{{"attach", id}, {"runs", "list"}, {"runs", "apply", id}} {
+		p.Run(command...).Expect(0, "Complete (partly verified)", "Not checked: `no-such-runner`")
+	}
 }
 
 // branched returns the shop on a branch off main, and no model.
