@@ -1,5 +1,5 @@
 // Suite measures how many runs of a project's suite a goal waits for, beside a plain loop that runs the
-// suite after each turn. The suite sleeps, so that the machine's speed hardly matters. It prints a Markdown table.
+// suite after each turn. The suite only sleeps. It prints a Markdown table.
 package main
 
 import (
@@ -28,7 +28,8 @@ func main() {
 	if *length < time.Second {
 		log.Fatal("give a suite of at least 1s")
 	}
-	rig.Header(fmt.Sprintf("Runs of a %v suite waited for, in %d iterations", *length, iterations), "Before the first request", "In all", "Target", "Met")
+	rig.Header(fmt.Sprintf("Runs of a %v suite in %d iterations", *length, iterations),
+		"Started", "Waited for before the first request", "Waited for in all", "Target", "Met")
 	for _, c := range []struct {
 		name       string
 		run        func(*rig.Site, []rig.Step) (time.Time, error)
@@ -39,29 +40,37 @@ func main() {
 		{"a goal", goal, false, 1.5},
 		{"a goal that changes existing tests", goal, true, 2.5},
 	} {
-		first, all, err := measure(c.run, c.editsTests)
+		f, err := measure(c.run, c.editsTests)
 		if err != nil {
 			log.Fatalf("%s: %v", c.name, err)
 		}
 		target, met := "", ""
 		if c.target > 0 {
-			target, met = fmt.Sprintf("0 and at most %g", c.target), rig.YesNo(first < 0.05 && all <= c.target)
+			target, met = fmt.Sprintf("0 and at most %g", c.target), rig.YesNo(f.first < 0.05 && f.all <= c.target)
 		}
-		rig.Row(c.name, fmt.Sprintf("%.1f", first), fmt.Sprintf("%.1f", all), target, met)
+		rig.Row(c.name, fmt.Sprint(f.started), fmt.Sprintf("%.1f", f.first), fmt.Sprintf("%.1f", f.all), target, met)
 	}
 	fmt.Println()
 }
 
-// measure returns the time to the first request and to the end, in runs of the suite. All of Goalpost's own time counts.
-func measure(run func(*rig.Site, []rig.Step) (time.Time, error), editsTests bool) (first, all float64, err error) {
+type figures struct {
+	started int
+	// first is the time to the first request, and all that to the end, in runs of the suite. Goalpost's own time counts too.
+	first, all float64
+}
+
+// runLog, under the home, gets a byte for each run of the suite. The sandbox lets commands write to caches.
+const runLog = ".cache/runs"
+
+func measure(run func(*rig.Site, []rig.Step) (time.Time, error), editsTests bool) (f figures, err error) {
 	dir, err := os.MkdirTemp("", "goalpost-bench-")
 	if err != nil {
-		return 0, 0, err
+		return f, err
 	}
 	defer os.RemoveAll(dir)
 	site, err := newSite(filepath.Join(dir, "project"))
 	if err != nil {
-		return 0, 0, err
+		return f, err
 	}
 	defer site.Close()
 	var steps []rig.Step
@@ -74,9 +83,11 @@ func measure(run func(*rig.Site, []rig.Step) (time.Time, error), editsTests bool
 	began := time.Now()
 	asked, err := run(site, steps)
 	if err = errors.Join(err, site.CheckNote(iterations)); err != nil {
-		return 0, 0, err
+		return f, err
 	}
-	return asked.Sub(began).Seconds() / length.Seconds(), time.Since(began).Seconds() / length.Seconds(), nil
+	took := time.Since(began)
+	runs, err := os.ReadFile(filepath.Join(site.Home, runLog))
+	return figures{len(runs), asked.Sub(began).Seconds() / length.Seconds(), took.Seconds() / length.Seconds()}, err
 }
 
 // newSite makes a project whose suite Goalpost has to find.
@@ -88,7 +99,10 @@ func newSite(project string) (*rig.Site, error) {
 trap 'echo "1..$n"; exit $failed' EXIT
 check() { n=$((n+1)); name=$1; shift; if "$@"; then echo "ok $n - $name"; else echo "not ok $n - $name"; failed=1; fi; }
 `,
-		"tests/note_test.sh": fmt.Sprintf(". tests/tap.sh\nsleep %g\ncheck 'has a value' grep -q value= note.txt\n", length.Seconds()),
+		"tests/note_test.sh": fmt.Sprintf(`. tests/tap.sh
+mkdir -p ~/.cache; echo >>~/%s; sleep %g
+check 'has a value' grep -q value= note.txt
+`, runLog, length.Seconds()),
 		// Each iteration makes one more of these pass.
 		"tests/value_test.sh": fmt.Sprintf(`. tests/tap.sh
 for least in $(seq %d); do check "reaches $least" test "$(cut -d= -f2 note.txt)" -ge $least; done
