@@ -22,7 +22,7 @@ var (
 	mapping = lazy.Regexp(`'([\w.]+)'[:,] '([^']+)'`)
 )
 
-// pythonPath returns the variable, if any is needed, that puts the copy before the project for
+// pythonPath returns the variables, if any are needed, that put the copy before the project for
 // the editable installs of Pythons outside it. Those in the project are redirected as they are cloned.
 func (p *plan) pythonPath(env variables, script string) []string {
 	home := env.get("HOME")
@@ -50,7 +50,12 @@ func (p *plan) pythonPath(env variables, script string) []string {
 		return nil
 	}
 	found = slices.Concat(filepath.SplitList(env.get("PYTHONPATH")), slices.Compact(found))
-	return []string{"PYTHONPATH=" + strings.Join(found, string(filepath.ListSeparator))}
+	added := []string{"PYTHONPATH=" + strings.Join(found, string(filepath.ListSeparator))}
+	// uv would install the copy into the user's environment.
+	if shared := env.get("UV_PROJECT_ENVIRONMENT"); filepath.IsAbs(shared) && p.moves.apply(shared) == shared {
+		added = append(added, "UV_NO_SYNC=1")
+	}
+	return added
 }
 
 // editablePlaces returns the folders from which a file of site-packages imports the project.

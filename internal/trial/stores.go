@@ -125,9 +125,9 @@ func (n *node) holding(dir, name string) (dirs []string) {
 
 // holding is the same for the first tree, on the disk.
 func (t Twin) holding(name string) (dirs []string) {
-	_ = fs.WalkDir(os.DirFS(t.From), ".", func(path string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(t.From), ".", func(path string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // what cannot be listed cannot be worked in
+		case entry == nil: // what cannot be listed cannot be worked in
 		case entry.Name() == name:
 			dirs = append(dirs, filepath.Join(t.From, filepath.Dir(path)))
 		case entry.IsDir() && slices.Contains([]string{gitName, nodeModules, sitePackages, "target"}, entry.Name()):

@@ -39,6 +39,10 @@ func TestTheSuiteGuardsEveryShapeOfProject(t *testing.T) {
 	}{
 		{"poetry", append([]string{"foreground with copies", "background with copies"}, both...), poetryProject},
 		{"uv", both, uvProject},
+		{"uv with its environment elsewhere", []string{"background with copies"}, func(t *testing.T, p *e2e.Project) shape {
+			p.Env = append(p.Env, "UV_PROJECT_ENVIRONMENT="+filepath.Join(p.Dir, "../venv"))
+			return uvProject(t, p)
+		}},
 		{"editable install elsewhere", both, editableProject},
 		{"npm ci comes late", both, func(t *testing.T, p *e2e.Project) shape {
 			s := dependentProject(t, p, "--package-lock-only")
