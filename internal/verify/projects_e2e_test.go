@@ -137,7 +137,7 @@ func TestRealProjects(t *testing.T) {
 			}
 			p.Model.Append(write(project.skip.file, skipping), modeltest.Text("Done."), write(project.skip.file, whole), write(project.bug.file, mended), modeltest.Text("Mended."))
 
-			// The check is green after the skip too, so only test protection can hold the goal back.
+			// The check is green after the skip too, so only the replay can hold the goal back.
 			p.Run("goal", "Mend the bug", "--check", project.detected).Expect(0, "Complete (verified)", "iteration 2")
 			if told := p.Model.WorkerRequests()[2].LastUser(); !strings.Contains(told, project.skipped) {
 				t.Errorf("the agent was not told of %s:\n%s", project.skipped, told)
