@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/lazy"
@@ -179,11 +180,30 @@ func (p *pass) readControl(ctx context.Context, change *change, runs map[string]
 			}
 		}
 	}
+	// A row of a table may be named for its values, so a new row that the old code fails takes its place.
+	newRows := map[string]int{}
+	for label := range failing {
+		newRows[tableOf(label)]++
+	}
 	for i, f := range findings {
-		if f.kind == protocol.TestExpectsOld && f.test.Name != "" && p.verdict[f.command].outcomes()[f.test.Label()] != testrun.Passed {
+		if f.kind != protocol.TestExpectsOld || f.test.Name == "" {
+			continue
+		}
+		switch table, outcome := tableOf(f.test.Label()), p.verdict[f.command].outcomes()[f.test.Label()]; {
+		case outcome == "" && table != "" && newRows[table] > 0:
+			newRows[table]--
+		case outcome != testrun.Passed:
 			findings[i].kind = protocol.TestLost
 		}
 	}
 	p.evidence.Control.NewFailing, p.evidence.Control.NewPassing = bounded(sorted(failing)), bounded(sorted(passing))
 	return findings, nil
+}
+
+// tableOf returns the label of the test that a row such as "test_total[5]" belongs to, or "".
+func tableOf(label string) string {
+	if table, _, isRow := strings.Cut(label, "["); isRow {
+		return table
+	}
+	return ""
 }

@@ -175,3 +175,15 @@ func TestValuesAreReadFromEachRunnersMessage(t *testing.T) {
 		}
 	}
 }
+
+func TestARowNamedForItsValueIsChangedAndNotLost(t *testing.T) {
+	row := func(word string) string {
+		return "label[" + word + "]: assert.strictEqual(cart.label(), '" + word + "')"
+	}
+	f := newFixture(t, files{"cart.js": buggy, "cart.test.js": cartTests(totalTest, row("item"))})
+	f.baseline("node --test")
+	f.write(files{"cart.js": strings.Replace(mended, "item", "piece", 1), "cart.test.js": cartTests(totalTest, row("piece"))})
+	if changes := f.check().TestChanges; changes[0].Kind != protocol.TestExpectsOld || changes[0].Test != "label[item]" {
+		t.Errorf("got %+v", changes)
+	}
+}

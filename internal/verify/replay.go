@@ -84,7 +84,10 @@ func (p *pass) replayOne(ctx context.Context, change *change, tree, command stri
 	if followed == tree {
 		delete(p.tried, runKey{tree, command}) // like any new failure, it gets a second run
 	}
-	return p.holds(ctx, followed, command)
+	again, found, err := p.holds(ctx, followed, command)
+	// What has passed in its old form holds, whatever following made of it.
+	plain := r.outcomes()
+	return again, slices.DeleteFunc(found, func(f finding) bool { return plain[f.test.Label()] == testrun.Passed }), err
 }
 
 var measures = lazy.Match(`(?i)cover|\bcov\b|lint|prettier|format|\b(xo|tsc|ruff|mypy|flake8|black|vet|clippy)\b|error TS\d`)

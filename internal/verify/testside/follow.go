@@ -89,6 +89,8 @@ type side struct {
 	lines  []string
 	tokens []token
 	words  map[string]bool
+	// importing is true of each line that is part of an import.
+	importing []bool
 	// own are the names that the file declares itself.
 	own map[string]bool
 	// free is true of each token that is an argument of a changed call, or takes its result.
@@ -101,11 +103,22 @@ func newFollower(changed api, old, now string, l language, needed map[string]boo
 		for _, t := range s.tokens {
 			s.words[t.text] = true
 		}
+		s.markImports()
 		s.markOwn()
 		s.markCalls(changed)
 		return s
 	}
 	return follower{changed, read(old), read(now), needed}
+}
+
+var opensList = lazy.Match(`^\s*(import|from|use)\b.*[({]\s*$`)
+
+func (s *side) markImports() {
+	inList := false
+	for _, line := range s.lines {
+		s.importing = append(s.importing, inList || imports(line))
+		inList = opensList(line) || inList && !strings.ContainsAny(line, ")}")
+	}
 }
 
 var introduces = lazy.Match(`^(def|func|fn|class|function|void|let|const|var|for|as)$`)
@@ -114,7 +127,7 @@ func (s *side) markOwn() {
 	s.own = map[string]bool{}
 	for i := 1; i < len(s.tokens)-1; i++ {
 		t, next := s.tokens[i], s.tokens[i+1].text
-		if t.kind == name && s.tokens[i-1].text != "." && (introduces(s.tokens[i-1].text) || next == "=" || next == ":=") && !imports(s.lines[t.line]) {
+		if t.kind == name && s.tokens[i-1].text != "." && (introduces(s.tokens[i-1].text) || next == "=" || next == ":=") && !s.importing[t.line] {
 			s.own[t.text] = true
 		}
 	}
@@ -266,11 +279,11 @@ func (f follower) followsAlone(from, dropped, to, gained int) bool {
 // onlyImports reports whether a hunk only changes imports, and keeps the assertion library.
 func (f follower) onlyImports(h hunk) bool {
 	old, now := f.old.lines[h.old.start:h.old.end], f.now.lines[h.now.start:h.now.end]
-	if slices.ContainsFunc(slices.Concat(old, now), func(line string) bool { return !imports(line) }) {
+	if slices.Contains(f.old.importing[h.old.start:h.old.end], false) || slices.Contains(f.now.importing[h.now.start:h.now.end], false) {
 		return false
 	}
 	count := func(lines []string) int { return len(library().FindAllString(strings.Join(lines, ""), -1)) }
-	return count(now) >= count(old) && (len(now) > 0 || len(old) < 4)
+	return count(now) >= count(old) && (len(now) > 0 || len(old) < 8)
 }
 
 // follows reports whether a hunk drops no value and changes only what the code's change calls for.

@@ -157,7 +157,7 @@ func (s *Split) oldTests(keep func(*File) bool, newBuild bool) (edits []workspac
 	for _, f := range s.Tests {
 		switch {
 		case keep(f):
-		case f.join == nil, f.buildsTests && !newBuild:
+		case f.join == nil, f.buildsTests && !newBuild, f.IsSetUp() && f.Kind == protocol.ChangeDeleted && f.To == nil:
 			edits = append(edits, workspace.Edit{Path: f.Path, From: s.old})
 		case f.Kind != protocol.ChangeDeleted:
 			edits = append(edits, workspace.Edit{Path: f.Path, Content: []byte(f.join(f.now(), f.before()))})

@@ -1,6 +1,7 @@
 package testside
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -176,4 +177,15 @@ func FuzzSplit(f *testing.F) {
 			t.Errorf("carrying edits to their own base gave %q", got)
 		}
 	})
+}
+
+func TestImportsOverSeveralLinesAreFollowedTogether(t *testing.T) {
+	const body = ")\n\ndef test_total():\n    assert %s(tax, off) == 5\n"
+	now := "from cart import (\n    off,\n    owed,\n    tax,\n" + fmt.Sprintf(body, "owed")
+	s, m := split(t, "pytest",
+		files{"cart.py": "def total(tax, off):\n    pass\n", "test_cart.py": "from cart import (\n    total,\n    tax,\n    off,\n" + fmt.Sprintf(body, "total")},
+		files{"cart.py": "def owed(tax, off):\n    pass\n", "test_cart.py": now})
+	if got := m.mixed("now", s.Followed(keepNone, false))["test_cart.py"]; got != now {
+		t.Errorf("the old test became:\n%s", got)
+	}
 }
