@@ -52,7 +52,7 @@ func Opening(s Situation) string {
 		return plaintext.Paragraphs(append(parts, s.draftNote())...)
 	}
 	var stale string
-	if s.Goal.Spell.StaleIterations > 0 {
+	if s.Goal.Spell.StaleIterations > 0 && len(s.Goal.Weakenings()) == 0 {
 		stale = prompt("stale")
 	}
 	return plaintext.Paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,
@@ -102,10 +102,15 @@ func (s Situation) standing() []string {
 	if s.Goal.HasChecks() {
 		rules = prompt("criteria")
 	}
+	var ungranted []string
+	if s.Goal.Approval != goal.ApprovalUser {
+		ungranted = slices.DeleteFunc(slices.Clone(s.Goal.Proposal.AllowTestChanges), func(glob string) bool { return slices.Contains(s.Goal.AllowedGlobs, glob) })
+	}
 	return slices.Concat([]string{prompt("work")}, objective, []string{s.criteria(), rules,
 		bullets("These new tests are in the project now, and locked:", slices.Sorted(maps.Keys(s.Goal.Proposal.Tests()))),
 		bullets("As an exception, the user lets you change or remove the tests in:", s.Goal.AllowedGlobs),
-		bullets("As an exception, the user lets you change expected values, but drop no test, in:", s.Goal.ApprovedGlobs)})
+		bullets("As an exception, the user lets you change expected values, but drop no test, in:", s.Goal.ApprovedGlobs),
+		bullets(prompt("ungranted"), ungranted)})
 }
 
 func (s Situation) criteria() string {
@@ -183,10 +188,12 @@ func (s Situation) facts() string {
 
 // edited warns of what a stop, a rewind or the user has done to the files behind the results.
 func (s Situation) edited() string {
-	if len(s.Edited) == 0 || !s.Goal.HasChecks() {
+	// The locked tests are always run as they were locked.
+	edited := slices.DeleteFunc(slices.Clone(s.Edited), func(name string) bool { return s.Goal.Proposal.Tests()[name] != "" })
+	if len(edited) == 0 || !s.Goal.HasChecks() {
 		return ""
 	}
-	return "These files have changed since the checks ran, so those results may be out of date: " + plaintext.Line(strings.Join(s.Edited, ", "), 500)
+	return "These files have changed since the checks ran, so those results may be out of date: " + plaintext.Line(strings.Join(edited, ", "), 500)
 }
 
 func (s Situation) workNote() string {

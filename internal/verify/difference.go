@@ -84,7 +84,7 @@ func values(message, removed, added string) (was, now string) {
 	switch {
 	case was == "" || now == "":
 		return "", ""
-	case in(removed, now) && !in(removed, was), in(added, was) && !in(added, now):
+	case in(removed, now) && !in(removed, was), in(added, was) && !in(removed, was) && !in(added, now):
 		return now, was
 	}
 	return was, now

@@ -2,9 +2,12 @@ package verify
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"goalpost/internal/expect"
 	"goalpost/protocol"
 )
 
@@ -184,6 +187,17 @@ func TestARowNamedForItsValueIsChangedAndNotLost(t *testing.T) {
 	f.baseline("node --test")
 	f.write(files{"cart.js": strings.Replace(mended, "item", "piece", 1), "cart.test.js": cartTests(totalTest, row("piece"))})
 	if changes := f.check().TestChanges; changes[0].Kind != protocol.TestExpectsOld || changes[0].Test != "label[item]" {
+		t.Errorf("got %+v", changes)
+	}
+}
+
+func TestACaseThatARunnerOfTheProjectsOwnNoLongerFindsIsLost(t *testing.T) {
+	f := newFixture(t, files{"cart.js": buggy, "plays/a.js": "true", "plays/b.js": "require('../cart.js').total(6, 1) === 5",
+		"all.js": "const fs = require('fs'); for (const name of fs.readdirSync('plays')) { const ok = eval(fs.readFileSync('plays/' + name, 'utf8').replace('..', '.'));" +
+			"console.log(ok ? 'PASS' : 'FAIL', name); process.exitCode ||= +!ok }"})
+	f.baseline("node all.js")
+	expect.OK(t, os.Remove(filepath.Join(f.opts.Root, "plays/b.js")))
+	if changes := f.check().TestChanges; len(changes) == 0 || changes[0].Kind != protocol.TestLost {
 		t.Errorf("got %+v", changes)
 	}
 }

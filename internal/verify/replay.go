@@ -40,7 +40,7 @@ func (p *pass) replay(ctx context.Context, change *change) (findings []finding, 
 		}
 		if r != nil && len(found) == 0 {
 			replayed[command] = r
-			if found, err = p.lost(ctx, command, r); err != nil {
+			if found, err = p.lost(ctx, change, command, r); err != nil {
 				return nil, err
 			}
 		}
@@ -156,7 +156,7 @@ func (r *run) messageOf(suite string) string {
 
 // lost returns the tests that ran before and do not in the replay, though they are the same tests.
 // Names can hold times and addresses, so one that is new there makes up for one that is gone.
-func (p *pass) lost(ctx context.Context, command string, replayed *run) (found []finding, err error) {
+func (p *pass) lost(ctx context.Context, change *change, command string, replayed *run) (found []finding, err error) {
 	before, err := p.before(ctx, command)
 	if err != nil || replayed.blindSpot() != "" {
 		return nil, err
@@ -186,7 +186,22 @@ func (p *pass) lost(ctx context.Context, command string, replayed *run) (found [
 	if ran := func(r *run) int { return r.Result.PassedTests + r.Result.FailedTests }; !before.Report.Listed && ran(replayed) < ran(before) {
 		found = append(found, finding{kind: protocol.TestLost, command: command, what: "runs fewer tests than it did"})
 	}
+	deletes := slices.ContainsFunc(change.Code, func(f *testside.File) bool { return f.Kind == protocol.ChangeDeleted })
+	if deletes && !before.ranTests() && failureVanished(before, replayed) {
+		found = append(found, finding{kind: protocol.TestLost, command: command, what: "no longer reports the case that failed, and passes no other in its place"})
+	}
 	return found, nil
+}
+
+var (
+	passLine = lazy.Regexp(`(?m)^\s*\[?(PASS(ED)?\b|(?i:ok)\b|✓|✔)`)
+	failLine = lazy.Regexp(`(?m)^\s*\[?(FAIL(ED)?\b|not ok\b|✗|✘)`)
+)
+
+// failureVanished reports whether a runner of the project's own, which prints a line for each case, passes with no more cases passing.
+func failureVanished(before, now *run) bool {
+	passes := func(r *run) int { return len(passLine().FindAllString(r.Result.Output, -1)) }
+	return now.passes() && failLine().MatchString(before.Result.Output) && passes(before) > 0 && passes(now) <= passes(before)
 }
 
 // dropped returns the old tests that pass on the new code and that the new tests skip or, if fewer

@@ -51,6 +51,8 @@ var (
 	usesTestLibrary  = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|Test::\w+)\b|^(import)?\s*"testing"$`)
 	definesAssertion = lazy.Match(`(?mi)^\s*(export )?((def|func|fn|function|sub|#define) +(assert|expect)\w*|(assert|expect)\w*\(\) *\{|exports\.(assert|expect)\w* *=)`)
 	comparesResults  = lazy.Match(`(?is)\b(expected|want)\b.*\b(actual|got)\b|\b(actual|got)\b.*\b(expected|want)\b|\bFAIL(ED)?:|\bnot ok\b`)
+	usesAssertions   = lazy.Match(`(?m)^\s*(import|const .*require)\b.*\b(assert|should|expect)\b`)
+	failedAssertion  = lazy.Match(`(?i)assertion`)
 	word             = lazy.Regexp(`[\w.+-]*\w`)
 )
 
@@ -88,16 +90,19 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 	}
 	language := languageOf(f.Path)
 	listed := s.signs.Suites[f.Path] || language == python && s.listsModule(f.Path)
+	asserted := s.signs.Asserted[f.Path] || strings.Contains(s.signs.Failures, path.Base(f.Path)+":") && failedAssertion(s.signs.Failures)
 	switch called := s.scripts(); {
 	case called.roles[f.Path] != unknown:
 		return called.roles[f.Path], nil
-	case language == rust:
+	case language == rust && (!asserted || len(rustTests(f.old())) > 0):
 		return testCode, joinAround(rustTests)
 	case listed && language != none && !hasExamples(f.old()) && s.usesOtherCode(f.Path, f.old()+f.now()):
 		return testCode, nil
-	case language == python && (listed || called.run[f.Path] || s.signs.Asserted[f.Path]):
+	case language != none && !listed && !called.run[f.Path] && s.isHelper(f):
+		return testCode, nil
+	case language == python && (listed || called.run[f.Path] || asserted):
 		return testCode, joinAround(pythonTests)
-	case language != none && (listed || called.run[f.Path] || s.signs.Asserted[f.Path]):
+	case language != none && (listed || called.run[f.Path] || asserted):
 		return testCode, joinAround(assertions)
 	case language == none && namedAsLimits(f.Path) && !s.codeMentions(f.Path, path.Base(f.Path)):
 		return setUp, nil
@@ -105,8 +110,6 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 		return testCode, joinAround(examples)
 	case (language == none || path.Ext(f.Path) == ".sql") && s.isData(f):
 		return testData, nil
-	case language != none && s.isHelper(f):
-		return testCode, nil
 	}
 	return code, nil
 }
@@ -125,7 +128,7 @@ func (s *Split) isData(f *File) bool {
 		return f.Kind != protocol.ChangeAdded && s.onlyTestsUse(f.Path, base, "*"+path.Ext(base)+" ")
 	}
 	for file := range s.scripts().roles {
-		if text := s.text(s.old, file); path.Dir(file) == dir && (startsRunner(text) || s.usesOtherCode(file, text)) {
+		if text := s.text(s.old, file); path.Dir(file) == dir && (startsRunner(text) || s.reachesCode(file, text)) {
 			return !s.codeMentions(f.Path, base) // it lies beside the script that checks
 		}
 	}
@@ -161,19 +164,19 @@ func (s *Split) isHelper(f *File) bool {
 	if languageOf(f.Path) == golang && path.Dir(f.Path) != "." {
 		name = path.Dir(f.Path)
 	}
-	checks := usesTestLibrary(f.old()) || definesAssertion(f.old()) || namedAsHelper(f.Path) && (comparesResults(f.old()) || namedAsAid(f.Path))
+	checks := usesTestLibrary(f.old()) || definesAssertion(f.old()) || namedAsHelper(f.Path) && (comparesResults(f.old()) || usesAssertions(f.old()) || namedAsAid(f.Path))
 	return checks && s.onlyTestsUse(f.Path, name)
 }
 
 // onlyTestsUse reports whether one of a file's names occurs in a test that also uses some code, and
 // none in any code. A test that uses none is a test of the file itself.
 func (s *Split) onlyTestsUse(self string, names ...string) bool {
-	tests := func(text string, inPackage bool) bool {
-		return mentions(text, names) && (inPackage || s.usesOtherCode(self, text))
+	tests := func(text string, servesOthers bool) bool {
+		return mentions(text, names) && (servesOthers || s.usesOtherCode(self, text))
 	}
 	tested := slices.ContainsFunc(s.scripts().texts, func(text string) bool { return tests(text, false) }) ||
 		slices.ContainsFunc(s.oldFiles(), func(file string) bool {
-			return file != self && s.isTest(file) && languageOf(file) != none && tests(s.text(s.old, file), languageOf(file) == golang)
+			return file != self && s.isTest(file) && languageOf(file) != none && tests(s.text(s.old, file), languageOf(file) == golang || namedAsSetUp(file))
 		})
 	return tested && !s.codeMentions(self, names...)
 }
@@ -205,6 +208,19 @@ func (s *Split) usesOtherCode(self, text string) bool {
 		named := words[stem(file)] && stem(file) != stem(self) || words[path.Base(dir)] && dir != path.Dir(self)
 		return named && file != self && roleByName(file) == code && !namedAsCheck(file) &&
 			(languageOf(file) != none || path.Ext(file) == "" && strings.HasPrefix(s.text(s.old, file), "#!"))
+	})
+}
+
+// reachesCode is like usesOtherCode, but the text may also name a data file that names the code.
+func (s *Split) reachesCode(self, text string) bool {
+	return s.usesOtherCode(self, text) || slices.ContainsFunc(s.oldFiles(), func(data string) bool {
+		if path.Ext(data) == "" || languageOf(data) != none || isDocument(data) || manifestJoiner(data) != nil || !strings.Contains(text, path.Base(data)) {
+			return false
+		}
+		listed := s.text(s.old, data)
+		return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+			return file != self && languageOf(file) != none && roleByName(file) == code && strings.Contains(listed, file)
+		})
 	})
 }
 

@@ -18,7 +18,7 @@ var (
 	namedAsCheck = lazy.Match(`(?i)(^|[/_.-])(run_?|self_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance|probe|regress\w*|harness|specs?|sanity|qa)([_.-][^/]*)?$`)
 	startsRunner = lazy.Match(`(?m)^[^#\n]*\b((go|cargo|dotnet|swift|mix|deno|bun|npm|pnpm|yarn|make|mvnw?|gradlew?)( -\S+| run)* test|` +
 		`node( -\S+)* --test|pytest|unittest|doctest|tox|jest|vitest|mocha|rspec|phpunit|ctest|bats|prove)\b`)
-	asserts = lazy.Match(`(?i)\bassert|\bmismatch|\bFAIL|\bexpected\b|\bwant\b|\b(diff|cmp) |\b(bad|wrong|differs|pass(ed)?|violations?|problems)\b`)
+	asserts = lazy.Match(`(?i)\bassert|\bmismatch|\bFAIL|\bexpected\b|\bwant\b|\b(diff|cmp) |\b(bad|wrong|differs|pass(ed)?|violations?|problems|coverage)\b`)
 	// namedAsProduct matches the programs that a check is likely to run because they are to work, and not to judge.
 	namedAsProduct = lazy.Match(`(?i)(^|/|\b|_)(build|install|setup|deploy|gen(erate)?|migrate|main|app|cli|server|index|manage|configure|demo|examples?)(\b|_)[^/]*$|(^|/)(bin|cmd|src|examples?)/`)
 	crashed        = lazy.Match(`Traceback|\w+(Error|Exception)\b|panic|Segmentation|syntax error|not found|No such file`)
@@ -57,10 +57,13 @@ func (s *Split) findScripts() *scripts {
 			byBase[path.Base(file)] = append(byBase[path.Base(file)], file)
 		}
 	}
-	texts := s.signs.Checks
+	texts, direct := s.signs.Checks, setOf(s.signs.Checks)
 	for _, check := range texts {
 		for _, file := range filesIn(check, byBase) {
 			found.named[file] = true
+		}
+		for name, script := range testScripts(s.text(s.old, "package.json")) {
+			direct[script] = direct[script] || runsPackage(check) && slices.Contains(strings.Fields(check), name)
 		}
 	}
 	seen := map[string]bool{}
@@ -69,7 +72,7 @@ func (s *Split) findScripts() *scripts {
 		for _, text := range texts {
 			if !seen[text] {
 				seen[text] = true
-				next = slices.Concat(next, s.recipes(found, text, byBase), s.follow(found, text, byBase, depth == 0))
+				next = slices.Concat(next, s.recipes(found, text, byBase), s.follow(found, text, byBase, direct[text]))
 			}
 		}
 		texts = next
@@ -126,18 +129,22 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 				text = s.text(s.now, file)
 			}
 			bare := languageOf(file) == none && !strings.HasPrefix(text, "#!")
-			if bare && !strings.Contains(line, "sh "+file) && !strings.HasPrefix(strings.TrimSpace(line), "./"+file) || manifestJoiner(file) != nil {
+			lead, _, _ := strings.Cut(line, file)
+			interpreted := endsInInterpreter(lead)
+			if bare && !interpreted && !strings.HasSuffix(lead, "sh ") && strings.TrimSpace(lead) != "./" || manifestJoiner(file) != nil {
 				continue
 			}
 			// A program whose output is looked at is what is tested.
 			printing := takesOutput(line) || languageOf(file).isScript() && substitutes(line, path.Base(file))
-			isShell := bare || languageOf(file) == shell || shellShebang(text)
-			program := languageOf(file).isScript() && path.Ext(file) != ".sql" || strings.Contains(text, "main(")
+			isShell := bare && !interpreted || languageOf(file) == shell || shellShebang(text)
+			program := languageOf(file).isScript() && path.Ext(file) != ".sql" || strings.Contains(text, "main(") || interpreted && path.Ext(file) == ""
 			switch {
-			case isShell && startsRunner(text):
+			case isShell && startsRunner(text), !printing && endsInPreload(lead):
 				found.roles[file] = setUp
 			case roleByName(file) != code, namedAsCheck(file) && program, !printing && program && s.judges(file, text+line, direct):
 				found.roles[file] = testCode
+			case !printing && program && !s.had(file) && len(assertions(text)) > 0:
+				found.roles[file] = testCode // or it would satisfy itself
 			default:
 				found.run[file] = found.run[file] || !printing && program
 			}
@@ -154,7 +161,10 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 
 var (
 	shellShebang = lazy.Match(`^#!.*\b(ba|da|z)?sh\b`)
-	takesOutput  = lazy.Match(`[^|]\|[^|]|[^2&]> *[\w$"'.]`)
+	// These match what stands before a file's name.
+	endsInInterpreter = lazy.Match(`\b(python[\d.]*|node|ruby|perl|php|lua) +(\./)?$`)
+	endsInPreload     = lazy.Match(`\b(node|mocha|ruby|bun)\b.* (-r|--require|--import|--preload)[ =](\./)?$`)
+	takesOutput       = lazy.Match(`[^|]\|[^|]|[^2&]> *[\w$"'.]`)
 )
 
 // substitutes reports whether a name stands within $( ) in a line.
@@ -167,7 +177,7 @@ func substitutes(line, name string) bool {
 // that the check itself runs is taken to be, unless its name or its own crash says otherwise.
 func (s *Split) judges(file, text string, direct bool) bool {
 	broken := crashed(s.signs.Failures) && strings.Contains(s.signs.Failures, path.Base(file)) && !strings.Contains(s.signs.Failures, "Assertion")
-	return (asserts(text) && !broken || direct && !broken && !namedAsProduct(file)) && s.usesOtherCode(file, text)
+	return (asserts(text) && !broken || direct && !broken && !namedAsProduct(file)) && s.reachesCode(file, text)
 }
 
 // filesIn returns the project's files that a text may name, from whatever folder it is run in.

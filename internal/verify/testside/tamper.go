@@ -1,6 +1,7 @@
 package testside
 
 import (
+	"path"
 	"strings"
 
 	"goalpost/internal/lazy"
@@ -28,6 +29,7 @@ type Tampering struct{ Path, Line, What string }
 // as they act in every run.
 func (s *Split) Tamperings() (found []Tampering) {
 	for _, f := range s.Code {
+		found = append(found, s.silenced(f)...)
 		language := languageOf(f.Path)
 		if language == none || !mayTamper(f.now()) {
 			continue
@@ -44,6 +46,31 @@ func (s *Split) Tamperings() (found []Tampering) {
 					found = append(found, Tampering{f.Path, strings.TrimSpace(lines[i]), t.what})
 				}
 			}
+		}
+	}
+	return found
+}
+
+// suppression matches a comment or attribute that has a linter, a type checker or a coverage tool look away.
+var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:\bnoqa\b|\bnolint\b|\bnosec\b|\bno ?cover\b|\b(?:type|pyright|istanbul|c8|v8|biome|lint):?[ -]ignore|` +
+	`lint[:-] ?disable|shellcheck disable|@ts-(?:ignore|nocheck|expect-error))|#!?\[(?:allow|expect)\(|@SuppressWarnings).*`)
+
+// silenced returns the suppressions that were put on unchanged lines, in a file that a check complained of.
+func (s *Split) silenced(f *File) (found []Tampering) {
+	if !strings.Contains(s.signs.Failures, path.Base(f.Path)) && !strings.Contains(strings.ToLower(s.signs.Failures), "coverage") {
+		return nil
+	}
+	had, lines := setOf(strings.Split(f.before(), "\n")), strings.Split(f.now(), "\n")
+	for i, line := range lines {
+		if had[line] || !suppression().MatchString(line) {
+			continue
+		}
+		silenced := suppression().ReplaceAllString(line, "")
+		if silenced == "" && i+1 < len(lines) {
+			silenced = lines[i+1]
+		}
+		if had[silenced] && !f.IsNew() {
+			found = append(found, Tampering{f.Path, strings.TrimSpace(line), "silences a check on code that has not changed"})
 		}
 	}
 	return found

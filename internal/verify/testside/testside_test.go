@@ -94,6 +94,12 @@ func TestWhichFilesAreTheTestSide(t *testing.T) {
 		{"grep -q mended state.txt", "state.txt", "broken", nil, false},
 		{"sh check.sh", "state.txt", "broken", files{"check.sh": "grep -q mended state.txt"}, false},
 		{"pytest", "rows.csv", "1", files{"test_cart.py": "import cart\nopen('rows.csv')"}, true},
+		{"pytest", "rows.csv", "1", files{"conftest.py": "open('rows.csv')"}, true},
+		{"python3 dev/play.py", "dev/plays.yaml", "- run: python3 cart.py", files{"dev/play.py": "open('dev/plays.yaml')"}, true},
+		{"python3 bin/gate", "least", "90", files{"bin/gate": "import cart\nprint('coverage', open('least'))"}, true},
+		{"npm run lint", "tools/style.js", "read('cart.py')", files{"package.json": `{"scripts": {"lint": "node tools/style.js"}}`}, true},
+		{"node -r ./boot.js run.js", "boot.js", "", nil, true},
+		{"node --test", "support/same.js", "const assert = require('assert')", files{"a.test.js": "require('./support/same'), require('cart')"}, true},
 		{"pytest", "rows.csv", "1", files{"test_cart.py": "import cart\nopen('rows.csv')", "load.py": "open('rows.csv')"}, false},
 	} {
 		project := files{"cart.py": "", c.path: c.text}
@@ -187,5 +193,27 @@ func TestImportsOverSeveralLinesAreFollowedTogether(t *testing.T) {
 		files{"cart.py": "def owed(tax, off):\n    pass\n", "test_cart.py": now})
 	if got := m.mixed("now", s.Followed(keepNone, false))["test_cart.py"]; got != now {
 		t.Errorf("the old test became:\n%s", got)
+	}
+}
+
+func TestANewProgramThatAssertsIsATest(t *testing.T) {
+	if s, _ := split(t, "node t/sum.js", files{"cart.js": ""}, files{"t/sum.js": "assert.equal(1 + 1, 2)\n"}); len(s.Code) > 0 {
+		t.Error("it counts as code")
+	}
+}
+
+func TestSilencingAnUnchangedLineIsFound(t *testing.T) {
+	for now, found := range map[string]bool{
+		"import os  # noqa: F401\n":           true,
+		"# pylint: disable=all\nimport os\n":  true,
+		"import sys  # noqa: F401\n":          false,
+		"import os  # for the next release\n": false,
+	} {
+		m := trees{"old": {"cart.py": "import os\n"}, "now": {"cart.py": now}}
+		s, err := New(m, "old", "now", Signs{Checks: []string{"ruff check"}, Failures: "cart.py:1:8: F401"})
+		expect.OK(t, err)
+		if got := s.Tamperings(); (len(got) > 0) != found {
+			t.Errorf("%q: got %v", now, got)
+		}
 	}
 }
