@@ -49,11 +49,6 @@ func isGoalTool(name string) bool { return name == "goal_criteria" || name == "g
 // isRootOnly reports whether task workers are denied a tool.
 func isRootOnly(name string) bool { return isGoalTool(name) || name == "todo" || name == "task" }
 
-// GoalDefinitions returns goal_criteria and goal_report, which external agents are offered too.
-func GoalDefinitions() []Definition {
-	return slices.DeleteFunc(slices.Clone(builtIn()), func(d Definition) bool { return !isGoalTool(d.Name) })
-}
-
 // Definitions returns the tools of the root worker or of a task worker, always in the same order.
 // The error names the MCP servers that could not be used; the list is good all the same.
 func (b *Box) Definitions(ctx context.Context, delegated bool) ([]Definition, error) {
