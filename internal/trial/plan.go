@@ -36,6 +36,8 @@ type plan struct {
 	view      shell.View
 	moves     moves // none if mounted
 	variables []string
+	// pythons are the user's environments that the project's own files may lead to.
+	pythons []string
 	// left is what may still be cloned.
 	left size
 	// began is a time before which all in the environment was built.

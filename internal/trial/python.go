@@ -33,6 +33,7 @@ func (p *plan) pythonPath(env variables, script string) []string {
 			prefixes = append(prefixes, listed(filepath.Join(filepath.Dir(dir), "versions"), "")...)
 		}
 	}
+	prefixes = append(prefixes, p.pythons...)
 	slices.Sort(prefixes)
 	var found []string
 	for _, prefix := range slices.Compact(prefixes) {

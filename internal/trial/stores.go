@@ -94,6 +94,9 @@ func (p *plan) ownStores(projects func(manifest string) []string, clone func(pat
 					continue
 				}
 				used, p.moves = true, slices.Insert(p.moves, 0, move{path, filepath.Join(own, name)})
+				if readSmall(filepath.Join(dir, ".venv")) != "" { // Pipenv notes the path there, and git may hold that file
+					p.pythons = append(p.pythons, path)
+				}
 				if cloned := clone(path, filepath.Join(own, name)); cloned != nil {
 					cloned.Name = name
 					n.put(cloned)
