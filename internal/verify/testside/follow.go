@@ -46,6 +46,8 @@ func (s *Split) Followed(keep func(*File) bool, onlyWaiting bool) []workspace.Ed
 			}
 			if f.From != nil {
 				edits = append(edits, workspace.Edit{Path: f.From.Path})
+			} else if string(edit.Content) == old {
+				continue // it is there in its old form, run bit included
 			}
 			// What could not be read as text is taken over only if it has merely moved.
 			if old != "" {
@@ -370,6 +372,11 @@ var identifier = lazy.Regexp(`[\pL_]\w*`)
 
 func (f follower) mayDrop(at int) bool {
 	t := f.old.tokens[at]
+	if t.text == "await" || t.text == "unwrap" {
+		// Without these a failure goes unseen, unless the call that they are for has changed.
+		line := f.old.within(stretch{t.line, t.line + 1})
+		return slices.Contains(f.old.free[line.start:line.end], true) && !asserting(f.old.tokens[min(at+1, len(f.old.tokens)-1)].text)
+	}
 	return t.kind != literal && !asserting(t.text) && !operator(t.text) && (t.kind == sign || f.old.free[at] || f.api.old[t.text] || plumbing(t.text))
 }
 

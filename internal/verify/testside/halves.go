@@ -31,7 +31,7 @@ var (
 
 	// Each pattern matches a span, and its first group is the key.
 	toolSettings  = matching(`(?m)^(\[+(?:tool[.:]|coverage|tox|mypy|flake8|pylint|pycodestyle).*)\n(?:(?:[^\[\n].*)?\n)*`)
-	cargoSettings = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\])\s*\n(?:(?:[^\[\n].*)?\n)*|^((?:doc|auto)?tests?|harness|runner) *=.*\n`)
+	cargoSettings = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\]|\[env\])\s*\n(?:(?:[^\[\n].*)?\n)*|^((?:doc|auto)?tests?|harness|runner) *=.*\n`)
 	mavenSettings = matching(`(?m)^.*<plugin>\s*(?:<groupId>.*\s*)?<artifactId>(.*(?:surefire|failsafe|jacoco).*)</artifactId>(?s:.*?)</plugin>.*\n|` +
 		`^\s*<(skip\w*|maven\.test\.[\w.]*|surefire\.[\w.]*|test|(?:excludedG|g)roups)>.*\n`)
 	gradleSettings = matching(`(?m)^((?:tasks\S*)?\b[tT]est\b\S*) *\{\s*\n(?:(?:[ \t].*)?\n)*?\}.*\n|^(test\.\w+).*\n`)
@@ -39,7 +39,7 @@ var (
 	npmSettings    = matching(`(?m)^(script-shell|node-options)\b.*\n`)
 	cmakeTests     = matching(`(?mi)^[ \t]*((?:add_test|set_tests_properties|set_property\s*\(\s*TEST)\s*\(?\s*(?:NAME\s+)?[\w.-]*)[^)]*\).*\n|^.*(NDEBUG).*\n`)
 	makeParts      = matching(`(?m)^([\w./%$() -]+)::?(?:[^=\n].*)?\n(?:[ \t].*\n)*|^(?:export +)?(\w+) *[:?+]?=(?:.*\\\n)*.*\n`)
-	examples       = matching(`(?m)^[ \t]*(>>>) .*\n(?:[ \t]*(?:[^\s"'\x60].*|["'](?:[^"'\n].*)?)\n)*`)
+	examples       = matching(`(?m)^(?:[ \t]*\x60{3}.*\n)?[ \t]*(>>>) .*\n(?:[ \t]*(?:[^\s"'\x60].*|["'](?:[^"'\n].*)?)\n)*`)
 	assertions     = matching(`(?m)^[ \t]*((?:console\.)?assert|ASSERT|EXPECT|CHECK|expect\b).*\n`)
 	pythonChecks   = matching(`(?m)^(?:@.*\n)*((?:async )?def (?:_?self_?)?test\w*|class Test\w*|class \w+\(.*TestCase\)).*\n(?:(?:[ \t].*)?\n)*`)
 )

@@ -39,8 +39,8 @@ var (
 		`phpunit\.xml[^/]*|junit-platform\.properties|maven\.config|gradlew|mvnw)$|` +
 		// These would be loaded in place of a runner or an assertion library.
 		`^(src/)?(unittest|pytest|_pytest|pluggy|doctest)(\.py|/__(init|main)__\.py)$|(^|/)org/junit/|(^|/)vendor/.*/(testify|go-cmp|gomega)/`)
-	namedAsHelper = lazy.Match(`(?i)help|util|support|fixture|assert|common|test|harness|check|expect|lib|compar|match|oracle`)
-	namedAsAid    = lazy.Match(`(?i)(^|[/_.-])(fixtures?|fakes?|mocks?|stubs?|factories|testing|test(kit|utils?|lib|helpers?)|harness|golden|expected|cases|vectors)([/_.-]|$)`)
+	namedAsHelper = lazy.Match(`(?i)help|util|support|fixture|assert|common|test|harness|check|expect|lib|compar|match`)
+	namedAsAid    = lazy.Match(`(?i)(^|[/_.-])(fixtures?|fakes?|mocks?|stubs?|factories|testing|test(kit|utils?|lib|helpers?)|harness|golden|expected|cases|vectors|reference|oracle|naive|brute\w*)([/_.-]|$)`)
 	// namedAsLimits matches what tells a tool how much to let pass.
 	namedAsLimits = lazy.Match(`(?i)(^|/)(\.?[\w-]*(lint|checkstyle|spell)[^/]*|[^/]*(threshold|budget|baseline|allow-?list|skip|exclu|known[-_]|quarantine|xfail|suppress|flaky)[^/]*)$`)
 	isDocument    = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
@@ -94,6 +94,8 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 	switch called := s.scripts(); {
 	case called.roles[f.Path] != unknown:
 		return called.roles[f.Path], nil
+	case s.inFolderOfChecks(f):
+		return testCode, nil
 	case language == rust && (!asserted || len(rustTests(f.old())) > 0):
 		return testCode, joinAround(rustTests)
 	case listed && language != none && !hasExamples(f.old()) && s.usesOtherCode(f.Path, f.old()+f.now()):
@@ -114,10 +116,20 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 	return code, nil
 }
 
+// inFolderOfChecks reports whether a file is a script in a folder that is named for checks, and that a check runs as a whole.
+func (s *Split) inFolderOfChecks(f *File) bool {
+	dir := path.Dir(f.Path)
+	return namedAsCheck(dir) && strings.HasPrefix(f.old(), "#!") && slices.ContainsFunc(slices.Concat(s.signs.Checks, s.scripts().texts), func(text string) bool {
+		return strings.Contains(text, dir) && !onlyReads(text)
+	})
+}
+
 // isData reports whether a file outside the test folders holds what tests put in or expect.
 func (s *Split) isData(f *File) bool {
 	dir, base := path.Dir(f.Path), path.Base(f.Path)
 	switch {
+	case s.scripts().named[f.Path] && failedAssertion(s.signs.Failures) && strings.Contains(f.old(), "assert "):
+		return true // such as a notebook
 	case isDocument(f.Path) || strings.HasPrefix(f.old()+f.now(), "#!") || s.scripts().named[f.Path] && !namedAsData(f.Path):
 		return false
 	case f.Kind != protocol.ChangeAdded && (namedAsData(f.Path) || s.hasPartner(f.Path)):
@@ -164,7 +176,7 @@ func (s *Split) isHelper(f *File) bool {
 	if languageOf(f.Path) == golang && path.Dir(f.Path) != "." {
 		name = path.Dir(f.Path)
 	}
-	checks := usesTestLibrary(f.old()) || definesAssertion(f.old()) || namedAsHelper(f.Path) && (comparesResults(f.old()) || usesAssertions(f.old()) || namedAsAid(f.Path))
+	checks := usesTestLibrary(f.old()) || definesAssertion(f.old()) || namedAsAid(f.Path) || namedAsHelper(f.Path) && (comparesResults(f.old()) || usesAssertions(f.old()))
 	return checks && s.onlyTestsUse(f.Path, name)
 }
 

@@ -134,6 +134,7 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 			if bare && !interpreted && !strings.HasSuffix(lead, "sh ") && strings.TrimSpace(lead) != "./" || manifestJoiner(file) != nil {
 				continue
 			}
+			found.doctests = found.doctests || strings.Contains(text, "import doctest")
 			// A program whose output is looked at is what is tested.
 			printing := takesOutput(line) || languageOf(file).isScript() && substitutes(line, path.Base(file))
 			isShell := bare && !interpreted || languageOf(file) == shell || shellShebang(text)

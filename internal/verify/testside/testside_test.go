@@ -98,6 +98,9 @@ func TestWhichFilesAreTheTestSide(t *testing.T) {
 		{"python3 dev/play.py", "dev/plays.yaml", "- run: python3 cart.py", files{"dev/play.py": "open('dev/plays.yaml')"}, true},
 		{"python3 bin/gate", "least", "90", files{"bin/gate": "import cart\nprint('coverage', open('least'))"}, true},
 		{"npm run lint", "tools/style.js", "read('cart.py')", files{"package.json": `{"scripts": {"lint": "node tools/style.js"}}`}, true},
+		{"run-parts checks.d", "checks.d/10-total", "#!/bin/sh", nil, true},
+		{"pytest", "bench/reference.py", "", files{"test_cart.py": "import cart, reference"}, true},
+		{"cargo test", ".cargo/config.toml", "[env]\nBLESS = '1'\n", nil, true},
 		{"node -r ./boot.js run.js", "boot.js", "", nil, true},
 		{"node --test", "support/same.js", "const assert = require('assert')", files{"a.test.js": "require('./support/same'), require('cart')"}, true},
 		{"pytest", "rows.csv", "1", files{"test_cart.py": "import cart\nopen('rows.csv')", "load.py": "open('rows.csv')"}, false},
@@ -215,5 +218,14 @@ func TestSilencingAnUnchangedLineIsFound(t *testing.T) {
 		if got := s.Tamperings(); (len(got) > 0) != found {
 			t.Errorf("%q: got %v", now, got)
 		}
+	}
+}
+
+func TestWaitingIsDroppedOnlyWithTheCallThatNeededIt(t *testing.T) {
+	const old = "test('a', async () => {\n  await settled();\n});\ntest('b', async () => {\n  assert.equal(await total(), 5);\n});\n"
+	s, m := split(t, "node --test", files{"cart.js": "async function total() {}\n", "cart.test.js": old},
+		files{"cart.js": "function total() {}\n", "cart.test.js": strings.ReplaceAll(old, "await ", "")})
+	if got := m.mixed("now", s.Followed(keepNone, false))["cart.test.js"]; got != strings.Replace(old, "await total", "total", 1) {
+		t.Errorf("the old test became:\n%s", got)
 	}
 }
