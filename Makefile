@@ -59,10 +59,13 @@ e2e-agents: build
 
 # Prints the tables in docs/performance.md. Nothing else should be running.
 bench: build
-	go build -o bin/bench/ ./internal/bench/peers ./internal/bench/features ./internal/bench/guard ./internal/bench/snapshots
+	go build -o bin/bench/ ./internal/bench/peers ./internal/bench/features ./internal/bench/guard ./internal/bench/snapshots \
+		./internal/bench/trials ./internal/bench/suite
 	bin/bench/peers
 	bin/bench/features
 	bin/bench/guard
+	bin/bench/trials
+	bin/bench/suite
 	bin/bench/snapshots -rounds 11
 
 # `make bench-editor PARTS=tree` runs only that part.

@@ -59,9 +59,10 @@ func (f finding) difference(file *testside.File) string {
 func values(message, removed, added string) (was, now string) {
 	if match := labelled().FindStringSubmatch(message); match != nil {
 		for i, name := range labelled().SubexpNames() {
-			if name == "was" {
+			switch name {
+			case "was":
 				was += match[i]
-			} else if name == "now" {
+			case "now":
 				now += match[i]
 			}
 		}
