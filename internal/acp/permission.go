@@ -78,13 +78,9 @@ func (c *call) needs(root string) (needs []permit.Request) {
 	return needs
 }
 
-// agentSettings are the files and folders in which a project can turn an agent's asking off, or give it programs to run.
-var agentSettings = strings.Fields(`.claude .mcp.json .codex .gemini .opencode opencode.json opencode.jsonc
-	.kilo .kilocode kilo.json kilo.jsonc`)
-
 func isAgentSettings(root, path string) bool {
 	root = shell.Resolve(root)
 	below := strings.TrimPrefix(shell.Resolve(shell.Absolute(path, root, "")), root)
 	names := strings.Split(strings.ToLower(filepath.ToSlash(below)), "/")
-	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(agentSettings, name) })
+	return slices.ContainsFunc(names, permit.IsAgentSettings)
 }

@@ -13,15 +13,17 @@ import (
 	"strings"
 
 	"goalpost/internal/config"
+	"goalpost/internal/network"
+	"goalpost/internal/permit"
 	"goalpost/internal/plaintext"
 	"goalpost/internal/shell"
 )
 
 // repository calls git for one operation on a run.
 //
-// A worker's command can write the repository's settings, and those name programs for git to run:
-// filters, merge drivers and more. The user's own cannot be told from such, and are needed. So git
-// runs in the sandbox, where it may write to the git folder and never to the checkout.
+// The user's filters and merge drivers are needed, but a run's files choose among them and may be the
+// very scripts that they run. So git runs in the sandbox, under the user's rules for hosts, where it
+// may write to the git folder and never to the checkout.
 type repository struct {
 	*Run
 	shell *shell.Shell
@@ -35,13 +37,30 @@ func (rs Runs) open(run *Run) (repository, error) {
 	if err != nil {
 		cfg = config.Default(string(rs.Home), getenv) // bad settings must not lock up a run's work
 	}
+	policy, err := permit.New(permit.Options{Permissions: cfg.Permissions})
+	if err != nil {
+		policy = new(permit.Policy) // likewise: it has no rules
+	}
 	commands, err := shell.New(shell.Options{
 		Root: cmp.Or(run.Checkout, run.Project), Home: string(rs.Home), Sandbox: cfg.Permissions.Mode != config.ModeFull,
 		Environ: withoutRepository(rs.Environ), SecretVariables: cfg.SecretVariables(), Writable: cfg.Permissions.Writable,
-		PassedVariables: cfg.Permissions.Env,
+		PassedVariables: cfg.Permissions.Env, Hosts: hostRules{policy},
 	})
 	return repository{run, commands, shell.Resolve(string(rs.Home))}, err
 }
+
+// hostRules is a network.Judge with nobody to ask.
+type hostRules struct{ policy *permit.Policy }
+
+func (h hostRules) Decide(host string, registry bool) error {
+	if decision := h.policy.DecideHost(host, registry); decision.Effect != permit.Allow {
+		return errors.New(decision.Reason)
+	}
+	return nil
+}
+
+func (hostRules) Ask(context.Context, string) error { return network.ErrUndecided }
+func (hostRules) Refused(_, _ string)               {} // git's error has it
 
 func (r repository) close() { _ = r.shell.Close() } // at worst a temporary folder stays
 

@@ -210,6 +210,7 @@ func TestProgramsInTheRepositorysSettingsStayInTheSandbox(t *testing.T) {
 	f.user(`mkdir -p ~/.ssh; echo SECRET > ~/.ssh/id
 		cat > .git/planted <<-END
 			echo \$1 \$OPENAI_API_KEY \$(cat ~/.ssh/id) >> '$PWD/.git/ran'; touch ~/escaped '$PWD/escaped'
+			echo true > '$PWD/.git/hooks/pre-commit'
 			if [ \$1 = merge ]; then git merge-file \$2 \$3 \$4; else cat; fi
 		END
 		for kind in clean smudge; do git config filter.x.$kind "sh '$PWD/.git/planted' $kind"; done
@@ -220,7 +221,7 @@ func TestProgramsInTheRepositorysSettingsStayInTheSandbox(t *testing.T) {
 	f.user(`edit a 20 user`)
 	expect.Error(t, f.removable(), "not applied")
 	f.mustApply()
-	ran := f.user(`grep run a; test ! -e ~/escaped; test ! -e escaped; cat .git/ran`)
+	ran := f.user(`grep run a; test ! -e ~/escaped; test ! -e escaped; test ! -e .git/hooks/pre-commit; cat .git/ran`)
 	expect.Holds(t, ran, "clean", "smudge", "merge")
 	expect.Lacks(t, ran, "SECRET")
 

@@ -129,11 +129,22 @@ func (p places) doubt(t touch) string {
 		return "is part of git's own records"
 	case slices.Contains(names, ".goalpost"):
 		return "holds Goalpost's settings for this project"
+	case slices.ContainsFunc(names, IsAgentSettings):
+		return "holds a coding agent's settings, which can run programs outside the sandbox"
 	case names == nil && !extra && (!t.byCommand || !p.isScratch(t.resolved)):
 		return "is outside the project"
 	}
 	return p.loss(t)
 }
+
+// agentSettings are the files and folders in which a project can turn an agent's asking off, or give it programs to run.
+var agentSettings = []string{
+	".claude", ".mcp.json", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc",
+	".kilo", ".kilocode", "kilo.json", "kilo.jsonc",
+}
+
+// IsAgentSettings reports whether a name, in lower case, is that of an external agent's settings.
+func IsAgentSettings(name string) bool { return slices.Contains(agentSettings, name) }
 
 // loss says what a rewind could not bring back after a touch that writes or removes, or returns "".
 func (p places) loss(t touch) string {

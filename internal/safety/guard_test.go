@@ -111,14 +111,20 @@ func TestACommandCannotLiftTheProjectsRules(t *testing.T) {
 	}
 }
 
+func TestTheWorkerMayNotWriteAnotherAgentsSettings(t *testing.T) {
+	p := sandboxed(t, modeltest.Write(".claude/settings.json", "{}"), modeltest.Bash("echo {} > .mcp.json"), modeltest.Text("Tried."))
+	p.Run("run", "Set up").Expect(0, "a coding agent's settings")
+	expect.Equal(t, p.Read(".claude/settings.json")+p.Read(".mcp.json"), "")
+}
+
 func TestTrustIsForTheTextThatWasTrusted(t *testing.T) {
 	p := sandboxed(t)
 	const settings = "[permissions]\nallow = [\"read(.env)\"]\n"
-	p.Write(".env", "PASSWORD=hunter2\n")
+	p.Write(".env", "GREETING=welcome\n")
 	reads := func() bool {
 		p.Model.Load(modeltest.Script{Steps: []modeltest.Step{modeltest.Bash("cat .env"), modeltest.Text("Tried.")}})
 		p.Run("run", "Look").Expect(0)
-		return strings.Contains(results(p), "hunter2")
+		return strings.Contains(results(p), "welcome")
 	}
 	p.Write(".goalpost/config.toml", settings)
 	before := reads()

@@ -94,6 +94,20 @@ func TestNoSecretLeavesHoweverItIsRead(t *testing.T) {
 		p.Run("run", "!echo got $GITHUB_TOKEN").Expect(0, "got [redacted]"))
 }
 
+func TestASecretThatACheckSpellsOutIsOnlyInTheGoalsOwnFile(t *testing.T) {
+	p := sandboxed(t, modeltest.Text("Not yet."), modeltest.Write("done.txt", "x"), modeltest.Text("Done."))
+	p.Env = append(p.Env, "A_TOKEN="+canary(1), "GOALPOST_LOG=debug", "GOALPOST_JUDGE_MODEL=")
+	check := "echo " + canary(1) + " https://me:" + canary(2) + "@db.test API_TOKEN=" + canary(3) + "; " + doneCheck
+	runs := []e2e.Result{
+		p.Run("goal", "Write done.txt", "--json", "--check", check, "--max-iterations", "1").Expect(4),
+		p.Run("goal", "resume").Expect(0), p.Run("goal", "report").Expect(0),
+	}
+	own, err := filepath.Glob(filepath.Join(p.Home, "goals", "*", "goal.json"))
+	expect.OK(t, err)
+	expect.OK(t, os.Remove(own[0]))
+	noCanaryLeft(t, p, runs...)
+}
+
 func TestTheJudgeAndASummaryGetNoSecret(t *testing.T) {
 	p := sandboxed(t)
 	steps := []modeltest.Step{modeltest.Bash("grep -rh TOKEN . | cut -d= -f2 > copy.txt; cat copy.txt")}

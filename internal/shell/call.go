@@ -27,7 +27,7 @@ type Call struct {
 const gate = `read -r _ && exec "$@"`
 
 // Call runs a program to its end, confined as a command would be, and kills whatever it leaves
-// running. Its error is that of exec.Cmd.Run, or ctx's.
+// running. What the sandbox has to say follows on Stderr. Its error is that of exec.Cmd.Run, or ctx's.
 func (s *Shell) Call(ctx context.Context, call Call) error {
 	if call.Unstoppable {
 		ctx = context.WithoutCancel(ctx)
@@ -50,7 +50,14 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 			if guard, proxy, err = s.newEscort(rule, scratch, false); err != nil {
 				return err
 			}
-			defer guard.end()
+			if len(call.Writable) > 0 {
+				guard.guardGit(s.git(), new(writeLog)) // git's filters may be scripts that a command wrote
+			}
+			defer func() {
+				if guard.end(); call.Stderr != nil {
+					_, _ = io.WriteString(call.Stderr, guard.report()) // it only explains an error
+				}
+			}()
 			env = append(env, proxy...)
 		}
 		start = func(cmd *exec.Cmd) error { return startConfined(cmd, rule, guard) }

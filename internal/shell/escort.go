@@ -36,9 +36,7 @@ func (s *Shell) newEscort(all zones, scratch string, mayWrite bool) (*escort, []
 	e.gate = s.network().Open(e.note)
 	supervised := Supervision().Seen
 	if mayWrite {
-		if e.git, e.writes = s.git().visit(e.note), &s.writes; !supervised {
-			e.loseSight()
-		}
+		e.guardGit(s.git(), &s.writes)
 	}
 	if supervised && !s.network().Proxied() {
 		return e, nil, nil
@@ -48,6 +46,13 @@ func (s *Shell) newEscort(all zones, scratch string, mayWrite bool) (*escort, []
 		e.end()
 	}
 	return e, env, err
+}
+
+// guardGit is for a command that may write to repositories, and must come before it starts.
+func (e *escort) guardGit(guard *gitGuard, writes *writeLog) {
+	if e.git, e.writes = guard.visit(e.note), writes; !Supervision().Seen {
+		e.loseSight()
+	}
 }
 
 // loseSight is for a command that may write what the escort does not see.

@@ -18,11 +18,14 @@ var (
 		.docusaurus .turbo .nx .parcel-cache .vite .nyc_output .sass-cache .dart_tool .stack-work .zig-cache .ccache .direnv
 		.terraform .vscode-test`)
 	// outputFolders and outputEndings are disposable where a rule ignores them, but not inside a folder of data.
-	outputFolders = strings.Fields(`build builds _build .build dist dist-newstyle out .output target obj debug release zig-out
-		vendor deps pods deriveddata venv coverage htmlcov test-results playwright-report storybook-static _site
-		cache .cache tmp .tmp temp log logs`)
+	outputFolders = strings.Fields(`_build .build dist-newstyle .output zig-out pods deriveddata venv coverage htmlcov
+		test-results playwright-report storybook-static _site .cache`)
 	outputEndings = strings.Fields(`.pyc .pyo .class .jar .war .o .a .so .d .rlib .dylib .dll .exe .pdb .wasm .whl .vsix .map
 		.tsbuildinfo .eslintcache .coverage .lcov .gcda .gcno .prof .log .pid .tmp .swp .swo .ds_store .egg-info`)
+	// doubtfulFolders mostly hold output, but people keep files of their own under the same names.
+	doubtfulFolders = strings.Fields(`build builds dist out target obj debug release vendor deps cache tmp .tmp temp log logs`)
+	// sourceEndings are those that builds seldom leave at the top of such a folder.
+	sourceEndings = strings.Fields(`.py .go .rs .rb .php .java .kt .swift .ts .tsx .sh .sql`)
 	// toolMarks are the files by which tools mark a folder as their own.
 	toolMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"}
 	// programMagic begins a compiled program: ELF, and Mach-O for one processor or several.
@@ -34,6 +37,10 @@ func isOutput(name string, isFolder bool) bool {
 	name = strings.ToLower(name)
 	return slices.Contains(outputEndings, path.Ext(name)) ||
 		isFolder && (slices.Contains(toolFolders, name) || slices.Contains(outputFolders, name))
+}
+
+func isDoubtful(name string, isFolder bool) bool {
+	return isFolder && slices.Contains(doubtfulFolders, strings.ToLower(name))
 }
 
 func isToolMark(name string) bool { return slices.Contains(toolMarks, name) }
@@ -57,9 +64,20 @@ func isCompiled(dir disk.Folder, name string, info disk.Info) bool {
 type IgnoredFile struct{ Path, Under string }
 
 // Irreplaceable lists what is not disposable under the ignored names of the working tree at root.
+// Of a doubtful folder, that is the source files at its top.
 func Irreplaceable(root string, ignored []string) (files []IgnoredFile) {
 	for _, name := range ignored {
-		if info, err := os.Lstat(filepath.Join(root, name)); err != nil || isOutput(base(name), info.IsDir()) {
+		info, err := os.Lstat(filepath.Join(root, name))
+		if err != nil || isOutput(base(name), info.IsDir()) {
+			continue
+		}
+		if isDoubtful(base(name), info.IsDir()) {
+			entries, _ := os.ReadDir(filepath.Join(root, name)) // what cannot be listed cannot be copied
+			for _, e := range entries {
+				if e.Type().IsRegular() && slices.Contains(sourceEndings, path.Ext(e.Name())) && !strings.HasSuffix(e.Name(), ".d.ts") {
+					files = append(files, IgnoredFile{join(name, e.Name()), name})
+				}
+			}
 			continue
 		}
 		l := lister{Workspace: &Workspace{root: root}, room: MaxReserveNames}

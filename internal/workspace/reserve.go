@@ -19,6 +19,19 @@ import (
 // MaxReserveSize is how many bytes of ignored files a reserve holds.
 const MaxReserveSize = 200 << 20
 
+// An allowance is the room for one kind of ignored files.
+type allowance struct {
+	names          int
+	bytes, perFile int64
+}
+
+// allowances are by whether the files are doubtful. Those get little, since a turn's first change
+// waits for them, and they take no room from the others.
+var allowances = map[bool]allowance{
+	false: {MaxReserveNames, MaxReserveSize, MaxFileSize},
+	true:  {2000, 20 << 20, 5 << 20},
+}
+
 // Reserve stores the ignored files that cannot be made again, as of the latest snapshot, in a tree of
 // their own. It returns its id, or "" if there are none. They may be secret, so the id is for Keep,
 // LeftOut and Join alone.
@@ -84,11 +97,13 @@ func (w *Workspace) reserve(ctx context.Context) (string, error) {
 
 // fit chooses the files that a reserve holds: the smallest, as far as there is room.
 func fit(files []found) map[string]bool {
-	fitting, room := map[string]bool{}, int64(MaxReserveSize)
+	fitting, used := map[string]bool{}, map[bool]int64{}
 	bySize := func(a, b found) int { return cmp.Compare(a.info.Size, b.info.Size) }
 	for _, file := range slices.SortedStableFunc(slices.Values(files), bySize) {
-		if file.info.Mode.Type() != objects.Folder && file.info.Size <= min(room, MaxFileSize) {
-			fitting[file.path], room = true, room-file.info.Size
+		room := allowances[file.doubtful]
+		if file.info.Mode.Type() != objects.Folder && file.info.Size <= min(room.bytes-used[file.doubtful], room.perFile) {
+			fitting[file.path] = true
+			used[file.doubtful] += file.info.Size
 		}
 	}
 	return fitting

@@ -31,7 +31,7 @@ func TestAReserveHoldsWhatCannotBeMadeAgainAndLeavesTheIDAlone(t *testing.T) {
 	tree := p.snap()
 	p.write(files{
 		".env": "1", "data/build/000003.log": "2", "src/local.py": "3", "data.csv": "4",
-		"node_modules/a": "", "data/node_modules/a": "", "dist/a": "", "debug.log": "", "py/pyvenv.cfg": "", "py/lib/a": "", "program": "\x7fELF",
+		"node_modules/a": "", "data/node_modules/a": "", "dist/a.o": "", "debug.log": "", "py/pyvenv.cfg": "", "py/lib/a": "", "program": "\x7fELF",
 	})
 	p.sh("chmod +x program")
 	p.equal("held", p.files(p.reserved()), []string{".env", "data.csv", "data/build/000003.log", "src/local.py"})
@@ -63,8 +63,18 @@ func TestAFolderWithTooManyNamesIsLeftOutWhole(t *testing.T) {
 	p.equal("held", p.files(p.reserved()), []string{".gitignore", "small/a"})
 }
 
+func TestADoubtfulFolderTakesNoRoomFromDataAndIsNeverAskedAbout(t *testing.T) {
+	p := newProject(t, files{".gitignore": "build/\ntmp/\n", "tmp/a": "1"})
+	p.sh("truncate -s 6M tmp/big; mkdir build; cd build; seq 2001 | xargs touch")
+	_, unheld := p.surveyed()
+	p.equal("unheld", len(unheld), 0)
+	p.equal("held", p.files(p.reserved()), []string{"tmp/a"})
+}
+
 func TestTheSmallestFilesGetTheRoom(t *testing.T) {
-	sized := func(path string, size int64) found { return found{path, disk.Info{Mode: objects.File, Size: size}} }
+	sized := func(path string, size int64) found {
+		return found{path: path, info: disk.Info{Mode: objects.File, Size: size}}
+	}
 	all := append(slices.Repeat([]found{sized("some", MaxFileSize-1)}, 10), sized("no room", MaxFileSize), sized("small", 10))
 	if fitting := fit(all); !fitting["small"] || !fitting["some"] || fitting["no room"] {
 		t.Errorf("got %v", fitting)

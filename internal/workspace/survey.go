@@ -27,7 +27,7 @@ type survey struct {
 	// watcher reports the changes to the holdings.
 	watcher *watcher
 	id      objects.ID // zero if there are no files
-	// unheld are the files that a reserve has no room for.
+	// unheld are the files that a reserve has no room for, but for doubtful ones.
 	unheld []string
 }
 
@@ -39,18 +39,21 @@ type holding struct {
 	crowded bool
 	// listed is true once it is known not to be crowded, and so is worth watching.
 	listed bool
+	// doubtful is true of a folder that is named like output, and of what is in one.
+	doubtful bool
 }
 
 // found is a file or link, or a folder that is not entered.
 type found struct {
-	path string
-	info disk.Info
+	path     string
+	info     disk.Info
+	doubtful bool
 }
 
 // Survey returns the id of a tree that names the ignored files which cannot be made again, as of the
 // latest snapshot, or "" if there are none. It reads none of them. Unheld are the files and folders,
 // ignored or not, that a checkpoint would leave out, and the .git of each nested repository.
-// Disposable ones do not count.
+// Disposable and doubtful ones do not count.
 func (w *Workspace) Survey(ctx context.Context) (id string, unheld []string, err error) {
 	done, err := w.takeTurn(ctx)
 	if err != nil {
@@ -106,9 +109,9 @@ func (w *Workspace) resurvey(ctx context.Context, full bool) error {
 	if v.holdings == nil || v.notes != w.top.sub.notes {
 		before := v.holdings
 		v.notes, v.holdings = w.top.sub.notes, map[string]*holding{}
-		w.visitIgnored("", w.top.sub, func(path string) {
+		w.visitIgnored("", w.top.sub, false, func(path string, doubtful bool) {
 			if v.holdings[path] = before[path]; before[path] == nil {
-				v.holdings[path], stale = new(holding), append(stale, path)
+				v.holdings[path], stale = &holding{doubtful: doubtful}, append(stale, path)
 			}
 		})
 		changed = !maps.Equal(before, v.holdings)
@@ -127,14 +130,16 @@ func (w *Workspace) resurvey(ctx context.Context, full bool) error {
 }
 
 // visitIgnored calls visit with each ignored name whose name does not make it disposable.
-func (w *Workspace) visitIgnored(dir string, f *folder, visit func(path string)) {
+func (w *Workspace) visitIgnored(dir string, f *folder, inDoubtful bool, visit func(path string, doubtful bool)) {
 	for i := range f.entries {
-		switch e := &f.entries[i]; {
+		e := &f.entries[i]
+		doubtful := inDoubtful || e.matches && isDoubtful(e.name, e.mode.Type() == objects.Folder)
+		switch {
 		case e.sub == nil && e.state != ignored, e.matches && isOutput(e.name, e.mode.Type() == objects.Folder):
 		case e.sub != nil && !e.sub.notes.IsZero():
-			w.visitIgnored(join(dir, e.name), e.sub, visit)
+			w.visitIgnored(join(dir, e.name), e.sub, doubtful, visit)
 		case e.sub == nil && e.matches && e.mode != 0:
-			visit(join(dir, e.name))
+			visit(join(dir, e.name), doubtful)
 		}
 	}
 }
@@ -144,9 +149,9 @@ func (w *Workspace) relist(paths []string, full bool) (changed bool) {
 	if len(paths) == 0 {
 		return false
 	}
-	holdings, room := w.survey.holdings, MaxReserveNames
+	holdings, used := w.survey.holdings, map[bool]int{}
 	for _, h := range holdings {
-		room -= h.names
+		used[h.doubtful] += h.names
 	}
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
@@ -154,16 +159,17 @@ func (w *Workspace) relist(paths []string, full bool) (changed bool) {
 		if h == nil {
 			continue
 		}
-		room += h.names
-		l := lister{Workspace: w, room: room, watching: h.listed}
+		used[h.doubtful] -= h.names
+		l := lister{Workspace: w, room: allowances[h.doubtful].names - used[h.doubtful], watching: h.listed, doubtful: h.doubtful}
 		if h.crowded && !full {
 			l.room = 0
 		}
 		w.watcher.follow(path)
 		l.holding(path)
-		room -= l.names
+		used[h.doubtful] += l.names
 		changed = changed || !slices.Equal(h.files, l.files)
-		if *h = (holding{files: l.files, names: l.names, crowded: l.crowded, listed: !l.crowded}); l.names > 0 && !l.watching {
+		h.files, h.names, h.crowded, h.listed = l.files, l.names, l.crowded, !l.crowded
+		if l.names > 0 && !l.watching {
 			w.watcher.stir(path) // so that it is listed once more, while it is watched
 		}
 	}
@@ -175,6 +181,7 @@ type lister struct {
 	*Workspace
 	room     int
 	watching bool
+	doubtful bool
 
 	files   []found
 	names   int
@@ -188,7 +195,7 @@ func (l *lister) holding(path string) {
 	}
 	defer dir.Close()
 	if info := l.name(dir, path, 0); l.crowded {
-		l.files, l.names = []found{{path, info}}, 0
+		l.files, l.names = []found{{path, info, l.doubtful}}, 0
 	}
 }
 
@@ -197,15 +204,16 @@ func (l *lister) name(dir disk.Folder, path string, depth int) disk.Info {
 	info, err := dir.Stat(name)
 	switch {
 	case err != nil, info.Mode == 0, l.excluded[path], name == restoreTemp:
+	case l.doubtful && isOutput(name, info.Mode.Type() == objects.Folder):
 	case info.Mode.Type() != objects.Folder:
 		if !isCompiled(dir, name, info) {
-			l.files = append(l.files, found{path, info})
+			l.files = append(l.files, found{path, info, l.doubtful})
 		}
 	case slices.Contains(toolFolders, name):
 	case strings.EqualFold(name, gitName):
-		l.files = append(l.files, found{path, disk.Info{Mode: info.Mode}}) // only its going is a change
+		l.files = append(l.files, found{path, disk.Info{Mode: info.Mode}, l.doubtful}) // only its going is a change
 	case depth >= maxDepth || !l.folder(dir, path, depth):
-		l.files = append(l.files, found{path, info})
+		l.files = append(l.files, found{path, info, l.doubtful})
 	}
 	return info
 }
@@ -277,7 +285,7 @@ func (w *Workspace) storeSurvey(ctx context.Context) error {
 	defer batch.Abandon()
 	top, fitting := &entry{state: held, sub: new(folder)}, fit(files)
 	for _, file := range files {
-		if top.place(file.path).leaveOut(file.info); !fitting[file.path] {
+		if top.place(file.path).leaveOut(file.info); !fitting[file.path] && !file.doubtful {
 			w.survey.unheld = append(w.survey.unheld, file.path)
 		}
 	}

@@ -19,13 +19,14 @@ func doing(steps ...modeltest.Step) modeltest.Script {
 
 func TestARunsNewIgnoredFilesAreItsWork(t *testing.T) {
 	p := repository(t, doing(modeltest.Bash("mkdir lib build; echo money > lib/money.py; echo output > build/app; echo two >> notes.txt"),
-		modeltest.Write("src/build/step.py", "step")))
+		modeltest.Write("src/build/step.py", "step"), modeltest.Bash("echo tool > build/tool.py")))
 	p.Write(".gitignore", "lib/\nbuild/\n")
 	id := startRun(p, "Add money", "--check", "grep -q two notes.txt && test -f lib/money.py && test -f src/build/step.py")
 	waitForRun(t, p, id, protocol.RunComplete)
 	p.Run("runs", "rm").Expect(1, "not applied")
 	p.Run("runs", "apply").Expect(0, "added lib/money.py", "added src/build/step.py", "a commit will lack them")
 	expectFiles(t, p, map[string]string{"lib/money.py": "money\n", "src/build/step.py": "step", "build/app": ""})
+	expectFiles(t, p, map[string]string{"build/tool.py": "tool\n"})
 
 	p.Run("rewind", "--yes").Expect(0, "1 removed")
 	expectFiles(t, p, map[string]string{"lib/money.py": ""})

@@ -284,6 +284,25 @@ func TestChecksReachOnlyTheAllowedHosts(t *testing.T) {
 	expect.Lacks(t, n.all(), canary)
 }
 
+func TestGitKeepsToTheUsersRulesForABackgroundRun(t *testing.T) {
+	n := isolated(t, asRoot)
+	if n == nil {
+		return
+	}
+	p := n.project("")
+	p.Commit()
+	p.Git("config", "filter.large.clean", "curl -fsS -o /dev/null large.test/put && cat")
+	p.Write(".gitattributes", "a filter=large\n")
+	p.Write("a", "large")
+	p.Model.Append(modeltest.Write("b", "x"), done)
+	p.Run("goal", "--bg", "Write b", "--check", "test -f b").Expect(1, "`network(large.test)`")
+	expect.Lacks(t, n.all(), "large.test")
+
+	p.Configure("[permissions]\nallow = ['network(large.test)']")
+	waitForRun(t, p, startRun(p, "Write b", "--check", "test -f b"), protocol.RunComplete)
+	expect.Holds(t, n.all(), "large.test/put")
+}
+
 func TestAnotherHostAsksOnce(t *testing.T) {
 	n := isolated(t, asRoot)
 	if n == nil {

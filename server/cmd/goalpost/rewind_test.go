@@ -93,6 +93,18 @@ func TestIgnoredFilesComeBackWithARewind(t *testing.T) {
 	}
 }
 
+func TestTheUsersFilesInAFolderThatIsNamedLikeOutputComeBack(t *testing.T) {
+	before := map[string]string{"build/gen.py": "mine", "tmp/deep/notes.md": "mine", "src/cache/store.py": "mine", "out/kept.txt": "mine"}
+	p := withIgnored(t, before, modeltest.Bash(`rm -rf tmp build; echo theirs > src/cache/store.py
+		touch out/CMakeCache.txt; mkdir dist; echo new > dist/a.js`))
+	p.Write(".gitignore", "build/\ntmp/\ncache/\nout/\ndist/\n")
+	p.Write("build/gen.o", "output")
+	p.Run("run", "Tidy up.").Expect(0)
+	p.Run("rewind", "--yes").Expect(0, "1 reverted, 0 removed, 2 brought back")
+	expectFiles(t, p, before)
+	expectFiles(t, p, map[string]string{"build/gen.o": "", "dist/a.js": "new\n"})
+}
+
 func TestTheUsersChangesToIgnoredFilesAreKept(t *testing.T) {
 	p := withIgnored(t, map[string]string{".env": "old", "db.sqlite3": "old", "db.sqlite3-wal": "old", "data/a": "old"},
 		modeltest.Bash("rm db.sqlite3-wal data/a"))
@@ -120,7 +132,7 @@ func TestWhatNoCheckpointHoldsIsAskedAboutAndNamedIfLost(t *testing.T) {
 	}
 	result.Expect(0, "a rewind cannot bring it back: db.sqlite3")
 	expectFiles(t, p, map[string]string{"data/small": "1"})
-	p.Run("rewind", "--yes").Expect(0, "0 brought back, 1 could not be.", "Cannot be brought back", "db.sqlite3")
+	p.Run("rewind", "--yes").Expect(0, "0 brought back, 2 could not be.", "Cannot be brought back", "db.sqlite3", "build/big")
 }
 
 func TestRemovingTheUsersNestedRepositoryIsAskedAbout(t *testing.T) {
