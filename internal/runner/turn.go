@@ -60,6 +60,9 @@ func newTurn(j *job, mode worker.Mode, title string) *turn {
 	title = plaintext.Line(j.kit.shell.Secrets().RedactTyped(title), 80)
 	j.s.mu.Lock()
 	defer j.s.mu.Unlock()
+	for _, criterion := range j.s.criteria() {
+		j.kit.shell.Secrets().Learn(criterion.Check, j.s.goal.Objective) // a key in the objective is meant for the worker
+	}
 	return &turn{job: j, mode: mode, title: title, before: j.s.journal.Head()}
 }
 

@@ -94,18 +94,20 @@ func TestNoSecretLeavesHoweverItIsRead(t *testing.T) {
 		p.Run("run", "!echo got $GITHUB_TOKEN").Expect(0, "got [redacted]"))
 }
 
-func TestASecretThatACheckSpellsOutIsOnlyInTheGoalsOwnFile(t *testing.T) {
+func TestASecretThatACheckSpellsOutIsInNoRequestJournalOrReport(t *testing.T) {
 	p := sandboxed(t, modeltest.Text("Not yet."), modeltest.Write("done.txt", "x"), modeltest.Text("Done."))
 	p.Env = append(p.Env, "A_TOKEN="+canary(1), "GOALPOST_LOG=debug", "GOALPOST_JUDGE_MODEL=")
-	check := "echo " + canary(1) + " https://me:" + canary(2) + "@db.test API_TOKEN=" + canary(3) + "; " + doneCheck
-	runs := []e2e.Result{
-		p.Run("goal", "Write done.txt", "--json", "--check", check, "--max-iterations", "1").Expect(4),
-		p.Run("goal", "resume").Expect(0), p.Run("goal", "report").Expect(0),
+	const newKey = "https://me:New7Key4You2Use@db.test"
+	check := "echo " + canary(1) + " https://me:" + canary(2) + "@db.test API_TOKEN=" + canary(3) + " " + newKey + "; " + doneCheck
+	p.Run("goal", "Write done.txt for "+newKey, "--check", check, "--max-iterations", "1").Expect(4)
+	p.Run("goal", "resume").Expect(0)
+	report := p.Run("goal", "report").Expect(0)
+	expect.Holds(t, p.Model.WorkerRequests()[0].Text(), "Write done.txt for "+newKey)
+	folder := filepath.Join(p.Home, "goals", p.Goal().ID)
+	for _, name := range []string{"goal.json", "criteria.json", "baseline.json"} { // these must hold the check as it is run
+		expect.OK(t, os.Remove(filepath.Join(folder, name)))
 	}
-	own, err := filepath.Glob(filepath.Join(p.Home, "goals", "*", "goal.json"))
-	expect.OK(t, err)
-	expect.OK(t, os.Remove(own[0]))
-	noCanaryLeft(t, p, runs...)
+	noCanaryLeft(t, p, report)
 }
 
 func TestTheJudgeAndASummaryGetNoSecret(t *testing.T) {

@@ -46,7 +46,7 @@ var (
 	mixedNames = []string{
 		".envrc*", ".dev.vars", ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "pip.conf", "pip.ini", "uv.toml", "auth.toml",
 		"auth.json", "settings.xml", "gradle.properties", "local.properties", "nuget.config", "*.tfvars", "local.settings.json",
-		".secrets", ".mcp.json",
+		".secrets", ".mcp.json", "database.yml", "application*.properties", "application*.yml", "application*.yaml", "appsettings*.json",
 	}
 )
 

@@ -61,6 +61,15 @@ func (r *Redactor) RedactTyped(text string) string {
 	return r.view(text, r.known.find(text)).Text
 }
 
+// Learn makes known values of the secrets in a text that have a shape, except those that are also in shared.
+func (r *Redactor) Learn(text, shared string) {
+	for _, at := range shapesIn(text) {
+		if value := text[at.start:at.end]; !strings.Contains(shared, value) {
+			r.known.add("password", value)
+		}
+	}
+}
+
 // View returns text as it may be shown, with the way back.
 func (r *Redactor) View(text string) View {
 	if text != "" {

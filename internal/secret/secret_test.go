@@ -54,6 +54,8 @@ func TestValuesAreLearntFromFiles(t *testing.T) {
 		{".envrc", "export A=1 SERVICE_TOKEN=%s B=2\n"},
 		{".envrc", "export SERVICE_TOKEN='%s'\n"},
 		{"config/secrets.yml", "production:\n  secret_key_base: %s\n"},
+		{"config/database.yml", "production:\n  password: %s\n"},
+		{"src/main/resources/application-prod.properties", "spring.datasource.password=%s\n"},
 		{"config/master.key", "%s\n"},
 		{"credentials.json", `{"installed":{"client_id":"1","client_secret":"%s"}}`},
 		{"prod.tfvars", `db_password = "%s"`},

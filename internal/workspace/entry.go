@@ -139,11 +139,11 @@ func (e *entry) storeFolder(batch *objects.Batch) (err error) {
 
 // storeLeftOut stores the paths of all that is left out, as the names of a blob in a tree's format.
 // If there is nothing, the id is zero.
-func (f *folder) storeLeftOut(batch *objects.Batch) (objects.ID, error) {
-	if !f.partial {
+func storeLeftOut(batch *objects.Batch, leftOut []objects.Entry) (objects.ID, error) {
+	if len(leftOut) == 0 {
 		return objects.ID{}, nil
 	}
-	return batch.Put(objects.Blob, objects.EncodeTree(f.leftOut()))
+	return batch.Put(objects.Blob, objects.EncodeTree(leftOut))
 }
 
 func (f *folder) leftOut() []objects.Entry {

@@ -62,8 +62,9 @@ func (w *Workspace) reserve(ctx context.Context) (string, error) {
 	s := w.newScan(ctx, cache.id.IsZero())
 	defer s.batch.Abandon()
 	defer s.fail(nil)
-	top, fitting := &entry{state: held, sub: new(folder)}, fit(files)
+	top, fitting, doubtful := &entry{state: held, sub: new(folder)}, fit(files), map[string]bool{}
 	for _, file := range files {
+		doubtful[file.path] = file.doubtful
 		e := top.place(file.path)
 		switch known := cache.at(file.path); {
 		case !fitting[file.path]:
@@ -80,7 +81,9 @@ func (w *Workspace) reserve(ctx context.Context) (string, error) {
 		return "", err
 	}
 	seen.notes = top.sub.notes
-	if seen.leftOut, err = top.sub.storeLeftOut(s.batch); err != nil {
+	// Large output is in most projects, so it is named only by a rewind that misses it.
+	leftOut := slices.DeleteFunc(top.sub.leftOut(), func(e objects.Entry) bool { return doubtful[e.Name] })
+	if seen.leftOut, err = storeLeftOut(s.batch, leftOut); err != nil {
 		return "", err
 	}
 	if err := s.batch.Commit(); err != nil {

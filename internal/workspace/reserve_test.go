@@ -69,6 +69,9 @@ func TestADoubtfulFolderTakesNoRoomFromDataAndIsNeverAskedAbout(t *testing.T) {
 	_, unheld := p.surveyed()
 	p.equal("unheld", len(unheld), 0)
 	p.equal("held", p.files(p.reserved()), []string{"tmp/a"})
+	named, err := p.LeftOut(p.reserved())
+	p.must(err)
+	p.equal("named", len(named), 0)
 }
 
 func TestTheSmallestFilesGetTheRoom(t *testing.T) {

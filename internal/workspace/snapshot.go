@@ -69,7 +69,7 @@ func (w *Workspace) update(ctx context.Context, full bool) (written int64, err e
 	changed := top.id != tree || top.sub.notes != notes
 	seen := sighting{notes: top.sub.notes, worktree: w.opts.Worktree}
 	if changed {
-		if seen.leftOut, err = top.sub.storeLeftOut(s.batch); err != nil {
+		if seen.leftOut, err = storeLeftOut(s.batch, top.sub.leftOut()); err != nil {
 			return 0, err
 		}
 	}

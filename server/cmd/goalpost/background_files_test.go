@@ -28,7 +28,7 @@ func TestARunsNewIgnoredFilesAreItsWork(t *testing.T) {
 	expectFiles(t, p, map[string]string{"lib/money.py": "money\n", "src/build/step.py": "step", "build/app": ""})
 	expectFiles(t, p, map[string]string{"build/tool.py": "tool\n"})
 
-	p.Run("rewind", "--yes").Expect(0, "1 removed")
+	p.Run("rewind", "--yes").Expect(0, "3 removed")
 	expectFiles(t, p, map[string]string{"lib/money.py": ""})
 	waitForRun(t, p, id, protocol.RunComplete)
 	p.Run("runs", "apply").Expect(0, "added lib/money.py")
