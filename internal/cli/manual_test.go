@@ -38,11 +38,12 @@ func readPage(t *testing.T, path string) page {
 
 func manual(t *testing.T) []page {
 	paths, _ := filepath.Glob("../../docs/*.md")
-	if len(paths) == 0 {
+	nested, _ := filepath.Glob("../../docs/*/*.md")
+	if len(paths) == 0 || len(nested) == 0 {
 		t.Fatal("the manual has moved")
 	}
 	var pages []page
-	for _, path := range append(paths, "../../README.md") {
+	for _, path := range slices.Concat(paths, nested, []string{"../../README.md"}) {
 		pages = append(pages, readPage(t, path))
 	}
 	return pages

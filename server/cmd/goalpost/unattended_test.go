@@ -16,7 +16,7 @@ import (
 func TestTheDocumentedCIScriptReportsWhenCancelledAndWhenComplete(t *testing.T) {
 	p := broken(t, done.HeldAt("model"), mend, done)
 	p.Commit()
-	page, err := os.ReadFile("../../../docs/unattended.md")
+	page, err := os.ReadFile("../../../docs/guides/ci.md")
 	if err != nil {
 		t.Fatal(err)
 	}
