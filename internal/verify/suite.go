@@ -21,7 +21,9 @@ const maxNamed = 100
 func (p *pass) compareSuite(ctx context.Context, change *change) error {
 	first, err := p.v.Suite(p.req)
 	suite := lineup{old: first}
-	if err == nil && change.beyondProse() {
+	// Tests may read prose. With no goal there is no criterion and no review that would notice.
+	needed := change.beyondProse() || p.v.opts.TrialsOnly && len(change.Code) > 0
+	if err == nil && needed {
 		suite, err = p.lineUp(ctx, first)
 	}
 	if err != nil {
@@ -43,7 +45,7 @@ func (p *pass) compareSuite(ctx context.Context, change *change) error {
 		switch same := covered[command]; {
 		case same != "":
 			entry.Result = p.verdict[same].Result
-		case !change.beyondProse():
+		case !needed:
 			entry.Skipped = "only prose changed"
 			if len(change.Code) == 0 {
 				entry.Skipped = "nothing changed"
@@ -125,6 +127,13 @@ func (p *pass) compare(ctx context.Context, command string) (entry goal.ProjectC
 	}
 	if entry.Unknown == "" && len(fresh) == 0 {
 		entry.Unknown = now.blindSpot()
+		if entry.Unknown == "" && len(old) > 0 && len(named(now)) == 0 {
+			today, err := p.try(ctx, p.req.OldTree, command)
+			if err != nil {
+				return entry, err
+			}
+			entry.Unknown = swapped(today, now)
+		}
 	}
 	p.verdict[command] = now
 	entry.Command, entry.Result = command, now.Result
@@ -209,6 +218,42 @@ func (r *run) blindSpot() string {
 		return "does not run to its end, on the old code either"
 	case !r.ranTests() && r.Result.BuildErrors == 0:
 		return "fails on the old code too (" + r.how() + ") and names no tests, so a new failure would not show"
+	}
+	return ""
+}
+
+var (
+	complaint = lazy.Match(`(?i)fail|error|^\s*(not ok|\d+\) |[✗✘✕×●])`)
+	tally     = lazy.Match(`(?i)\b\d+ (passed|passing|failed|failing|errors?|failures?)\b|\b(failures|errors)[=:] ?\d`)
+	// incidental matches folders and numbers, which differ between two runs with the same failure.
+	incidental = lazy.Regexp(`/[^:"'()]*/|\b(0x\w+|\d[\d.]*(m?s)?)\b`)
+)
+
+// complaints returns the lines of a run's output that tell of one failure.
+func (r *run) complaints() []string {
+	lines := slices.DeleteFunc(strings.Split(r.Report.Output, "\n"), func(line string) bool { return !complaint(line) || tally(line) })
+	for _, failure := range r.Result.Failures {
+		lines = append(lines, failure.Path+": "+failure.Message)
+	}
+	return lines
+}
+
+// swapped says why failures that have no names may not be the old ones, or returns "". A count does
+// not tell: the work may have mended one and caused another.
+func swapped(before, now *run) string {
+	had := map[string]int{}
+	for _, line := range before.complaints() {
+		had[incidental().ReplaceAllString(line, "")]++
+	}
+	lines := now.complaints()
+	for _, line := range lines {
+		key := incidental().ReplaceAllString(line, "")
+		if had[key]--; had[key] < 0 {
+			return "fails on the old code too, but without saying " + quote(strings.TrimSpace(line)) + ", so this failure may be new"
+		}
+	}
+	if len(lines) < now.Result.FailedTests {
+		return "fails on the old code too and only counts its failures, so a new one would not show"
 	}
 	return ""
 }

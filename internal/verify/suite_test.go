@@ -70,6 +70,38 @@ func TestAnUnknownRunnerCountsByItsExitCode(t *testing.T) {
 	}, evidence.Unchecked)
 }
 
+func TestAMendedFailureDoesNotExcuseAnotherThatHasNoName(t *testing.T) {
+	t.Parallel()
+	const counts = "Ran 2 tests in 0.001s\n\nFAILED (failures=1)\n"
+	for name, c := range map[string]struct{ before, now, unchecked string }{
+		"another test":   {"FAIL: test_1\n" + counts, "FAIL: test_2\n" + counts, "without saying `FAIL: test_2`"},
+		"the same test":  {"FAIL: test_1 (3ms)\n" + counts, "FAIL: test_1 (12ms)\n" + counts, ""},
+		"only counts":    {counts, counts, "only counts its failures"},
+		"another error":  {"a.ts(1,1): error TS2304: No x.\n", "b.ts(1,1): error TS2304: No y.\n", "b.ts"},
+		"an error moved": {"a.ts(1,1): error TS2304: No x.\n", "a.ts(7,1): error TS2304: No x.\n", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, files{"said": c.before}, `echo "$(<said)"; exit 1`)
+			f.baseline()
+			f.write(files{"said": c.now, "code": ""})
+			got := strings.Join(f.check().Unchecked, "\n")
+			if !strings.Contains(got, c.unchecked) || c.unchecked == "" && got != "" {
+				t.Errorf("unchecked: %q, want %q", got, c.unchecked)
+			}
+		})
+	}
+}
+
+func TestWithNoGoalTheSuiteRunsForProseToo(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil, "test ! -f greeting.md")
+	f.opts.TrialsOnly = true
+	f.baseline()
+	f.write(files{"greeting.md": "words"})
+	f.expectProject([]string{"the check passed at baseline and now fails (exit code 1)"}, nil, nil)
+}
+
 func TestProjectChecksRunOnlyWhenTheyCouldDiffer(t *testing.T) {
 	t.Parallel()
 	suite := logged("suite", "true")
