@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"strings"
 
 	"goalpost/internal/brief"
 	"goalpost/internal/goal"
@@ -18,6 +20,9 @@ import (
 // Check judges the working tree against a commit, as a goal's work is judged, and changes no file.
 func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report protocol.CheckReport, err error) {
 	state := &goal.State{Proposal: goal.Start{Checks: params.Checks}.Proposal(), Approval: goal.ApprovalGiven}
+	if slices.ContainsFunc(params.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }) {
+		return report, protocol.Invalid("a check is empty: give a shell command that must exit 0")
+	}
 	if len(params.Checks) > 0 {
 		if err := verify.ValidateProposal(state.Proposal); err != nil {
 			return report, protocol.Invalid("%v", err)

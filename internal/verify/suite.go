@@ -223,7 +223,7 @@ func (r *run) blindSpot() string {
 }
 
 var (
-	complaint = lazy.Match(`(?i)fail|error|^\s*(not ok|\d+\) |[✗✘✕×●])`)
+	faultLine = lazy.Match(`(?i)fail|error|^\s*(not ok|\d+\) |[✗✘✕×●])`)
 	tally     = lazy.Match(`(?i)\b\d+ (passed|passing|failed|failing|errors?|failures?)\b|\b(failures|errors)[=:] ?\d`)
 	// incidental matches folders and numbers, which differ between two runs with the same failure.
 	incidental = lazy.Regexp(`/[^:"'()]*/|\b(0x\w+|\d[\d.]*(m?s)?)\b`)
@@ -231,7 +231,7 @@ var (
 
 // complaints returns the lines of a run's output that tell of one failure.
 func (r *run) complaints() []string {
-	lines := slices.DeleteFunc(strings.Split(r.Report.Output, "\n"), func(line string) bool { return !complaint(line) || tally(line) })
+	lines := slices.DeleteFunc(strings.Split(r.Report.Output, "\n"), func(line string) bool { return !faultLine(line) || tally(line) })
 	for _, failure := range r.Result.Failures {
 		lines = append(lines, failure.Path+": "+failure.Message)
 	}
