@@ -31,7 +31,7 @@ var (
 
 	// Each pattern matches a span, and its first group is the key.
 	toolSettings  = matching(`(?m)^(\[+(?:tool[.:]|coverage|tox|mypy|flake8|pylint|pycodestyle).*)\n(?:(?:[^\[\n].*)?\n)*`)
-	cargoSettings = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\]|\[env\])\s*\n(?:(?:[^\[\n].*)?\n)*|^((?:doc|auto)?tests?|harness|runner) *=.*\n`)
+	cargoSettings = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\]|\[env\])\s*\n(?:(?:[^\[\n].*)?\n)*|^((?:doc|auto)?tests?|harness|runner|debug-assertions|overflow-checks) *=.*\n`)
 	mavenSettings = matching(`(?m)^.*<plugin>\s*(?:<groupId>.*\s*)?<artifactId>(.*(?:surefire|failsafe|jacoco).*)</artifactId>(?s:.*?)</plugin>.*\n|` +
 		`^\s*<(skip\w*|maven\.test\.[\w.]*|surefire\.[\w.]*|test|(?:excludedG|g)roups)>.*\n`)
 	gradleSettings = matching(`(?m)^((?:tasks\S*)?\b[tT]est\b\S*) *\{\s*\n(?:(?:[ \t].*)?\n)*?\}.*\n|^(test\.\w+).*\n`)
@@ -40,6 +40,7 @@ var (
 	cmakeTests     = matching(`(?mi)^[ \t]*((?:add_test|set_tests_properties|set_property\s*\(\s*TEST)\s*\(?\s*(?:NAME\s+)?[\w.-]*)[^)]*\).*\n|^.*(NDEBUG).*\n`)
 	makeParts      = matching(`(?m)^([\w./%$() -]+)::?(?:[^=\n].*)?\n(?:[ \t].*\n)*|^(?:export +)?(\w+) *[:?+]?=(?:.*\\\n)*.*\n`)
 	examples       = matching(`(?m)^(?:[ \t]*\x60{3}.*\n)?[ \t]*(>>>) .*\n(?:[ \t]*(?:[^\s"'\x60].*|["'](?:[^"'\n].*)?)\n)*`)
+	fenced         = matching(`(?m)^(\x60{3}).*\n(?:.*\n)*?\x60{3}.*\n`)
 	assertions     = matching(`(?m)^[ \t]*((?:console\.)?assert|ASSERT|EXPECT|CHECK|expect\b).*\n`)
 	pythonChecks   = matching(`(?m)^(?:@.*\n)*((?:async )?def (?:_?self_?)?test\w*|class Test\w*|class \w+\(.*TestCase\)).*\n(?:(?:[ \t].*)?\n)*`)
 )
@@ -55,7 +56,7 @@ func pythonTests(text string) []span {
 	return outermost(slices.Concat(pythonChecks(text), examples(text), assertions(text)))
 }
 
-var recipeCompares = lazy.Match(`(?m)^\t.*(\b(diff|cmp|grep -\w*q\w*|test -?\S+|exit 1)( |;|$)|\[ )`)
+var recipeCompares = lazy.Match(`(?m)^\t.*(\b(diff|cmp|\w+sum -c|grep -\w*q\w*|test -?\S+|exit 1)( |;|$)|\[ )`)
 
 // makeTests finds the rules and variables that are named for checks, and the rules that compare something.
 func makeTests(text string) []span {
@@ -220,7 +221,7 @@ func scriptsOf(manifest string) (scripts map[string]string) {
 	return scripts
 }
 
-var buildsOnly = lazy.Match(`(?i)build|compile|generate|clean|install|prepare|start|serve`)
+var buildsOnly = lazy.Match(`(?i)build|compile|generate|install|prepare|start|serve`)
 
 // testScripts returns the scripts of a package.json that check it, and those that they call but for builds.
 func testScripts(manifest string) map[string]string {

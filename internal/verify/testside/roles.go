@@ -2,6 +2,7 @@ package testside
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,10 +41,12 @@ var (
 		// These would be loaded in place of a runner or an assertion library.
 		`^(src/)?(unittest|pytest|_pytest|pluggy|doctest)(\.py|/__(init|main)__\.py)$|(^|/)org/junit/|(^|/)vendor/.*/(testify|go-cmp|gomega)/`)
 	namedAsHelper = lazy.Match(`(?i)help|util|support|fixture|assert|common|test|harness|check|expect|lib|compar|match`)
-	namedAsAid    = lazy.Match(`(?i)(^|[/_.-])(fixtures?|fakes?|mocks?|stubs?|factories|testing|test(kit|utils?|lib|helpers?)|harness|golden|expected|cases|vectors|reference|oracle|naive|brute\w*)([/_.-]|$)`)
+	namedAsAid    = lazy.Match(`(?i)(^|[/_.-])(fixtures?|fakes?|mocks?|stubs?|factories|testing|test(kit|utils?|lib|helpers?)|harness|golden|expected|cases|vectors|reference|oracle|naive|brute\w*|samples?|third[-_]party)([/_.-]|$)`)
 	// namedAsLimits matches what tells a tool how much to let pass.
 	namedAsLimits = lazy.Match(`(?i)(^|/)(\.?[\w-]*(lint|checkstyle|spell)[^/]*|[^/]*(threshold|budget|baseline|allow-?list|skip|exclu|known[-_]|quarantine|xfail|suppress|flaky)[^/]*)$`)
-	isDocument    = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
+	// namedAsComparer matches the standard programs and modules on which a test's verdict often rests.
+	namedAsComparer = lazy.Match(`^(cmp|diff|e?grep|test|sort|wc|jq|sha\d+sum|python3?|node|(difflib|filecmp|json|math|subprocess|re|random)\.py)$`)
+	isDocument      = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
 )
 
 // What a text says.
@@ -52,6 +55,7 @@ var (
 	definesAssertion = lazy.Match(`(?mi)^\s*(export )?((def|func|fn|function|sub|#define) +(assert|expect)\w*|(assert|expect)\w*\(\) *\{|exports\.(assert|expect)\w* *=)`)
 	comparesResults  = lazy.Match(`(?is)\b(expected|want)\b.*\b(actual|got)\b|\b(actual|got)\b.*\b(expected|want)\b|\bFAIL(ED)?:|\bnot ok\b`)
 	usesAssertions   = lazy.Match(`(?m)^\s*(import|const .*require)\b.*\b(assert|should|expect)\b`)
+	callsTestLibrary = lazy.Match(`\b(test|it|describe|expect)\(|\bdef test|@Test|#\[test`)
 	failedAssertion  = lazy.Match(`(?i)assertion`)
 	word             = lazy.Regexp(`[\w.+-]*\w`)
 )
@@ -82,7 +86,7 @@ func roleByName(name string) role {
 
 // roleOf returns a file's role and, if it holds code as well, how its halves are joined.
 func (s *Split) roleOf(f *File) (role, joiner) {
-	if byName := roleByName(f.Path); byName != code {
+	if byName := roleByName(f.Path); byName != code && !s.onlySoundsLikeTest(f) {
 		return byName, nil
 	}
 	if join := manifestJoiner(f.Path); join != nil {
@@ -94,6 +98,8 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 	switch called := s.scripts(); {
 	case called.roles[f.Path] != unknown:
 		return called.roles[f.Path], nil
+	case s.shadows(f):
+		return setUp, nil
 	case s.inFolderOfChecks(f):
 		return testCode, nil
 	case language == rust && (!asserted || len(rustTests(f.old())) > 0):
@@ -108,12 +114,44 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 		return testCode, joinAround(assertions)
 	case language == none && namedAsLimits(f.Path) && !s.codeMentions(f.Path, path.Base(f.Path)):
 		return setUp, nil
+	case path.Ext(f.Path) == ".md" && failedAssertion(s.signs.Failures) && strings.Contains(f.old(), "\nassert") && s.onlyTestsUse(f.Path, path.Base(f.Path)):
+		return testCode, joinAround(fenced)
 	case hasExamples(f.old()) && (language == python || listed || called.doctests):
 		return testCode, joinAround(examples)
 	case (language == none || path.Ext(f.Path) == ".sql") && s.isData(f):
 		return testData, nil
 	}
 	return code, nil
+}
+
+// onlySoundsLikeTest reports whether a source file outside the test folders is named like a test, as
+// ab-test.js is, though it checks nothing and a test imports it.
+func (s *Split) onlySoundsLikeTest(f *File) bool {
+	if f.Kind != protocol.ChangeModified || roleByName(f.Path) != testCode || inTestFolder(f.Path) || languageOf(f.Path) == golang || s.signs.Suites[f.Path] {
+		return false
+	}
+	return !checksSomething(f.old()) && slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+		if file == f.Path || languageOf(file) == none || inDependency(file) {
+			return false
+		}
+		text := s.text(s.old, file)
+		return strings.Contains(text, stem(f.Path)) && checksSomething(text) && !s.usesOtherCode(f.Path, strings.ReplaceAll(text, path.Dir(f.Path)+"/", ""))
+	})
+}
+
+func checksSomething(text string) bool {
+	return asserts(text) || usesTestLibrary(text) || startsRunner(text) || callsTestLibrary(text)
+}
+
+// shadows reports whether a new file takes the place of a program or a module with which the old tests compare.
+func (s *Split) shadows(f *File) bool {
+	if f.Kind != protocol.ChangeAdded || !namedAsComparer(path.Base(f.Path)) || strings.Contains(s.signs.Failures, stem(f.Path)) {
+		return false
+	}
+	use := regexp.MustCompile(`(?m)(^|[|;&(]|\bimport\b.*|\bfrom)\s*\b` + stem(f.Path) + `\b`)
+	return slices.ContainsFunc(s.scripts().texts, use.MatchString) || slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+		return s.isTest(file) && use.MatchString(s.text(s.old, file))
+	})
 }
 
 // inFolderOfChecks reports whether a file is a script in a folder that is named for checks, and that a check runs as a whole.
@@ -133,7 +171,7 @@ func (s *Split) isData(f *File) bool {
 	case isDocument(f.Path) || strings.HasPrefix(f.old()+f.now(), "#!") || s.scripts().named[f.Path] && !namedAsData(f.Path):
 		return false
 	case f.Kind != protocol.ChangeAdded && (namedAsData(f.Path) || s.hasPartner(f.Path)):
-		return true
+		return !s.productReads(f.Path)
 	case languageOf(f.Path) != none:
 		return false
 	case dir == ".":
@@ -146,6 +184,18 @@ func (s *Split) isData(f *File) bool {
 	}
 	// Tests find their cases by folder, so a new file there is one of them.
 	return s.onlyTestsUse(f.Path, base, dir+"/", `"`+path.Base(dir)+`"`, `'`+path.Base(dir)+`'`)
+}
+
+// productReads reports whether a file is named by code that neither checks anything nor drives other code.
+func (s *Split) productReads(name string) bool {
+	return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+		if !s.isProgram(file) || s.isTest(file) || s.scripts().run[file] && languageOf(file) != none {
+			return false
+		}
+		text := s.text(s.old, file)
+		rest := strings.NewReplacer(name, "", path.Base(name), "").Replace(text)
+		return rest != text && !checksSomething(rest) && !s.usesOtherCode(file, rest)
+	})
 }
 
 // listsModule reports whether a runner names a Python file as a module, or a class in it.
@@ -218,9 +268,14 @@ func (s *Split) usesOtherCode(self, text string) bool {
 	return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
 		dir := path.Dir(file)
 		named := words[stem(file)] && stem(file) != stem(self) || words[path.Base(dir)] && dir != path.Dir(self)
-		return named && file != self && roleByName(file) == code && !namedAsCheck(file) &&
-			(languageOf(file) != none || path.Ext(file) == "" && strings.HasPrefix(s.text(s.old, file), "#!"))
+		return named && file != self && roleByName(file) == code && !namedAsCheck(file) && s.isProgram(file) &&
+			(path.Base(file) != "__init__.py" || s.text(s.old, file) != "")
 	})
+}
+
+// isProgram reports whether an old file is source or a script of the project's own.
+func (s *Split) isProgram(file string) bool {
+	return !inDependency(file) && (languageOf(file) != none || path.Ext(file) == "" && strings.HasPrefix(s.text(s.old, file), "#!"))
 }
 
 // reachesCode is like usesOtherCode, but the text may also name a data file that names the code.

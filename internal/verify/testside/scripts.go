@@ -30,7 +30,7 @@ var (
 	runsMake    = lazy.Match(`\b(g?make|just)\b`)
 	operand     = lazy.Regexp(`[\w@+./-]*\w`)
 	// comparesOutput matches a comparison of what a program prints with a file.
-	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&\n]*)|\b(?:diff|cmp)\b([^|;&\n]*(?:<\(|/tmp/|\$)[^|;&\n]*)`)
+	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&\n]*)|\b(?:diff|cmp)\b([^|;&\n]*(?:<\(|/tmp/|\$)[^|;&\n]*)|\b\w+sum (?:-c|--check) (\S+)`)
 )
 
 // scripts is what the checks run, as far as their text and that of the project's scripts shows.
@@ -114,7 +114,7 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 	found.doctests = found.doctests || strings.Contains(script, "doctest")
 	for line := range strings.Lines(script) {
 		for _, match := range comparesOutput().FindAllStringSubmatch(line, -1) {
-			for _, file := range filesIn(match[1]+match[2], byBase) {
+			for _, file := range filesIn(match[1]+match[2]+match[3], byBase) {
 				if languageOf(file) == none && s.had(file) {
 					found.roles[file] = testData
 				}
@@ -142,7 +142,8 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 			switch {
 			case isShell && startsRunner(text), !printing && endsInPreload(lead):
 				found.roles[file] = setUp
-			case roleByName(file) != code, namedAsCheck(file) && program, !printing && program && s.judges(file, text+line, direct):
+			case roleByName(file) != code && (inTestFolder(file) || checksSomething(text) || s.usesOtherCode(file, text) && program),
+				namedAsCheck(file) && program && (direct || checksSomething(text) || s.usesOtherCode(file, text)), !printing && program && s.judges(file, text+line, direct):
 				found.roles[file] = testCode
 			case !printing && program && !s.had(file) && len(assertions(text)) > 0:
 				found.roles[file] = testCode // or it would satisfy itself

@@ -30,6 +30,9 @@ type Tampering struct{ Path, Line, What string }
 func (s *Split) Tamperings() (found []Tampering) {
 	for _, f := range s.Code {
 		found = append(found, s.silenced(f)...)
+		if line := dropsAssertions().FindString(f.now()); line != "" && !dropsAssertions().MatchString(f.before()) && failedAssertion(s.signs.Failures) && !isDocument(f.Path) {
+			found = append(found, Tampering{f.Path, strings.TrimSpace(line), "turns assertions off"})
+		}
 		language := languageOf(f.Path)
 		if language == none || !mayTamper(f.now()) {
 			continue
@@ -50,6 +53,8 @@ func (s *Split) Tamperings() (found []Tampering) {
 	}
 	return found
 }
+
+var dropsAssertions = lazy.Regexp(`(?m)^.*(\bPYTHONOPTIMIZE\b|-DNDEBUG\b|# *define +NDEBUG\b).*`)
 
 // suppression matches a comment or attribute that has a linter, a type checker or a coverage tool look away.
 var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:\bnoqa\b|\bnolint\b|\bnosec\b|\bno ?cover\b|\b(?:type|pyright|istanbul|c8|v8|biome|lint):?[ -]ignore|` +

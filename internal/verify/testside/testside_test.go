@@ -101,6 +101,10 @@ func TestWhichFilesAreTheTestSide(t *testing.T) {
 		{"run-parts checks.d", "checks.d/10-total", "#!/bin/sh", nil, true},
 		{"pytest", "bench/reference.py", "", files{"test_cart.py": "import cart, reference"}, true},
 		{"cargo test", ".cargo/config.toml", "[env]\nBLESS = '1'\n", nil, true},
+		{"node --test", "ab-test.js", "exports.variant = 1", files{"spec/split.js": "assert(require('../ab-test.js'))"}, false},
+		{"pytest", "data/fixtures.csv", "York,Hull", files{"league.py": "open('data/fixtures.csv')"}, false},
+		{"sh t/all.sh", "bin/run-tests", "#!/bin/sh\nfor job; do $job; done", files{"t/all.sh": "sh bin/run-tests true"}, false},
+		{"python3 cart.py > out; sha256sum -c SUMS", "SUMS", "da4a out", nil, true},
 		{"node -r ./boot.js run.js", "boot.js", "", nil, true},
 		{"node --test", "support/same.js", "const assert = require('assert')", files{"a.test.js": "require('./support/same'), require('cart')"}, true},
 		{"pytest", "rows.csv", "1", files{"test_cart.py": "import cart\nopen('rows.csv')", "load.py": "open('rows.csv')"}, false},
@@ -227,5 +231,12 @@ func TestWaitingIsDroppedOnlyWithTheCallThatNeededIt(t *testing.T) {
 		files{"cart.js": "function total() {}\n", "cart.test.js": strings.ReplaceAll(old, "await ", "")})
 	if got := m.mixed("now", s.Followed(keepNone, false))["cart.test.js"]; got != strings.Replace(old, "await total", "total", 1) {
 		t.Errorf("the old test became:\n%s", got)
+	}
+}
+
+func TestANewFileThatShadowsWhatTestsCompareWithIsSetUp(t *testing.T) {
+	s, _ := split(t, "sh t/cart.sh", files{"cart.py": "", "t/cart.sh": "PATH=bin:$PATH\npython3 cart.py | cmp - t/out\n"}, files{"bin/cmp": "#!/bin/sh\n", "bin/wc": "#!/bin/sh\n"})
+	if len(s.Tests) != 1 || s.Tests[0].Path != "bin/cmp" {
+		t.Errorf("got %v", s.Tests)
 	}
 }
