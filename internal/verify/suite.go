@@ -21,8 +21,8 @@ const maxNamed = 100
 func (p *pass) compareSuite(ctx context.Context, change *change) error {
 	first, err := p.v.Suite(p.req)
 	suite := lineup{old: first}
-	// Tests may read prose. With no goal there is no criterion and no review that would notice.
-	needed := change.beyondProse() || p.v.opts.TrialsOnly && len(change.Code) > 0
+	// Prose counts too: tests may read it.
+	needed := len(change.Code)+len(change.Tests) > 0
 	if err == nil && needed {
 		suite, err = p.lineUp(ctx, first)
 	}
@@ -46,10 +46,7 @@ func (p *pass) compareSuite(ctx context.Context, change *change) error {
 		case same != "":
 			entry.Result = p.verdict[same].Result
 		case !needed:
-			entry.Skipped = "only prose changed"
-			if len(change.Code) == 0 {
-				entry.Skipped = "nothing changed"
-			}
+			entry.Skipped = "nothing changed"
 		default:
 			p.doing("Running the suite (%d of %d): %s", i+1, len(commands), command)
 			if entry, err = p.runMember(ctx, change, suite, command); err != nil {

@@ -93,10 +93,9 @@ func TestAMendedFailureDoesNotExcuseAnotherThatHasNoName(t *testing.T) {
 	}
 }
 
-func TestWithNoGoalTheSuiteRunsForProseToo(t *testing.T) {
+func TestTheSuiteRunsForProseToo(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil, "test ! -f greeting.md")
-	f.opts.TrialsOnly = true
 	f.baseline()
 	f.write(files{"greeting.md": "words"})
 	f.expectProject([]string{"the check passed at baseline and now fails (exit code 1)"}, nil, nil)
@@ -108,8 +107,7 @@ func TestProjectChecksRunOnlyWhenTheyCouldDiffer(t *testing.T) {
 	f := newFixture(t, nil, suite)
 	f.baseline("true")
 	f.ran()
-	f.write(files{"README.md": "words"})
-	f.equal("only prose changed", f.check().Project[0].Skipped)
+	f.equal("nothing changed", f.check().Project[0].Skipped)
 	f.equal("", f.ran())
 
 	f.write(files{"code": ""})
