@@ -164,7 +164,7 @@ func (c *change) blame(f finding) (best *testside.File) {
 	bestScore := 0
 	for _, file := range c.Tests {
 		score := 1
-		if f.wordIn(file) != "" {
+		if f.wordIn(file) != "" || f.test.Name == "" && strings.Contains(f.message, path.Base(file.Path)) {
 			score += 8
 		}
 		if base, _, _ := strings.Cut(path.Base(file.Path), "."); slices.Contains(suite, base) {

@@ -33,7 +33,11 @@ func (f finding) difference(file *testside.File) string {
 		had, has = file.EditAfter(f.wordIn(file))
 	}
 	text := "fails on the new code"
-	switch was, now := values(f.message, removed, added); {
+	was, now := values(f.message, removed, added)
+	if f.test.Name == "" && f.test.Suite != "" {
+		text, was = "no longer builds or loads in its old form", ""
+	}
+	switch {
 	case was != "" && was != now:
 		was, now = aroundDifference(was, now)
 		text = "was " + was + ", is now " + now

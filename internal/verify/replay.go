@@ -124,8 +124,7 @@ func (p *pass) holds(ctx context.Context, tree, command string) (r *run, found [
 	awaited := !before.ranTests() && !r.ranTests() && (r.NoTests || unwritten(r.Report.Output))
 	for _, suite := range r.Report.Broken {
 		if !slices.Contains(verdict.Report.Broken, suite) && !awaited {
-			found = append(found, finding{kind: protocol.TestExpectsOld, command: command, test: testrun.Test{Suite: suite},
-				what: "no longer builds or loads in its old form", message: r.messageOf(suite)})
+			found = append(found, finding{kind: protocol.TestExpectsOld, command: command, test: testrun.Test{Suite: suite}, message: r.messageOf(suite)})
 		}
 	}
 	whole, _ := failures(verdict, r)

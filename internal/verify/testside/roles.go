@@ -51,11 +51,11 @@ var (
 
 // What a text says.
 var (
-	usesTestLibrary  = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|Test::\w+)\b|^(import)?\s*"testing"$`)
+	usesTestLibrary  = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|Test::\w+)\b|^(import)?\s*"testing"$|\bt\.(Errorf|Fatalf)\(`)
 	definesAssertion = lazy.Match(`(?mi)^\s*(export )?((def|func|fn|function|sub|#define) +(assert|expect)\w*|(assert|expect)\w*\(\) *\{|exports\.(assert|expect)\w* *=)`)
 	comparesResults  = lazy.Match(`(?is)\b(expected|want)\b.*\b(actual|got)\b|\b(actual|got)\b.*\b(expected|want)\b|\bFAIL(ED)?:|\bnot ok\b`)
 	usesAssertions   = lazy.Match(`(?m)^\s*(import|const .*require)\b.*\b(assert|should|expect)\b`)
-	callsTestLibrary = lazy.Match(`\b(test|it|describe|expect)\(|\bdef test|@Test|#\[test`)
+	callsTestLibrary = lazy.Match(`\b(test|it|describe|expect)\(|\bdef test|@[Tt]est|#\[test|\bScenario\b`)
 	failedAssertion  = lazy.Match(`(?i)assertion`)
 	word             = lazy.Regexp(`[\w.+-]*\w`)
 )
@@ -149,7 +149,7 @@ func (s *Split) shadows(f *File) bool {
 		return false
 	}
 	use := regexp.MustCompile(`(?m)(^|[|;&(]|\bimport\b.*|\bfrom)\s*\b` + stem(f.Path) + `\b`)
-	return slices.ContainsFunc(s.scripts().texts, use.MatchString) || slices.ContainsFunc(s.oldFiles(), func(file string) bool {
+	return slices.ContainsFunc(s.scripts().followed, use.MatchString) || slices.ContainsFunc(s.oldFiles(), func(file string) bool {
 		return s.isTest(file) && use.MatchString(s.text(s.old, file))
 	})
 }
@@ -157,7 +157,7 @@ func (s *Split) shadows(f *File) bool {
 // inFolderOfChecks reports whether a file is a script in a folder that is named for checks, and that a check runs as a whole.
 func (s *Split) inFolderOfChecks(f *File) bool {
 	dir := path.Dir(f.Path)
-	return namedAsCheck(dir) && strings.HasPrefix(f.old(), "#!") && slices.ContainsFunc(slices.Concat(s.signs.Checks, s.scripts().texts), func(text string) bool {
+	return namedAsCheck(dir) && strings.HasPrefix(f.old(), "#!") && slices.ContainsFunc(s.scripts().followed, func(text string) bool {
 		return strings.Contains(text, dir) && !onlyReads(text)
 	})
 }
@@ -249,7 +249,7 @@ func (s *Split) isTest(file string) bool {
 
 func (s *Split) codeMentions(self string, names ...string) bool {
 	return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
-		return file != self && languageOf(file) != none && !inDependency(file) && !s.isTest(file) && mentions(s.text(s.old, file), names)
+		return file != self && s.isProgram(file) && !s.isTest(file) && mentions(s.text(s.old, file), names)
 	})
 }
 

@@ -44,7 +44,9 @@ type scripts struct {
 	// builds has the build files through which a check runs tests.
 	builds map[string]bool
 	// texts are those of the recipes and scripts that check.
-	texts    []string
+	texts []string
+	// followed are the checks, and all shell text that they lead to.
+	followed []string
 	doctests bool
 }
 
@@ -69,6 +71,7 @@ func (s *Split) findScripts() *scripts {
 	seen := map[string]bool{}
 	for depth := 0; depth < maxScriptDepth && len(texts) > 0; depth++ {
 		var next []string
+		found.followed = append(found.followed, texts...)
 		for _, text := range texts {
 			if !seen[text] {
 				seen[text] = true
