@@ -39,7 +39,7 @@ func relocate(t *testing.T, from, to, old, present string) {
 		switch {
 		case err != nil:
 			return err
-		case slices.Contains([]string{".git", "worktrees", "caches", "hooks", "tmp", "run"}, entry.Name()) && entry.IsDir():
+		case slices.Contains([]string{".git", "worktrees", "caches", "trials", "hooks", "tmp", "run"}, entry.Name()) && entry.IsDir():
 			return fs.SkipDir
 		case entry.IsDir() || strings.HasSuffix(path, "lock") || strings.HasSuffix(path, ".log") || path == "user/.goalpost/config.toml":
 			return nil
