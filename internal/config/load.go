@@ -166,3 +166,10 @@ func valueFor(goType string) string {
 	}
 	return "a table of further settings"
 }
+
+// SameSuite reports whether two texts of a settings file agree on the section [verify].
+func SameSuite(a, b []byte) bool {
+	var x, y struct{ Verify Verify }
+	errX, errY := toml.Unmarshal([]byte(plaintext.Decode(a)), &x), toml.Unmarshal([]byte(plaintext.Decode(b)), &y)
+	return errX == nil && errY == nil && reflect.DeepEqual(x, y)
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"goalpost/internal/brief"
+	"goalpost/internal/config"
 	"goalpost/internal/goal"
 	"goalpost/internal/permit"
 	"goalpost/internal/shell"
@@ -59,6 +60,12 @@ func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report p
 	}
 	if state.Evidence, err = verifier.Check(ctx, req); err != nil {
 		return report, err
+	}
+	// A change must not choose the suite that judges it. A file that is absent reads as empty.
+	const settings = ".goalpost/config.toml"
+	was, _ := k.tree.ReadFile(baseTree, settings)
+	if is, _ := k.tree.ReadFile(state.Evidence.Tree, settings); !config.SameSuite(was, is) {
+		state.Evidence.Unchecked = append(state.Evidence.Unchecked, "The change edits [verify] in "+settings+", so the suite did not run as the base has it.")
 	}
 	report = brief.CheckReport(base, state)
 	report.Markdown = k.shell.Redact(report.Markdown)

@@ -300,6 +300,13 @@ func TestCheckGivesAChangedExpectationsOldAndNewValue(t *testing.T) {
 	p.Run("check").Expect(1, "# The old tests do not hold", "1 existing test expects the old behaviour", "adds the tax", "was 5, is now 7")
 }
 
+func TestAChangeCannotChooseTheSuiteThatChecksIt(t *testing.T) {
+	p := branched(t)
+	p.Write("tax.js", taxOf(7))
+	p.Write(".goalpost/config.toml", "[verify]\nchecks = ['true']\n")
+	p.Run("check").Expect(1, "# Not everything could be checked", ".goalpost/config.toml")
+}
+
 func TestCheckFailsWithItsOwnCheck(t *testing.T) {
 	branched(t).Run("check", "--check", "echo untidy; false").Expect(1, "# A check fails", "untidy")
 }
