@@ -219,7 +219,7 @@ func (g stage) testDiff(evidence goal.Evidence) (string, error) {
 	if len(paths) == 0 {
 		return "", nil
 	}
-	patch, err := g.kit.tree.Patch(g.state.OldTree(), evidence.Tree, paths, 16<<10)
+	patch, err := g.kit.tree.Patch(g.state.OldTree(), evidence.Tree, paths, 3, 16<<10)
 	return g.kit.shell.Redact(gitHeaders().ReplaceAllString(patch, "")), err
 }
 

@@ -79,7 +79,11 @@ func (k *kit) diff(ctx context.Context, from, to string) (string, error) {
 			unshown = append(unshown, change.Path+" "+string(change.Kind))
 			continue
 		}
-		patch, err := k.tree.Patch(from, to, []string{change.Path}, share)
+		// With room to spare it gets enough of the code around the change to write a probe.
+		patch, err := k.tree.Patch(from, to, []string{change.Path}, 40, share)
+		if len(patch) > min(share/2, 6000) {
+			patch, err = k.tree.Patch(from, to, []string{change.Path}, 3, share)
+		}
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return "", err
 		}

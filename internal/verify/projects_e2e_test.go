@@ -148,7 +148,11 @@ func TestRealProjects(t *testing.T) {
 				t.Errorf("at baseline: %+v\nnow: %+v", before, now)
 			}
 			var stored baselines
-			if err := store.ReadJSON(filepath.Join(goal.Dir, baselineFile), &stored); err != nil || !slices.Equal(stored.Project, []string{project.detected}) {
+			want := []string{project.detected}
+			if project.detected == "npm test" {
+				want = []string{"npm run test:unit", "npm run test:typescript"} // its script would stop at the first failure
+			}
+			if err := store.ReadJSON(filepath.Join(goal.Dir, baselineFile), &stored); err != nil || !slices.Equal(stored.Project, want) {
 				t.Errorf("detected %q (%v)", stored.Project, err)
 			}
 		})

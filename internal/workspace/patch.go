@@ -24,8 +24,8 @@ const (
 )
 
 // Patch returns the unified diff between two trees, for the given files or, if paths is nil, all.
-// If maxBytes is positive, a longer diff is cut to it, and its last line says so.
-func (w *Workspace) Patch(from, to string, paths []string, maxBytes int) (string, error) {
+// Each change has context lines around it. If maxBytes is positive, a longer diff is cut to it, and its last line says so.
+func (w *Workspace) Patch(from, to string, paths []string, context, maxBytes int) (string, error) {
 	ids, release, err := w.open(from, to)
 	if err != nil {
 		return "", err
@@ -41,7 +41,7 @@ func (w *Workspace) Patch(from, to string, paths []string, maxBytes int) (string
 	}
 	var out strings.Builder
 	for i, c := range changes {
-		if err := w.writePatch(&out, c); err != nil {
+		if err := w.writePatch(&out, c, context); err != nil {
 			return "", err
 		}
 		if maxBytes > 0 && out.Len() > maxBytes {
@@ -53,7 +53,7 @@ func (w *Workspace) Patch(from, to string, paths []string, maxBytes int) (string
 	return out.String(), nil
 }
 
-func (w *Workspace) writePatch(out *strings.Builder, c change) error {
+func (w *Workspace) writePatch(out *strings.Builder, c change, context int) error {
 	if strings.ContainsFunc(c.path, func(r rune) bool { return r < ' ' }) {
 		c.path = strconv.Quote(c.path) // a name must not pass for lines of the diff
 	}
@@ -79,7 +79,7 @@ func (w *Workspace) writePatch(out *strings.Builder, c change) error {
 			patch.chunks = append(patch.chunks, chunk{d})
 		}
 	}
-	return diff.NewUnifiedEncoder(out, diff.DefaultContextLines).Encode(patch)
+	return diff.NewUnifiedEncoder(out, context).Encode(patch)
 }
 
 // filePatch, patchFile and chunk present one change to go-git's encoder.

@@ -60,14 +60,14 @@ func TestDiffPatchAndReadFile(t *testing.T) {
 		{Path: "a", Kind: "added"}, {Path: "a.txt", Kind: "modified"}, {Path: "a/gone", Kind: "deleted"},
 		{Path: "binary", Kind: "modified"}, {Path: "huge", Kind: "modified"},
 	})
-	patch, err := p.Patch(from, to, []string{"a.txt", "a/gone"}, 0)
+	patch, err := p.Patch(from, to, []string{"a.txt", "a/gone"}, 3, 0)
 	p.must(err)
 	p.write(files{"../patch": patch})
 	p.equal("what git makes of the patch", p.sh("cd ../copy; git apply ../patch; test ! -e a/gone; cat a.txt"), "1\ntwo\n3")
-	if all, _ := p.Patch(from, to, nil, 0); !strings.Contains(all, "Binary files") || !strings.Contains(all, "too large") {
+	if all, _ := p.Patch(from, to, nil, 3, 0); !strings.Contains(all, "Binary files") || !strings.Contains(all, "too large") {
 		t.Error(all)
 	}
-	if cut, _ := p.Patch(from, to, nil, 200); len(cut) > 200 || !strings.HasSuffix(cut, "\n[diff cut in file 2 of 5]\n") {
+	if cut, _ := p.Patch(from, to, nil, 3, 200); len(cut) > 200 || !strings.HasSuffix(cut, "\n[diff cut in file 2 of 5]\n") {
 		t.Error(cut)
 	}
 	for _, path := range []string{"missing", "a", "same/below", "huge", "", "../patch"} {

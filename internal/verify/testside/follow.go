@@ -265,7 +265,8 @@ func (f follower) followsAlone(from, dropped, to, gained int) bool {
 	}
 	concerns := false
 	for at := from; at < from+dropped; at++ {
-		if concerns = concerns || f.old.free[at]; !f.mayDrop(at) {
+		// Later lines, which may not be followed, need the file's own names.
+		if concerns = concerns || f.old.free[at]; !f.mayDrop(at) || f.old.own[f.old.tokens[at].text] && !f.now.words[f.old.tokens[at].text] {
 			return false
 		}
 	}

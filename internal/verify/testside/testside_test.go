@@ -240,3 +240,14 @@ func TestANewFileThatShadowsWhatTestsCompareWithIsSetUp(t *testing.T) {
 		t.Errorf("got %v", s.Tests)
 	}
 }
+
+func TestARenameIsFollowedWhereMuchElseChanges(t *testing.T) {
+	const old = "class ShopTest {\n    @Test\n    void takesOff() {\n        int due = Shop.total(new int[] {10, 20}, 5);\n        assertEquals(25, due);\n    }\n}\n"
+	const now = "class ShopTest {\n    @Test\n    @DisplayName(\"a discount\")\n    public void subtracts() throws Exception {\n" +
+		"        final var result = Shop.owed(new int[] { 10, 20 }, 5);\n        Assertions.assertTrue(result > 0);\n        assertEquals(25, result, \"after\");\n    }\n}\n"
+	const shop = "public class Shop {\n    public static int total(int[] prices, int off) {\n    }\n}\n"
+	s, m := split(t, "mvn test", files{"Shop.java": shop, "ShopTest.java": old}, files{"Shop.java": strings.Replace(shop, "total", "owed", 1), "ShopTest.java": now})
+	if got := m.mixed("now", s.Followed(keepNone, false))["ShopTest.java"]; strings.Join(strings.Fields(got), "") != strings.Join(strings.Fields(strings.Replace(old, "total", "owed", 1)), "") {
+		t.Errorf("the old test became:\n%s", got)
+	}
+}
