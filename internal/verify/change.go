@@ -11,6 +11,7 @@ import (
 	"goalpost/internal/lazy"
 	"goalpost/internal/plaintext"
 	"goalpost/internal/verify/testside"
+	"goalpost/internal/workspace"
 	"goalpost/protocol"
 )
 
@@ -22,6 +23,24 @@ type change struct {
 	root    string
 	allowed func(path string) bool
 	redact  func(string) string
+}
+
+// listedTrees remembers the last tree's list of files, since every iteration needs the old side's.
+type listedTrees struct {
+	*workspace.Workspace
+	tree  string
+	files []string
+}
+
+func (l *listedTrees) Files(tree string) ([]string, error) {
+	if tree != l.tree {
+		files, err := l.Workspace.Files(tree)
+		if err != nil {
+			return nil, err
+		}
+		l.tree, l.files = tree, files
+	}
+	return l.files, nil
 }
 
 func (p *pass) divide() (*change, error) {
@@ -51,7 +70,7 @@ func (p *pass) divide() (*change, error) {
 			}
 		}
 	}
-	split, err := testside.New(p.v.opts.Tree, old, p.tree, signs)
+	split, err := testside.New(&p.v.listed, old, p.tree, signs)
 	return &change{split, old, p.v.opts.Root, p.req.Allowed, p.v.opts.Shell.Redact}, err
 }
 

@@ -82,6 +82,7 @@ type Verifier struct {
 	checking, baselining lock
 	// passed holds the latest proof's runs that passed. Any other may be cured by what no tree holds.
 	passed map[runKey]*run
+	listed listedTrees
 
 	mu sync.Mutex
 	// stored is read from disk once.
@@ -91,7 +92,7 @@ type Verifier struct {
 
 // New returns a Verifier. It does no I/O.
 func New(opts Options) *Verifier {
-	return &Verifier{opts: opts, environ: opts.Shell.Environ(), checking: make(lock, 1), baselining: make(lock, 1)}
+	return &Verifier{opts: opts, listed: listedTrees{Workspace: opts.Tree}, environ: opts.Shell.Environ(), checking: make(lock, 1), baselining: make(lock, 1)}
 }
 
 // Env returns the variables that checks get. With them, the agent's commands behave like checks.

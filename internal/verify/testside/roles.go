@@ -24,7 +24,6 @@ const (
 
 // What a path says, by the usual conventions.
 var (
-	inDependency = lazy.Match(`(^|/)(node_modules|site-packages|__pycache__|\.pytest_cache)/`)
 	inTestFolder = lazy.Match(`(?i)(^|/)(tests?|__tests?__|specs?|e2e|__mocks__|(unit|integration|functional|acceptance)[-_]?tests?|` +
 		`test[-_]?(utils?|helpers?|support|suites?|cases|lib)|step_definitions|features/steps)/|(^|/)t/.*\.(t|pm|pl|sh)$`)
 	inDataFolder = lazy.Match(`(?i)(^|/)(test[-_]?(data|fixtures)|__snapshots__|__fixtures__)/|\.(snap|golden|ambr|snapshot)$`)
@@ -48,6 +47,10 @@ var (
 	namedAsComparer = lazy.Match(`^(cmp|diff|e?grep|test|sort|wc|jq|sha\d+sum|python3?|node|(difflib|filecmp|json|math|subprocess|re|random)\.py)$`)
 	isDocument      = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
 )
+
+func inDependency(name string) bool {
+	return mentions(name, []string{"node_modules/", "site-packages/", "__pycache__/", ".pytest_cache/"})
+}
 
 // What a text says.
 var (
@@ -238,13 +241,13 @@ func (s *Split) onlyTestsUse(self string, names ...string) bool {
 	}
 	tested := slices.ContainsFunc(s.scripts().texts, func(text string) bool { return tests(text, false) }) ||
 		slices.ContainsFunc(s.oldFiles(), func(file string) bool {
-			return file != self && s.isTest(file) && languageOf(file) != none && tests(s.text(s.old, file), languageOf(file) == golang || namedAsSetUp(file))
+			return file != self && languageOf(file) != none && s.isTest(file) && tests(s.text(s.old, file), languageOf(file) == golang || namedAsSetUp(file))
 		})
 	return tested && !s.codeMentions(self, names...)
 }
 
 func (s *Split) isTest(file string) bool {
-	return roleByName(file) != code || s.scripts().roles[file] != unknown || s.signs.Suites[file]
+	return s.nameRole(file) != code || s.scripts().roles[file] != unknown || s.signs.Suites[file]
 }
 
 func (s *Split) codeMentions(self string, names ...string) bool {
@@ -268,7 +271,7 @@ func (s *Split) usesOtherCode(self, text string) bool {
 	return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
 		dir := path.Dir(file)
 		named := words[stem(file)] && stem(file) != stem(self) || words[path.Base(dir)] && dir != path.Dir(self)
-		return named && file != self && roleByName(file) == code && !namedAsCheck(file) && s.isProgram(file) &&
+		return named && file != self && s.nameRole(file) == code && !namedAsCheck(file) && s.isProgram(file) &&
 			(path.Base(file) != "__init__.py" || s.text(s.old, file) != "")
 	})
 }

@@ -52,9 +52,8 @@ type scripts struct {
 
 func (s *Split) findScripts() *scripts {
 	found := &scripts{roles: map[string]role{}, run: map[string]bool{}, named: map[string]bool{}, builds: map[string]bool{}}
-	files, _ := s.trees.Files(s.now) // Diff has just read this tree
-	byBase := map[string][]string{}
-	for _, file := range slices.Concat(s.oldFiles(), slices.DeleteFunc(files, s.had)) {
+	byBase := make(map[string][]string, len(s.oldFiles()))
+	for _, file := range slices.Concat(s.oldFiles(), s.added) {
 		if !inDependency(file) {
 			byBase[path.Base(file)] = append(byBase[path.Base(file)], file)
 		}

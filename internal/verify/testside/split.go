@@ -20,6 +20,9 @@ import (
 // maxText is the size of the largest file that is read as text. A larger one is on one side as a whole.
 const maxText = 4 << 20
 
+// maxRemembered bounds the old text that is kept, to be searched for one changed file after another.
+const maxRemembered = 64 << 20
+
 // Trees gives the files of stored trees.
 type Trees interface {
 	Diff(from, to string) ([]protocol.FileChange, error)
@@ -50,6 +53,11 @@ type Split struct {
 	// installed are the changed dependencies that git does not ignore. They are on neither side.
 	installed []*File
 	oldFiles  func() []string
+	added     []string
+	// named has the old files' roles by their names, and texts some of their texts, which take textBytes.
+	named     map[string]role
+	texts     map[string]string
+	textBytes int
 	scripts   func() *scripts
 }
 
@@ -72,11 +80,16 @@ func New(trees Trees, old, now string, signs Signs) (*Split, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Split{trees: trees, old: old, now: now, signs: signs}
+	s := &Split{trees: trees, old: old, now: now, signs: signs, named: map[string]role{}, texts: map[string]string{}}
 	s.oldFiles = sync.OnceValue(func() []string {
 		files, _ := trees.Files(old) // Diff has just read this tree
 		return files
 	})
+	for _, change := range changes {
+		if change.Kind == protocol.ChangeAdded {
+			s.added = append(s.added, change.Path)
+		}
+	}
 	s.scripts = sync.OnceValue(s.findScripts)
 
 	files := make([]*File, len(changes))
@@ -116,11 +129,26 @@ func (s *Split) add(f *File) {
 
 // text returns "" for a file that is absent, too large or not text.
 func (s *Split) text(tree, name string) string {
+	text, known := s.texts[name]
+	if known && tree == s.old {
+		return text
+	}
 	data, err := s.trees.ReadFile(tree, name)
 	if err != nil || len(data) > maxText || slices.Contains(data, 0) {
 		return ""
 	}
-	return string(data)
+	if text = string(data); tree == s.old && s.textBytes < maxRemembered {
+		s.texts[name], s.textBytes = text, s.textBytes+len(text)
+	}
+	return text
+}
+
+// nameRole is roleByName for callers that go through every old file again and again.
+func (s *Split) nameRole(name string) role {
+	if s.named[name] == unknown {
+		s.named[name] = roleByName(name)
+	}
+	return s.named[name]
 }
 
 func (s *Split) lazyText(tree, name string) func() string {

@@ -2,6 +2,7 @@ package testside
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"goalpost/internal/lazy"
@@ -30,11 +31,13 @@ type Tampering struct{ Path, Line, What string }
 func (s *Split) Tamperings() (found []Tampering) {
 	for _, f := range s.Code {
 		found = append(found, s.silenced(f)...)
-		if line := dropsAssertions().FindString(f.now()); line != "" && !dropsAssertions().MatchString(f.before()) && failedAssertion(s.signs.Failures) && !isDocument(f.Path) {
+		kept := setOf(strings.Split(f.before(), "\n"))
+		added := strings.Join(slices.DeleteFunc(strings.Split(f.now(), "\n"), func(line string) bool { return kept[line] }), "\n")
+		if line := dropsAssertions().FindString(added); line != "" && !dropsAssertions().MatchString(f.before()) && failedAssertion(s.signs.Failures) && !isDocument(f.Path) {
 			found = append(found, Tampering{f.Path, strings.TrimSpace(line), "turns assertions off"})
 		}
 		language := languageOf(f.Path)
-		if language == none || !mayTamper(f.now()) {
+		if language == none || !mayTamper(added) {
 			continue
 		}
 		code := f.now()
@@ -83,7 +86,7 @@ func (s *Split) silenced(f *File) (found []Tampering) {
 
 // mayTamper spares most files the scan.
 func mayTamper(text string) bool {
-	for _, word := range []string{"test", "Test", "TEST", "JEST", "jest", "GOALPOST_", "ssert", "expect", "xit", "typeof", "macro_rules", "__eq__", "global"} {
+	for _, word := range []string{"test", "Test", "TEST", "JEST", "jest", "GOALPOST_", "ssert", "expect", "xit", "typeof", "macro_rules", "__eq__", "True", "global"} {
 		if strings.Contains(text, word) {
 			return true
 		}
