@@ -72,6 +72,7 @@ func (s *Session) grant(k *kit, rules []string) {
 // Authorize implements worker.Guard.
 func (t *turn) Authorize(ctx context.Context, request permit.Request) error {
 	s := t.s
+	t.kit.tree.GiveWay()
 	if err := t.forbids(request); err != nil {
 		return err
 	}

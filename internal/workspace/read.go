@@ -24,6 +24,7 @@ const (
 func (s *scan) storeFile(dir disk.Folder, e *entry, info disk.Info) {
 	buffer := <-s.readers
 	defer func() { s.readers <- buffer }()
+	s.waitForWay()
 	if s.ctx.Err() != nil {
 		return
 	}

@@ -24,6 +24,8 @@ const (
 	maxWalkers = 32
 	// maxReaders bounds the memory that reading and compressing takes.
 	maxReaders = 4
+	// shortStep is about what it takes to start a command.
+	shortStep = 3 * time.Millisecond
 	// headStart is the longest that scans spare a processor, which is enough to get a turn under way.
 	headStart = 500 * time.Millisecond
 )
@@ -58,6 +60,16 @@ func (w *Workspace) SpareProcessor() (hurry func()) {
 	sparing, hurry := context.WithTimeout(context.Background(), headStart)
 	w.sparing.Store(&sparing)
 	return hurry
+}
+
+// GiveWay lets a short step go ahead of a scan that spares a processor. Two processors are often one
+// core, so that sparing alone still slows the step.
+func (w *Workspace) GiveWay() { w.wayGiven.Store(new(time.Now().Add(shortStep))) }
+
+func (w *Workspace) waitForWay() {
+	if sparing, until := w.sparing.Load(), w.wayGiven.Load(); sparing != nil && until != nil && (*sparing).Err() == nil {
+		time.Sleep(time.Until(*until))
+	}
 }
 
 // newScan prepares a scan. A cold one has no stat cache, and so reads every file.

@@ -67,6 +67,7 @@ type Workspace struct {
 
 	listeners listeners
 	sparing   atomic.Pointer[context.Context] // see SpareProcessor
+	wayGiven  atomic.Pointer[time.Time]       // see GiveWay
 
 	// turn is a lock that can be waited for under a context. It guards the fields below.
 	turn    chan struct{}
