@@ -56,7 +56,7 @@ func (g stage) baselineSuiteAside(t *turn) {
 	}
 	tellDrafter := func(text string) {
 		if t.mode == worker.Draft && g.state.Baselines == nil {
-			t.steering = append(t.steering, text)
+			t.aboutSuite = append(t.aboutSuite, text)
 		}
 	}
 	s.launch(&job{kit: g.kit, goalID: g.goalID, aside: true}, func(j *job) error {

@@ -26,6 +26,10 @@ func (t *turn) Steering() string {
 	defer t.s.mu.Unlock()
 	notes := t.steering
 	t.steering = nil
+	// It follows the first step, so that the first request is always the same, and is no use after the proposal.
+	if len(t.work.Actions) > 0 && t.proposal == nil {
+		notes, t.aboutSuite = append(notes, t.aboutSuite...), nil
+	}
 	return strings.Join(notes, "\n\n")
 }
 

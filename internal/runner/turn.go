@@ -45,7 +45,9 @@ type turn struct {
 	checkedTree string
 	proposal    *protocol.Proposal
 	steering    []string
-	course      course
+	// aboutSuite is what a drafting worker has yet to hear of the suite, which is found beside its turn.
+	aboutSuite []string
+	course     course
 
 	// side is work that runs beside the turn and ends with it.
 	side    sync.WaitGroup

@@ -150,6 +150,21 @@ func TestDraftAddsToTheUsersChecks(t *testing.T) {
 	}
 }
 
+func TestADraftingWorkerHearsOfTheSuiteAfterItsFirstStep(t *testing.T) {
+	const note = "will run this as the whole suite"
+	p := shop(t)
+	p.Model.Load(modeltest.Script{Loop: []modeltest.Step{modeltest.Computed(func(request modeltest.Request) modeltest.Step {
+		if request.Contains(note) {
+			return modeltest.Text("BLOCKED: I have heard enough.")
+		}
+		return modeltest.Bash("node --version")
+	})}})
+	p.Run("goal", "Mend the total").Expect(3, "heard enough")
+	if p.Model.WorkerRequests()[0].Contains(note) {
+		t.Error("the first request holds what is only sometimes known by then")
+	}
+}
+
 // serveTotal writes a server of the total on a free port. It returns commands that pass if that answers at all, and rightly.
 func serveTotal(t *testing.T, p *e2e.Project) (answers, answersRightly string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
