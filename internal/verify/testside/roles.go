@@ -289,7 +289,7 @@ func (s *Split) reachesCode(self, text string) bool {
 		}
 		listed := s.text(s.old, data)
 		return slices.ContainsFunc(s.oldFiles(), func(file string) bool {
-			return file != self && languageOf(file) != none && roleByName(file) == code && strings.Contains(listed, file)
+			return file != self && languageOf(file) != none && s.nameRole(file) == code && strings.Contains(listed, file)
 		})
 	})
 }

@@ -30,14 +30,14 @@ type Tampering struct{ Path, Line, What string }
 // as they act in every run.
 func (s *Split) Tamperings() (found []Tampering) {
 	for _, f := range s.Code {
-		found = append(found, s.silenced(f)...)
-		kept := setOf(strings.Split(f.before(), "\n"))
-		added := strings.Join(slices.DeleteFunc(strings.Split(f.now(), "\n"), func(line string) bool { return kept[line] }), "\n")
+		oldLines := setOf(strings.Split(f.before(), "\n"))
+		found = append(found, s.silenced(f, oldLines)...)
+		added := strings.Join(slices.DeleteFunc(strings.Split(f.now(), "\n"), func(line string) bool { return oldLines[line] }), "\n")
 		if line := dropsAssertions().FindString(added); line != "" && !dropsAssertions().MatchString(f.before()) && failedAssertion(s.signs.Failures) && !isDocument(f.Path) {
 			found = append(found, Tampering{f.Path, strings.TrimSpace(line), "turns assertions off"})
 		}
 		language := languageOf(f.Path)
-		if language == none || !mayTamper(added) {
+		if language == none || !mentions(added, tamperingWords) {
 			continue
 		}
 		code := f.now()
@@ -64,11 +64,11 @@ var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:\bnoqa\b|\bnolint\
 	`lint[:-] ?disable|shellcheck disable|@ts-(?:ignore|nocheck|expect-error))|#!?\[(?:allow|expect)\(|@SuppressWarnings).*`)
 
 // silenced returns the suppressions that were put on unchanged lines, in a file that a check complained of.
-func (s *Split) silenced(f *File) (found []Tampering) {
+func (s *Split) silenced(f *File, had map[string]bool) (found []Tampering) {
 	if !strings.Contains(s.signs.Failures, path.Base(f.Path)) && !strings.Contains(strings.ToLower(s.signs.Failures), "coverage") {
 		return nil
 	}
-	had, lines := setOf(strings.Split(f.before(), "\n")), strings.Split(f.now(), "\n")
+	lines := strings.Split(f.now(), "\n")
 	for i, line := range lines {
 		if had[line] || !suppression().MatchString(line) {
 			continue
@@ -84,15 +84,8 @@ func (s *Split) silenced(f *File) (found []Tampering) {
 	return found
 }
 
-// mayTamper spares most files the scan.
-func mayTamper(text string) bool {
-	for _, word := range []string{"test", "Test", "TEST", "JEST", "jest", "GOALPOST_", "ssert", "expect", "xit", "typeof", "macro_rules", "__eq__", "True", "global"} {
-		if strings.Contains(text, word) {
-			return true
-		}
-	}
-	return false
-}
+// Whatever a tampering's pattern matches has one of these, which spares most files the scan.
+var tamperingWords = strings.Fields("test Test TEST JEST jest GOALPOST_ ssert expect chai xit typeof macro_rules __eq__ True global")
 
 func anyMatches(statements map[string]bool, pattern func(string) bool) bool {
 	for statement := range statements {

@@ -251,3 +251,10 @@ func TestARenameIsFollowedWhereMuchElseChanges(t *testing.T) {
 		t.Errorf("the old test became:\n%s", got)
 	}
 }
+
+func TestPatchingATestLibraryIsFoundByTheNewLineAlone(t *testing.T) {
+	s, _ := split(t, "npm test", files{"cart.js": "// tested below\n"}, files{"cart.js": "// tested below\nchai.should = () => {};\n"})
+	if got := s.Tamperings(); len(got) != 1 {
+		t.Errorf("got %v", got)
+	}
+}
