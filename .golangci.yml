@@ -3,7 +3,9 @@ run:
   build-tags: [e2e]
 linters:
   default: standard
-  enable: [errorlint, misspell, nilerr, revive, unconvert, unparam, usetesting]
+  enable: [errorlint, lll, misspell, nilerr, revive, unconvert, unparam, usetesting]
+  settings:
+    lll: {line-length: 140, tab-width: 1}
   exclusions:
     presets: [std-error-handling]
     rules:

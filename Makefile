@@ -8,7 +8,7 @@ CONDA := micromamba create --quiet --yes --override-channels --channel conda-for
 BUILD := go build -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
 # `make lint` runs vet. Here it would only analyse every dependency a second time.
 GO_TEST := GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -vet=off -count=1
-CONCURRENT := ./server $(addprefix ./internal/,acp agent background client model shell tool wire workspace)
+CONCURRENT := ./server $(addprefix ./internal/,background guard/shell model rpc/... storage/workspace worker/...)
 HOST := $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 HOST_PACKAGE := $(CURDIR)/dist/goalpost-$(VERSION)-$(subst /,-,$(HOST))
 IN_EDITOR := GOALPOST_VSIX='$(HOST_PACKAGE).vsix' GOALPOST_SCRIPTED_MODEL=bin/scripted-model GOALPOST_CODE_SERVER='$(CODE_SERVER)'
@@ -33,7 +33,7 @@ host-package: node_modules/.package-lock.json
 	.ci/package '$(VERSION)' '$(HOST)' $(BUILD)
 
 scripted-model:
-	go build -o bin/scripted-model ./internal/modeltest/cmd/scripted-model
+	go build -o bin/scripted-model ./internal/dev/modeltest/cmd/scripted-model
 
 demo: build scripted-model
 	@testdata/demo/run.sh '$(CURDIR)/bin/goalpost' '$(CURDIR)/bin/scripted-model'
@@ -55,12 +55,12 @@ e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
 	$(IN_EDITOR) npm run e2e
 
 e2e-agents: build
-	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/acp
+	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/worker/acp
 
 # Prints the tables in docs/performance.md. Nothing else should be running.
 bench: build
-	go build -o bin/bench/ ./internal/bench/peers ./internal/bench/features ./internal/bench/guard ./internal/bench/snapshots \
-		./internal/bench/trials ./internal/bench/suite
+	go build -o bin/bench/ ./internal/dev/bench/peers ./internal/dev/bench/features ./internal/dev/bench/guard ./internal/dev/bench/snapshots \
+		./internal/dev/bench/trials ./internal/dev/bench/suite
 	bin/bench/peers
 	bin/bench/features
 	bin/bench/guard
@@ -70,11 +70,11 @@ bench: build
 
 # `make bench-editor PARTS=tree` runs only that part.
 bench-editor: host-package scripted-model $(CODE_SERVER)/bin/node
-	go build -o bin/bench/ ./internal/bench/features
+	go build -o bin/bench/ ./internal/dev/bench/features
 	@$(IN_EDITOR) GOALPOST_FEATURES=bin/bench/features npm run --silent bench -- $(PARTS)
 
 faults: build
-	$(GO_TEST) -tags e2e -timeout 30m ./internal/faults -kills 500 -full-disks 200 -run-faults 300
+	$(GO_TEST) -tags e2e -timeout 30m ./internal/dev/faults -kills 500 -full-disks 200 -run-faults 300
 
 race: build
 	CGO_ENABLED=1 $(GO_TEST) -race -timeout 20m $(CONCURRENT)

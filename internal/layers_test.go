@@ -13,41 +13,41 @@ import (
 )
 
 // layers lists the packages from the top down. One may import those in lower layers, and the
-// packages in its own folder. The folder "internal/" is left out of the names.
+// unlisted packages in its own folder. The folder "internal/" is left out of the names.
 var layers = []string{
-	"server/cmd bench faults",
-	"e2e",
-	"cli",
-	"tui",
-	"client paint",
+	"server/cmd dev/bench dev/faults dev/safety",
+	"dev/e2e",
+	"ui/cli",
+	"ui/tui",
+	"rpc/client ui/paint",
 	"server",
-	"background doctor",
-	"runner",
-	"agent acp brief",
-	"judge verify",
-	"trial",
-	"tool model modeltest suite",
-	"workspace store",
+	"background config/doctor",
+	"sessions",
+	"worker/agent worker/acp sessions/brief",
+	"proof/judge proof/verify",
+	"proof/trial",
+	"worker/tool model dev/modeltest proof/suite",
+	"storage/workspace storage/store",
 	"worker",
-	"permit",
-	"shell config",
-	"network goal frame wire slash criteriafile picture",
-	"describe secret",
-	"plaintext lazy",
-	"protocol expect",
+	"guard/permit",
+	"guard/shell config",
+	"guard/network goal goal/frame rpc/wire text/slash ui/criteriafile model/picture",
+	"text/describe guard/secret",
+	"text/plaintext text/lazy",
+	"protocol dev/expect",
 }
 
 // clients reach the product only through the protocol, so they import nothing else of ours.
 const (
-	clients          = "cli tui client paint"
-	clientsMayImport = clients + " config criteriafile describe plaintext slash wire protocol"
+	clients          = "ui/cli ui/tui ui/paint rpc/client"
+	clientsMayImport = clients + " config ui/criteriafile text/describe text/plaintext text/slash rpc/wire protocol"
 )
 
 // pure packages import only what does no input or output.
 const (
-	pure          = "goal frame describe"
+	pure          = "goal goal/frame text/describe"
 	pureMayImport = "bytes cmp errors fmt iter maps math path slices strconv strings text/tabwriter time unicode unicode/utf8 " +
-		"github.com/bmatcuk/doublestar/v4 describe plaintext protocol"
+		"github.com/bmatcuk/doublestar/v4 text/describe text/plaintext protocol"
 )
 
 func TestImportsPointDown(t *testing.T) {

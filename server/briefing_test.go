@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

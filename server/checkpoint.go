@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 
-	"goalpost/internal/runner"
+	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
 
 // withSession runs something slow on the session of a target.
-func withSession[R any](ctx context.Context, s *server, target protocol.Target, run func(*runner.Session) (R, error)) (result R, err error) {
-	session, err := s.host.Find(target, runner.LatestCheckpoints)
+func withSession[R any](ctx context.Context, s *server, target protocol.Target, run func(*sessions.Session) (R, error)) (result R, err error) {
+	session, err := s.host.Find(target, sessions.LatestCheckpoints)
 	if session == nil {
 		return result, cmp.Or(err, errNoSession)
 	}
@@ -20,7 +20,7 @@ func withSession[R any](ctx context.Context, s *server, target protocol.Target, 
 }
 
 func (s *server) listCheckpoints(ctx context.Context, target protocol.Target) ([]protocol.Checkpoint, error) {
-	list, err := withSession(ctx, s, target, func(session *runner.Session) ([]protocol.Checkpoint, error) {
+	list, err := withSession(ctx, s, target, func(session *sessions.Session) ([]protocol.Checkpoint, error) {
 		return session.Checkpoints(ctx)
 	})
 	if errors.Is(err, errNoSession) {
@@ -30,25 +30,25 @@ func (s *server) listCheckpoints(ctx context.Context, target protocol.Target) ([
 }
 
 func (s *server) previewRewind(ctx context.Context, params protocol.CheckpointParams) (protocol.RewindPreview, error) {
-	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.RewindPreview, error) {
+	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.RewindPreview, error) {
 		return session.Preview(ctx, params)
 	})
 }
 
 func (s *server) rewind(ctx context.Context, params protocol.RewindParams) (protocol.RewindPreview, error) {
-	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.RewindPreview, error) {
+	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.RewindPreview, error) {
 		return rewindAction.on(ctx, s.host, session, params)
 	})
 }
 
 func (s *server) checkpointChanges(ctx context.Context, params protocol.CheckpointParams) (protocol.Changes, error) {
-	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.Changes, error) {
+	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.Changes, error) {
 		return session.CheckpointChanges(ctx, params)
 	})
 }
 
 func (s *server) readCheckpoint(ctx context.Context, params protocol.ReadParams) (protocol.FileContent, error) {
-	return withSession(ctx, s, params.Target, func(session *runner.Session) (protocol.FileContent, error) {
+	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.FileContent, error) {
 		return session.ReadFile(params.Tree, params.Path)
 	})
 }

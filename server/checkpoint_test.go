@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"testing"
 
-	"goalpost/internal/modeltest"
-	"goalpost/internal/wire"
+	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/rpc/wire"
 	"goalpost/protocol"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"goalpost/internal/slash"
-	"goalpost/internal/tool"
+	"goalpost/internal/text/slash"
+	"goalpost/internal/worker/tool"
 	"goalpost/protocol"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"goalpost/internal/background"
 	"goalpost/internal/config"
-	"goalpost/internal/runner"
-	"goalpost/internal/wire"
+	"goalpost/internal/rpc/wire"
+	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
 
@@ -74,7 +74,7 @@ type runProcess struct {
 	*server
 	// obeying is held until the order has been taken up, and guards session.
 	obeying sync.Mutex
-	session *runner.Session
+	session *sessions.Session
 	// recording is held while the run's record is changed.
 	recording sync.Mutex
 }
@@ -162,12 +162,12 @@ func (w *runProcess) equip(run *background.Run, params []byte) (err error) {
 }
 
 // lead is on for a run's process. If the action succeeds here, then runs while the session is still owned.
-func (a action[P, R]) lead(ctx context.Context, host *runner.Host, session *runner.Session, data []byte, then func() error) (any, error) {
+func (a action[P, R]) lead(ctx context.Context, host *sessions.Host, session *sessions.Session, data []byte, then func() error) (any, error) {
 	var params P
 	if err := wire.Decode(data, &params); err != nil {
 		return nil, err
 	}
-	owned := action[P, R]{a.name, func(ctx context.Context, session *runner.Session, params P) (result R, err error) {
+	owned := action[P, R]{a.name, func(ctx context.Context, session *sessions.Session, params P) (result R, err error) {
 		release, err := session.Own()
 		if err != nil {
 			return result, err

@@ -10,7 +10,7 @@ import (
 	lsp "go.lsp.dev/protocol"
 	"go.uber.org/zap"
 
-	"goalpost/internal/wire"
+	"goalpost/internal/rpc/wire"
 	"goalpost/protocol"
 )
 

@@ -18,9 +18,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"goalpost/internal/runner"
-	"goalpost/internal/store"
-	"goalpost/internal/wire"
+	"goalpost/internal/rpc/wire"
+	"goalpost/internal/sessions"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
@@ -33,7 +33,7 @@ const closingGrace = 2 * time.Second
 // door is the private socket on which other processes reach the sessions that this one owns. A
 // sandbox cannot hide a socket, so each request must carry the token from the owner's file.
 type door struct {
-	host *runner.Host
+	host *sessions.Host
 	log  *zap.Logger
 	// detached is true in the process of a background run.
 	detached bool

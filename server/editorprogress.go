@@ -6,9 +6,9 @@ import (
 
 	lsp "go.lsp.dev/protocol"
 
-	"goalpost/internal/describe"
-	"goalpost/internal/plaintext"
-	"goalpost/internal/store"
+	"goalpost/internal/storage/store"
+	"goalpost/internal/text/describe"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	lsp "go.lsp.dev/protocol"
 
-	"goalpost/internal/describe"
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/describe"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 

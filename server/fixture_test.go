@@ -13,9 +13,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"goalpost/internal/client"
-	"goalpost/internal/e2e"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 	"goalpost/server"
 )

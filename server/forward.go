@@ -11,9 +11,9 @@ import (
 
 	"go.lsp.dev/jsonrpc2"
 
-	"goalpost/internal/runner"
-	"goalpost/internal/store"
-	"goalpost/internal/wire"
+	"goalpost/internal/rpc/wire"
+	"goalpost/internal/sessions"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
@@ -24,9 +24,9 @@ const (
 )
 
 // on performs the action wherever the session is owned.
-func (a action[P, R]) on(ctx context.Context, host *runner.Host, session *runner.Session, params P) (result R, err error) {
+func (a action[P, R]) on(ctx context.Context, host *sessions.Host, session *sessions.Session, params P) (result R, err error) {
 	for giveUp := time.Now().Add(ownerPatience); ; {
-		if result, err = a.run(ctx, session, params); !errors.Is(err, runner.ErrElsewhere) {
+		if result, err = a.run(ctx, session, params); !errors.Is(err, sessions.ErrElsewhere) {
 			return result, err
 		}
 		yield(ctx)

@@ -6,8 +6,8 @@ import (
 	"net"
 	"testing"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/store"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 

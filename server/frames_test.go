@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"goalpost/internal/e2e"
+	"goalpost/internal/dev/e2e"
 )
 
 // frame is any JSON-RPC message.

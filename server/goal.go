@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 
-	"goalpost/internal/runner"
-	"goalpost/internal/store"
+	"goalpost/internal/sessions"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
 // sessionFor returns the named session or, with no name, a new one.
-func (s *server) sessionFor(id string) (*runner.Session, error) {
+func (s *server) sessionFor(id string) (*sessions.Session, error) {
 	if id == "" {
 		return s.host.NewSession(), nil
 	}
@@ -18,16 +18,16 @@ func (s *server) sessionFor(id string) (*runner.Session, error) {
 }
 
 // goalSession returns the session of a target that must have a goal.
-func (s *server) goalSession(target protocol.Target, prefer runner.Preference) (*runner.Session, error) {
+func (s *server) goalSession(target protocol.Target, prefer sessions.Preference) (*sessions.Session, error) {
 	session, err := s.host.Find(target, prefer)
 	if err == nil && session == nil {
-		err = runner.ErrNoGoal
+		err = sessions.ErrNoGoal
 	}
 	return session, s.orCleared(target, err)
 }
 
 // wake performs an action that may start work, and opens the session so that the client hears of it.
-func wake[P, R any](ctx context.Context, s *server, session *runner.Session, a action[P, R], params P) (result R, err error) {
+func wake[P, R any](ctx context.Context, s *server, session *sessions.Session, a action[P, R], params P) (result R, err error) {
 	if err := session.Listen(s); err != nil {
 		return result, err
 	}
@@ -57,7 +57,7 @@ func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*p
 }
 
 func (s *server) getGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
-	session, err := s.host.Find(target, runner.NewestGoal)
+	session, err := s.host.Find(target, sessions.NewestGoal)
 	if session == nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (s *server) getGoal(ctx context.Context, target protocol.Target) (*protocol
 }
 
 func (s *server) pauseGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
-	session, err := s.host.Find(target, runner.NewestGoal)
+	session, err := s.host.Find(target, sessions.NewestGoal)
 	if session == nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (s *server) pauseGoal(ctx context.Context, target protocol.Target) (*protoc
 }
 
 func (s *server) stopGoal(ctx context.Context, params protocol.StopParams) (*protocol.Goal, error) {
-	session, err := s.host.Find(params.Target, runner.NewestGoal)
+	session, err := s.host.Find(params.Target, sessions.NewestGoal)
 	if session == nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *server) stopGoal(ctx context.Context, params protocol.StopParams) (*pro
 }
 
 func (s *server) clearGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
-	session, err := s.host.Find(target, runner.NewestGoal)
+	session, err := s.host.Find(target, sessions.NewestGoal)
 	if session != nil {
 		_, err = clearAction.on(ctx, s.host, session, protocol.None{})
 	}
@@ -97,7 +97,7 @@ func (s *server) clearGoal(ctx context.Context, target protocol.Target) (*protoc
 }
 
 func (s *server) resumeGoal(ctx context.Context, params protocol.ResumeParams) (*protocol.Goal, error) {
-	session, err := s.goalSession(params.Target, runner.NewestUnfinishedGoal)
+	session, err := s.goalSession(params.Target, sessions.NewestUnfinishedGoal)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (s *server) resumeGoal(ctx context.Context, params protocol.ResumeParams) (
 }
 
 func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
-	session, err := s.goalSession(target, runner.NewestGoal)
+	session, err := s.goalSession(target, sessions.NewestGoal)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*proto
 }
 
 func (s *server) approveGoal(ctx context.Context, params protocol.ApproveParams) (*protocol.Goal, error) {
-	session, err := s.goalSession(params.Target, runner.NewestUnfinishedGoal)
+	session, err := s.goalSession(params.Target, sessions.NewestUnfinishedGoal)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (s *server) approveGoal(ctx context.Context, params protocol.ApproveParams)
 }
 
 func (s *server) answerGoal(ctx context.Context, params protocol.AnswerParams) (*protocol.Goal, error) {
-	session, err := s.goalSession(params.Target, runner.NewestUnfinishedGoal)
+	session, err := s.goalSession(params.Target, sessions.NewestUnfinishedGoal)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (s *server) listGoals(ctx context.Context, page protocol.ListParams) ([]pro
 }
 
 func (s *server) goalReport(_ context.Context, target protocol.Target) (*protocol.Report, error) {
-	session, err := s.host.Find(target, runner.NewestGoal)
+	session, err := s.host.Find(target, sessions.NewestGoal)
 	if session == nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func (s *server) goalReport(_ context.Context, target protocol.Target) (*protoco
 }
 
 func (s *server) goalChanges(ctx context.Context, target protocol.Target) (protocol.Changes, error) {
-	session, err := s.goalSession(target, runner.NewestGoal)
+	session, err := s.goalSession(target, sessions.NewestGoal)
 	if err != nil {
 		return protocol.Changes{}, err
 	}

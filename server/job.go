@@ -8,7 +8,7 @@ import (
 
 	"goalpost/internal/background"
 	"goalpost/internal/config"
-	"goalpost/internal/describe"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 

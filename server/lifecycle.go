@@ -8,8 +8,8 @@ import (
 	"go.lsp.dev/uri"
 
 	"goalpost/internal/config"
-	"goalpost/internal/runner"
-	"goalpost/internal/store"
+	"goalpost/internal/sessions"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
@@ -70,9 +70,9 @@ func (s *server) initialize(_ context.Context, params initializeParams) (result 
 }
 
 // newHost returns a host for a project, with the door through which other processes reach it.
-func (s *server) newHost(project string, client protocol.Options) (*runner.Host, *door, error) {
+func (s *server) newHost(project string, client protocol.Options) (*sessions.Host, *door, error) {
 	d := &door{log: s.log}
-	host, err := runner.NewHost(runner.Options{
+	host, err := sessions.NewHost(sessions.Options{
 		Project: project, Environ: s.Environ, Client: client, Log: s.log,
 		Owner: func() (store.Owner, error) { return d.open() },
 	})

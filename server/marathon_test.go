@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

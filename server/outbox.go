@@ -64,7 +64,7 @@ func (o *outbox) drain(ctx context.Context) {
 	}
 }
 
-// The server is the runner.Listener of each session that its client has open.
+// The server is the sessions.Listener of each session that its client has open.
 
 func (s *server) GoalChanged(change protocol.GoalChange) {
 	s.outbox.notify(protocol.GoalDidChange.Name, change)

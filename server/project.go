@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"goalpost/internal/config"
-	"goalpost/internal/doctor"
+	"goalpost/internal/config/doctor"
 	"goalpost/internal/model"
-	"goalpost/internal/tool"
+	"goalpost/internal/worker/tool"
 	"goalpost/protocol"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/store"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 

@@ -11,8 +11,8 @@ import (
 	"goalpost/internal/background"
 	"goalpost/internal/config"
 	"goalpost/internal/model"
-	"goalpost/internal/runner"
-	"goalpost/internal/store"
+	"goalpost/internal/sessions"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
@@ -62,7 +62,7 @@ func (s *server) runOptions() (protocol.Options, error) {
 }
 
 // wakeRun is wake for the session of a background run.
-func wakeRun[P, R any](ctx context.Context, s *server, session *runner.Session, a action[P, R], params P) (result R, err error) {
+func wakeRun[P, R any](ctx context.Context, s *server, session *sessions.Session, a action[P, R], params P) (result R, err error) {
 	if a.name == startAction.name {
 		return result, fmt.Errorf("this is the conversation of background run %s, whose objective cannot be replaced. Send it a message, start another run with --bg, or use a new conversation", session.ID)
 	}

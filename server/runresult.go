@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"goalpost/internal/background"
-	"goalpost/internal/describe"
-	"goalpost/internal/runner"
-	"goalpost/internal/store"
+	"goalpost/internal/sessions"
+	"goalpost/internal/storage/store"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 
 func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (applied protocol.Applied, err error) {
-	err = s.withIdleRun(ctx, params.ID, false, func(run *background.Run, session *runner.Session) (err error) {
+	err = s.withIdleRun(ctx, params.ID, false, func(run *background.Run, session *sessions.Session) (err error) {
 		guard := background.Guard{Unsaved: s.host.Unsaved(s.host.Project), Checkpoint: func(change func() error) (covers func(string) bool, err error) {
 			applied.SessionID, covers, err = s.host.Undoably(ctx, run.Project, "Apply run "+run.ID, change)
 			return covers, err
@@ -52,7 +52,7 @@ func doubts(goal *protocol.Goal) []string {
 }
 
 func (s *server) removeRun(ctx context.Context, params protocol.RunParams) (protocol.None, error) {
-	return protocol.None{}, s.withIdleRun(ctx, params.ID, params.Force, func(run *background.Run, session *runner.Session) error {
+	return protocol.None{}, s.withIdleRun(ctx, params.ID, params.Force, func(run *background.Run, session *sessions.Session) error {
 		if !params.Force {
 			if err := s.runs().CheckRemovable(ctx, run); err != nil && run.Applied && !s.runs().Undone(run) {
 				run.Applied = false // the apply did not bring everything, or the worktree has changed since
@@ -78,7 +78,7 @@ func (s *server) removeRun(ctx context.Context, params protocol.RunParams) (prot
 
 // withIdleRun acts on a run while no process can set it going. One that is working is stopped or
 // refused. The session is nil if it cannot be read, or the run's start or removal was cut short.
-func (s *server) withIdleRun(ctx context.Context, id string, stop bool, act func(*background.Run, *runner.Session) error) error {
+func (s *server) withIdleRun(ctx context.Context, id string, stop bool, act func(*background.Run, *sessions.Session) error) error {
 	s.finishing.RLock()
 	defer s.finishing.RUnlock()
 	yield(ctx)
@@ -106,12 +106,12 @@ func (s *server) withIdleRun(ctx context.Context, id string, stop bool, act func
 }
 
 // ownRun owns a run's session, waiting for a process whose goal has stopped to let go of it.
-func (s *server) ownRun(ctx context.Context, id string, stop bool) (session *runner.Session, release func(), err error) {
+func (s *server) ownRun(ctx context.Context, id string, stop bool) (session *sessions.Session, release func(), err error) {
 	if session, err = s.host.Session(id); err == nil && stop {
 		_, err = stopAction.on(ctx, s.host, session, protocol.ReasonStopped)
 	}
 	for giveUp := time.Now().Add(ownerPatience); err == nil; err = ctx.Err() {
-		if release, err = session.Own(); !errors.Is(err, runner.ErrElsewhere) {
+		if release, err = session.Own(); !errors.Is(err, sessions.ErrElsewhere) {
 			break
 		}
 		goal, _ := s.host.GoalSummary(id) // with no goal, only a turn can be under way

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"goalpost/internal/describe"
-	"goalpost/internal/slash"
+	"goalpost/internal/text/describe"
+	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 

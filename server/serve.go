@@ -12,8 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"goalpost/internal/config"
-	"goalpost/internal/runner"
-	"goalpost/internal/wire"
+	"goalpost/internal/rpc/wire"
+	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
 
@@ -39,7 +39,7 @@ type server struct {
 	end context.CancelCauseFunc
 
 	// These are set by initialize, before any handler that uses them can run.
-	host   *runner.Host
+	host   *sessions.Host
 	door   *door
 	editor *editor
 

@@ -4,22 +4,22 @@ import (
 	"context"
 	"errors"
 
-	"goalpost/internal/runner"
+	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
 
 var errNoSession = errors.New("this project has no session yet")
 
 // session returns the session of a target, which defaults to the latest.
-func (s *server) session(target protocol.Target) (*runner.Session, error) {
-	session, err := s.host.Find(target, runner.LatestSession)
+func (s *server) session(target protocol.Target) (*sessions.Session, error) {
+	session, err := s.host.Find(target, sessions.LatestSession)
 	if err == nil && session == nil {
 		err = errNoSession
 	}
 	return session, err
 }
 
-func (s *server) open(ctx context.Context, session *runner.Session) (*protocol.Session, error) {
+func (s *server) open(ctx context.Context, session *sessions.Session) (*protocol.Session, error) {
 	if err := session.Listen(s); err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (s *server) newSession(ctx context.Context, _ protocol.None) (*protocol.Ses
 }
 
 func (s *server) openSession(ctx context.Context, target protocol.Target) (*protocol.Session, error) {
-	session, err := s.host.Find(target, runner.LatestSession)
+	session, err := s.host.Find(target, sessions.LatestSession)
 	if session == nil {
 		return nil, s.orCleared(target, err)
 	}
@@ -58,7 +58,7 @@ func (s *server) listSessions(ctx context.Context, page protocol.ListParams) ([]
 }
 
 func (s *server) history(ctx context.Context, params protocol.HistoryParams) (protocol.HistoryPage, error) {
-	session, err := s.host.Find(params.Target, runner.LatestSession)
+	session, err := s.host.Find(params.Target, sessions.LatestSession)
 	if session == nil {
 		return protocol.HistoryPage{}, err
 	}
@@ -67,7 +67,7 @@ func (s *server) history(ctx context.Context, params protocol.HistoryParams) (pr
 }
 
 func (s *server) interrupt(ctx context.Context, target protocol.Target) (protocol.None, error) {
-	session, err := s.host.Find(target, runner.LatestSession)
+	session, err := s.host.Find(target, sessions.LatestSession)
 	if session != nil {
 		_, err = stopAction.on(ctx, s.host, session, protocol.ReasonInterrupted)
 	}

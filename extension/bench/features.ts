@@ -1,4 +1,4 @@
-// What could grow with the goals, the session or the project. internal/bench/features builds the fixtures.
+// What could grow with the goals, the session or the project. internal/dev/bench/features builds the fixtures.
 import { execFileSync } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";

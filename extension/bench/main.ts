@@ -28,7 +28,7 @@ async function timeBasics(editor: Editor): Promise<void> {
 }
 
 async function timePart(editor: Editor, { name, unit, usual, measure }: (typeof parts)[number]): Promise<void> {
-  const builder = required("GOALPOST_FEATURES", "the program built from internal/bench/features");
+  const builder = required("GOALPOST_FEATURES", "the program built from internal/dev/bench/features");
   execFileSync(builder, ["-goalpost", editor.program, "-only", name, "-fixtures", editor.scratch], { stdio: "inherit" });
   const sizes = [usual, 10 * usual];
   const columns: Times[] = [];

@@ -49,7 +49,7 @@ export class Editor {
     mkdirSync(this.env.HOME);
     // code-server has a process group of its own, which an interrupt would not reach.
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void this.stop().finally(() => process.exit(1)));
-    this.model = await Model.start(required("GOALPOST_SCRIPTED_MODEL", "the program built from internal/modeltest/cmd/scripted-model"));
+    this.model = await Model.start(required("GOALPOST_SCRIPTED_MODEL", "the program built from internal/dev/modeltest/cmd/scripted-model"));
     const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
     const prefix = process.env.GOALPOST_CODE_SERVER ?? join(cache, "goalpost-tools", "code-server");
     // code-server's own wrapper would take node from PATH, which may be too old for it.

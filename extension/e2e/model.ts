@@ -1,4 +1,4 @@
-// The scripted model server. internal/modeltest/script.go describes its scripts.
+// The scripted model server. internal/dev/modeltest/script.go describes its scripts.
 import assert from "node:assert/strict";
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";

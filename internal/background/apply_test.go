@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/store"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/storage/store"
 
 	"github.com/google/go-cmp/cmp"
 )

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"goalpost/internal/config"
-	"goalpost/internal/shell"
-	"goalpost/internal/store"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/store"
 )
 
 // Create gives a run its id, a branch with the checkout's present files and a worktree that is yet

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"goalpost/internal/shell"
-	"goalpost/internal/trial"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/proof/trial"
 )
 
 func (r *Run) twin() trial.Twin {

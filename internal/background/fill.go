@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"goalpost/internal/trial"
+	"goalpost/internal/proof/trial"
 )
 
 // Fill writes the starting files and the checkout's ignored ones into a run's worktree, unless it has

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/shell"
-	"goalpost/internal/store"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/store"
 )
 
 // fixture is a repository with one commit. Goalpost's own git has no identity there.

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"goalpost/internal/config"
-	"goalpost/internal/network"
-	"goalpost/internal/permit"
-	"goalpost/internal/plaintext"
-	"goalpost/internal/shell"
+	"goalpost/internal/guard/network"
+	"goalpost/internal/guard/permit"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/text/plaintext"
 )
 
 // repository calls git for one operation on a run.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"goalpost/internal/plaintext"
-	"goalpost/internal/shell"
-	"goalpost/internal/workspace"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/workspace"
+	"goalpost/internal/text/plaintext"
 )
 
 // ignoredWork is what a run has done to ignored files. They may be secret, so they never go through git.

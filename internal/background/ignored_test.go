@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/expect"
+	"goalpost/internal/dev/expect"
 )
 
 func TestWhatAnApplyDoesWithIgnoredFiles(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"goalpost/internal/store"
-	"goalpost/internal/workspace"
+	"goalpost/internal/storage/store"
+	"goalpost/internal/storage/workspace"
 )
 
 // A ledger is what git cannot say about a run's files. Its paths are from the top of the working trees.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/plaintext"
 )
 
 // merge is what bringing a result into the checkout would do.

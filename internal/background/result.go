@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"goalpost/internal/trial"
+	"goalpost/internal/proof/trial"
 )
 
 // result is a run's work as it stands, committed or not.

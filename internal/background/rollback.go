@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"goalpost/internal/store"
+	"goalpost/internal/storage/store"
 )
 
 // takeBack reverses a step as far as it was made, unless the user has since written or deleted the

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"goalpost/internal/shell"
-	"goalpost/internal/store"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"goalpost/internal/config"
-	"goalpost/internal/store"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"goalpost/internal/config"
-	"goalpost/internal/expect"
-	"goalpost/internal/store"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/storage/store"
 )
 
 // friday is 1 January 2027, at 00:10.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"goalpost/internal/store"
+	"goalpost/internal/storage/store"
 )
 
 // swap puts an apply's files into the checkout, all or none. The new files are first written to a

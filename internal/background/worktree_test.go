@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/shell"
-	"goalpost/internal/store"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 

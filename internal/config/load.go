@@ -13,7 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"goalpost/internal/describe"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"goalpost/internal/describe"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 

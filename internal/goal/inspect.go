@@ -3,7 +3,7 @@ package goal
 import (
 	"fmt"
 
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 

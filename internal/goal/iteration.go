@@ -3,7 +3,7 @@ package goal
 import (
 	"slices"
 
-	"goalpost/internal/describe"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"goalpost/internal/describe"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 

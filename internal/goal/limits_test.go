@@ -3,7 +3,7 @@ package goal
 import (
 	"testing"
 
-	"goalpost/internal/expect"
+	"goalpost/internal/dev/expect"
 	"goalpost/protocol"
 )
 

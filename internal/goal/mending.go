@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"goalpost/internal/describe"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"goalpost/internal/describe"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 

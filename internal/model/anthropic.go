@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"goalpost/internal/lazy"
+	"goalpost/internal/text/lazy"
 
 	"github.com/tidwall/gjson"
 )

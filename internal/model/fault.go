@@ -14,8 +14,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"goalpost/internal/lazy"
-	"goalpost/internal/plaintext"
+	"goalpost/internal/text/lazy"
+	"goalpost/internal/text/plaintext"
 )
 
 type faultKind int

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 )
 
 func limited(retryAfter string) modeltest.Step {

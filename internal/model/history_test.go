@@ -15,8 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 )
 
 func TestTextCallsAndUsage(t *testing.T) {

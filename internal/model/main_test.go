@@ -9,8 +9,8 @@ import (
 	"go.uber.org/goleak"
 
 	"goalpost/internal/config"
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

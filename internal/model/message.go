@@ -12,7 +12,7 @@ import (
 	"errors"
 	"slices"
 
-	"goalpost/internal/picture"
+	"goalpost/internal/model/picture"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
 )

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"goalpost/internal/config"
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

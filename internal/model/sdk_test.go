@@ -16,8 +16,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"goalpost/internal/config"
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 )
 
 // Requests are encoded here, a message at a time, and not by the SDKs. A field that an SDK's own

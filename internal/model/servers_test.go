@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 )
 
 // These tests replay the habits of particular servers.

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"time"
 
-	"goalpost/internal/frame"
-	"goalpost/internal/permit"
+	"goalpost/internal/goal/frame"
+	"goalpost/internal/guard/permit"
 	"goalpost/protocol"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"goalpost/internal/frame"
-	"goalpost/internal/permit"
+	"goalpost/internal/goal/frame"
+	"goalpost/internal/guard/permit"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
 )

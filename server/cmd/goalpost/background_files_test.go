@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/e2e"
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/e2e"
-	"goalpost/internal/modeltest"
-	"goalpost/internal/store"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/e2e"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"goalpost/internal/e2e"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/modeltest"
 	"goalpost/protocol"
 )
 

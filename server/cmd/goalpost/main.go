@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"goalpost/internal/cli"
+	"goalpost/internal/ui/cli"
 	"goalpost/protocol"
 	"goalpost/server"
 )

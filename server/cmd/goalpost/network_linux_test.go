@@ -22,11 +22,11 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sys/unix"
 
-	"goalpost/internal/client"
-	"goalpost/internal/e2e"
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
-	"goalpost/internal/shell"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 )
 

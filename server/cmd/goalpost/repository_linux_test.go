@@ -4,9 +4,9 @@ import (
 	"os"
 	"testing"
 
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
-	"goalpost/internal/shell"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/guard/shell"
 )
 
 func TestAProjectScriptLeavesNoHookAndCannotDestroyTheRepository(t *testing.T) {

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/client"
-	"goalpost/internal/e2e"
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
-	"goalpost/internal/shell"
-	"goalpost/internal/wire"
-	"goalpost/internal/workspace"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/rpc/client"
+	"goalpost/internal/rpc/wire"
+	"goalpost/internal/storage/workspace"
 	"goalpost/protocol"
 )
 

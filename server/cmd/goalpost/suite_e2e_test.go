@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/e2e"
-	"goalpost/internal/expect"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/modeltest"
 )
 
 // A shape is a project with two source files. The check tests only the first, and the suite has to be found.

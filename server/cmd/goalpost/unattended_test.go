@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"goalpost/internal/e2e"
+	"goalpost/internal/dev/e2e"
 )
 
 func TestTheDocumentedCIScriptReportsWhenCancelledAndWhenComplete(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"goalpost/internal/e2e"
-	"goalpost/internal/modeltest"
+	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/modeltest"
 )
 
 func TestWrongUseExitsTwoAndChangesNothing(t *testing.T) {

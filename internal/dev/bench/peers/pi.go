@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+
+	"goalpost/internal/dev/bench/rig"
+)
+
+// pi has no goals, sandbox or checkpoints. Its goal is one prompt.
+func pi(modules string) contender {
+	return contender{
+		name: "pi",
+		configure: func(site *rig.Site) error {
+			site.Env = append(site.Env, "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0")
+			return site.Write(".pi/agent/models.json", rig.JSON(rig.Args{"providers": rig.Args{"scripted": rig.Args{
+				"api": "openai-completions", "baseUrl": site.Model.URL, "apiKey": "scripted",
+				"models": []rig.Args{{"id": "scripted", "contextWindow": 1_000_000}},
+			}}}))
+		},
+		start: func(ctx context.Context, site *rig.Site) (agent, error) {
+			program := filepath.Join(modules, "@mariozechner/pi-coding-agent/dist/cli.js")
+			l, err := startLines(site, "node", program, "--mode", "rpc", "--provider", "scripted", "--model", "scripted")
+			if err != nil {
+				return nil, err
+			}
+			if _, err = l.ask(ctx, rig.Args{"type": "get_state"}); err != nil {
+				l.Kill()
+			}
+			return piAgent{l}, err
+		},
+		shell: rig.Bash, read: rig.Read,
+		edit: func(done int) rig.Step {
+			change := rig.Args{"oldText": rig.NoteText(done), "newText": rig.NoteText(done + 1)}
+			return rig.Step{Tool: "edit", Arguments: rig.Args{"path": rig.Note, "edits": []rig.Args{change}}}
+		},
+	}
+}
+
+type piAgent struct{ *lines }
+
+func (piAgent) openSession(context.Context) error { return nil }
+
+func (p piAgent) startGoal(ctx context.Context) error {
+	_, err := p.ask(ctx, rig.Args{"type": "prompt", "message": objective})
+	return err
+}
+
+func (p piAgent) awaitEnd(ctx context.Context) error {
+	_, err := p.await(ctx, "type", "agent_end")
+	return err
+}

@@ -1,0 +1,36 @@
+package permit
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goalpost/internal/guard/shell"
+)
+
+// mayReadHidden reports whether a step may read what the sandbox hides: Goalpost's own files and
+// credentials. It may unless each of its words is known and leads neither to those nor above them.
+func (h *hearing) mayReadHidden(s step) bool {
+	if s.kind == wrapper || s.kind == command && oneOf(s.program(), ": true false echo printf pwd cd test [ read set sleep") {
+		return false
+	}
+	return s.dir == "" || slices.ContainsFunc(append([]string{"."}, s.words[1:]...), func(word string) bool {
+		if isUnknown(word) || len(word) > maxPathBytes {
+			return true
+		}
+		if _, value, found := strings.Cut(word, "="); found && isOption(word) {
+			word = value
+		} else if at := strings.IndexAny(word, "./"); isOption(word) && at >= 0 && at < len(word)-1 {
+			word = word[at:] // as in -f/etc/x; a lone slash is a delimiter
+		}
+		if wild := strings.IndexAny(word, "*?["); wild >= 0 {
+			if strings.Contains(word[wild:], "..") {
+				return true
+			}
+			word, _ = filepath.Split(word[:wild])
+		}
+		path := shell.Resolve(shell.Absolute(word, s.dir, ""))
+		hidden := h.places.private(path) || h.places.credential(path) || isProcess(path)
+		return h.places.isAboveHidden(path) || hidden && innermost(path, h.places.readable...) == ""
+	})
+}

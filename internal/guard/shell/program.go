@@ -1,0 +1,75 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"goalpost/internal/text/plaintext"
+)
+
+// Program is a running MCP server or external agent, spoken to through its input and output.
+type Program struct {
+	Input  io.WriteCloser
+	Output io.ReadCloser
+	// Stderr holds the end of what it has written there.
+	Stderr plaintext.Tail
+
+	cmd    *exec.Cmd
+	family *family
+	exited <-chan struct{}
+}
+
+// Launch starts a program in the project's folder, outside the sandbox, with no terminal and with
+// env as its whole environment. Like a command, it and all that it starts are killed if this process
+// dies. The caller must stop it before closing the Shell.
+func (s *Shell) Launch(argv, env []string) (*Program, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.prepare(); err != nil {
+		return nil, err
+	}
+	// Not StdoutPipe, which Wait closes before the last output has been read.
+	output, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stdout.Close()
+	cmd := exec.Command(argv[0], argv[1:]...)
+	p := &Program{Output: output, cmd: cmd}
+	cmd.Env = append([]string{}, env...) // nil would mean this process's own, with its keys
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = s.root, stdout, &p.Stderr, time.Second, detached()
+	if p.Input, err = cmd.StdinPipe(); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
+	p.family = s.watchdog.adopt(cmd.Process)
+	p.exited = inBackground(func() {
+		_ = cmd.Wait() // Ending reports how.
+		p.family.kill()
+	})
+	return p, nil
+}
+
+// Ended reports whether the program, and with it all that it started, has ended.
+func (p *Program) Ended() bool { return isClosed(p.exited) }
+
+// Ending says how a program that has been stopped ended, such as "exit status 3".
+func (p *Program) Ending() string { return p.cmd.ProcessState.String() }
+
+// Stop closes the program's input and gives it grace to end by itself. Then it ends it as it would
+// a command, and closes its output.
+func (p *Program) Stop(grace time.Duration) {
+	p.Input.Close()
+	if await(p.exited, grace); !p.Ended() {
+		p.family.terminate()
+		await(p.exited, termGrace)
+		_ = p.cmd.Process.Kill() // This fails if it has ended by now.
+	}
+	<-p.exited
+	p.Output.Close()
+}

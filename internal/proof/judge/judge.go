@@ -1,0 +1,149 @@
+// Package judge asks a model the few questions that rules cannot settle.
+//
+// A judge sees bounded evidence, never a transcript, and can only ever advise: what its answers
+// lead to is decided by the goal's rules and the runner.
+package judge
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"goalpost/internal/model"
+	"goalpost/internal/text/plaintext"
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+//go:embed prompts
+var prompts embed.FS
+
+// Judge is a model, with perhaps a second to ask when the first gives no usable answer.
+type Judge struct {
+	Models []*model.Client
+	// Timeout bounds each model's answer, not counting waits that its provider forces. Zero is no limit.
+	Timeout time.Duration
+	// Redact removes keys from the evidence.
+	Redact func(string) string
+}
+
+// Ruling is a judge's answer. Every field but Verdict is empty unless the question asks for it.
+type Ruling struct {
+	protocol.Verdict
+	Next   string   `json:"next"`
+	Quotes []string `json:"quotes"`
+	Lifted []int    `json:"lifted"`
+	Probes []string `json:"probes"`
+}
+
+// Question is one decision with its evidence.
+type Question struct {
+	name     string
+	answers  []string
+	evidence []exhibit
+}
+
+// exhibit is one piece of evidence, cut to a number of bytes.
+type exhibit struct {
+	name, text string
+	limit      int
+}
+
+// Ask returns the first usable ruling. Each model is asked once; if none answers, the ruling's
+// answer is protocol.NoAnswer and its reason says why.
+func (j *Judge) Ask(ctx context.Context, meter worker.Meter, question Question) Ruling {
+	request := question.request(j.Redact)
+	var causes []string
+	for _, client := range j.Models {
+		text, err := j.hear(ctx, meter, client, request)
+		if err == nil {
+			var ruling Ruling
+			if ruling, err = question.parse(text); err == nil {
+				return ruling
+			}
+			err = fmt.Errorf("%s %w", client.Name(), err)
+		}
+		causes = append(causes, err.Error())
+	}
+	return Ruling{Verdict: protocol.Verdict{Decision: question.name, Answer: protocol.NoAnswer, Reason: strings.Join(causes, "; ")}}
+}
+
+func (j *Judge) hear(ctx context.Context, meter worker.Meter, client *model.Client, request model.Request) (string, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if j.Timeout > 0 {
+		timer := time.AfterFunc(j.Timeout, func() { cancel(fmt.Errorf("%s gave no answer in %v", client.Name(), j.Timeout)) })
+		defer timer.Stop()
+		meter = patientMeter{Meter: meter, timer: timer, timeout: j.Timeout}
+	}
+	reply, err := client.Stream(ctx, request, model.Hooks{Meter: meter})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return reply.Message.Text, err
+}
+
+// patientMeter holds the timeout back during a provider's delay.
+type patientMeter struct {
+	worker.Meter
+	timer   *time.Timer
+	timeout time.Duration
+}
+
+func (m patientMeter) Waiting(cause string, until time.Time) func() {
+	m.timer.Stop()
+	over := m.Meter.Waiting(cause, until)
+	return func() {
+		over()
+		m.timer.Reset(m.timeout)
+	}
+}
+
+func (q Question) request(redact func(string) string) model.Request {
+	// Both files are embedded, and every question's name is tested.
+	common, _ := prompts.ReadFile("prompts/judge.txt")
+	own, _ := prompts.ReadFile("prompts/" + q.name + ".txt")
+	var evidence strings.Builder
+	for _, piece := range q.evidence {
+		if text := strings.TrimSpace(piece.text); text != "" {
+			evidence.WriteString(plaintext.Tagged("evidence", piece.name, plaintext.Clip(text, piece.limit)) + "\n")
+		}
+	}
+	return model.Request{System: string(common) + "\n" + string(own), Messages: []model.Message{model.UserMessage(redact(evidence.String()))}}
+}
+
+// parse takes the last JSON object in a reply that has one of the question's answers, since models
+// wrap it in code fences or think aloud first.
+func (q Question) parse(reply string) (Ruling, error) {
+	const maxReply = 16 << 10
+	tail := reply[max(len(reply)-maxReply, 0):]
+	for start := strings.LastIndexByte(tail, '{'); start >= 0; start = strings.LastIndexByte(tail[:start], '{') {
+		var ruling Ruling
+		err := json.NewDecoder(strings.NewReader(tail[start:])).Decode(&ruling)
+		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
+			continue
+		}
+		ruling.Decision, ruling.Answer = q.name, strings.ToLower(strings.TrimSpace(ruling.Answer))
+		if slices.Contains(q.answers, ruling.Answer) {
+			ruling.Reason, ruling.Next = plaintext.Line(ruling.Reason, 500), plaintext.Line(ruling.Next, 1000)
+			return ruling, nil
+		}
+	}
+	return Ruling{}, fmt.Errorf("replied %q", plaintext.Line(reply, 80))
+}
+
+// Advice returns the ruling's next step or, where the judge gave none, its reason.
+func (r Ruling) Advice() string {
+	switch {
+	case r.Next != "":
+		return r.Next
+	case r.Reason != "":
+		return r.Reason
+	}
+	return "The judge gave no reason."
+}

@@ -1,0 +1,78 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/proof/trial"
+)
+
+// sites lends places for trials. There is a second only while the suite's baseline holds the first.
+type sites struct {
+	mu   sync.Mutex
+	free []*trial.Site
+}
+
+// inTrial calls use with a trial of a tree. It returns the files that use's commands wrote there.
+func (v *Verifier) inTrial(ctx context.Context, tree string, use func(*trial.Trial) error) (written []string, err error) {
+	v.sites.mu.Lock()
+	var site *trial.Site
+	if last := len(v.sites.free) - 1; last >= 0 {
+		site, v.sites.free = v.sites.free[last], v.sites.free[:last]
+	} else {
+		site = trial.New(trial.Options{Root: v.opts.Root, Dir: v.opts.TrialDir, Tree: v.opts.Tree, Shell: v.opts.Shell})
+	}
+	v.sites.mu.Unlock()
+	defer func() {
+		v.sites.mu.Lock()
+		defer v.sites.mu.Unlock()
+		v.sites.free = append(v.sites.free, site)
+	}()
+
+	t, err := site.Open(ctx, tree)
+	if err != nil {
+		return nil, &noTrial{err}
+	}
+	if err = use(t); err == nil {
+		written, err = t.Written()
+	}
+	return written, errors.Join(err, t.Close())
+}
+
+// noTrial is the error of a trial that could not be set up.
+type noTrial struct{ error }
+
+// try runs a check as a trial of a tree. One that cannot be set up gives a run that says so.
+func (v *Verifier) try(ctx context.Context, tree string, c check) (r *run, err error) {
+	written, err := v.inTrial(ctx, tree, func(t *trial.Trial) (err error) {
+		r, err = v.execute(ctx, c, t)
+		return err
+	})
+	if cause, is := errors.AsType[*noTrial](err); is && ctx.Err() == nil {
+		r, err = notRun(fmt.Sprintf("no copy of the project could be made: %v", cause)), nil
+		r.copied = true
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Result.Tree, r.written = tree, written
+	return r, nil
+}
+
+// Probe runs the review's commands as trials of a tree.
+func (v *Verifier) Probe(ctx context.Context, tree string, commands []string) (probes []goal.Probe, err error) {
+	for _, command := range commands {
+		r := notRun("it holds no command")
+		if !isBlank(command) {
+			r, err = v.try(ctx, tree, check{command: command, baselineTree: tree, timeout: v.opts.Timeout, permit: new(permission)})
+		}
+		if err != nil {
+			return nil, err
+		}
+		probes = append(probes, goal.Probe{Command: command, Result: r.Result})
+	}
+	return probes, nil
+}

@@ -1,0 +1,73 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"goalpost/internal/config"
+	"goalpost/internal/goal"
+	"goalpost/internal/guard/permit"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/proof/verify"
+	"goalpost/internal/sessions/brief"
+	"goalpost/internal/storage/store"
+	"goalpost/protocol"
+)
+
+// Check judges the working tree against a commit, as a goal's work is judged, and changes no file.
+func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report protocol.CheckReport, err error) {
+	state := &goal.State{Proposal: goal.Start{Checks: params.Checks}.Proposal(), Approval: goal.ApprovalGiven}
+	if slices.ContainsFunc(params.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }) {
+		return report, protocol.Invalid("a check is empty: give a shell command that must exit 0")
+	}
+	if len(params.Checks) > 0 {
+		if err := verify.ValidateProposal(state.Proposal); err != nil {
+			return report, protocol.Invalid("%v", err)
+		}
+	}
+	// The session only lends its tools, and is never stored.
+	s := newSession(h, store.Session{ID: store.NewID(), Project: h.Project, Root: h.Project})
+	k, err := s.equip()
+	if err != nil {
+		return report, err
+	}
+	dir := h.Home.GoalDir(s.ID)
+	defer func() { err = errors.Join(err, k.shell.Close(), os.RemoveAll(dir)) }()
+	base, baseTree, err := verify.TreeOfBase(ctx, k.shell, k.tree, h.Project, params.Base)
+	if err != nil {
+		return report, err
+	}
+	limits := k.cfg.Goal.Limits().With(protocol.LimitChanges{CheckTimeoutSeconds: params.TimeoutSeconds})
+	if err := limits.Validate(); err != nil {
+		return report, err
+	}
+	options := s.verifyOptions(k, dir, limits)
+	options.TrialsOnly, options.Authorize = true, func(_ context.Context, command shell.Command) error {
+		// Where there is no sandbox every command asks, and running these is just what the user has asked for.
+		decision := k.policy.Decide(permit.Request{Tool: "bash", Command: command.Script}, command.Readable)
+		if decision.Effect == permit.Deny || decision.Effect != permit.Allow && h.Client.Unattended {
+			return &refusal{why: cmp.Or(decision.Reason, "the permission rules do not allow it")}
+		}
+		return nil
+	}
+	verifier, req := verify.New(options), request(state, baseTree)
+	if state.Baselines, err = verifier.Baseline(ctx, req); err != nil {
+		return report, err
+	}
+	if state.Evidence, err = verifier.Check(ctx, req); err != nil {
+		return report, err
+	}
+	// A change must not choose the suite that judges it. A file that is absent reads as empty.
+	const settings = ".goalpost/config.toml"
+	was, _ := k.tree.ReadFile(baseTree, settings)
+	if is, _ := k.tree.ReadFile(state.Evidence.Tree, settings); !config.SameSuite(was, is) {
+		state.Evidence.Unchecked = append(state.Evidence.Unchecked, "The change edits [verify] in "+settings+", so the suite did not run as the base has it.")
+	}
+	report = brief.CheckReport(base, state)
+	report.Markdown = k.shell.Redact(report.Markdown)
+	return report, nil
+}

@@ -1,0 +1,118 @@
+package slash
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"goalpost/internal/text/plaintext"
+	"goalpost/protocol"
+)
+
+// Dir holds a project's own commands, one Markdown file each.
+const Dir = ".goalpost/commands"
+
+const maxFileBytes = 100 << 10
+
+// File is one of a project's own commands.
+type File struct {
+	protocol.SlashCommand
+	template string
+}
+
+// ReadFiles returns a project's commands. The error names the files that cannot be used; the list
+// is good all the same. No file is read through a link that leaves the project.
+func ReadFiles(project string) ([]File, error) {
+	root, err := os.OpenRoot(project)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	entries, err := fs.ReadDir(root.FS(), Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var files []File
+	problems := []error{err}
+	for _, entry := range entries {
+		// Editors and macOS leave hidden files beside the real ones.
+		if !strings.EqualFold(path.Ext(entry.Name()), ".md") || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		file, err := readFile(root, entry.Name())
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s/%s: %w", Dir, entry.Name(), err))
+			continue
+		}
+		files = append(files, file)
+	}
+	return files, errors.Join(problems...)
+}
+
+func readFile(root *os.Root, filename string) (File, error) {
+	name := strings.TrimSuffix(filename, path.Ext(filename))
+	if slices.ContainsFunc(Builtin(), func(c protocol.SlashCommand) bool { return strings.EqualFold(c.Name, name) }) {
+		return File{}, fmt.Errorf("the name %s is reserved, so rename this file", strings.ToLower(name))
+	}
+	if !validName(name) {
+		return File{}, errors.New("a command's name has only letters, digits, - and _, so rename this file")
+	}
+	if info, err := root.Stat(path.Join(Dir, filename)); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+		return File{}, cmp.Or(err, errors.New("it must be a file of at most 100 KB"))
+	}
+	source, err := root.Open(path.Join(Dir, filename))
+	if err != nil {
+		return File{}, err
+	}
+	defer source.Close()
+	data, err := io.ReadAll(source)
+	description, template := splitFrontMatter(strings.TrimSpace(plaintext.Decode(data)))
+	if err == nil && template == "" {
+		err = errors.New("it is empty")
+	}
+	firstLine, _, _ := strings.Cut(template, "\n")
+	command := protocol.SlashCommand{Name: name, Description: plaintext.Line(cmp.Or(description, strings.TrimLeft(firstLine, "# ")), 100)}
+	if strings.Contains(template, placeholder) {
+		command.Arguments = "[arguments]"
+	}
+	return File{command, template}, err
+}
+
+// splitFrontMatter takes a leading block between --- lines off a text, and finds its description.
+func splitFrontMatter(text string) (description, body string) {
+	lines := strings.Split(text, "\n")
+	isRule := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	end := slices.IndexFunc(lines[1:], isRule) + 1
+	if !isRule(lines[0]) || end == 0 {
+		return "", text
+	}
+	describing := false
+	for _, line := range lines[1:end] {
+		if describing && strings.HasPrefix(line, " ") { // YAML continues a value on indented lines
+			description += line
+			continue
+		}
+		key, value, _ := strings.Cut(line, ":")
+		if describing = strings.EqualFold(strings.TrimSpace(key), "description"); describing {
+			description = strings.TrimLeft(value, " \t>|-")
+		}
+	}
+	description = strings.Trim(description, " \t\"'")
+	return description, strings.TrimSpace(strings.Join(lines[end+1:], "\n"))
+}
+
+const placeholder = "$ARGUMENTS"
+
+// Expand returns the message that the command stands for. With no $ARGUMENTS in it, the arguments follow.
+func (f File) Expand(arguments string) string {
+	if strings.Contains(f.template, placeholder) {
+		return strings.ReplaceAll(f.template, placeholder, arguments)
+	}
+	return strings.TrimSpace(f.template + "\n\n" + arguments)
+}

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"goalpost/internal/rpc/client"
+	"goalpost/internal/text/describe"
+	"goalpost/internal/text/plaintext"
+	"goalpost/internal/ui/criteriafile"
+	"goalpost/protocol"
+)
+
+// dialogue puts questions to the user, a line at a time. A nil one never asks.
+type dialogue struct {
+	app    *app
+	client *client.Client
+	lines  *lines
+	input  *lineReader
+
+	// question is on the screen, waiting for its answer.
+	question *client.Question
+	// rewriting says that the next line is feedback for a rewrite.
+	rewriting bool
+	edits     *criteriafile.File
+}
+
+var errNotUnderstood = errors.New("that is not one of the answers")
+
+func (d *dialogue) asking() bool { return d != nil && d.question != nil }
+
+func (d *dialogue) typed() <-chan typedLine {
+	if d == nil {
+		return nil
+	}
+	return d.input.lines
+}
+
+// drop forgets the question on the screen.
+func (d *dialogue) drop() {
+	if d != nil {
+		d.edits.Remove()
+		d.question, d.rewriting, d.edits = nil, false, nil
+	}
+}
+
+// pose shows q unless it is on the screen already. A nil q withdraws the question, which happens
+// when another client has answered it.
+func (d *dialogue) pose(q *client.Question, goal *protocol.Goal) {
+	if d == nil || q != nil && d.question != nil && q.ID == d.question.ID {
+		return
+	}
+	if d.question != nil {
+		d.lines.step("")
+	}
+	d.drop()
+	if d.question = q; q == nil {
+		return
+	}
+	d.lines.step("\n" + d.lines.palette.Bold(plaintext.Clean(q.Text)))
+	if q.Detail != "" {
+		d.lines.step(describe.Indent(q.Detail, "  "))
+	}
+	if q.Kind == protocol.PromptApproval {
+		d.lines.newResults(goal)
+		d.lines.step(describe.Indent(describe.Approval(goal), "  "))
+	} else {
+		for i, choice := range q.Choices {
+			d.lines.step(fmt.Sprintf("  %d. %s", i+1, plaintext.Line(choice.Label, 200)))
+		}
+	}
+	d.invite()
+}
+
+// invite says what can be typed, and waits for it.
+func (d *dialogue) invite() {
+	var invitation string
+	switch q := d.question; {
+	case d.rewriting:
+		invitation = "What should change?"
+	case q.Kind == protocol.PromptApproval:
+		invitation = "[a]pprove, [e]dit, [r]ewrite or [c]ancel?"
+	case len(q.Choices) == 0:
+		invitation = "Your answer (Ctrl-C leaves it for later):"
+	case q.AcceptsText:
+		invitation = "A number, or your own answer:"
+	default:
+		invitation = "A number:"
+	}
+	fmt.Fprint(d.lines.steps, d.lines.palette.Accent(invitation)+" ")
+	d.input.request()
+}
+
+// hear takes a line as the answer, and asks again if it will not do. It returns false once the
+// user has ended the input.
+func (d *dialogue) hear(ctx context.Context, line typedLine) bool {
+	d.input.reading = false
+	if line.closed || d.question == nil {
+		return !line.closed
+	}
+	settled, err := d.settle(ctx, line.text)
+	if settled && err == nil {
+		d.drop()
+		return true
+	}
+	if err != nil {
+		d.lines.step("⚠ " + plaintext.Clean(err.Error()))
+	}
+	d.invite()
+	return true
+}
+
+func (d *dialogue) settle(ctx context.Context, text string) (settled bool, err error) {
+	q := d.question
+	if text == "" {
+		return false, nil
+	}
+	if q.Kind == protocol.PromptApproval {
+		return d.decide(ctx, text)
+	}
+	for i, choice := range q.Choices {
+		if text == strconv.Itoa(i+1) || strings.EqualFold(text, choice.Label) {
+			return true, d.client.Answer(ctx, q, choice.ID, "")
+		}
+	}
+	if !q.AcceptsText {
+		return false, errNotUnderstood
+	}
+	return true, d.client.Answer(ctx, q, "", text)
+}
+
+func (d *dialogue) decide(ctx context.Context, text string) (settled bool, err error) {
+	params := protocol.ApproveParams{Target: d.question.Target, PromptID: d.question.ID, Decision: protocol.DecisionApprove}
+	switch word := strings.ToLower(text); {
+	case d.rewriting:
+		params.Decision, params.Feedback = protocol.DecisionRewrite, text
+	case word == "a" || word == "approve" || word == "y" || word == "yes":
+	case word == "c" || word == "cancel" || word == "n" || word == "no":
+		params.Decision = protocol.DecisionCancel
+	case word == "r" || word == "rewrite":
+		d.rewriting = true
+		return false, nil
+	case word == "e" || word == "edit":
+		if params.Edited, err = d.edit(); err != nil {
+			return false, err
+		}
+	default:
+		return false, errNotUnderstood
+	}
+	_, err = client.Call(ctx, d.client, protocol.GoalApprove, params)
+	return true, err
+}
+
+func (d *dialogue) edit() (_ *protocol.Proposal, err error) {
+	if d.edits == nil {
+		if d.edits, err = criteriafile.Create(d.question.Proposal); err != nil {
+			return nil, err
+		}
+	}
+	editor, err := d.edits.Editor(d.app.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	editor.Stdin, editor.Stdout, editor.Stderr = d.app.Stdin, d.app.Stdout, d.app.Stderr
+	if err := editor.Run(); err != nil {
+		return nil, fmt.Errorf("the editor: %w", err)
+	}
+	return d.edits.Read()
+}

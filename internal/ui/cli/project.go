@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"goalpost/internal/rpc/client"
+	"goalpost/internal/text/describe"
+	"goalpost/internal/ui/tui"
+	"goalpost/protocol"
+)
+
+// openInterface runs the terminal interface on a session, or on a new one if target is nil.
+func (a *app) openInterface(target *protocol.Target) error {
+	return a.connected(func(ctx context.Context, c *client.Client) error {
+		return tui.Run(ctx, c, tui.Options{Target: target, Version: a.Version, Input: a.Stdin, Output: a.Stdout, Getenv: a.Getenv})
+	})
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	command := a.withJSON(&cobra.Command{
+		Use:   "doctor",
+		Short: "Say what is set up and what is missing",
+		Long:  "Say what is set up and what is missing. Exits 1 if something is missing that stops goals from running.",
+		Args:  noArguments,
+		RunE: func(*cobra.Command, []string) error {
+			setup, err := ask(a, protocol.ProjectDoctor, protocol.None{})
+			if err != nil {
+				return err
+			}
+			err = a.show(setup, describe.Setup(setup))
+			if slices.ContainsFunc(setup.Findings, func(f protocol.Finding) bool { return f.Health == protocol.HealthMissing }) {
+				return errors.Join(err, exitError)
+			}
+			return err
+		},
+	})
+	a.workerFlags(command)
+	return command
+}
+
+func (a *app) trustCommand() *cobra.Command {
+	return a.withJSON(&cobra.Command{
+		Use:   "trust",
+		Short: "Trust this project's configuration as it is now",
+		Long: `Trust this project's .goalpost/config.toml as it is now. Until then it cannot loosen permissions,
+redirect a model or start programs. Read the file first.`,
+		Args: noArguments,
+		RunE: func(*cobra.Command, []string) error {
+			return query(a, protocol.ProjectTrust, protocol.None{}, func(settings []string) string {
+				if len(settings) == 0 {
+					return "Trusted. This turns on no further setting."
+				}
+				return "Trusted. This turns on:\n  " + strings.Join(settings, "\n  ")
+			})
+		},
+	})
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Speak JSON-RPC on standard input and output, framed as LSP",
+		Args:  noArguments,
+		RunE: func(*cobra.Command, []string) error {
+			return a.onStandardStreams(a.Serve)
+		},
+	}
+	command.Flags().Bool("stdio", false, "changes nothing; language clients pass it")
+	command.Flag("stdio").Hidden = true
+	return command
+}
+
+// onStandardStreams runs a server on standard input and output, until it returns. A signal ends its context.
+func (a *app) onStandardStreams(serve func(context.Context, io.ReadWriteCloser) error) error {
+	ctx, release := a.signalled()
+	defer release()
+	// Closing standard input would not end a read that is under way. Closing a pipe does.
+	input, feed := io.Pipe()
+	go func() {
+		_, err := io.Copy(feed, a.Stdin)
+		feed.CloseWithError(err)
+	}()
+	err := serve(ctx, struct {
+		io.ReadCloser
+		io.Writer
+	}{input, a.Stdout})
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}

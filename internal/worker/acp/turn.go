@@ -1,0 +1,208 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"goalpost/internal/text/plaintext"
+	"goalpost/internal/worker"
+	"goalpost/internal/worker/tool"
+	"goalpost/protocol"
+)
+
+// maxMessageText bounds one message of an agent that never stops writing.
+const maxMessageText = 1 << 20
+
+// turn relays one prompt's events to the host.
+type turn struct {
+	// Turn's Halt is also done once cancel has been called.
+	worker.Turn
+	cancel context.CancelFunc
+	redact func(string) string
+
+	usedGoalTool atomic.Bool
+	callsMade    atomic.Int64
+	// waitsForHost counts the agent's requests that the host, or the user, has yet to answer.
+	waitsForHost atomic.Int64
+	// requests is held for reading by each of them, so that the turn's end can wait for them.
+	requests sync.RWMutex
+	// slowCalls maps a job's id to the servedCall whose result the agent has yet to collect.
+	slowCalls sync.Map
+
+	mu        sync.Mutex
+	ended     bool
+	messageID string
+	message   strings.Builder
+	closing   string
+	planID    string
+	calls     []*call // those that have not finished
+	// refusals say what was not permitted and why, and wentOn that the agent did more after the last.
+	refusals []string
+	wentOn   bool
+	// cost is the session's total, and contextTokens the size of its context, as last reported.
+	cost          float64
+	priced        bool
+	contextTokens int64
+}
+
+func newTurn(request worker.Turn, redact func(string) string, cost float64) *turn {
+	t := &turn{Turn: request, redact: redact, cost: cost}
+	t.Halt, t.cancel = context.WithCancel(request.Halt)
+	return t
+}
+
+// handle answers the agent. It has its own files and terminals, so Goalpost offers it neither.
+func (e *external) handle(_ context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	t := e.turn.Load()
+	switch method {
+	case sdk.ClientMethodSessionUpdate:
+		// An update that is not understood, from a newer agent perhaps, is only not shown.
+		var notification sdk.SessionNotification
+		if t != nil && json.Unmarshal(params, &notification) == nil {
+			t.update(notification.Update)
+		}
+		return nil, nil
+	case sdk.ClientMethodSessionRequestPermission:
+		var request sdk.RequestPermissionRequest
+		if err := json.Unmarshal(params, &request); err != nil {
+			return nil, sdk.NewInvalidParams(err.Error())
+		}
+		response := sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}
+		if t != nil {
+			t.withHost(func() { response.Outcome = t.permit(request, e.Root) })
+		}
+		return response, nil
+	}
+	return nil, sdk.NewMethodNotFound(method)
+}
+
+// withHost serves one of the agent's requests, unless the turn is ending.
+func (t *turn) withHost(serve func()) {
+	t.requests.RLock()
+	defer t.requests.RUnlock()
+	if t.Halt.Err() == nil {
+		t.waitsForHost.Add(1)
+		defer t.waitsForHost.Add(-1)
+		serve()
+	}
+}
+
+func (t *turn) update(update sdk.SessionUpdate) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.ended:
+	case update.AgentMessageChunk != nil && update.AgentMessageChunk.Content.Text != nil:
+		t.write(update.AgentMessageChunk.Content.Text.Text)
+	case update.ToolCall != nil:
+		c := update.ToolCall
+		t.updateCall(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Name: sdk.PatchFromPtr(c.Name), Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind),
+			Status: sdk.PatchSet(c.Status), Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations),
+			RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput), Meta: sdk.PatchSet(c.Meta),
+		})
+	case update.ToolCallUpdate != nil:
+		c := update.ToolCallUpdate
+		t.updateCall(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Name: c.Name, Title: c.Title, Kind: c.Kind,
+			Status: c.Status, Content: c.Content, Locations: c.Locations, RawInput: c.RawInput, RawOutput: c.RawOutput,
+			Meta: c.Meta,
+		})
+	case update.Plan != nil:
+		t.showPlan(update.Plan.Entries)
+	case update.UsageUpdate != nil:
+		t.contextTokens = update.UsageUpdate.Used
+		if total := update.UsageUpdate.Cost; total != nil && total.Currency == "USD" {
+			// A lower total means that the agent, started again, counts from nothing.
+			if total.Amount < t.cost {
+				t.cost = 0
+			}
+			t.Host.Spent(protocol.Usage{CostUSD: max(total.Amount-t.cost, 0)})
+			t.cost, t.priced = max(total.Amount, 0), true
+		}
+	}
+}
+
+func (t *turn) write(text string) {
+	if t.message.Len() > maxMessageText {
+		t.showMessage()
+	}
+	if t.messageID == "" {
+		t.messageID = t.Host.NewItemID()
+		t.Host.Show(protocol.Item{ID: t.messageID, Kind: protocol.ItemAssistant})
+	}
+	t.message.WriteString(text)
+	t.wentOn = true
+	t.Host.Stream(t.messageID, t.redact(text))
+}
+
+// showMessage ends the message that is being written, if there is one.
+func (t *turn) showMessage() {
+	if t.messageID != "" {
+		t.closing = t.redact(t.message.String())
+		t.Host.Show(protocol.Item{ID: t.messageID, Kind: protocol.ItemAssistant, Text: t.closing})
+		t.messageID = ""
+		t.message.Reset()
+	}
+}
+
+func (t *turn) endMessage() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.showMessage()
+}
+
+// showPlan keeps one item up to date. A plan is the agent's own, and holds up no goal.
+func (t *turn) showPlan(entries []sdk.PlanEntry) {
+	var plan strings.Builder
+	for _, entry := range entries {
+		mark := "[ ] "
+		if entry.Status == sdk.PlanEntryStatusCompleted {
+			mark = "[x] "
+		}
+		plan.WriteString(mark + plaintext.Line(t.redact(entry.Content), tool.MaxTitle) + "\n")
+	}
+	if t.planID == "" {
+		t.planID = t.Host.NewItemID()
+	}
+	t.Host.Show(protocol.Item{ID: t.planID, Kind: protocol.ItemTool, Tool: &protocol.ToolStep{
+		Name: "todo", Title: "plan", State: protocol.ToolDone, Output: plaintext.Clip(plan.String(), tool.MaxShown),
+	}})
+}
+
+// end settles what is still open and books the turn's tokens. The host hears nothing after it.
+func (t *turn) end(reported *sdk.Usage) (closing string, cost float64) {
+	t.cancel()
+	t.requests.Lock()
+	defer t.requests.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ended = true
+	t.showMessage()
+	for _, c := range t.calls {
+		if !c.refused {
+			c.output += "\n[The turn ended before this call did. Its effect is unknown.]"
+		}
+		t.report(c, protocol.ToolFailed)
+	}
+	// Without counts, the size of the context is the least that the turn can have used.
+	usage := protocol.Usage{Requests: 1, InputTokens: t.contextTokens, Unpriced: !t.priced, Estimated: reported == nil}
+	if reported != nil {
+		usage.InputTokens, usage.OutputTokens = reported.InputTokens, reported.OutputTokens
+		usage.CacheReadTokens, usage.CacheWriteTokens = valueOf(reported.CachedReadTokens), valueOf(reported.CachedWriteTokens)
+	}
+	t.Host.Spent(usage)
+	return t.closing, t.cost
+}
+
+func valueOf[T any](optional *T) (value T) {
+	if optional != nil {
+		value = *optional
+	}
+	return value
+}

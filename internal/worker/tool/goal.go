@@ -1,0 +1,70 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goalpost/internal/goal/frame"
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+// hostStep is a step that the host carries out.
+func hostStep(title string, run func() (string, error)) (step, error) {
+	return step{title: title, run: func(context.Context) (Result, error) {
+		text, err := run()
+		return Result{Text: text}, err
+	}}, nil
+}
+
+type criteriaArguments struct {
+	Criteria         []protocol.CriterionSpec
+	Files            map[string]string
+	AllowTestChanges []string `json:"allow_test_changes"`
+	Suite            []string
+	Services         []service
+}
+
+func (in invocation) goalCriteria(a criteriaArguments) (step, error) {
+	titles := make([]string, len(a.Criteria))
+	for i, criterion := range a.Criteria {
+		titles[i] = criterion.Title
+	}
+	proposal, err := withServices(protocol.Proposal{Criteria: a.Criteria, Files: a.Files, AllowTestChanges: a.AllowTestChanges, Suite: a.Suite}, a.Services)
+	if err != nil {
+		return step{}, err
+	}
+	return hostStep(strings.Join(titles, "; "), func() (string, error) { return in.Host.Propose(proposal) })
+}
+
+func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error) {
+	if a.Status != "complete" && a.Status != "blocked" {
+		return step{}, fmt.Errorf(`status must be "complete" or "blocked", not %q`, a.Status)
+	}
+	return hostStep(a.Status+": "+a.Reason, func() (string, error) { return in.Host.Report(a.Status, a.Reason) })
+}
+
+func (in invocation) todo(a struct{ Items []frame.TodoChange }) (step, error) {
+	changes := make([]string, len(a.Items))
+	for i, item := range a.Items {
+		changes[i] = strings.Join([]string{item.ID, item.Title, string(item.State)}, " ")
+	}
+	return hostStep(strings.Join(changes, "; "), func() (string, error) { return in.Host.Todo(a.Items) })
+}
+
+func (in invocation) question(a struct{ Question string }) (step, error) {
+	if in.Mode != worker.Chat {
+		return step{title: a.Question}, errors.New("nobody is asked during a goal. " +
+			"Make the safe, reversible choice yourself, say which you made, and go on")
+	}
+	return hostStep(a.Question, func() (string, error) { return in.Host.Ask(in.Halt, a.Question) })
+}
+
+func (in invocation) task(a struct{ Prompt string }) (step, error) {
+	if strings.TrimSpace(a.Prompt) == "" {
+		return step{}, errors.New("the prompt is empty; say what the worker is to do and hand back")
+	}
+	return step{title: a.Prompt, run: func(ctx context.Context) (Result, error) { return in.Delegate(ctx, a.Prompt) }}, nil
+}

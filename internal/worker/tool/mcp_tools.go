@@ -1,0 +1,125 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"goalpost/internal/model/picture"
+	"goalpost/internal/text/plaintext"
+	"goalpost/internal/worker"
+)
+
+const (
+	callTimeout = 10 * time.Minute
+	// maxToolName is the longest name that every provider takes.
+	maxToolName    = 64
+	maxDescription = 2000
+)
+
+// toolName returns mcp__SERVER__TOOL. A name that providers would refuse is mended, and ends with a
+// checksum to keep it apart from others that are mended alike.
+func toolName(server, tool string) string {
+	name := "mcp__" + server + "__" + tool
+	if len(name) <= maxToolName && strings.Map(safeRune, name) == name {
+		return name
+	}
+	return fmt.Sprintf("%s_%08x", mendedName(server, tool), crc32.ChecksumIEEE([]byte(name)))
+}
+
+// mendedName leaves room for the checksum.
+func mendedName(server, tool string) string {
+	return fmt.Sprintf("%.*s", maxToolName-9, strings.Map(safeRune, "mcp__"+server+"__"+tool))
+}
+
+func safeRune(r rune) rune {
+	if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+		return r
+	}
+	return '_'
+}
+
+func (m *MCP) definitions(ctx context.Context) (definitions []Definition, err error) {
+	connections, err := m.connections(ctx, "")
+	for _, c := range connections {
+		for _, tool := range c.tools {
+			name := toolName(c.server, tool.Name)
+			if slices.ContainsFunc(definitions, func(d Definition) bool { return d.Name == name }) {
+				continue
+			}
+			definitions = append(definitions, Definition{name, plaintext.Clip(tool.Description, maxDescription), portableSchema(tool.InputSchema)})
+		}
+	}
+	return definitions, err
+}
+
+// external plans a call to a tool that is not built in.
+func (in invocation) external(call Call) (step, error) {
+	connections, unusable := in.mcp.connections(in.Halt, call.Name)
+	for _, c := range connections {
+		i := slices.IndexFunc(c.tools, func(t *mcp.Tool) bool { return toolName(c.server, t.Name) == call.Name })
+		if i < 0 {
+			continue
+		}
+		tool, planned := c.tools[i], step{title: call.Arguments, changes: true}
+		if in.Mode == worker.Draft && (tool.Annotations == nil || !tool.Annotations.ReadOnlyHint) {
+			return planned, errors.New("this tool may change things, so it cannot be used while criteria are drafted")
+		}
+		planned.run = func(ctx context.Context) (Result, error) {
+			defer in.seen.ownChanges()()
+			return c.call(ctx, tool.Name, call.Arguments)
+		}
+		return planned, nil
+	}
+	return step{}, errors.Join(fmt.Errorf("there is no tool %q; use one of those that you were given", call.Name), unusable)
+}
+
+func (c *connection) call(ctx context.Context, tool, arguments string) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	answer, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+	if err != nil {
+		return Result{}, fmt.Errorf("the MCP server %q gave no result: %w", c.server, err)
+	}
+	result := contentResult(answer.Content)
+	if result.Text == "" && answer.StructuredContent != nil {
+		structured, _ := json.Marshal(answer.StructuredContent) // It was decoded from JSON.
+		result.Text = string(structured)
+	}
+	result.Failed = answer.IsError
+	return result, nil
+}
+
+// contentResult keeps text and images, and names what a model cannot be given.
+func contentResult(contents []mcp.Content) (result Result) {
+	var texts []string
+	for _, content := range contents {
+		text := "[Content that is neither text nor an image was left out.]"
+		switch content := content.(type) {
+		case *mcp.TextContent:
+			text = content.Text
+		case *mcp.ResourceLink:
+			text = "[Resource " + content.URI + "]"
+		case *mcp.EmbeddedResource:
+			if content.Resource != nil && content.Resource.Text != "" {
+				text = content.Resource.Text
+			}
+		case *mcp.ImageContent:
+			if image, err := picture.New(content.Data); err != nil {
+				text = "[An image was left out: " + err.Error() + "]"
+			} else {
+				text, result.Images = "[Image]", append(result.Images, image)
+			}
+		}
+		texts = append(texts, text)
+	}
+	result.Text = strings.Join(texts, "\n")
+	return result
+}

@@ -1,0 +1,167 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"goalpost/internal/guard/permit"
+	"goalpost/internal/guard/secret"
+	"goalpost/internal/text/plaintext"
+)
+
+const (
+	maxMatches = 200
+	// maxMatchBytes is how much of a matching line is shown.
+	maxMatchBytes = 300
+)
+
+type searchArguments struct{ Pattern, Glob, Path string }
+
+func (in invocation) search(a searchArguments) (planned step, err error) {
+	planned.title = strings.Join([]string{a.Pattern, a.Glob, a.Path}, " ")
+	if !doublestar.ValidatePattern(a.Glob) {
+		return planned, fmt.Errorf("the glob %q is malformed", a.Glob)
+	}
+	var m *matcher
+	if a.Pattern != "" {
+		if m, err = newMatcher(a.Pattern); err != nil {
+			return planned, err
+		}
+	}
+	found, err := in.fileStep(cmp.Or(a.Path, "."), false, func(ctx context.Context, start string) (Result, error) {
+		return in.find(ctx, start, a.Glob, m)
+	})
+	found.title = planned.title
+	return found, err
+}
+
+func (in invocation) find(ctx context.Context, start, glob string, m *matcher) (Result, error) {
+	info, err := os.Stat(start)
+	if err != nil {
+		return Result{}, err
+	}
+	// A file that is named has had the host's leave. Those in a folder have not.
+	files, whole, withheld := []string{start}, true, func(string) bool { return false }
+	if info.IsDir() {
+		files, whole = listFiles(ctx, in.root, start, func(file string) bool { return in.globMatches(glob, start, file) })
+		withheld = in.withheld
+	} else if !info.Mode().IsRegular() {
+		return Result{}, fmt.Errorf("%s is not a regular file", start)
+	}
+
+	var lines []string
+	if m != nil {
+		lines = in.grep(ctx, files, m, withheld)
+	} else {
+		for _, file := range files[:min(len(files), maxMatches+1)] {
+			lines = append(lines, in.display(file))
+		}
+	}
+	switch {
+	case len(lines) > maxMatches:
+		lines = append(lines[:maxMatches], fmt.Sprintf("[Only the first %d are shown. Narrow the pattern, glob or path.]", maxMatches))
+	case !whole:
+		lines = append(lines, fmt.Sprintf("[The search stopped at %d files. Narrow the path.]", maxListed))
+	case len(lines) == 0:
+		lines = []string{fmt.Sprintf("No match in %d files. Ignored, binary and secret files are not searched.", len(files))}
+	}
+	return Result{Text: strings.Join(lines, "\n")}, ctx.Err()
+}
+
+// withheld reports whether a search must not quote a file: reading it would need the user's leave.
+func (in invocation) withheld(file string) bool {
+	return secret.IsFile(in.display(file)) ||
+		in.policy != nil && in.policy.Decide(permit.Request{Tool: "read", Path: file}, in.Readable).Effect != permit.Allow
+}
+
+// globMatches takes a glob with no slash for a file's name, and any other for its path from the
+// searched folder or from the project's.
+func (b *Box) globMatches(glob, folder, file string) bool {
+	if glob == "" {
+		return true
+	}
+	relative := strings.TrimPrefix(filepath.ToSlash(file[len(folder):]), "/")
+	if !strings.Contains(glob, "/") {
+		return doublestar.MatchUnvalidated(glob, path.Base(relative))
+	}
+	glob = strings.TrimPrefix(glob, "./")
+	return doublestar.MatchUnvalidated(glob, relative) || folder != b.root && doublestar.MatchUnvalidated(glob, b.display(file))
+}
+
+// grep returns the matching lines in the files' order, and stops soon after maxMatches. Files are
+// taken in order too, so the first matches are the same whatever the timing.
+func (b *Box) grep(ctx context.Context, files []string, m *matcher, withheld func(file string) bool) []string {
+	found := make([][]string, len(files))
+	var next, count atomic.Int64
+	var readers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 8) {
+		readers.Go(func() {
+			var buffer bytes.Buffer
+			for count.Load() <= maxMatches && ctx.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= len(files) {
+					return
+				}
+				for number, line := range m.lines(readSearchable(files[i], &buffer)) {
+					if len(found[i]) > maxMatches || found[i] == nil && withheld(files[i]) {
+						break
+					}
+					found[i] = append(found[i], fmt.Sprintf("%s:%d: %s", b.display(files[i]), number, b.excerpt(line, m)))
+				}
+				count.Add(int64(len(found[i])))
+			}
+		})
+	}
+	readers.Wait()
+	return slices.Concat(found...)
+}
+
+// readSearchable returns a file's text, valid until the buffer's next use, or nil for one that is
+// binary, too large or unreadable.
+func readSearchable(path string, buffer *bytes.Buffer) []byte {
+	// Without the flag, Go spends four more system calls on setting it and taking it off again.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	buffer.Reset()
+	if size, _ := buffer.ReadFrom(io.LimitReader(file, sniffBytes)); size == sniffBytes && !isBinary(buffer.Bytes()) {
+		_, _ = buffer.ReadFrom(io.LimitReader(file, maxFileSize))
+	}
+	switch data := buffer.Bytes(); {
+	case isBinary(data) || len(data) > maxFileSize:
+		return nil
+	case isUTF16(data):
+		return []byte(plaintext.Decode(data))
+	default:
+		return bytes.TrimPrefix(data, []byte(byteOrderMark))
+	}
+}
+
+// excerpt returns a line or, of a long one, the part around its first match.
+func (b *Box) excerpt(line []byte, m *matcher) string {
+	text := b.shell.Redact(string(line))
+	if len(text) > maxMatchBytes {
+		start := 0
+		if match := m.pattern.FindStringIndex(text); match != nil {
+			start = max(match[0]-maxMatchBytes/3, 0)
+		}
+		text = "…" + text[start:min(start+maxMatchBytes, len(text))] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
