@@ -95,6 +95,10 @@ type Goal struct {
 	Label string `json:"label"`
 	// Unchecked says what could not be checked, one sentence each. It is why a proof is partial.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Outdated says why a complete goal no longer holds, once its checks have run again and shown that.
+	Outdated string `json:"outdated,omitempty"`
+	// HoldsWork is true if the goal is unfinished and has criteria or iterations, so ask before it is cleared or replaced.
+	HoldsWork bool `json:"holdsWork,omitzero"`
 	// NextStep says what happens next, or what the user can do.
 	NextStep string `json:"nextStep"`
 	// Iteration counts the iterations begun in the goal's lifetime.
@@ -110,7 +114,7 @@ type Goal struct {
 	Verdict *Verdict `json:"verdict,omitempty"`
 	// Pending is what the goal needs from the user. It is stored, so it survives a reload.
 	Pending *Prompt `json:"pending,omitempty"`
-	// Wait is set in the phase waiting.
+	// Wait is set while a provider's delay is waited out.
 	Wait *Wait `json:"wait,omitempty"`
 	// History has one row for each of the latest 200 finished iterations.
 	History []IterationRow `json:"history"`

@@ -31,6 +31,10 @@ var (
 	GoalReport = Request[Target, *Report]{"goal/report"}
 	// GoalChanges returns the files that differ from the goal's baseline.
 	GoalChanges = Request[Target, Changes]{"goal/changes"}
+	// GoalEdit changes the objective.
+	GoalEdit = Request[EditParams, *Goal]{"goal/edit"}
+	// GoalUndo brings back, paused, the session's goal that was last cleared or replaced. Again, it swaps them back.
+	GoalUndo = Request[Target, *Goal]{"goal/undo"}
 	// GoalApprove settles a pending approval.
 	GoalApprove = Request[ApproveParams, *Goal]{"goal/approve"}
 	// GoalAnswer settles any other pending prompt of the goal.

@@ -13,6 +13,8 @@ type Options struct {
 	// DrawsGoals says that the client shows goals and prompts itself, so the server sends no
 	// window/showMessage, window/showMessageRequest or $/progress for them.
 	DrawsGoals bool `json:"drawsGoals,omitzero"`
+	// Confirms says that the client puts SendResult.confirm to the user.
+	Confirms bool `json:"confirms,omitzero"`
 	// ShortLived says that the client makes a few requests and leaves, so the server scans the
 	// project for each instead of setting up a watch on it.
 	ShortLived bool `json:"shortLived,omitzero"`
@@ -74,6 +76,13 @@ type ResumeParams struct {
 	AllowTestChanges []string `json:"allowTestChanges,omitempty"`
 }
 
+// EditParams change what a goal is for. It keeps its baseline and history, and its criteria are extended and approved again.
+type EditParams struct {
+	Target
+	// Objective is the whole new objective.
+	Objective string `json:"objective"`
+}
+
 // StopParams kill what a goal is running.
 type StopParams struct {
 	Target
@@ -98,10 +107,10 @@ type ApproveParams struct {
 	PromptID string `json:"promptId,omitempty"`
 	// Decision defaults to approve.
 	Decision Decision `json:"decision,omitempty"`
-	// Edited replaces the proposal before it is approved. Its baseline is taken, and the user is
-	// asked again only if a check then can't run.
+	// Edited replaces the proposal before it is approved or rewritten. On approval its baseline is taken,
+	// and the user is asked again only if a check then can't run.
 	Edited *Proposal `json:"edited,omitempty"`
-	// Feedback tells the agent what to change in a rewrite.
+	// Feedback goes to the worker with any decision. In a rewrite it says what to change.
 	Feedback string `json:"feedback,omitempty"`
 }
 
@@ -127,6 +136,8 @@ type SendParams struct {
 	SessionID   string   `json:"sessionId,omitempty"`
 	Text        string   `json:"text"`
 	Attachments []Upload `json:"attachments,omitempty"`
+	// Confirmed says that the user has agreed to what an earlier result's confirm asked.
+	Confirmed bool `json:"confirmed,omitzero"`
 }
 
 // HistoryParams ask for a page of the conversation.

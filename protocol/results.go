@@ -15,6 +15,11 @@ type SendResult struct {
 	Reply string `json:"reply,omitempty"`
 	// GoalMode asks the composer to take the next text as an objective for goal/start.
 	GoalMode bool `json:"goalMode,omitzero"`
+	// EditObjective asks the composer to offer this objective for editing, and to send the result to goal/edit.
+	EditObjective string `json:"editObjective,omitempty"`
+	// Confirm is a question for the user. Nothing was done: if they agree, send the same again with confirmed.
+	// Only a client with the option confirms is asked.
+	Confirm string `json:"confirm,omitempty"`
 	// Rewind asks the client to show this preview and, if the user agrees, call checkpoint/rewind.
 	Rewind *RewindPreview `json:"rewind,omitempty"`
 }

@@ -61,6 +61,8 @@ type Item struct {
 	Text        string       `json:"text,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	Tool        *ToolStep    `json:"tool,omitempty"`
+	// Waiting is true of the user's words until the worker has them.
+	Waiting bool `json:"waiting,omitzero"`
 }
 
 // ToolState is how far a tool call has come.
@@ -72,6 +74,8 @@ const (
 	ToolDone    ToolState = "done"
 	ToolFailed  ToolState = "failed"
 	ToolRefused ToolState = "refused"
+	// ToolInterrupted is a call whose process was lost. What it did is not known.
+	ToolInterrupted ToolState = "interrupted"
 )
 
 // ToolStep is one tool call.

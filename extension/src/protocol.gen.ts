@@ -21,6 +21,10 @@ export interface Requests {
   "goal/report": { params: Target; result: Report | null };
   /** Returns the files that differ from the goal's baseline. */
   "goal/changes": { params: Target; result: Changes };
+  /** Changes the objective. */
+  "goal/edit": { params: EditParams; result: Goal | null };
+  /** Brings back, paused, the session's goal that was last cleared or replaced. Again, it swaps them back. */
+  "goal/undo": { params: Target; result: Goal | null };
   /** Settles a pending approval. */
   "goal/approve": { params: ApproveParams; result: Goal | null };
   /** Settles any other pending prompt of the goal. */
@@ -117,9 +121,9 @@ export interface ApproveParams extends Target {
   promptId?: string;
   /** `decision` defaults to approve. */
   decision?: Decision;
-  /** `edited` replaces the proposal before it is approved. Its baseline is taken, and the user is asked again only if a check then can't run. */
+  /** `edited` replaces the proposal before it is approved or rewritten. On approval its baseline is taken, and the user is asked again only if a check then can't run. */
   edited?: Proposal;
-  /** `feedback` tells the agent what to change in a rewrite. */
+  /** `feedback` goes to the worker with any decision. In a rewrite it says what to change. */
   feedback?: string;
 }
 
@@ -261,6 +265,12 @@ export interface CriterionSpec {
 /** Decision is the user's answer to proposed criteria. */
 export type Decision = "approve" | "rewrite" | "cancel";
 
+/** EditParams change what a goal is for. It keeps its baseline and history, and its criteria are extended and approved again. */
+export interface EditParams extends Target {
+  /** `objective` is the whole new objective. */
+  objective: string;
+}
+
 /** ErrorCode is a JSON-RPC error code. */
 export type ErrorCode = -32602 | -32803 | -32010;
 /** CodeInvalid is for input that is wrong in itself. The command line exits 2 for it. */
@@ -342,6 +352,10 @@ export interface Goal {
   label: string;
   /** `unchecked` says what could not be checked, one sentence each. It is why a proof is partial. */
   unchecked?: string[];
+  /** `outdated` says why a complete goal no longer holds, once its checks have run again and shown that. */
+  outdated?: string;
+  /** `holdsWork` is true if the goal is unfinished and has criteria or iterations, so ask before it is cleared or replaced. */
+  holdsWork?: boolean;
   /** `nextStep` says what happens next, or what the user can do. */
   nextStep: string;
   /** `iteration` counts the iterations begun in the goal's lifetime. */
@@ -357,7 +371,7 @@ export interface Goal {
   verdict?: Verdict;
   /** `pending` is what the goal needs from the user. It is stored, so it survives a reload. */
   pending?: Prompt;
-  /** `wait` is set in the phase waiting. */
+  /** `wait` is set while a provider's delay is waited out. */
   wait?: Wait;
   /** `history` has one row for each of the latest 200 finished iterations. */
   history: IterationRow[];
@@ -414,6 +428,8 @@ export interface Item {
   text?: string;
   attachments?: Attachment[];
   tool?: ToolStep;
+  /** `waiting` is true of the user's words until the worker has them. */
+  waiting?: boolean;
 }
 
 /** ItemChange adds an item to a conversation, or replaces the one with its id. */
@@ -500,6 +516,8 @@ export interface Options {
   unattended?: boolean;
   /** `drawsGoals` says that the client shows goals and prompts itself, so the server sends no window/showMessage, window/showMessageRequest or $/progress for them. */
   drawsGoals?: boolean;
+  /** `confirms` says that the client puts SendResult.confirm to the user. */
+  confirms?: boolean;
   /** `shortLived` says that the client makes a few requests and leaves, so the server scans the project for each instead of setting up a watch on it. */
   shortLived?: boolean;
 }
@@ -642,6 +660,8 @@ export interface SendParams {
   sessionId?: string;
   text: string;
   attachments?: Upload[];
+  /** `confirmed` says that the user has agreed to what an earlier result's confirm asked. */
+  confirmed?: boolean;
 }
 
 /** SendResult says what came of session/send. A turn that it started goes on in notifications. */
@@ -652,6 +672,10 @@ export interface SendResult {
   reply?: string;
   /** `goalMode` asks the composer to take the next text as an objective for goal/start. */
   goalMode?: boolean;
+  /** `editObjective` asks the composer to offer this objective for editing, and to send the result to goal/edit. */
+  editObjective?: string;
+  /** `confirm` is a question for the user. Nothing was done: if they agree, send the same again with confirmed. Only a client with the option confirms is asked. */
+  confirm?: string;
   /** `rewind` asks the client to show this preview and, if the user agrees, call checkpoint/rewind. */
   rewind?: RewindPreview;
 }
@@ -791,7 +815,7 @@ export interface TextChunk {
 }
 
 /** ToolState is how far a tool call has come. */
-export type ToolState = "running" | "done" | "failed" | "refused";
+export type ToolState = "running" | "done" | "failed" | "refused" | "interrupted";
 
 /** ToolStep is one tool call. */
 export interface ToolStep {
