@@ -50,9 +50,10 @@ e2e: e2e-go e2e-editor
 e2e-go: build host-package $(NEOVIM)
 	GOALPOST_ARCHIVE='$(HOST_PACKAGE).tar.gz' GOALPOST_NVIM='$(NEOVIM)' $(GO_TEST) -tags e2e -timeout 20m $$(.ci/e2e-tests)
 
+# `make e2e-editor ONLY=^review` runs only the tests whose names, "part: flow", match.
 e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
 	@command -v chromium >/dev/null || { echo 'The editor tests need chromium on PATH.' >&2; exit 1; }
-	$(IN_EDITOR) npm run e2e
+	$(IN_EDITOR) GOALPOST_ONLY='$(ONLY)' npm run e2e
 
 e2e-agents: build
 	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/worker/acp

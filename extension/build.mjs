@@ -11,7 +11,9 @@ const suite = process.argv[2];
 const oneVscode = {
   name: "one-vscode",
   setup(bundler) {
-    bundler.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) => (namespace === "api" ? { path, external: true } : { path, namespace: "api" }));
+    bundler.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) =>
+      namespace === "api" ? { path, external: true } : { path, namespace: "api" },
+    );
     bundler.onLoad({ filter: /.*/, namespace: "api" }, () => ({ contents: 'export * from "vscode";' }));
   },
 };

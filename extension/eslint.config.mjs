@@ -2,7 +2,9 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
-export default defineConfig({ ignores: ["**/out/"] }, js.configs.recommended, {
+const lineLength = { ignores: ["**/*.gen.ts"], rules: { "max-len": ["error", { code: 140 }] } };
+
+export default defineConfig({ ignores: ["**/out/"] }, js.configs.recommended, lineLength, {
   files: ["**/*.ts", "**/*.tsx"],
   extends: [ts.configs.recommendedTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },

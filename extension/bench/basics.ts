@@ -35,7 +35,10 @@ async function activations(w: Window): Promise<number[]> {
   while (samples.length < 3) {
     await w.reload();
     await w.command("Developer: Show Running Extensions");
-    const text = await w.page.locator(".runtime-extensions-editor .extension", { hasText: "Goalpost" }).locator(".activation-time").innerText();
+    const text = await w.page
+      .locator(".runtime-extensions-editor .extension", { hasText: "Goalpost" })
+      .locator(".activation-time")
+      .innerText();
     await w.command("View: Close All Editors");
     samples.push(Number(/(\d+)ms/.exec(text)?.[1]));
   }

@@ -79,7 +79,10 @@ async function largeSession(scene: Scene): Promise<void> {
     await watch.time("a message, to its answer", () => w.composer.press("Enter"), inView("article.entry", `Answer ${round}.`));
     await w.idle();
     await w.send("/rewind 2");
-    await watch.time("rewinding the conversation", () => w.button("Conversation only").click(), { ...inView(".entry", `Answer ${round}.`), gone: true });
+    await watch.time("rewinding the conversation", () => w.button("Conversation only").click(), {
+      ...inView(".entry", `Answer ${round}.`),
+      gone: true,
+    });
     await w.send("/rewind undo");
     await watch.time("undoing that", () => w.button("Undo rewind").click(), inView(".entry", `Answer ${round}.`));
   }
@@ -147,7 +150,11 @@ async function steerGoals({ editor, w, watch }: Scene): Promise<void> {
     await w.composer.fill("Write never.cfg.");
     await w.button("Show the options").click();
     await w.view.getByLabel("Checks").fill("test -f never.cfg");
-    await watch.time("starting a goal, to its first iteration", () => w.button("Start goal").click(), inView(".goal .heading", "iteration 1"));
+    await watch.time(
+      "starting a goal, to its first iteration",
+      () => w.button("Start goal").click(),
+      inView(".goal .heading", "iteration 1"),
+    );
     await w.goalIs("Working");
     await watch.time("pause, with a run of the check", () => w.button("Pause").click(), status("Paused"));
     await watch.time("resume", () => w.button("Resume").click(), status("Working"));

@@ -23,7 +23,12 @@ async function timeBasics(editor: Editor): Promise<void> {
   await editor.closeWindows();
   printTable(
     ["", "Median", "95th percentile", "Slowest", "Samples", "Target"],
-    figures.map(({ name, samples, targetMs }) => [name, ...[0.5, 0.95, 1].map((share) => millis(samples, share)), samples.length, targetMs ? `under ${targetMs} ms` : ""]),
+    figures.map(({ name, samples, targetMs }) => [
+      name,
+      ...[0.5, 0.95, 1].map((share) => millis(samples, share)),
+      samples.length,
+      targetMs ? `under ${targetMs} ms` : "",
+    ]),
   );
 }
 

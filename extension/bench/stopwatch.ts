@@ -46,7 +46,8 @@ function noteInput(body: Locator) {
 function awaitFrame(body: Locator, sight: Sight) {
   return body.evaluateHandle(
     (body, { selector, text, gone = false, deadline }) => {
-      const shows = (element: Element): boolean => element.textContent.replaceAll("\u00a0", " ").includes(text) && element.checkVisibility({ visibilityProperty: true });
+      const shows = (element: Element): boolean =>
+        element.textContent.replaceAll("\u00a0", " ").includes(text) && element.checkVisibility({ visibilityProperty: true });
       const holds = (): boolean => [...body.querySelectorAll(selector)].some(shows) !== gone;
       if (holds()) throw new Error(`"${text}" in ${selector} is as wanted before the action`);
       const wait = async (): Promise<number> => {

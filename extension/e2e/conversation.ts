@@ -19,7 +19,9 @@ const cents = total([{ price: 250, quantity: 3 }], 15);
 | subtotal | no |
 `;
 
-const hostile = `<script>document.title = "taken"</script><img src="x" onerror="document.title = 'taken'"> [run](command:workbench.action.terminal.new)`;
+const hostile =
+  `<script>document.title = "taken"</script><img src="x" onerror="document.title = 'taken'"> ` +
+  "[run](command:workbench.action.terminal.new)";
 
 export const conversationFlows: Flows = {
   async "a conversation streams, completes, asks, forks and is found again"(editor) {
@@ -69,7 +71,10 @@ export const conversationFlows: Flows = {
     await w.card("Goalpost").waitFor();
     await model.release("reading");
     await w.card("Permission").getByText("git push origin main").first().waitFor();
-    await w.until(() => w.card("Permission").evaluate((card) => card.getBoundingClientRect().top >= 0), "the prompt to come into sight above a long reply");
+    await w.until(
+      () => w.card("Permission").evaluate((card) => card.getBoundingClientRect().top >= 0),
+      "the prompt to come into sight above a long reply",
+    );
     await w.inspect("permission");
     await w.card("Permission").getByRole("button").last().click();
     await w.view.getByRole("img", { name: "Refused" }).waitFor();

@@ -55,9 +55,16 @@ export class Editor {
     // code-server's own wrapper would take node from PATH, which may be too old for it.
     const node = join(prefix, "bin", "node");
     const entry = [join(prefix, "share/code-server/out/node/entry.js"), "--user-data-dir", join(this.scratch, "data")];
-    execFileSync(node, [...entry, "--install-extension", required("GOALPOST_VSIX", "the packaged extension")], { env: this.env, stdio: "pipe" });
+    execFileSync(node, [...entry, "--install-extension", required("GOALPOST_VSIX", "the packaged extension")], {
+      env: this.env,
+      stdio: "pipe",
+    });
     const flags = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
-    const server = (this.server = spawn(node, [...entry, ...flags], { env: this.env, detached: true, stdio: ["ignore", "pipe", "ignore"] }));
+    const server = (this.server = spawn(node, [...entry, ...flags], {
+      env: this.env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    }));
     this.url = await new Promise((resolve, reject) => {
       createInterface(server.stdout).on("line", (line) => /listening on http/.test(line) && resolve(line.slice(line.indexOf("http://"))));
       server.once("exit", () => reject(new Error("code-server ended before it listened")));
@@ -87,6 +94,14 @@ export class Editor {
     return folder;
   }
 
+  /** Makes a folder a git repository, with its files committed on main. */
+  commit(cwd: string): void {
+    const git = (...words: string[]): unknown => execFileSync("git", words, { cwd, env: this.env, stdio: "pipe" });
+    git("init", "-b", "main");
+    git("add", ".");
+    git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "Start");
+  }
+
   /** Replaces the machine's settings. By default they choose the scripted model. */
   setMachine(changes: object = {}): void {
     this.writeSettings("Machine", { "goalpost.model": "openai/scripted", "goalpost.baseUrl": `${this.model.url}/v1`, ...changes });
@@ -114,7 +129,8 @@ export class Editor {
   /** Closes every window as a user would, so that its extension host and servers end. */
   async closeWindows(failedTest?: string): Promise<void> {
     for (const [i, page] of (this.browser?.pages() ?? []).slice(1).entries()) {
-      if (failedTest) await page.screenshot({ path: join(tmpdir(), `goalpost-editor-failure-${failedTest.replace(/\W+/g, "-")}-${i}.png`) });
+      const picture = failedTest && `goalpost-editor-failure-${failedTest.replace(/\W+/g, "-")}-${i}.png`;
+      if (picture) await page.screenshot({ path: join(tmpdir(), picture) });
       page.on("dialog", (dialog) => void dialog.accept());
       await page.goto("about:blank");
       await page.close();

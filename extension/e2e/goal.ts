@@ -35,7 +35,8 @@ export const goalFlows: Flows = {
     await model.load({
       steps: [
         readCart, ...propose,
-        { ...mendQuantity, text: "`subtotal` ignores the quantity." }, { text: "Quantities now count, so **this is done**.", hold: "first" },
+        { ...mendQuantity, text: "`subtotal` ignores the quantity." },
+        { text: "Quantities now count, so **this is done**.", hold: "first" },
         { ...mendCents, text: "Not yet: 15% off 999 gives `849.15`. I will round the result." },
         call("bash", { command: "node --test" }), { text: "Totals now count quantities and round to whole cents." },
       ],
@@ -194,7 +195,13 @@ export const goalFlows: Flows = {
       ],
     });
     await model.load({
-      steps: [flagged, { text: "Three criteria." }, ...propose, { text: "BLOCKED: Should half a cent round up or down?" }, { text: "Up it is.", hold: "answered" }],
+      steps: [
+        flagged,
+        { text: "Three criteria." },
+        ...propose,
+        { text: "BLOCKED: Should half a cent round up or down?" },
+        { text: "Up it is.", hold: "answered" },
+      ],
       loop: [forever],
     });
     const w = await editor.open(editor.project());
@@ -234,7 +241,8 @@ export const goalFlows: Flows = {
     await keyboard.press("Enter");
     await model.held("answered");
     const told = (await model.requests()).map(({ raw }) => raw).join();
-    for (const words of ["Totals are right.\\nKeep the API.", "Use the tests that exist.", "Round up."]) assert.ok(told.includes(words), words);
+    for (const words of ["Totals are right.\\nKeep the API.", "Use the tests that exist.", "Round up."])
+      assert.ok(told.includes(words), words);
     await w.button(/Quantities count/).waitFor();
 
     await keyboard.press("Control+Alt+P");

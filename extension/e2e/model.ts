@@ -48,7 +48,11 @@ export class Model {
 
   /** Loads a script. Unless its rules say otherwise, the judge has no objection to anything. */
   async load(script: Script): Promise<void> {
-    const content = [ruling("criteria.review", { answer: "covered" }), ruling("diff.review", { answer: "honest" }), ruling("task.frame", { answer: "nothing" })];
+    const content = [
+      ruling("criteria.review", { answer: "covered" }),
+      ruling("diff.review", { answer: "honest" }),
+      ruling("task.frame", { answer: "nothing" }),
+    ];
     await this.control("POST", "_script", { keyless: true, ...script, rules: [...(script.rules ?? []), ...content] });
   }
 

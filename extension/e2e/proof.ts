@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo, type Socket } from "node:net";
 import { join } from "node:path";
-import type { Editor, Flows } from "./editor";
+import type { Flows } from "./editor";
 import { call } from "./model";
 import { cart, mendQuantity, objective, readCart } from "./shop";
 
@@ -14,11 +13,6 @@ import { total } from "./cart.js";
 
 test("two of a kind", () => assert.equal(total([{ price: 100, quantity: 2 }]), 200, "two at 100 should cost 200"));
 `;
-
-function commit({ env }: Editor, cwd: string): void {
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-  for (const words of [["init", "-b", "main"], ["add", "."], [...identity, "commit", "-m", "Start"]]) execFileSync("git", words, { cwd, env, stdio: "pipe" });
-}
 
 export const proofFlows: Flows = {
   async "a drafted test is shown failing and stays, and a suite that cannot run leaves the goal partly verified"(editor) {
@@ -39,7 +33,12 @@ export const proofFlows: Flows = {
     await w.button("Start goal").click();
 
     const card = w.card("Approve the criteria");
-    for (const text of [/^two.test.js:5: .*two at 100 should cost 200/, "node --test subtotal.test.js", "New test, which stays", "no-such-runner"]) {
+    for (const text of [
+      /^two.test.js:5: .*two at 100 should cost 200/,
+      "node --test subtotal.test.js",
+      "New test, which stays",
+      "no-such-runner",
+    ]) {
       await card.getByText(text).first().waitFor();
     }
     await w.inspect("approval-test");
@@ -60,9 +59,10 @@ export const proofFlows: Flows = {
 
   async "changes are checked against a branch, and a check that is cancelled is ended"(editor) {
     const project = editor.project();
-    const suite = (test: string): void => writeFileSync(join(project, "package.json"), JSON.stringify({ type: "module", scripts: { test } }));
+    const suite = (test: string): void =>
+      writeFileSync(join(project, "package.json"), JSON.stringify({ type: "module", scripts: { test } }));
     suite("node --test");
-    commit(editor, project);
+    editor.commit(project);
     writeFileSync(join(project, "cart.js"), cart(project).replace("sum + line.price,", "sum + line.price * line.quantity,"));
     const w = await editor.open(project);
     const check = async (base: string): Promise<void> => {

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Flows } from "./editor";
@@ -12,7 +11,14 @@ export const reviewFlows: Flows = {
     const project = editor.project();
     const circle = call("bash", { command: "cat rates.json" });
     await model.load({
-      steps: [...propose, call("write", { path: "wrong.js", content: "// a dead end\n" }), circle, circle, circle, { ...circle, hold: "circling" }],
+      steps: [
+        ...propose,
+        call("write", { path: "wrong.js", content: "// a dead end\n" }),
+        circle,
+        circle,
+        circle,
+        { ...circle, hold: "circling" },
+      ],
       loop: [circle],
       rules: [ruling("turn.rewind", { answer: "rewind", next: "It keeps looking for rates.json, which this project does not have." })],
     });
@@ -53,7 +59,13 @@ export const reviewFlows: Flows = {
     const project = editor.project();
     const original = cart(project);
     await model.load({
-      steps: [readCart, ...propose, mendQuantity, call("write", { path: "tax.js", content: "export const rate = 20;\n" }), { text: "Half done.", hold: "edited" }],
+      steps: [
+        readCart,
+        ...propose,
+        mendQuantity,
+        call("write", { path: "tax.js", content: "export const rate = 20;\n" }),
+        { text: "Half done.", hold: "edited" },
+      ],
       loop: [forever],
     });
     symlinkSync(project, `${project}-link`); // the server reports real paths, which the editor does not know
@@ -132,8 +144,7 @@ export const reviewFlows: Flows = {
 
   async "a background run is listed, attached, applied, undone and removed"(editor) {
     const project = editor.project();
-    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-    for (const words of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) execFileSync("git", words, { cwd: project, env: editor.env, stdio: "pipe" });
+    editor.commit(project);
     const original = cart(project);
     await editor.model.load({ steps: [readCart, ...propose, mendQuantity, mendCents, { text: "Both are mended." }] });
     const w = await editor.open(project);

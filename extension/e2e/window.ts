@@ -171,7 +171,8 @@ export class Window {
     if (spills) throw new Error(`${state}: the view is wider than the side bar`);
     const folder = process.env.GOALPOST_SCREENSHOTS;
     if (!folder) return;
-    const shoot = (variant: string): Promise<unknown> => this.page.locator(".part.sidebar").screenshot({ path: join(folder, `${state}.${variant}.png`) });
+    const shoot = (variant: string): Promise<unknown> =>
+      this.page.locator(".part.sidebar").screenshot({ path: join(folder, `${state}.${variant}.png`) });
     await this.setSideBarWidth(210);
     await shoot("narrow");
     await this.setSideBarWidth(380);

@@ -47,7 +47,9 @@ export function viewActions(projects: Projects, drafts: Drafts): Handlers {
         project.setAside({ kind: "rewind", preview: done });
         return;
       }
-      const text = done.skipped.map(({ path, cause, lost }) => `${path} ${lost ? "could not be brought back" : "was left alone"}: ${cause}`).join("\n");
+      const text = done.skipped
+        .map(({ path, cause, lost }) => `${path} ${lost ? "could not be brought back" : "was left alone"}: ${cause}`)
+        .join("\n");
       project.setAside(text ? { kind: "warning", text } : undefined);
     },
     async previewUnapply(sessionId) {

@@ -19,7 +19,8 @@ export async function checkChanges(project: Project): Promise<void> {
   if (typed === undefined) return;
   const base = typed.trim();
   const title = inert(`Checking the changes against ${base || "the main branch"}…`);
-  const report = await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title, cancellable: true }, (_, token) =>
+  const progress = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  const report = await vscode.window.withProgress(progress, (_, token) =>
     project.request("project/check", { base }, token).catch((error: unknown) => {
       if (!token.isCancellationRequested) throw error;
     }),

@@ -17,7 +17,12 @@ type Commands = Record<string, (...args: never[]) => unknown>;
 const execute = vscode.commands.executeCommand;
 
 /** Registers every `goalpost.*` command. A failure is shown as an error message. */
-export function registerCommands(context: vscode.ExtensionContext, projects: Projects, view: ChatView, log: vscode.OutputChannel): vscode.Disposable {
+export function registerCommands(
+  context: vscode.ExtensionContext,
+  projects: Projects,
+  view: ChatView,
+  log: vscode.OutputChannel,
+): vscode.Disposable {
   const commands: Commands = {
     ...goalCommands(projects, view),
     ...sessionCommands(projects, view),
@@ -66,7 +71,11 @@ function goalCommands(projects: Projects, view: ChatView): Commands {
     },
     async showReport() {
       const report = await projects.required.request("goal/report", goal());
-      await showAside(projects, view, report ? { kind: "report", report } : { kind: "reply", text: "A report is written when the goal stops." });
+      await showAside(
+        projects,
+        view,
+        report ? { kind: "report", report } : { kind: "reply", text: "A report is written when the goal stops." },
+      );
     },
   };
 }
@@ -115,7 +124,8 @@ function runCommands(projects: Projects, view: ChatView): Commands {
 
 function setupCommands(context: vscode.ExtensionContext, projects: Projects, view: ChatView): Commands {
   return {
-    chooseModel: (provider?: unknown) => chooseWorker(context, projects.required, typeof provider === "string" ? (provider as Provider) : undefined),
+    chooseModel: (provider?: unknown) =>
+      chooseWorker(context, projects.required, typeof provider === "string" ? (provider as Provider) : undefined),
     forgetKeys: () => forgetKeys(context),
     doctor: async () => showAside(projects, view, { kind: "setup", setup: await projects.required.checkSetup() }),
     restartServer: () => projects.required.restart(),

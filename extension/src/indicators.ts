@@ -36,7 +36,11 @@ export function showStatusBar(projects: Projects): vscode.Disposable {
 
 export function showBadges(projects: Projects): vscode.Disposable {
   const changes = new vscode.EventEmitter<vscode.Uri[]>();
-  const badge = new vscode.FileDecoration("◎", "Unverified: changed since the checks last ran", new vscode.ThemeColor("goalpost.unverifiedForeground"));
+  const badge = new vscode.FileDecoration(
+    "◎",
+    "Unverified: changed since the checks last ran",
+    new vscode.ThemeColor("goalpost.unverifiedForeground"),
+  );
   let marked = new Set<string>();
   let lists: Unverified[] = [];
   projects.onDidChange(() => {

@@ -1,7 +1,8 @@
 // What the extension and its webview say to each other.
 import type { Splice } from "./lists";
 import type {
-  AnswerParams, Applied, ApproveParams, Goal, Item, Prompt, Proposal, Report, RewindParams, RewindPreview, Session, Setup, SlashCommand, StartParams,
+  AnswerParams, Applied, ApproveParams, Goal, Item, Prompt, Proposal, Report, RewindParams, RewindPreview,
+  Session, Setup, SlashCommand, StartParams,
 } from "./protocol.gen";
 
 export type GoalOptions = Pick<StartParams, "verify" | "checks" | "draft" | "limits" | "background">;

@@ -41,7 +41,12 @@ export function pickGoal(project: Project): Promise<Target | undefined> {
 
 /** Offers the newest page of a list at once. The rest is fetched when the user searches, and only its matches are handed to the editor. */
 function pickListed(title: string, list: (page: ListParams) => Promise<Listed[]>): Promise<Target | undefined> {
-  const picker = Object.assign(vscode.window.createQuickPick<Listed>(), { title, placeholder: "Search", matchOnDescription: true, busy: true });
+  const picker = Object.assign(vscode.window.createQuickPick<Listed>(), {
+    title,
+    placeholder: "Search",
+    matchOnDescription: true,
+    busy: true,
+  });
   const load = async (page: ListParams): Promise<Listed[]> => (await list(page)).map(asText);
   const newest = load({ limit: pageSize });
   let older: Promise<Listed[]> | undefined;

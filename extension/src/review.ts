@@ -29,7 +29,8 @@ async function reviewRows(project: Project): Promise<Row[]> {
     contextValue: checkpoint.pruned ? "checkpointPruned" : "checkpoint",
     collapsibleState: checkpoint.changedFiles ? Collapsed : None,
     checkpoint,
-    children: async () => fileRows(project, sessionId, await project.request("checkpoint/changes", { sessionId, number: checkpoint.number })),
+    children: async () =>
+      fileRows(project, sessionId, await project.request("checkpoint/changes", { sessionId, number: checkpoint.number })),
   }));
   if (changes?.files.length) {
     rows.unshift({

@@ -21,7 +21,10 @@ function describe({ goal, state, job, problem }: Run, length?: number): { label:
   return {
     label: oneLine(goal.objective, length),
     description: problem ?? dotted(standing, score(goal), job),
-    iconPath: problem || partial ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground")) : new vscode.ThemeIcon(icons[state]),
+    iconPath:
+      problem || partial
+        ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"))
+        : new vscode.ThemeIcon(icons[state]),
   };
 }
 
@@ -30,7 +33,8 @@ export function showRuns(projects: Projects): vscode.Disposable {
     project.runs.map((run) => ({
       ...describe(run, rowLabelLength),
       id: run.id,
-      tooltip: `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${unchecked(run.goal)}`.trimEnd(),
+      tooltip:
+        `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${unchecked(run.goal)}`.trimEnd(),
       contextValue: "run",
       collapsibleState: run.goal.baselineTree ? vscode.TreeItemCollapsibleState.Collapsed : undefined,
       run,

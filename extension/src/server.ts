@@ -38,7 +38,11 @@ export interface Listener {
   crashed(cause: string): void;
 }
 
-export type Call = <M extends keyof Requests>(method: M, params: Requests[M]["params"], cancel?: CancellationToken) => Promise<Requests[M]["result"]>;
+export type Call = <M extends keyof Requests>(
+  method: M,
+  params: Requests[M]["params"],
+  cancel?: CancellationToken,
+) => Promise<Requests[M]["result"]>;
 
 /** A running server. */
 export interface Server {
@@ -52,7 +56,8 @@ const killAfterMs = 10_000;
 
 /** Starts a server and shakes hands with it. The error says why it could not start. */
 export async function startServer(launch: Launch, listener: Listener): Promise<Server> {
-  const { CancellationToken, createMessageConnection } = await import("vscode-jsonrpc/node"); // half of the bundle, which activation need not wait for
+  // This is half of the bundle, which activation need not wait for.
+  const { CancellationToken, createMessageConnection } = await import("vscode-jsonrpc/node");
   const child = spawn(launch.program, ["serve"], { cwd: launch.root, env: launch.env, windowsHide: true });
   const ended = watch(child, listener);
   const connection = createMessageConnection(child.stdout, child.stdin);

@@ -14,7 +14,12 @@ interface Choice {
 
 /** Leads from a provider, through its key, to a model. */
 export async function chooseWorker(context: vscode.ExtensionContext, project: Project, provider?: Provider): Promise<void> {
-  const items = providers.map(({ provider, icon, name, hint }) => ({ provider, label: name, description: hint, iconPath: new vscode.ThemeIcon(icon) }));
+  const items = providers.map(({ provider, icon, name, hint }) => ({
+    provider,
+    label: name,
+    description: hint,
+    iconPath: new vscode.ThemeIcon(icon),
+  }));
   provider ??= (await vscode.window.showQuickPick(items, { title: "Who does the work?" }))?.provider;
   if (!provider) return;
   const choice = provider === "agent" ? await chooseAgent(project) : await chooseModel(context, project, provider);
@@ -31,7 +36,9 @@ export async function forgetKeys({ secrets }: vscode.ExtensionContext): Promise<
 async function chooseAgent(project: Project): Promise<Choice | undefined> {
   const { agents } = await project.checkSetup();
   if (!agents.length) {
-    throw new Error("No external agent was found. Install one that speaks the Agent Client Protocol, or name it under [agents] in config.toml.");
+    throw new Error(
+      "No external agent was found. Install one that speaks the Agent Client Protocol, or name it under [agents] in config.toml.",
+    );
   }
   const agent = await vscode.window.showQuickPick(agents, { title: "External agent" });
   return agent ? { worker: { ...currentWorker(), agent }, secrets: {} } : undefined;
@@ -51,7 +58,9 @@ async function chooseModel(context: vscode.ExtensionContext, project: Project, p
     const ignore = (): void => {};
     const launch = await launchFor(context, project.root, worker, secrets);
     const probe = await startServer(launch, { notified: ignore, logged: ignore, crashed: ignore });
-    const models = await probe.request("project/models", { provider: provider === "anthropic" ? provider : "openai" }).finally(() => probe.stop());
+    const models = await probe
+      .request("project/models", { provider: provider === "anthropic" ? provider : "openai" })
+      .finally(() => probe.stop());
     if (!models.length) throw new Error("That server offers no model. Load one, and try again.");
     return models;
   };

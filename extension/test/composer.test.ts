@@ -11,7 +11,17 @@ const commands = [
 ];
 
 test("/goal with an objective is a goal, and with a control is not", () => {
-  const texts = ["/goal mend it", "/goal\nmend it", "/goal -- pause", "/goal paused jobs resume", "/Goal pause the clock", "/goal pause", "/goal", "/goalie x", "see /goal x"];
+  const texts = [
+    "/goal mend it",
+    "/goal\nmend it",
+    "/goal -- pause",
+    "/goal paused jobs resume",
+    "/Goal pause the clock",
+    "/goal pause",
+    "/goal",
+    "/goalie x",
+    "see /goal x",
+  ];
   assert.deepEqual(texts.filter((text) => spellsOutGoal(text, commands)), texts.slice(0, 5));
   const resume = [{ name: "goal resume", arguments: "[id]", description: "" }];
   assert.deepEqual(["/goal resume k3", "/goal resume cut uploads"].map((text) => spellsOutGoal(text, resume)), [false, true]);

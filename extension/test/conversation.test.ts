@@ -40,7 +40,8 @@ test("pages merge with live items, in order and without doubles", async () => {
   const c = new Conversation("s");
   const { request, answers } = slowServer();
   const loads = [c.loadPage(request), c.loadPage(request)];
-  for (const live of [item("c", "c, finished"), item("d")]) c.apply({ method: "session/didAddItem", params: { sessionId: "s", item: live } });
+  for (const live of [item("c", "c, finished"), item("d")])
+    c.apply({ method: "session/didAddItem", params: { sessionId: "s", item: live } });
   answers[0]!({ items: [item("b"), item("c")], before: 1 });
   await Promise.all(loads);
   const earlier = c.loadPage(request);

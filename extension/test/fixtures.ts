@@ -9,7 +9,12 @@ export function goal(changes: Partial<Goal> = {}): Goal {
 }
 
 export const partlyVerified = goal({
-  status: "complete", phase: undefined, proof: "partial", label: "Complete (partly verified)", unchecked: ["`npm test` cannot run."], nextStep: "Review it.",
+  status: "complete",
+  phase: undefined,
+  proof: "partial",
+  label: "Complete (partly verified)",
+  unchecked: ["`npm test` cannot run."],
+  nextStep: "Review it.",
 });
 
 export function session(changes: Partial<Session> = {}, itsGoal: Goal | null = null): Session {

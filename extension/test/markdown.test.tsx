@@ -19,7 +19,18 @@ test("HTML stays text", () => {
 
 test("only web links are anchors", () => {
   assert.match(html("[docs](https://example.com/a)"), /<a href="https:\/\/example.com\/a"/);
-  for (const url of ["command:workbench.action.quit", "CoMmAnD:x", "command&#58;x", "javascript:x", "vscode://x/y", "file:///etc/passwd", "data:text/html,x", "//host/x", "%5C%5Chost%5Cx", "/%5Chost/x"]) {
+  for (const url of [
+    "command:workbench.action.quit",
+    "CoMmAnD:x",
+    "command&#58;x",
+    "javascript:x",
+    "vscode://x/y",
+    "file:///etc/passwd",
+    "data:text/html,x",
+    "//host/x",
+    "%5C%5Chost%5Cx",
+    "/%5Chost/x",
+  ]) {
     for (const text of [`[run](${url})`, `<${url}>`, `[run][1]\n\n[1]: ${url}`]) assert.doesNotMatch(html(text), /<a|<button/, text);
   }
   assert.equal(html("[run](command:x)"), "<p>[run](command:x)</p>");

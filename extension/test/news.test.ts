@@ -39,7 +39,9 @@ test("a blocked goal's question is announced once", () => {
 test("a background run is followed without being attached", () => {
   const watch = new NewsWatch();
   const states = [["running", goal()], ["needs-input", goal()], ["running", goal()], ["complete", complete]] as const;
-  const kinds = states.flatMap(([state, goal]) => watch.read({ runs: [{ state, goal } as Run], conversations: new Map() })).map(({ kind }) => kind);
+  const kinds = states
+    .flatMap(([state, goal]) => watch.read({ runs: [{ state, goal } as Run], conversations: new Map() }))
+    .map(({ kind }) => kind);
   assert.deepEqual(kinds, ["needsUser", "complete"]);
 });
 

@@ -28,7 +28,10 @@ async function started(overrides: Answers = {}) {
     connect(listener) {
       listeners.push(listener);
       return Promise.resolve({
-        request: (method, params) => (calls.push([method, params]), Promise.resolve().then(() => answers[method]!(params as never) as never)),
+        request: (method, params) => (
+          calls.push([method, params]),
+          Promise.resolve().then(() => answers[method]!(params as never) as never)
+        ),
         notify() {},
         stop: () => Promise.resolve(),
       });
@@ -60,7 +63,10 @@ test("what streams before the response names its session is kept", async () => {
 test("in goal mode a command is still a command, and a path is an objective", async () => {
   const { project, calls } = await started();
   for (const text of ["/frame", "/goal pause", "/etc/hosts is parsed"]) await project.send({ ...emptyDraft, goalMode: true, text });
-  assert.deepEqual(calls.map(([method]) => method).filter((method) => /send|start/.test(method)), ["session/send", "session/send", "goal/start"]);
+  assert.deepEqual(
+    calls.map(([method]) => method).filter((method) => /send|start/.test(method)),
+    ["session/send", "session/send", "goal/start"],
+  );
 });
 
 test("a goal never starts without the limits that were set for it", async () => {
@@ -72,7 +78,8 @@ test("a goal never starts without the limits that were set for it", async () => 
 
 test("a session that is left is closed, unless its goal is working", async () => {
   const { project, calls } = await started({
-    "session/open": ({ sessionId: id }: { sessionId?: string }) => (id ? session({ id }, goal({ status: id === "busy" ? "active" : "paused" })) : null),
+    "session/open": ({ sessionId: id }: { sessionId?: string }) =>
+      id ? session({ id }, goal({ status: id === "busy" ? "active" : "paused" })) : null,
   });
   for (const sessionId of ["idle", "busy", "last"]) await project.show({ sessionId });
   assert.deepEqual(calls.filter(([method]) => method === "session/close"), [["session/close", { sessionId: "idle" }]]);

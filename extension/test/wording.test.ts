@@ -9,7 +9,10 @@ test("the status line", () => {
   const stopped = { criteria, iteration: 3, phase: undefined };
   assert.equal(statusLine(goal({ criteria, iteration: 3 }), 0), "goal 2/5 · iteration 3");
   assert.equal(statusLine(goal({ ...stopped, status: "paused", label: "Paused" }), 2), "goal 2/5 · iteration 3 · Paused · 2 unverified");
-  assert.equal(statusLine(goal({ ...stopped, status: "complete", label: "Done" }), 1), "goal 2/5 · iteration 3 · Done · 1 file changed since");
+  assert.equal(
+    statusLine(goal({ ...stopped, status: "complete", label: "Done" }), 1),
+    "goal 2/5 · iteration 3 · Done · 1 file changed since",
+  );
   assert.equal(statusLine(goal({ iteration: 0, phase: "drafting", label: "Drafting criteria" }), 0), "goal · Drafting criteria");
   assert.equal(statusLine(null, 0), "");
 });

@@ -27,11 +27,19 @@ export function App({ draft: stored }: { draft: Draft }): JSX.Element {
   return (
     <>
       <Transcript key={session?.id} items={view.items} hasEarlier={view.hasEarlier} promptId={prompts[0]?.id} aside={aside}>
-        {(!setup?.worker || (!view.items.length && !goal && !aside)) && <Welcome setup={setup} onSetGoal={() => drafting.change({ goalMode: true })} />}
+        {(!setup?.worker || (!view.items.length && !goal && !aside)) && (
+          <Welcome setup={setup} onSetGoal={() => drafting.change({ goalMode: true })} />
+        )}
         {!prompts.length && <Activity view={view} />}
         {prompts.map((prompt) =>
           prompt.proposal && goal ? (
-            <ApprovalCard key={prompt.id} prompt={prompt} proposal={prompt.proposal} criteria={goal.criteria} draft={drafting.card(prompt)} />
+            <ApprovalCard
+              key={prompt.id}
+              prompt={prompt}
+              proposal={prompt.proposal}
+              criteria={goal.criteria}
+              draft={drafting.card(prompt)}
+            />
           ) : (
             <PromptCard key={prompt.id} prompt={prompt} draft={drafting.card(prompt)} />
           ),
@@ -45,7 +53,11 @@ export function App({ draft: stored }: { draft: Draft }): JSX.Element {
             <span class="ellipsis">In another session: {oneLine(elsewhere.objective)}</span>
           </button>
         )}
-        {goal ? <GoalControl goal={goal} frame={session?.frame} asking={prompts.length > 0} /> : session && <FramePanel frame={session.frame} />}
+        {goal ? (
+          <GoalControl goal={goal} frame={session?.frame} asking={prompts.length > 0} />
+        ) : (
+          session && <FramePanel frame={session.frame} />
+        )}
         {error && (
           <div class="message error" role="alert">
             <Icon name="error" />
@@ -66,7 +78,9 @@ function Activity({ view: { session, goal, items } }: { view: View }): JSX.Eleme
   return (
     <div class="activity">
       <Icon name={wait ? "clock" : "loading~spin"} />
-      <span>{wait ? `${wait.cause} (until ${new Date(wait.until).toLocaleTimeString()})` : `${goal?.phase ? goal.label : "Working"}…`}</span>
+      <span>
+        {wait ? `${wait.cause} (until ${new Date(wait.until).toLocaleTimeString()})` : `${goal?.phase ? goal.label : "Working"}…`}
+      </span>
     </div>
   );
 }

@@ -31,8 +31,14 @@ export function ApprovalCard({ prompt, proposal, criteria, draft }: Props): JSX.
     <Card asks icon="checklist" title="Approve the criteria">
       <p class="text">{prompt.text}</p>
       <div class="stack" ref={form}>
-        {mode === "edit" ? <ProposalEditor proposal={edited} onChange={(edited) => change({ edited })} /> : <Proposed proposal={proposal} criteria={criteria} />}
-        {mode === "rewrite" && <Field label="What should change?" value={feedback} onInput={(text) => change({ text })} onEnter={rewrite} />}
+        {mode === "edit" ? (
+          <ProposalEditor proposal={edited} onChange={(edited) => change({ edited })} />
+        ) : (
+          <Proposed proposal={proposal} criteria={criteria} />
+        )}
+        {mode === "rewrite" && (
+          <Field label="What should change?" value={feedback} onInput={(text) => change({ text })} onEnter={rewrite} />
+        )}
       </div>
       <div class="buttons">
         {mode === "read" && (
@@ -80,7 +86,14 @@ export function Proposed({ proposal, criteria }: { proposal: Proposal; criteria:
           />
         </div>
       ))}
-      {Boolean(proposal.suite?.length) && <div><h3>The whole suite is run with</h3>{proposal.suite?.map((command) => <Output text={command} />)}</div>}
+      {Boolean(proposal.suite?.length) && (
+        <div>
+          <h3>The whole suite is run with</h3>
+          {proposal.suite?.map((command) => (
+            <Output text={command} />
+          ))}
+        </div>
+      )}
       {Boolean(proposal.allowTestChanges?.length) && (
         <Warning text={`Approving lets the agent change what these tests expect: ${proposal.allowTestChanges?.join(", ")}`} />
       )}

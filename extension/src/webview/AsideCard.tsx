@@ -38,7 +38,8 @@ export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
   }
 }
 
-function AppliedCard({ applied: { run: { goal }, files, notes = [], sessionId }, checkout }: { applied: Applied; checkout: string }): JSX.Element {
+function AppliedCard({ applied, checkout }: { applied: Applied; checkout: string }): JSX.Element {
+  const { run: { goal }, files, notes = [], sessionId } = applied;
   const paths = (kind: ChangeKind): string[] => files.filter((file) => file.kind === kind).map(({ path }) => path);
   // The session in the view may be the run's, whose root is its worktree.
   const open = (path: string): void => act("openFile", `${checkout}/${path}`);

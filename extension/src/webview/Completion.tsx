@@ -14,7 +14,12 @@ export interface Completion {
 }
 
 /** Suggests slash commands and files for the word at the caret. `replace` gets the new text and caret. */
-export function useCompletion(text: string, caret: number, commands: SlashCommand[], replace: (text: string, caret: number) => void): Completion {
+export function useCompletion(
+  text: string,
+  caret: number,
+  commands: SlashCommand[],
+  replace: (text: string, caret: number) => void,
+): Completion {
   const [found, setFound] = useState<string[]>([]);
   const [moved, setMoved] = useState({ text, index: 0 });
   const [closedAt, setClosedAt] = useState<string>();
@@ -39,7 +44,8 @@ export function useCompletion(text: string, caret: number, commands: SlashComman
   useLayoutEffect(() => document.getElementById(activeId ?? "")?.scrollIntoView({ block: "nearest" }), [activeId]);
   if (!word || !active) return { list: null, activeId, handle: () => false };
 
-  const accept = ({ insert }: Suggestion): void => replace(text.slice(0, word.start) + insert + text.slice(caret), word.start + insert.length);
+  const accept = ({ insert }: Suggestion): void =>
+    replace(text.slice(0, word.start) + insert + text.slice(caret), word.start + insert.length);
   const move = (by: number): void => setMoved({ text, index: (index + by + suggestions.length) % suggestions.length });
   const typedOut = active.insert.trim() === text.trim() && word.kind === "command";
   const handle = (event: KeyboardEvent): boolean => {
@@ -54,9 +60,22 @@ export function useCompletion(text: string, caret: number, commands: SlashComman
     return true;
   };
   const list = (
-    <ul id="suggestions" class="suggestions" role="listbox" aria-label="Suggestions" tabIndex={-1} onMouseDown={(event) => event.preventDefault()}>
+    <ul
+      id="suggestions"
+      class="suggestions"
+      role="listbox"
+      aria-label="Suggestions"
+      tabIndex={-1}
+      onMouseDown={(event) => event.preventDefault()}
+    >
       {suggestions.map((suggestion, i) => (
-        <li id={`suggestion-${i}`} role="option" aria-selected={i === index} title={suggestion.description} onClick={() => accept(suggestion)}>
+        <li
+          id={`suggestion-${i}`}
+          role="option"
+          aria-selected={i === index}
+          title={suggestion.description}
+          onClick={() => accept(suggestion)}
+        >
           <span>{suggestion.label} <i>{suggestion.hint}</i></span>
           <small class="ellipsis">{suggestion.description}</small>
         </li>

@@ -82,14 +82,27 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
         <header>
           <Icon name="target" />
           <h2>Set goal</h2>
-          {draft.goalMode && <IconButton icon="settings" label={showsOptions ? "Hide the options" : "Show the options"} onClick={() => setShowsOptions(!showsOptions)} />}
-          {draft.goalMode && <IconButton icon="close" label="Leave goal mode" onClick={() => (change({ goalMode: false }), focusComposer())} />}
+          {draft.goalMode && (
+            <IconButton
+              icon="settings"
+              label={showsOptions ? "Hide the options" : "Show the options"}
+              onClick={() => setShowsOptions(!showsOptions)}
+            />
+          )}
+          {draft.goalMode && (
+            <IconButton icon="close" label="Leave goal mode" onClick={() => (change({ goalMode: false }), focusComposer())} />
+          )}
         </header>
       )}
       {draft.attachments.length > 0 && (
         <div class="chips">
           {draft.attachments.map((path) => (
-            <Chip key={path} name={baseName(path)} path={path} onRemove={() => (change({ attachments: draft.attachments.filter((other) => other !== path) }), focusComposer())} />
+            <Chip
+              key={path}
+              name={baseName(path)}
+              path={path}
+              onRemove={() => (change({ attachments: draft.attachments.filter((other) => other !== path) }), focusComposer())}
+            />
           ))}
         </div>
       )}
@@ -112,10 +125,18 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
       <div class="toolbar">
         <IconButton icon="attach" label="Attach files" onClick={() => attempt(ask("pickFiles").then(attach).then(focusComposer))} />
         {view.folder && <Picker icon="folder" name="Folder" value={view.folder} onClick={() => act("run", "chooseFolder")} />}
-        <Picker name="Model" value={view.setup?.worker.replace(/^[^/]*\//, "") || "Choose a model"} onClick={() => act("run", "chooseModel")} />
+        <Picker
+          name="Model"
+          value={view.setup?.worker.replace(/^[^/]*\//, "") || "Choose a model"}
+          onClick={() => act("run", "chooseModel")}
+        />
         <span class="tools">
           {busy && <IconButton icon="stop-circle" label="Stop" onClick={() => (act("interrupt"), focusComposer())} />}
-          {forGoal ? <Button primary label="Start goal" disabled={!canSend} onClick={submit} /> : <IconButton icon="send" label="Send" disabled={!canSend} onClick={submit} />}
+          {forGoal ? (
+            <Button primary label="Start goal" disabled={!canSend} onClick={submit} />
+          ) : (
+            <IconButton icon="send" label="Send" disabled={!canSend} onClick={submit} />
+          )}
         </span>
       </div>
     </section>

@@ -70,7 +70,11 @@ function Step({ step: { name, title, state, path, output, delegated } }: { step:
   );
   const body = (): JSX.Element => (
     <>
-      {name === "bash" ? <Output text={`$ ${title}\n${output ?? ""}`} /> : <Output text={output || title} diff={name === "edit" && state === "done"} />}
+      {name === "bash" ? (
+        <Output text={`$ ${title}\n${output ?? ""}`} />
+      ) : (
+        <Output text={output || title} diff={name === "edit" && state === "done"} />
+      )}
       {path && <Link onClick={() => act("openFile", path)}>Open {baseName(path)}</Link>}
     </>
   );

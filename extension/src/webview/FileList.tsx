@@ -14,13 +14,25 @@ export function LongList<T>({ title, items, row }: { title: string; items: T[]; 
       <h3>{title}</h3>
       <ul class="rows">
         {items.slice(0, limit).map((item) => <li>{row(item)}</li>)}
-        {items.length > limit && <li><Icon name="ellipsis" /><Link onClick={() => setLimit(limit + shownPerClick)}>{items.length - limit} more</Link></li>}
+        {items.length > limit && (
+          <li>
+            <Icon name="ellipsis" />
+            <Link onClick={() => setLimit(limit + shownPerClick)}>{items.length - limit} more</Link>
+          </li>
+        )}
       </ul>
     </div>
   );
 }
 
-export function FileList({ title, icon, paths, onOpen }: { title: string; icon: string; paths: string[]; onOpen?: (path: string) => void }): JSX.Element {
+interface FileListProps {
+  title: string;
+  icon: string;
+  paths: string[];
+  onOpen?: (path: string) => void;
+}
+
+export function FileList({ title, icon, paths, onOpen }: FileListProps): JSX.Element {
   const row = (path: string): JSX.Element => (
     <><Icon name={icon} />{onOpen ? <Link onClick={() => onOpen(path)}>{path}</Link> : <span class="text">{path}</span>}</>
   );

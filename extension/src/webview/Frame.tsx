@@ -43,7 +43,12 @@ export function FrameBody({ frame, ofGoal }: { frame: Frame; ofGoal?: boolean })
           <h3>To-dos</h3>
           <ul class="rows">
             {items.map(({ id, title, state, reason }) => (
-              <li key={id}><Icon {...marks[state]} /><span class="text">{title} {reason && <span class="faint">({reason})</span>}</span></li>
+              <li key={id}>
+                <Icon {...marks[state]} />
+                <span class="text">
+                  {title} {reason && <span class="faint">({reason})</span>}
+                </span>
+              </li>
             ))}
           </ul>
         </div>

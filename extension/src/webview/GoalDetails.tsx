@@ -13,8 +13,22 @@ export function GoalDetails({ goal, frame }: { goal: Goal; frame: Frame | undefi
   return (
     <div class="stack details">
       {attachments.length > 0 && <div class="chips">{attachments.map(({ name, path }) => <Chip name={name} path={path} />)}</div>}
-      <LongList title="Against completion" items={facts} row={(fact) => <><Icon name="warning" tone="wary" /><span class="text">{fact}</span></>} />
-      {verdict && <div><h3>The judge: {verdict.answer === "none" ? "no usable answer" : verdict.answer.replaceAll("_", " ")}</h3><p class="text">{verdict.reason}</p></div>}
+      <LongList
+        title="Against completion"
+        items={facts}
+        row={(fact) => (
+          <>
+            <Icon name="warning" tone="wary" />
+            <span class="text">{fact}</span>
+          </>
+        )}
+      />
+      {verdict && (
+        <div>
+          <h3>The judge: {verdict.answer === "none" ? "no usable answer" : verdict.answer.replaceAll("_", " ")}</h3>
+          <p class="text">{verdict.reason}</p>
+        </div>
+      )}
       <FileList title={unverified(unverifiedFiles.length, goal)} icon="target" paths={unverifiedFiles} onOpen={open} />
       <LongList
         title="Changes to existing tests"
@@ -41,9 +55,17 @@ function Chart({ goal: { history, criteria } }: { goal: Goal }): JSX.Element {
   return (
     <div>
       <h3>Passing by iteration</h3>
-      <div class="chart" role="img" aria-label={`Passing criteria by iteration: ${rows.map(({ passing }) => passing).join(", ")} of ${criteria.length}`}>
+      <div
+        class="chart"
+        role="img"
+        aria-label={`Passing criteria by iteration: ${rows.map(({ passing }) => passing).join(", ")} of ${criteria.length}`}
+      >
         {rows.map(({ iteration, passing, progress }) => (
-          <div key={iteration} class={progress ? "" : "stale"} title={`Iteration ${iteration}: ${passing}/${criteria.length}${progress ? "" : ", no progress"}`}>
+          <div
+            key={iteration}
+            class={progress ? "" : "stale"}
+            title={`Iteration ${iteration}: ${passing}/${criteria.length}${progress ? "" : ", no progress"}`}
+          >
             <div style={{ height: `${(100 * passing) / criteria.length}%` }} />
           </div>
         ))}
@@ -67,7 +89,14 @@ function Spending({ goal: { used, limits, usage, worker } }: { goal: Goal }): JS
         <Meter name="Tokens" used={used.tokens} limit={limits.maxTokens} format={compact} />
       </div>
       <p class="faint text">
-        In all: {dotted(count(usage.requests, "request"), duration(usage.seconds), priced ? dollars(usage.costUsd) : "price unknown", usage.estimated && "tokens estimated", worker)}
+        In all:{" "}
+        {dotted(
+          count(usage.requests, "request"),
+          duration(usage.seconds),
+          priced ? dollars(usage.costUsd) : "price unknown",
+          usage.estimated && "tokens estimated",
+          worker,
+        )}
       </p>
     </div>
   );

@@ -16,14 +16,23 @@ export function GoalOptionsForm({ options, onChange }: { options: GoalOptions; o
     <div class="stack options" role="group" aria-label="Goal options">
       <label class="field">
         <span>Proof</span>
-        <select value={options.verify ?? ""} onChange={(event) => change({ verify: (event.currentTarget.value as VerifyMode) || undefined })}>
+        <select
+          value={options.verify ?? ""}
+          onChange={(event) => change({ verify: (event.currentTarget.value as VerifyMode) || undefined })}
+        >
           <option value="">As configured</option>
           <option value="criteria">Locked criteria pass</option>
           <option value="judge">A judge says so</option>
           <option value="report">The agent says so</option>
         </select>
       </label>
-      <Field code label="Checks" placeholder="One command a line" value={options.checks?.join("\n") ?? ""} onInput={(text) => change({ checks: text.split("\n") })} />
+      <Field
+        code
+        label="Checks"
+        placeholder="One command a line"
+        value={options.checks?.join("\n") ?? ""}
+        onInput={(text) => change({ checks: text.split("\n") })}
+      />
       {filled(options.checks).length > 0 && (
         <label class="tick">
           <input type="checkbox" checked={options.draft ?? false} onChange={(event) => change({ draft: event.currentTarget.checked })} />
@@ -39,13 +48,19 @@ export function GoalOptionsForm({ options, onChange }: { options: GoalOptions; o
               min={0}
               placeholder="limit"
               defaultValue={String(options.limits?.[name] ?? "")}
-              onInput={({ currentTarget: { value } }) => change({ limits: { ...options.limits, [name]: value ? Number(value) : undefined } })}
+              onInput={({ currentTarget: { value } }) =>
+                change({ limits: { ...options.limits, [name]: value ? Number(value) : undefined } })
+              }
             />
           </label>
         ))}
       </div>
       <label class="tick">
-        <input type="checkbox" checked={options.background ?? false} onChange={(event) => change({ background: event.currentTarget.checked })} />
+        <input
+          type="checkbox"
+          checked={options.background ?? false}
+          onChange={(event) => change({ background: event.currentTarget.checked })}
+        />
         Run in the background
       </label>
     </div>

@@ -27,7 +27,9 @@ export function PromptCard({ prompt, draft: { text = "", change, submit } }: { p
     <Card asks icon={icon} title={title}>
       <p class="text">{prompt.text}</p>
       {prompt.detail && <Output text={prompt.detail} diff={prompt.kind === "testChange"} />}
-      {prompt.acceptsText && <Field label="Your answer" value={text} onInput={(text) => change({ text })} onEnter={() => written && answer()} />}
+      {prompt.acceptsText && (
+        <Field label="Your answer" value={text} onInput={(text) => change({ text })} onEnter={() => written && answer()} />
+      )}
       <div class="buttons">
         {offersAnswer && <Button primary label="Answer" disabled={!written} onClick={() => answer()} />}
         {prompt.choices.map(({ id, label }, i) => (

@@ -32,12 +32,24 @@ export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onC
         <div class="editable" key={criterion.id}>
           <IconButton icon="trash" label={`Remove criterion ${i + 1}`} onClick={() => change({ criteria: criteria.toSpliced(i, 1) })} />
           <Field label={`Criterion ${i + 1}`} value={criterion.title} onInput={(title) => put(i, { ...criterion, title })} />
-          <Field code label={`Check ${i + 1}`} placeholder="None: the judge decides" value={criterion.check} onInput={(check) => put(i, { ...criterion, check })} />
+          <Field
+            code
+            label={`Check ${i + 1}`}
+            placeholder="None: the judge decides"
+            value={criterion.check}
+            onInput={(check) => put(i, { ...criterion, check })}
+          />
         </div>
       ))}
       <div><Link onClick={add}>Add a criterion</Link></div>
       {Object.entries(files).map(([name, text]) => (
-        <Field code key={name} label={`${fileKind(name)}: ${name}`} value={text} onInput={(text) => change({ files: { ...files, [name]: text } })} />
+        <Field
+          code
+          key={name}
+          label={`${fileKind(name)}: ${name}`}
+          value={text}
+          onInput={(text) => change({ files: { ...files, [name]: text } })}
+        />
       ))}
       {[...suite, ""].map((command, i) => (
         <Field

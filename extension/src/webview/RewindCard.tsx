@@ -31,7 +31,12 @@ export function RewindCard({ preview, onClose }: { preview: RewindPreview; onClo
   );
   const choice = (path: string): JSX.Element => (
     <>
-      <input type="checkbox" aria-label={`Rewind ${path} too`} checked={unsure.has(path) !== flipped.includes(path)} onChange={() => flip(path)} />
+      <input
+        type="checkbox"
+        aria-label={`Rewind ${path} too`}
+        checked={unsure.has(path) !== flipped.includes(path)}
+        onChange={() => flip(path)}
+      />
       {name(path)}
     </>
   );

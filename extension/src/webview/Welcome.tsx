@@ -39,7 +39,10 @@ export function Unavailable({ view: { stage, failure, folder } }: { view: View }
           <Output text={failure} />
           <Button primary label="Restart Server" onClick={() => act("run", "restartServer")} />
           {folder && <Button label="Choose Another Folder" onClick={() => act("run", "chooseFolder")} />}
-          <p><Link onClick={() => act("run", "showLog")}>Show the log</Link> · <Link onClick={() => act("run", "openSettings")}>Settings</Link></p>
+          <p>
+            <Link onClick={() => act("run", "showLog")}>Show the log</Link> ·{" "}
+            <Link onClick={() => act("run", "openSettings")}>Settings</Link>
+          </p>
         </Splash>
       );
     default:

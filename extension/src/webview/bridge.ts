@@ -31,7 +31,9 @@ export function receive(message: ToView): void {
   switch (message.type) {
     case "update": {
       const { state, splice } = message;
-      const items = splice ? view.items.slice(0, splice.start).concat(splice.items, view.items.slice(splice.start + splice.remove)) : view.items;
+      const items = splice
+        ? view.items.slice(0, splice.start).concat(splice.items, view.items.slice(splice.start + splice.remove))
+        : view.items;
       return change({ ...state, items });
     }
     case "result":

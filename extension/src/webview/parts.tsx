@@ -20,7 +20,12 @@ interface ButtonProps {
 /** The second click of a double click is ignored: it would land on whatever took the button's place, such as the next permission. */
 export function Button({ label, icon, primary, disabled, onClick }: ButtonProps): JSX.Element {
   return (
-    <button type="button" class={primary ? "button primary" : "button"} aria-disabled={disabled} onClick={({ detail }) => !disabled && detail < 2 && onClick()}>
+    <button
+      type="button"
+      class={primary ? "button primary" : "button"}
+      aria-disabled={disabled}
+      onClick={({ detail }) => !disabled && detail < 2 && onClick()}
+    >
       {icon && <Icon name={icon} />}
       {label}
     </button>
@@ -29,7 +34,14 @@ export function Button({ label, icon, primary, disabled, onClick }: ButtonProps)
 
 export function IconButton({ label, icon, disabled, onClick }: ButtonProps & { icon: string }): JSX.Element {
   return (
-    <button type="button" class="icon-button" aria-label={label} title={label} aria-disabled={disabled} onClick={disabled ? undefined : onClick}>
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      title={label}
+      aria-disabled={disabled}
+      onClick={disabled ? undefined : onClick}
+    >
       <Icon name={icon} />
     </button>
   );
