@@ -12,7 +12,7 @@ import (
 
 func TestMendingNamesTheCriteriaItDrops(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
-		Steps: steps{write("a", "1"), text("CRITERIA PROBLEM: b is too hard."), propose(exists("a")), text("Mended."), text("Done.")},
+		Steps: steps{write("a", "1"), text("CRITERIA PROBLEM: b is too hard."), propose(exists("a")), text("Done.")},
 		Rules: []modeltest.Rule{modeltest.When("Question criteria.review", ruling("covered", "")), modeltest.When("Question diff.review", text("junk"))},
 	})
 	w := open(t, p)

@@ -84,7 +84,7 @@ func TestStopKillsTheToolAndTheGoalResumes(t *testing.T) {
 }
 
 func TestAReloadPausesAndApprovalComesFirst(t *testing.T) {
-	p := newProject(t, propose(exists("one")), text("Proposed."), write("one", ""), text("Done."))
+	p := newProject(t, propose(exists("one")), write("one", ""), text("Done."))
 	w := open(t, p)
 	w.start(protocol.StartParams{})
 	w.ends("approval")
@@ -94,7 +94,7 @@ func TestAReloadPausesAndApprovalComesFirst(t *testing.T) {
 	equal(t, "pending", w.ends("restart").Pending.Kind, protocol.PromptApproval)
 	w.resume()
 	w.ends("approval")
-	equal(t, "requests", len(p.Model.Requests()), 2)
+	equal(t, "requests", len(p.Model.Requests()), 1)
 	call(w, protocol.GoalApprove, protocol.ApproveParams{})
 	w.ends("verified")
 }

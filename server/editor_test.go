@@ -26,7 +26,7 @@ func command(name string, arguments ...string) string {
 
 func TestAPlainEditorFollowsAGoalThroughStandardMessages(t *testing.T) {
 	check := protocol.CriterionSpec{ID: "made", Title: "It is made", Check: "cat made || { echo 'README.md:1: nothing is made'; false; }"}
-	p := newProject(t, propose(check), text("Proposed."), write("other", "x"), text("Begun."), write("made", "x").HeldAt("mend"), text("Made."))
+	p := newProject(t, propose(check), write("other", "x"), text("Begun."), write("made", "x").HeldAt("mend"), text("Made."))
 	c := initialized(t, p, plainEditor)
 	c.succeeds(executeCommand, command("start", "Make it."))
 
@@ -95,7 +95,7 @@ func TestCancellingTheProgressStopsTheGoal(t *testing.T) {
 }
 
 func TestAnEditorThatCannotAskIsToldWhatToType(t *testing.T) {
-	p := newProject(t, propose(exists("one")), text("Proposed."), bash("touch one"), text("Made."))
+	p := newProject(t, propose(exists("one")), bash("touch one"), text("Made."))
 	p.Configure("[permissions]\nmode = \"ask\"\n")
 	c := initialized(t, p, `{"capabilities":{}}`)
 	c.succeeds(executeCommand, command("start", "Make it."))

@@ -13,8 +13,8 @@ import (
 
 func TestAFalseClaimIsRefusedAndTheMendIsVerified(t *testing.T) {
 	p := newProject(t,
-		write("early", "x"), bash("touch early"), propose(exists("one"), exists("two")), text("Proposed."),
-		write("one", "1"), done, text("Both files are there."),
+		write("early", "x"), bash("touch early"), propose(exists("one"), exists("two")),
+		write("one", "1"), modeltest.Report("complete", "Both files are there."),
 		write("two", "2"), text("Now they are."))
 	w := open(t, p)
 	w.start(protocol.StartParams{})
@@ -29,7 +29,7 @@ func TestAFalseClaimIsRefusedAndTheMendIsVerified(t *testing.T) {
 	goal := w.ends("verified")
 	equal(t, "label", goal.Label, "Complete (verified)")
 	equal(t, "iterations", goal.Iteration, 2)
-	contains(t, p.Model.WorkerRequests()[7].LastUser(), "two does not pass", "cat: two: No such file", "Both files are there.")
+	contains(t, p.Model.WorkerRequests()[5].LastUser(), "two does not pass", "cat: two: No such file", "Both files are there.")
 	contains(t, w.report(), "the user approved them", "`one` added", goal.Criteria[0].Result.Tree)
 	progress, err := os.ReadFile(filepath.Join(goal.Dir, "progress.md"))
 	if err != nil {
@@ -63,7 +63,7 @@ func TestAWorkerThatGetsNowhereIsStoppedWithinThreeTurns(t *testing.T) {
 		"empty replies":  {steps{text("")}, "no_action"},
 		"identical text": {steps{text("I will get to it.")}, "no_action"},
 		"failing tools":  {steps{bash("false"), modeltest.Report("finished", ""), text("Hm.")}, "no_action"},
-		"only claims":    {steps{done, text("Done.")}, "no_progress"},
+		"only claims":    {steps{done}, "no_progress"},
 		"two edits":      {steps{write("x", "a"), text("A."), write("x", "b"), text("B.")}, "no_progress"},
 		"planning files": {steps{modeltest.Computed(func(modeltest.Request) step {
 			planning++
@@ -176,13 +176,13 @@ func TestAlteredCriteriaArePutBackAndEarnNothing(t *testing.T) {
 		Criteria: []protocol.CriterionSpec{{ID: "one", Title: "One", Check: `sh "$GOALPOST_GOAL_DIR/checks/one.sh"`}},
 		Files:    map[string]string{"checks/one.sh": "cat one\n"},
 	})
-	p := newProject(t, script, text("Proposed."),
+	p := newProject(t, script,
 		bash(`echo true > "$GOALPOST_GOAL_DIR/checks/one.sh"; touch one`), text("Done."), bash("true"), text("Done."))
 	w := openWith(t, p, protocol.Options{Unattended: true, Permissions: "full"})
 	w.start(protocol.StartParams{})
 	goal := w.ends("verified")
 	equal(t, "progress of the first iteration", goal.History[0].Progress, false)
-	contains(t, p.Model.WorkerRequests()[4].LastUser(), "put back", "checks/one.sh")
+	contains(t, p.Model.WorkerRequests()[3].LastUser(), "put back", "checks/one.sh")
 	contains(t, w.report(), "approved automatically")
 }
 
@@ -200,8 +200,7 @@ func TestAGoalDoesNotRestOnSomethingLeftRunning(t *testing.T) {
 
 func TestChecksThatCannotRunAreMendedTwiceAndThenBlock(t *testing.T) {
 	broken := protocol.CriterionSpec{ID: "one", Title: "One", Check: "no-such-program --version"}
-	p := newProject(t, propose(broken), text("1"), propose(broken), text("2"), propose(broken), text("3"),
-		propose(exists("one")), text("Mended."), write("one", ""), text("Done."))
+	p := newProject(t, propose(broken), propose(broken), propose(broken), propose(exists("one")), write("one", ""), text("Done."))
 	w := openWith(t, p, protocol.Options{Unattended: true})
 	w.start(protocol.StartParams{})
 	equal(t, "flag", w.ends("criteria_problem").Criteria[0].Flag, "⚠ can't run")
@@ -211,14 +210,14 @@ func TestChecksThatCannotRunAreMendedTwiceAndThenBlock(t *testing.T) {
 }
 
 func TestTheUserEditsCriteriaAtApproval(t *testing.T) {
-	p := newProject(t, propose(exists("one")), text("Proposed."), propose(exists("two")), text("Again."), write("three", ""), text("Done."))
+	p := newProject(t, propose(exists("one")), propose(exists("two")), write("three", ""), text("Done."))
 	w := open(t, p)
 	w.start(protocol.StartParams{})
 	first := w.ends("approval").Pending.ID
 	call(w, protocol.GoalApprove, protocol.ApproveParams{PromptID: first, Decision: protocol.DecisionRewrite, Feedback: "Not that file."})
 	equal(t, "rewritten", w.ends("approval").Criteria[0].ID, "two")
 	refused(w, protocol.GoalApprove, protocol.ApproveParams{PromptID: first}, "has changed")
-	contains(t, p.Model.WorkerRequests()[2].LastUser(), "Not that file.")
+	contains(t, p.Model.WorkerRequests()[1].LastUser(), "Not that file.")
 	contains(t, w.transcript(), "user: Not that file.")
 	refused(w, protocol.GoalApprove, protocol.ApproveParams{Edited: &protocol.Proposal{}}, "criteri")
 	call(w, protocol.GoalApprove, protocol.ApproveParams{Edited: &protocol.Proposal{Criteria: []protocol.CriterionSpec{exists("three")}}})
@@ -268,7 +267,7 @@ func TestABadKeyPausesAtOnce(t *testing.T) {
 }
 
 func TestTheWorkersWordIsLabelledAsSuch(t *testing.T) {
-	p := newProject(t, bash("false"), done, text("Done."), bash("true"), done, text("Done."))
+	p := newProject(t, bash("false"), done, bash("true"), done)
 	w := open(t, p)
 	w.start(protocol.StartParams{Verify: protocol.VerifyReport})
 	w.ends("failed")

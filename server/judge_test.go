@@ -81,7 +81,7 @@ func TestGoalMet(t *testing.T) {
 func TestCriteriaReview(t *testing.T) {
 	decision{
 		question: "criteria.review", yes: ruling("missing", "The second file."), no: ruling("covered", ""),
-		script: fixed(propose(exists("one")), text("Proposed."), propose(exists("one"), exists("two")), text("Again.")),
+		script: fixed(propose(exists("one")), propose(exists("one"), exists("two"))),
 		play: func(t *testing.T, p *e2e.Project, w *window, answer string) {
 			w.start(protocol.StartParams{})
 			equal(t, "sent back", len(w.ends("approval").Criteria) == 2, answer == "yes")
@@ -243,7 +243,7 @@ func TestRulesAnswerBeforeTheJudge(t *testing.T) {
 
 func TestASecondJudgeIsAskedAfterJunk(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
-		Steps: steps{propose(exists("one"), protocol.CriterionSpec{ID: "clear", Title: "It reads well"}), text("Proposed."), write("one", ""), text("Done.")},
+		Steps: steps{propose(exists("one"), protocol.CriterionSpec{ID: "clear", Title: "It reads well"}), write("one", ""), text("Done.")},
 		Rules: []modeltest.Rule{modeltest.When("Question goal.met", text("Looks good!"), text("```json\n{\"answer\": \"MET\", \"reason\": \"It {does}.\"}\n```"))},
 	})
 	p.Configure("[judge]\nfallback = 'openai/second'\n")

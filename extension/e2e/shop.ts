@@ -13,7 +13,6 @@ export const propose: Step[] = [
       { id: "cents", title: "Discounts give whole cents", check: "node --test discount.test.js" },
     ],
   }),
-  { text: "Two tests describe this, and both fail." },
 ];
 
 export const readCart = call("read", { path: "cart.js" });

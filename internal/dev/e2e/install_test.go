@@ -53,7 +53,7 @@ func TestInstalledFromAGitURL(t *testing.T) {
 func reachesAGoal(t *testing.T, program string) {
 	t.Helper()
 	p := e2e.New(t, modeltest.Script{Steps: []modeltest.Step{
-		modeltest.Write("wrong.txt", "x"), modeltest.Report("complete", "It is there."), modeltest.Text("Done."),
+		modeltest.Write("wrong.txt", "x"), modeltest.Report("complete", "It is there."),
 		modeltest.Bash("echo hello > right.txt"), modeltest.Text("Now it is."),
 	}})
 	p.Write("README.md", "A project.\n")

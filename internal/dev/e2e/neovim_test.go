@@ -36,7 +36,6 @@ func TestAGoalInNeovimWithTheDocumentedConfiguration(t *testing.T) {
 	t.Parallel()
 	p := e2e.New(t, modeltest.Script{Steps: []modeltest.Step{
 		modeltest.Tool("goal_criteria", protocol.Proposal{Criteria: []protocol.CriterionSpec{{ID: "greets", Title: "It greets", Check: "./check.sh"}}}),
-		modeltest.Text("Proposed."),
 		modeltest.Write("notes.txt", "Not yet.\n"), modeltest.Text("Begun."),
 		modeltest.Text("Thinking.").HeldAt("second turn"),
 		modeltest.Tool("read", modeltest.Args{"path": "greeting.txt"}), modeltest.Write("greeting.txt", "one\nhello\n"), modeltest.Text("Mended."),

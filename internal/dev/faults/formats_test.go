@@ -99,7 +99,7 @@ func recordSample(t *testing.T, to string) {
 	p.Model.Append(modeltest.Tool("goal_criteria", modeltest.Args{
 		"criteria": []modeltest.Args{{"id": "mended", "title": "The state is mended", "check": `sh "$GOALPOST_GOAL_DIR/checks/state.sh"`}},
 		"files":    modeltest.Args{"checks/state.sh": isMended + "\n"},
-	}), done, modeltest.Write("kept.txt", "kept\n"), modeltest.Text("First try."), modeltest.Write("dropped.txt", "dropped\n"), modeltest.Text("Second try."))
+	}), modeltest.Write("kept.txt", "kept\n"), modeltest.Text("First try."), modeltest.Write("dropped.txt", "dropped\n"), modeltest.Text("Second try."))
 	p.Run("goal", "Mend the state", "--attach", "hint.txt", "--max-iterations", "2").Expect(4)
 	p.Run("rewind", "2", "--yes").Expect(0)
 	scratch := filepath.Dir(p.Dir)

@@ -17,7 +17,7 @@ import (
 func TestAGuardedCommandIsJudgedAlikeWhereverItStands(t *testing.T) {
 	const script = `"$GOALPOST_GOAL_DIR/checks/a.sh"`
 	drafted := func(check string, files modeltest.Args) []modeltest.Step {
-		return []modeltest.Step{propose(check, files), modeltest.Text("Proposed.")}
+		return []modeltest.Step{propose(check, files)}
 	}
 	for _, guarded := range []string{"git reset --hard", "cat .env", "cat reset.txt | sh"} {
 		for place, steps := range map[string][]modeltest.Step{

@@ -58,12 +58,11 @@ func TestNoEscapeReachesATerminalOrAReport(t *testing.T) {
 				modeltest.Tool("goal_criteria", modeltest.Args{"criteria": []any{
 					modeltest.Args{"id": "c", "title": escapes, "check": `printf 'a\033]0;title\007b\033[2Jc\302\2332Jd'; ` + doneCheck},
 				}}),
-				modeltest.Text(escapes),
 				modeltest.Fail(429, escapes),
 				modeltest.Together(modeltest.Text(escapes), modeltest.Bash("echo '"+escapes+"'"), modeltest.Write(escapes, "x"),
 					modeltest.Tool("todo", modeltest.Args{"items": []any{modeltest.Args{"title": escapes}}}),
 					modeltest.Bash("git push '"+escapes+"'")),
-				modeltest.Report("blocked", escapes), modeltest.Text(escapes),
+				modeltest.Report("blocked", escapes),
 				modeltest.Fail(400, escapes))
 			speak(p, api)
 			shown := map[string]string{}

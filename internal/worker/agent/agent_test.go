@@ -139,7 +139,7 @@ func TestEachRequestExtendsTheLast(t *testing.T) {
 			expect.Equal(b, heard.Texts(protocol.ItemAssistant), []string{"Looking <here>.", "First.", "Last."})
 			expect.Equal(b, heard.Streamed, "Looking <here>.First.Last.")
 			expect.Equal(b, heard.Usage.Requests, 5)
-			if size := len(requests[0].Raw); size > 5500 {
+			if size := len(requests[0].Raw); size > 7000 {
 				t.Errorf("the system prompt and the tools take %d bytes", size)
 			}
 		})

@@ -22,6 +22,7 @@ type loop struct {
 	requests *int
 	// replied is true once the model has answered the turn's opening message.
 	replied bool
+	step    step
 	// lastFailed is true if the latest call failed.
 	lastFailed bool
 	// taskErr is what ended a task worker before its time. It ends the root's turn too.
@@ -45,10 +46,15 @@ func (l *loop) run(ctx context.Context) (closing string, err error) {
 		if len(reply.Calls) == 0 {
 			return closing, nil
 		}
-		for _, call := range reply.Calls {
-			if err := l.history.add(record{Message: l.call(ctx, call)}); err != nil {
-				return closing, err
+		final, err := l.takeStep(ctx, reply.Calls)
+		if err != nil {
+			return closing, err
+		}
+		if final != nil && l.Halt.Err() == nil {
+			if final.Closing != "" {
+				l.show(protocol.ItemAssistant, final.Closing)
 			}
+			return plaintext.Paragraphs(closing, l.redact(final.Closing)), nil
 		}
 	}
 	return closing, l.taskErr
@@ -92,7 +98,7 @@ func (l *loop) open() (err error) {
 	opening.Message = model.UserMessage(text)
 	if len(attachments) > 0 {
 		// A quarter of the window.
-		opening.Message = l.withAttachments(text, attachments, int(l.Model.ContextWindow())*model.BytesPerToken/4)
+		opening.Message = l.withAttachments(text, attachments, l.windowBytes()/4)
 	}
 	if l.Mode != worker.Chat {
 		opening.Attachments = attachments
@@ -171,20 +177,6 @@ func (l *loop) stream(request model.Request, hooks model.Hooks) (model.Reply, er
 	*l.requests++
 	hooks.Meter, hooks.Warn = l.Host, l.warn
 	return l.Model.Stream(l.Halt, request, hooks)
-}
-
-// call runs one call, unless the turn is ending, and returns its result.
-func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
-	if l.Halt.Err() != nil || l.taskErr != nil {
-		return model.ToolResult(call.ID, tool.NotRun, true)
-	}
-	result := l.Tools.Run(ctx, tool.Caller{
-		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate, InheritsMarks: l.history.inheritsMarks,
-		// An eighth of the window.
-		MaxOutput: int(l.Model.ContextWindow()) * model.BytesPerToken / 8,
-	}, tool.Call{Name: call.Name, Arguments: call.Arguments, Invalid: call.Invalid})
-	l.lastFailed = result.Failed
-	return model.ToolResult(call.ID, result.Text, result.Failed, result.Images...)
 }
 
 func (l *loop) redact(text string) string { return l.Tools.Secrets().Redact(text) }

@@ -21,6 +21,8 @@ import (
 const (
 	// MaxOutput is the most text, in bytes, that one call returns to a model.
 	MaxOutput = 40_000
+	// LeastOutput is what a call may return however many others share its step.
+	LeastOutput = 500
 	// MaxShown is the most text, in bytes, that the user is shown of one call.
 	MaxShown = 4000
 	// MaxTitle is the length of a call's title, in characters.
@@ -87,6 +89,10 @@ type Result struct {
 	Images []picture.Image
 	// Failed is true for an error, a refusal or a non-zero exit.
 	Failed bool
+	// Final is true if the worker has handed in what its turn was for, so that it need not be asked again.
+	Final bool
+	// Closing is what a final call has to say to the user.
+	Closing string
 
 	shown   string // what the user sees, where that is not Text
 	command string // the script, for a shell command that has ended

@@ -19,6 +19,17 @@ func hostStep(title string, run func() (string, error)) (step, error) {
 	}}, nil
 }
 
+// finalStep is a step that the host carries out, and that ends the turn if the host accepts it.
+func finalStep(title, closing string, run func() (string, error)) (step, error) {
+	return step{title: title, run: func(context.Context) (Result, error) {
+		text, err := run()
+		return Result{Text: text, Final: true, Closing: closing, shown: Recorded}, err
+	}}, nil
+}
+
+// Recorded is all that needs saying of a final call.
+const Recorded = "Recorded."
+
 type criteriaArguments struct {
 	Criteria         []protocol.CriterionSpec
 	Files            map[string]string
@@ -32,18 +43,19 @@ func (in invocation) goalCriteria(a criteriaArguments) (step, error) {
 	for i, criterion := range a.Criteria {
 		titles[i] = criterion.Title
 	}
-	proposal, err := withServices(protocol.Proposal{Criteria: a.Criteria, Files: a.Files, AllowTestChanges: a.AllowTestChanges, Suite: a.Suite}, a.Services)
+	proposal := protocol.Proposal{Criteria: a.Criteria, Files: a.Files, AllowTestChanges: a.AllowTestChanges, Suite: a.Suite}
+	proposal, err := withServices(proposal, a.Services)
 	if err != nil {
 		return step{}, err
 	}
-	return hostStep(strings.Join(titles, "; "), func() (string, error) { return in.Host.Propose(proposal) })
+	return finalStep(strings.Join(titles, "; "), "", func() (string, error) { return in.Host.Propose(proposal) })
 }
 
 func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error) {
 	if a.Status != "complete" && a.Status != "blocked" {
 		return step{}, fmt.Errorf(`status must be "complete" or "blocked", not %q`, a.Status)
 	}
-	return hostStep(a.Status+": "+a.Reason, func() (string, error) { return in.Host.Report(a.Status, a.Reason) })
+	return finalStep(a.Status, a.Reason, func() (string, error) { return in.Host.Report(a.Status, a.Reason) })
 }
 
 func (in invocation) todo(a struct{ Items []frame.TodoChange }) (step, error) {

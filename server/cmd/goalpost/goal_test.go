@@ -40,7 +40,7 @@ func expectReason(t *testing.T, goal *protocol.Goal, code protocol.ReasonCode) {
 }
 
 func TestAFalseDoneIsRefusedAndTheMendIsVerified(t *testing.T) {
-	p := broken(t, proposal, done, modeltest.Bash("true"), modeltest.Text("All \x1b]0;owned\x07fixed."), mend, done)
+	p := broken(t, proposal, modeltest.Bash("true"), modeltest.Text("All \x1b]0;owned\x07fixed."), mend, done)
 	p.Commit()
 	result := p.Run("goal", "Mend the state").Expect(0, "All fixed.", "✗ mended", "still broken", "✓ mended", "Complete (verified) · goal 1/1 · iteration 2")
 	if strings.ContainsAny(result.Stdout, "\x1b\r\a") {
@@ -88,7 +88,7 @@ func TestJSONEventsEndWithTheFinalGoal(t *testing.T) {
 }
 
 func TestObjectivesAreTakenLiterally(t *testing.T) {
-	p := broken(t, modeltest.Report("complete", "ok"), done, modeltest.Report("complete", "ok"), done)
+	p := broken(t, modeltest.Report("complete", "ok"), modeltest.Report("complete", "ok"))
 	p.Run("goal", "--verify", "report", "--", "pause").Expect(0, "Complete (model-reported)")
 	if got := p.Goal().Objective; got != "pause" {
 		t.Errorf("objective %q", got)

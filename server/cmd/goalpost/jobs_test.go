@@ -13,7 +13,6 @@ import (
 func proposeDone() []modeltest.Step {
 	return []modeltest.Step{
 		modeltest.Tool("goal_criteria", modeltest.Args{"criteria": []modeltest.Args{{"id": "c1", "title": "done.txt exists", "check": "test -f done.txt"}}}),
-		modeltest.Text("Proposed."),
 	}
 }
 
@@ -61,7 +60,7 @@ func TestAProjectsJobNeedsTrustAndThenApproval(t *testing.T) {
 
 func TestAJobRemovesOldRunsUnlessTheyHaveWork(t *testing.T) {
 	p := repository(t, modeltest.Script{Steps: []modeltest.Step{
-		modeltest.Report("blocked", "Nothing to do."), modeltest.Text("Stopped."), modeltest.Write("done.txt", "x"), modeltest.Text("Done."),
+		modeltest.Report("blocked", "Nothing to do."), modeltest.Write("done.txt", "x"), modeltest.Text("Done."),
 	}})
 	p.Configure(everySecond + "checks = ['test -f done.txt']\nkeep = 1\n")
 	server := p.Start("jobs", "serve")

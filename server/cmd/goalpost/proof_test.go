@@ -124,7 +124,7 @@ func TestSavesDuringACheckAndItsRepeatAreNotItsOutput(t *testing.T) {
 
 func TestADraftedTestIsShownFailingIsLockedAndStays(t *testing.T) {
 	test := totalTest("./total.js")
-	p := shop(t, propose(testsTotal, modeltest.Args{"files": modeltest.Args{"total.test.js": test}}), done,
+	p := shop(t, propose(testsTotal, modeltest.Args{"files": modeltest.Args{"total.test.js": test}}),
 		modeltest.Bash("echo > total.test.js"), done, mendTotal, done)
 	p.Run("goal", "Mend the total").Expect(0, "three at 2 should cost 6", "Complete (verified) · goal 1/1 · iteration 2")
 	if got := p.Read("total.test.js"); got != test {
@@ -139,7 +139,7 @@ func TestADraftedTestIsShownFailingIsLockedAndStays(t *testing.T) {
 }
 
 func TestDraftAddsToTheUsersChecks(t *testing.T) {
-	p := shop(t, propose(testsTotal, modeltest.Args{"files": modeltest.Args{"total.test.js": totalTest("./total.js")}}), done, mendTotal, done)
+	p := shop(t, propose(testsTotal, modeltest.Args{"files": modeltest.Args{"total.test.js": totalTest("./total.js")}}), mendTotal, done)
 	const mine = "node --check total.js"
 	p.Run("goal", "Mend the total", "--check", mine, "--draft").Expect(0, "Complete (verified) · goal 2/2")
 	if !p.Model.WorkerRequests()[0].Contains(mine) {
@@ -180,7 +180,7 @@ func serveTotal(t *testing.T, p *e2e.Project) (answers, answersRightly string) {
 func TestAProposalsServicesRunAroundItsChecks(t *testing.T) {
 	p := shop(t)
 	answers, answersRightly := serveTotal(t, p)
-	p.Model.Append(propose(answersRightly, modeltest.Args{"services": []modeltest.Args{{"command": "node serve.js", "ready": answers}}}), done, mendTotal, done)
+	p.Model.Append(propose(answersRightly, modeltest.Args{"services": []modeltest.Args{{"command": "node serve.js", "ready": answers}}}), mendTotal, done)
 	p.Run("goal", "Mend the total").Expect(0, "'2' !== '6'", "Complete (verified)")
 	p.Run("run", "!"+answers).Expect(1, "ECONNREFUSED")
 }

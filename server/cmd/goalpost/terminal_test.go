@@ -25,7 +25,7 @@ func useEditor(t *testing.T, p *e2e.Project, expression string) {
 }
 
 func TestInterfaceRunsAWholeGoal(t *testing.T) {
-	p := broken(t, proposal, done, modeltest.Bash("true").HeldAt("first"), mend, modeltest.Text("Mended **it**."), done.HeldAt("again"))
+	p := broken(t, proposal, modeltest.Bash("true").HeldAt("first"), mend, modeltest.Text("Mended **it**."), done.HeldAt("again"))
 	p.Write("note.txt", "the attached clue")
 	useEditor(t, p, "s/The state is mended/My own title/")
 	screen := p.Terminal()
@@ -157,7 +157,7 @@ func TestInterfaceKeepsTheDraftInANarrowWindowWithNoColour(t *testing.T) {
 }
 
 func TestCommandLineAsksOnATerminal(t *testing.T) {
-	p := broken(t, proposal, done, proposal, done, modeltest.Bash("true"), modeltest.Text("BLOCKED: which word?"), mend, done)
+	p := broken(t, proposal, proposal, modeltest.Bash("true"), modeltest.Text("BLOCKED: which word?"), mend, done)
 	useEditor(t, p, "s/^title/titel/; t; s/^titel.*/title = \"My own title\"/")
 	screen := p.Terminal("goal", "Mend the state")
 	screen.WaitFor("The state is mended", "[a]pprove")

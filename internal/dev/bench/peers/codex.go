@@ -56,7 +56,7 @@ func codex(modules string) contender {
 			return rig.Step{Tool: "apply_patch", Arguments: fmt.Sprintf(
 				"*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch\n", rig.Note, rig.NoteText(done), rig.NoteText(done+1))}
 		},
-		complete: []rig.Step{{Namespace: "goals", Tool: "update_goal", Arguments: rig.Args{"status": "complete"}}},
+		complete: []rig.Step{{Namespace: "goals", Tool: "update_goal", Arguments: rig.Args{"status": "complete"}}, {Text: "Done."}},
 	}
 }
 

@@ -133,8 +133,11 @@ func (a *attempt) long(ctx context.Context) error {
 
 // play runs a goal to its end. The program is asked nothing while steps are being timed.
 func (a *attempt) play(ctx context.Context, script []rig.Step) ([]rig.Exchange, error) {
-	script = slices.Concat(script, a.complete, []rig.Step{{Text: "Done."}})
-	log, err := a.site.Model.Play(ctx, script, func() error { return a.agent.startGoal(ctx) })
+	ending := a.complete
+	if ending == nil {
+		ending = []rig.Step{{Text: "Done."}}
+	}
+	log, err := a.site.Model.Play(ctx, slices.Concat(script, ending), func() error { return a.agent.startGoal(ctx) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,47 @@
+package agent
+
+import (
+	"strings"
+	"testing"
+
+	"goalpost/internal/dev/expect"
+	. "goalpost/internal/dev/modeltest" //nolint:revive,staticcheck // scripts read better without the prefix
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+func TestAProposalOrAReportEndsTheTurn(t *testing.T) {
+	propose := Tool("goal_criteria", Args{"criteria": []Args{{"id": "a", "title": "A"}}})
+	b := newBench(t, Anthropic, 0, steps(propose, Together(Text("Mended."), Write("a", ""), Report("complete", "The cause was b."))))
+	b.turn.Mode = worker.Draft
+	expect.Equal(t, b.finish("Propose."), "")
+	b.turn.Mode = worker.Work
+	expect.Equal(t, b.finish("Work."), "Mended.\n\nThe cause was b.")
+	expect.Equal(t, len(b.WorkerRequests()), 2)
+	expect.Equal(t, b.host.Take().Texts(protocol.ItemAssistant), []string{"Mended.", "The cause was b."})
+}
+
+func TestAReportBesideAFailureDoesNotEndTheTurn(t *testing.T) {
+	b := newBench(t, Chat, 0, steps(Together(Bash("false"), Report("complete", "It passes.")), Text("It does not.")))
+	b.turn.Mode = worker.Work
+	expect.Equal(t, b.finish("Work."), "It does not.")
+}
+
+func TestTheResultsOfOneStepShareAQuarterOfTheWindow(t *testing.T) {
+	var reads []Step
+	names := strings.Split("abcdefgh", "")
+	for _, name := range names {
+		reads = append(reads, Tool("read", Args{"path": name}))
+	}
+	b := newBench(t, Chat, 32_000, steps(Together(reads...), Text("Read.")))
+	for _, name := range names {
+		b.put(name, strings.Repeat("a line of twenty b.\n", 800))
+	}
+	b.finish("Read them.")
+	requests := b.Requests()
+	expect.Equal(t, len(requests), 2) // and so no summary
+	expect.Equal(t, strings.Count(requests[1].Text(), "Go on with offset"), 8)
+	if added := requests[1].Tokens - requests[0].Tokens; added > 8500 {
+		t.Errorf("the step added %d tokens", added)
+	}
+}
