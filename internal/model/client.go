@@ -40,7 +40,8 @@ func New(cfg *config.Config, name string) (*Client, error) {
 	name = strings.TrimSpace(name)
 	provider, model, _ := strings.Cut(name, "/")
 	if provider == "" || model == "" {
-		return nil, protocol.Invalid("the model %q must be written PROVIDER/NAME, such as anthropic/%s or openai/%[2]s", name, cmp.Or(provider, model))
+		return nil, protocol.Invalid("the model %q must be written PROVIDER/NAME, such as anthropic/%s or openai/%[2]s",
+			name, cmp.Or(provider, model))
 	}
 	endpoint, err := findEndpoint(cfg, provider)
 	if err != nil {

@@ -79,7 +79,8 @@ var (
 	saysOverflow = lazy.Match(`context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|` +
 		`maximum (prompt|model) length|token count.*exceeds|input tokens exceed|reduce the length|token limit|max_new_tokens. must be`)
 	saysTooLarge = lazy.Match(`request too large for`)
-	saysNative   = lazy.Match(`thinking.*(block|signature)|signature.*thinking|encrypted.content|type .reasoning.|reasoning\w*.*(unsupported|not permitted)`)
+	saysNative   = lazy.Match(`thinking.*(block|signature)|signature.*thinking|encrypted.content|type .reasoning.|` +
+		`reasoning\w*.*(unsupported|not permitted)`)
 	saysImage    = lazy.Match(`image|multimodal|\bvision`)
 	statedWindow = lazy.Regexp(`(?:(?:length|window|size|allowed|limit)(?: is| of)?(?: only)? \(?|\d (?:tokens )?> )(\d{3,9})\b`)
 	statedDelay  = lazy.Regexp(`(?:try again|retry) in ((?:[\d.]+(?:ms|h|m|s))+)`)

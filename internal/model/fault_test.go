@@ -121,13 +121,14 @@ func TestErrorsGiveTheCauseAndNeverTheKey(t *testing.T) {
 	})
 	for want, step := range map[string]modeltest.Step{
 		"No such model. (check the model's name": modeltest.Fail(404, "No such \x1b[31mmodel."),
-		`set api = "responses"`:                  modeltest.Fail(400, "Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses instead."),
-		"HTTP 400: plain words":                  {Status: 400, Raw: "plain\nwords"},
-		"HTTP 422: a bare string":                {Status: 422, Raw: `{"error":"a bare string"}`},
-		"redirects to /elsewhere":                {Status: 307, Headers: map[string]string{"location": "/elsewhere"}},
-		"is its address right":                   {Raw: "<html>Sign in</html>"},
-		"declined to answer: content_filter":     events(`{"choices":[{"finish_reason":"content_filter"}]}`),
-		"HTTP 503: Not now.":                     {Status: 503, Error: "Not now.", Headers: map[string]string{"x-should-retry": "false"}},
+		`set api = "responses"`: modeltest.Fail(400,
+			"Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses instead."),
+		"HTTP 400: plain words":              {Status: 400, Raw: "plain\nwords"},
+		"HTTP 422: a bare string":            {Status: 422, Raw: `{"error":"a bare string"}`},
+		"redirects to /elsewhere":            {Status: 307, Headers: map[string]string{"location": "/elsewhere"}},
+		"is its address right":               {Raw: "<html>Sign in</html>"},
+		"declined to answer: content_filter": events(`{"choices":[{"finish_reason":"content_filter"}]}`),
+		"HTTP 503: Not now.":                 {Status: 503, Error: "Not now.", Headers: map[string]string{"x-should-retry": "false"}},
 	} {
 		c, _ := start(t, modeltest.Chat, step)
 		c.mustFail(want)
@@ -177,24 +178,44 @@ func TestFaultsAsServersWordThem(t *testing.T) {
 	}{
 		{400, `{"error":{"message":"prompt is too long: 213462 tokens > 200000 maximum"}}`, faultOverflow, 200000},
 		{400, `{"error":{"message":"input length and max_tokens exceed context limit: 188240 + 32000 > 200000"}}`, faultOverflow, 200000},
-		{0, `{"type":"error","code":"context_length_exceeded","message":"Your input exceeds the context window of this model."}`, faultOverflow, 0},
+		{
+			0, `{"type":"error","code":"context_length_exceeded","message":"Your input exceeds the context window of this model."}`,
+			faultOverflow, 0,
+		},
 		{400, `{"error":{"message":"Input tokens exceed the configured limit of 272000 tokens."}}`, faultOverflow, 272000},
-		{400, `{"object":"error","message":"This model's maximum context length is 4096 tokens. However, you requested 5000"}`, faultOverflow, 4096},
-		{400, `[{"error":{"code":400,"message":"The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)."}}]`, faultOverflow, 1048575},
+		{
+			400, `{"object":"error","message":"This model's maximum context length is 4096 tokens. However, you requested 5000"}`,
+			faultOverflow, 4096,
+		},
+		{
+			400, `[{"error":{"code":400,"message":"The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)."}}]`,
+			faultOverflow, 1048575,
+		},
 		{400, `{"error":"This model's maximum prompt length is 131072 but the request contains 537812 tokens."}`, faultOverflow, 131072},
-		{400, `{"error":{"type":"exceed_context_size_error","message":"request (9031 tokens) exceeds the available context size (4096 tokens), try increasing it"}}`, faultOverflow, 4096},
+		{
+			400, `{"error":{"type":"exceed_context_size_error",` +
+				`"message":"request (9031 tokens) exceeds the available context size (4096 tokens), try increasing it"}}`,
+			faultOverflow, 4096,
+		},
 		{400, `{"error":{"message":"prompt token count of 130389 exceeds the limit of 128000"}}`, faultOverflow, 128000},
 		{400, `{"message":"Input is too long for requested model."}`, faultOverflow, 0},
 		{413, `<html>Request Entity Too Large</html>`, faultOverflow, 0},
 		{429, `{"error":{"message":"Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 41000."}}`, faultOverflow, 0},
 		{429, `{"message":"Too many tokens, please wait: token limit reached."}`, faultRateLimit, 0},
-		{429, `[{"error":{"code":429,"message":"You exceeded your current quota, please check your plan and billing details. Please retry in 7s."}}]`, faultRateLimit, 0},
+		{
+			429, `[{"error":{"code":429,"message":"You exceeded your current quota, please check your plan and billing details. ` +
+				`Please retry in 7s."}}]`,
+			faultRateLimit, 0,
+		},
 		{429, `{"error":{"type":"insufficient_quota","message":"You exceeded your current quota."}}`, faultFinal, 0},
 		{429, `{"error":{"code":"credit_balance_exhausted"}}`, faultFinal, 0},
 		{429, `{"error":{"code":"organization_usage_limit_exceeded"}}`, faultFinal, 0},
 		{429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, faultFinal, 0},
 		{402, `{"error":{"message":"Insufficient Balance"}}`, faultFinal, 0},
-		{400, "{\"error\":{\"message\":\"Invalid `signature` in `thinking` block. The block is bound to a different conversation.\"}}", faultNative, 0},
+		{
+			400, "{\"error\":{\"message\":\"Invalid `signature` in `thinking` block. The block is bound to a different conversation.\"}}",
+			faultNative, 0,
+		},
 		{429, "{\"error\":{\"message\":\"Invalid `signature` in `thinking` block\"}}", faultNative, 0},
 		{400, `{"error":{"code":"invalid_encrypted_content"}}`, faultNative, 0},
 		{500, `{"error":{"message":"image input is not supported - hint: you may need to provide the mmproj"}}`, faultImage, 0},

@@ -67,7 +67,8 @@ func TestImagesInMessagesAndResults(t *testing.T) {
 
 func TestEmptyContentIsNeverSent(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api modeltest.API) {
-		c, server := start(t, api, modeltest.Step{}, thinking(modeltest.Text(" \n")), thinking(modeltest.Together(modeltest.Text("\n"), modeltest.Bash("true"))))
+		c, server := start(t, api, modeltest.Step{}, thinking(modeltest.Text(" \n")),
+			thinking(modeltest.Together(modeltest.Text("\n"), modeltest.Bash("true"))))
 		c.request.System = ""
 		c.step()
 		c.step()
@@ -208,7 +209,8 @@ func TestAnyAnsweredHistoryIsAcceptedAndCachesAlike(t *testing.T) {
 					m.CallID = id(len(history)-rapid.IntRange(1, 3).Draw(t, "back"), rapid.IntRange(0, 2).Draw(t, "call"))
 				}
 				for call := 0; m.Role == RoleAssistant && call < 3 && rapid.Bool().Draw(t, "calls"); call++ {
-					if taken := func(m Message) bool { return len(m.Calls) > 0 && m.Calls[0].ID == id(len(history), 0) }; !slices.ContainsFunc(history, taken) {
+					taken := func(m Message) bool { return len(m.Calls) > 0 && m.Calls[0].ID == id(len(history), 0) }
+					if !slices.ContainsFunc(history, taken) {
 						m.Calls = append(m.Calls, ToolCall{ID: id(len(history), call), Name: "bash", Arguments: "{}"})
 					}
 				}

@@ -69,13 +69,14 @@ func catalogModels(base builtIn) (models []protocol.ModelInfo) {
 func servedModels(ctx context.Context, e endpoint, provider string) ([]protocol.ModelInfo, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	path := "models"
+	address := e.address.JoinPath("models")
 	if e.api == apiAnthropic {
-		path = "v1/models?limit=1000"
+		address = e.address.JoinPath("v1/models")
+		address.RawQuery = "limit=1000"
 	}
 	connection := e.connect()
 	defer connection.client.CloseIdleConnections()
-	response, err := connection.send(ctx, http.MethodGet, path, nil)
+	response, err := connection.send(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
 	}

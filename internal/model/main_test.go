@@ -17,7 +17,10 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var (
-	bash  = []Tool{{Name: "bash", Description: "Run a command.", Schema: json.RawMessage(`{"type": "object", "properties": {"command": {"type": "string"}}}`)}}
+	bash = []Tool{{
+		Name: "bash", Description: "Run a command.",
+		Schema: json.RawMessage(`{"type": "object", "properties": {"command": {"type": "string"}}}`),
+	}}
 	pixel = Image{MediaType: "image/png", Data: []byte("\x89PNG\r\n\x1a\n")}
 )
 

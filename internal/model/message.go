@@ -2,8 +2,8 @@
 // Chat Completions server. It waits out provider faults and accounts for tokens and cost. It knows
 // nothing of goals, tools or storage.
 //
-// Anthropic's SDK sends Anthropic's requests, and OpenAI's decodes all event streams. Bodies are
-// encoded here, a message at a time, so that a step never encodes the history again.
+// Bodies are encoded here, a message at a time, so that a step never encodes the history again.
+// Tests hold them, and the headers, to what the providers' SDKs would send.
 package model
 
 import (

@@ -101,7 +101,7 @@ func findEndpoint(cfg *config.Config, name string) (endpoint, error) {
 	}
 	switch e.api {
 	case apiAnthropic:
-		e.address.Path = strings.TrimSuffix(e.address.Path, "/v1") // the SDK's paths start with it
+		e.address.Path = strings.TrimSuffix(e.address.Path, "/v1") // the API's paths start with it
 	case apiResponses, apiChat:
 	default:
 		return endpoint{}, protocol.Invalid(`api in [providers.%s] is %q: use "chat", "responses" or "anthropic"`, name, e.api)

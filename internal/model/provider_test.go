@@ -76,7 +76,9 @@ func TestWrongChoicesNameTheirCause(t *testing.T) {
 }
 
 func TestTheProcessEnvironmentIsIgnored(t *testing.T) {
-	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID"} {
+	for _, name := range []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID",
+	} {
 		t.Setenv(name, "leaked")
 	}
 	t.Setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Extra: leaked")
@@ -99,7 +101,8 @@ func TestTheProcessEnvironmentIsIgnored(t *testing.T) {
 
 func TestTheProxyComesFromTheGivenEnvironment(t *testing.T) {
 	proxy := serve(t, modeltest.Text("By proxy."))
-	c := converse(t, configWith("GOALPOST_MODEL=openai/m", "OPENAI_BASE_URL=http://model.invalid/v1", "OPENAI_API_KEY="+modeltest.Key, "http_proxy="+proxy.URL))
+	c := converse(t, configWith("GOALPOST_MODEL=openai/m", "OPENAI_BASE_URL=http://model.invalid/v1",
+		"OPENAI_API_KEY="+modeltest.Key, "http_proxy="+proxy.URL))
 	if got := c.step().Message.Text; got != "By proxy." {
 		t.Errorf("got %q", got)
 	}
@@ -170,7 +173,8 @@ func TestListingAServersModels(t *testing.T) {
 	for _, api := range []modeltest.API{modeltest.Anthropic, modeltest.Chat} {
 		cfg := configFor(server, api)
 		provider, _, _ := strings.Cut(cfg.Model, "/")
-		if models, err := List(t.Context(), cfg, protocol.ModelsParams{Provider: provider}); err != nil || len(models) != 1 || models[0].ID != cfg.Model {
+		models, err := List(t.Context(), cfg, protocol.ModelsParams{Provider: provider})
+		if err != nil || len(models) != 1 || models[0].ID != cfg.Model {
 			t.Errorf("%s lists %v (%v)", api, models, err)
 		}
 	}

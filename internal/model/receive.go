@@ -36,7 +36,7 @@ func (c *Client) receive(ctx context.Context, body [][]byte, reader reader, draf
 	})}
 	defer stream.timer.Stop()
 
-	response, err := c.connection.send(attemptCtx, http.MethodPost, c.format.path(), body)
+	response, err := c.connection.send(attemptCtx, http.MethodPost, c.connection.address.JoinPath(c.format.path()), body)
 	if err == nil {
 		defer response.Body.Close()
 		stream.ReadCloser, response.Body = response.Body, stream

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/google/go-cmp/cmp"
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/responses"
@@ -24,7 +25,9 @@ import (
 // parameter types do not have would be lost on the way through them.
 func TestRequestsFitTheSDKsTypes(t *testing.T) {
 	for api, params := range map[modeltest.API]any{
-		modeltest.Anthropic: &anthropic.MessageNewParams{}, modeltest.Responses: &responses.ResponseNewParams{}, modeltest.Chat: &openai.ChatCompletionNewParams{},
+		modeltest.Anthropic: &anthropic.MessageNewParams{},
+		modeltest.Responses: &responses.ResponseNewParams{},
+		modeltest.Chat:      &openai.ChatCompletionNewParams{},
 	} {
 		t.Run(string(api), func(t *testing.T) {
 			step := modeltest.Together(modeltest.Text("Looking."), modeltest.Bash("ls"))
@@ -56,6 +59,22 @@ func TestRequestsFitTheSDKsTypes(t *testing.T) {
 	}
 }
 
+func TestAnthropicGetsTheHeadersThatItsSDKSends(t *testing.T) {
+	var want http.Header
+	sdk := anthropic.Client{Options: []option.RequestOption{
+		option.WithBaseURL("http://localhost"), option.WithAPIKey("key"), option.WithMaxRetries(0),
+		option.WithMiddleware(func(request *http.Request, _ option.MiddlewareNext) (*http.Response, error) {
+			want = request.Header
+			return nil, io.EOF
+		}),
+	}}
+	expect.Error(t, sdk.Get(t.Context(), "v1/models", nil, nil), "EOF")
+	e, _ := findEndpoint(configWith("ANTHROPIC_API_KEY=key"), "anthropic")
+	for _, name := range []string{"Anthropic-Version", "Authorization", "X-Api-Key"} {
+		expect.Equal(t, e.header().Get(name), want.Get(name))
+	}
+}
+
 func TestOnlyAModelThatReasonsIsAskedForItsReasoning(t *testing.T) {
 	for name, want := range map[string]bool{"gpt-4.1": false, "ft:gpt-4o-mini:acme::1": false, "gpt-5.6-sol": true, "o3": true} {
 		if head := (responsesFormat{model: name}).head("", nil); bytes.Contains(head, []byte("encrypted_content")) != want {
@@ -66,8 +85,9 @@ func TestOnlyAModelThatReasonsIsAskedForItsReasoning(t *testing.T) {
 
 func TestAClaudeThatThinksHasRoomForIt(t *testing.T) {
 	for name, want := range map[string]string{
-		"claude-sonnet-5-6": `[64000,"adaptive"]`, "claude-opus-4-6": `[64000,"adaptive"]`, "us.anthropic.claude-fable-5-1-v1:0": `[64000,"adaptive"]`,
-		"claude-haiku-4-5-20251001": "[32000]", "claude-3-5-haiku": "[32000]", "local": "[32000]",
+		"claude-sonnet-5-6": `[64000,"adaptive"]`, "claude-opus-4-6": `[64000,"adaptive"]`,
+		"us.anthropic.claude-fable-5-1-v1:0": `[64000,"adaptive"]`,
+		"claude-haiku-4-5-20251001":          "[32000]", "claude-3-5-haiku": "[32000]", "local": "[32000]",
 	} {
 		server := serve(t)
 		converse(t, configWith(append(server.EnvFor(modeltest.Anthropic), "GOALPOST_MODEL=anthropic/"+name)...)).step()

@@ -34,16 +34,20 @@ func callPart(prefix, name, arguments string) string {
 func TestTwoCallsHoweverTheyAreNumbered(t *testing.T) {
 	const one, two = `{"command":"one"}`, `{"command":"two"}`
 	for name, parts := range map[string][]string{
-		"both at index 0":   {callPart(`"index":0,"id":"a",`, "bash", one), callPart(`"index":0,"id":"b",`, "bash", two)},
-		"no index":          {callPart(`"id":"a",`, "bash", one), callPart(`"id":"b",`, "bash", two)},
-		"no index or id":    {callPart("", "bash", one), callPart(`"id":"",`, "bash", two)},
-		"the same id":       {callPart(`"index":0,"id":"a",`, "bash", one), callPart(`"index":1,"id":"a",`, "bash", two)},
-		"index 0, in parts": {callPart(`"id":"a",`, "bash", one[:5]), callPart("", "", one[5:]), callPart(`"id":"b",`, "bash", ""), callPart("", "", two)},
+		"both at index 0": {callPart(`"index":0,"id":"a",`, "bash", one), callPart(`"index":0,"id":"b",`, "bash", two)},
+		"no index":        {callPart(`"id":"a",`, "bash", one), callPart(`"id":"b",`, "bash", two)},
+		"no index or id":  {callPart("", "bash", one), callPart(`"id":"",`, "bash", two)},
+		"the same id":     {callPart(`"index":0,"id":"a",`, "bash", one), callPart(`"index":1,"id":"a",`, "bash", two)},
+		"index 0, in parts": {
+			callPart(`"id":"a",`, "bash", one[:5]), callPart("", "", one[5:]), callPart(`"id":"b",`, "bash", ""), callPart("", "", two),
+		},
 		"interleaved": {
 			callPart(`"index":0,"id":"a",`, "bash", one[:5]), callPart(`"index":1,"id":"b",`, "bash", two[:5]),
 			callPart(`"index":0,"id":"a",`, "bash", one[5:]), callPart(`"index":1,"id":"new",`, "", two[5:]),
 		},
-		"arguments as objects": {delta(`"tool_calls":[{"function":{"name":"bash","arguments":` + one + `}},{"function":{"name":"bash","arguments":` + two + `}}]`)},
+		"arguments as objects": {
+			delta(`"tool_calls":[{"function":{"name":"bash","arguments":` + one + `}},{"function":{"name":"bash","arguments":` + two + `}}]`),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			reply := events(append(parts, chatStop, done)...)
@@ -73,7 +77,8 @@ func TestCutArgumentsRunNothingAndKeepTheHistoryValid(t *testing.T) {
 			c, server := start(t, api, step)
 			reply := c.step()
 			calls := reply.Message.Calls
-			if len(calls) != 2 || calls[0].Invalid == "" || calls[1].Invalid == "" || calls[1].Arguments != "{}" || reply.Truncated != test.truncated {
+			if len(calls) != 2 || calls[0].Invalid == "" || calls[1].Invalid == "" || calls[1].Arguments != "{}" ||
+				reply.Truncated != test.truncated {
 				t.Errorf("%q gave %+v", test.arguments, reply)
 			}
 			c.restart(configFor(server, api)).step()
@@ -82,7 +87,8 @@ func TestCutArgumentsRunNothingAndKeepTheHistoryValid(t *testing.T) {
 }
 
 func TestCommentLinesAreSkipped(t *testing.T) {
-	raw := ": OPENROUTER PROCESSING\r\n\r\ndata:" + delta(`"content":"Hi"`) + "\r\n\r\n: more\r\n\r\ndata: \r\n\r\ndata: " + chatStop + "\r\n\r\n"
+	raw := ": OPENROUTER PROCESSING\r\n\r\ndata:" + delta(`"content":"Hi"`) +
+		"\r\n\r\n: more\r\n\r\ndata: \r\n\r\ndata: " + chatStop + "\r\n\r\n"
 	c, _ := start(t, modeltest.Chat, modeltest.Step{Raw: raw})
 	if got := c.step().Message.Text; got != "Hi" || len(c.waits) > 0 {
 		t.Errorf("got %q after %v", got, c.waits)
@@ -214,11 +220,13 @@ func TestWhatServersWantBack(t *testing.T) {
 				delta(`"reasoning_details":[{"type":"reasoning.text","text":"b","index":0}]`),
 				delta(`"reasoning_details":[{"type":"reasoning.text","signature":"s","index":0},{"type":"reasoning.encrypted","data":"d"}]`),
 				delta(`"content":"Hi"`), chatStop),
-			"messages.2.reasoning_details", `[{"index":0,"signature":"s","text":"a b","type":"reasoning.text"},{"data":"d","type":"reasoning.encrypted"}]`,
+			"messages.2.reasoning_details",
+			`[{"index":0,"signature":"s","text":"a b","type":"reasoning.text"},{"data":"d","type":"reasoning.encrypted"}]`,
 		},
 		"a message's phase": {
 			modeltest.Responses, events(
-				`{"type":"response.output_item.done","item":{"type":"message","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":"Hi"}]}}`,
+				`{"type":"response.output_item.done",`+
+					`"item":{"type":"message","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":"Hi"}]}}`,
 				`{"type":"response.output_item.done","item":{"type":"reasoning","id":"rs_1","encrypted_content":"led to nothing"}}`,
 				`{"type":"response.completed","response":{}}`),
 			"input.#.phase", `["commentary"]`,
@@ -247,7 +255,8 @@ func TestResponsesWithTheFewestEvents(t *testing.T) {
 		`{"type":"response.output_item.done","item":{"call_id":"c","name":"bash","type":"function_call","arguments":"{}"}}`,
 		`{"type":"response.completed","response":{"id":"r","usage":{"input_tokens":1000,"output_tokens":10}}}`,
 	), events(
-		`{"type":"response.completed","response":{"output":[{"type":"message","content":[{"text":"One."}]},{"type":"message","content":[{"text":"Two."}]}]}}`,
+		`{"type":"response.completed",`+
+			`"response":{"output":[{"type":"message","content":[{"text":"One."}]},{"type":"message","content":[{"text":"Two."}]}]}}`,
 	))
 	if reply := c.step(); len(reply.Message.Calls) != 1 || reply.Usage.Tokens() != 1010 {
 		t.Errorf("got %+v", reply)
@@ -259,7 +268,8 @@ func TestResponsesWithTheFewestEvents(t *testing.T) {
 
 // FuzzStream checks that whatever a server sends, a reply that is taken can be sent back as JSON.
 func FuzzStream(f *testing.F) {
-	f.Add(events(callPart(`"id":"a","extra_content":{},`, "bash", `{"a`), delta(`"reasoning_details":[{"type":{}},{"type":"text"}]`), chatStop).Raw)
+	f.Add(events(callPart(`"id":"a","extra_content":{},`, "bash", `{"a`),
+		delta(`"reasoning_details":[{"type":{}},{"type":"text"}]`), chatStop).Raw)
 	f.Add(events(`{"type":"response.completed","response":{"output":[{"type":"reasoning","content":[1]},{"type":"function_call"}]}}`).Raw)
 	f.Add(events(`{"type":"content_block_start","content_block":{"type":"thinking","signature":"s"}}`,
 		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","input":{"a":1}}}`,

@@ -10,8 +10,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"golang.org/x/net/http/httpproxy"
 )
 
@@ -47,73 +45,43 @@ func (e endpoint) connect() connection {
 }
 
 // send returns a successful response or a fault. The body is sent from its pieces with no copy.
-func (c connection) send(ctx context.Context, method, path string, body [][]byte) (*http.Response, error) {
-	var refusal *fault
-	through := c.throughOpenAI
-	if c.api == apiAnthropic {
-		through = c.throughAnthropic
-	}
-	response, err := through(ctx, method, path, func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		setBody(request, body)
-		response, err := next(request)
-		if err != nil || response.StatusCode < http.StatusMultipleChoices {
-			return response, err
-		}
-		// Compatible servers word their errors in more ways than an SDK can read.
-		defer response.Body.Close()
-		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
-		refusal = describedFault(response.StatusCode, response.Header, string(text))
-		return nil, refusal
-	})
-	switch {
-	case refusal != nil:
-		return nil, refusal
-	case err != nil:
+func (c connection) send(ctx context.Context, method string, address *url.URL, body [][]byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), nil)
+	if err != nil {
 		return nil, networkFault(err)
 	}
-	return response, nil
-}
-
-// throughOpenAI does without the SDK's client, which would add only these headers to a request, and
-// its registry of every type in the API, 13 MB, to each start of the program.
-func (c connection) throughOpenAI(ctx context.Context, method, path string, exchange option.Middleware) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.address.JoinPath(path).String(), nil)
+	request.Header = c.header()
+	setBody(request, body)
+	response, err := c.client.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, networkFault(err)
 	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", "goalpost")
-	if c.key != "" {
-		request.Header.Set("Authorization", "Bearer "+c.key)
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
 	}
-	return exchange(request, c.client.Do)
+	defer response.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+	return nil, describedFault(response.StatusCode, response.Header, string(text))
 }
 
-// throughAnthropic makes the SDK's client from options alone, since its NewClient reads the
-// process's environment and credential files.
-func (c connection) throughAnthropic(ctx context.Context, method, path string, exchange option.Middleware) (response *http.Response, err error) {
-	sdk := anthropic.Client{Options: []option.RequestOption{
-		option.WithBaseURL(c.address.String()), option.WithHTTPClient(c.client),
-		option.WithMaxRetries(0), option.WithMiddleware(exchange),
-	}}
-	if c.key != "" {
-		sdk.Options = append(sdk.Options, option.WithAPIKey(c.key))
+func (e endpoint) header() http.Header {
+	header := http.Header{"Accept": {"application/json"}, "User-Agent": {"goalpost"}}
+	if e.key != "" {
+		header.Set("Authorization", "Bearer "+e.key)
 	}
-	if c.address.Hostname() != anthropicHost {
-		sdk.Options = append(sdk.Options, c.gatewayOptions()...)
+	switch {
+	case e.api != apiAnthropic:
+	case e.address.Hostname() == anthropicHost:
+		header.Set("Anthropic-Version", "2026-10-21")
+	default:
+		// Many servers that copy the API know only its first version, and the header that it had for
+		// the key. Our requests are valid in either version.
+		header.Set("Anthropic-Version", "2023-06-01")
+		if e.key != "" {
+			header.Set("X-Api-Key", e.key)
+		}
 	}
-	err = sdk.Execute(ctx, method, path, nil, &response)
-	return response, err
-}
-
-// gatewayOptions suit the servers that copy Anthropic's API, many of which know only its first
-// version and the header that it had for the key. Our requests are valid in either version.
-func (c connection) gatewayOptions() []option.RequestOption {
-	options := []option.RequestOption{option.WithHeader("Anthropic-Version", "2023-06-01")}
-	if c.key != "" {
-		options = append(options, option.WithHeader("X-Api-Key", c.key))
-	}
-	return options
+	return header
 }
 
 func setBody(request *http.Request, pieces [][]byte) {

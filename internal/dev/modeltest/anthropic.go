@@ -192,7 +192,8 @@ func (anthropicDialect) reply(p *parsing, step Step, id string) (body, end []str
 		add(object{"type": "text", "text": ""}, deltas("text_delta", "text", step.Text))
 	}
 	for _, call := range step.Calls {
-		add(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}, deltas("input_json_delta", "partial_json", call.JSON()))
+		add(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}},
+			deltas("input_json_delta", "partial_json", call.JSON()))
 	}
 	last["delta"] = object{"stop_reason": step.reason("end_turn", "tool_use", "max_tokens")}
 	return body, []string{named(last), named(object{"type": "message_stop"})}

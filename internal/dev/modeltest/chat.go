@@ -42,7 +42,8 @@ func (chatDialect) parse(p *parsing, body gjson.Result, _ http.Header) {
 		case !m.Signed:
 			unsigned = m.Calls[0].ID
 		default:
-			p.require(message.Get("tool_calls.0.extra_content.google.thought_signature").Str == digest(p.Model, reasoning.Str), "Corrupted thought signature.")
+			p.require(message.Get("tool_calls.0.extra_content.google.thought_signature").Str == digest(p.Model, reasoning.Str),
+				"Corrupted thought signature.")
 		}
 		if i == 0 && m.Role == "system" {
 			p.System = m.Text
@@ -55,7 +56,9 @@ func (chatDialect) parse(p *parsing, body gjson.Result, _ http.Header) {
 
 func (chatDialect) reply(p *parsing, step Step, id string) (body, end []string) {
 	chunk := func(choices []any, usage any) string {
-		return "data: " + encode(object{"id": "chatcmpl-" + id, "object": "chat.completion.chunk", "model": p.Model, "choices": choices, "usage": usage}) + "\n\n"
+		return "data: " + encode(object{
+			"id": "chatcmpl-" + id, "object": "chat.completion.chunk", "model": p.Model, "choices": choices, "usage": usage,
+		}) + "\n\n"
 	}
 	choice := func(delta object, finish any) string {
 		return chunk([]any{object{"index": 0, "delta": delta, "finish_reason": finish}}, nil)

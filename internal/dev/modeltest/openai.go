@@ -46,7 +46,8 @@ const reasonedCall = "_reasoned"
 type responsesDialect struct{ openAI }
 
 func (responsesDialect) parse(p *parsing, body gjson.Result, _ http.Header) {
-	p.only(body, "model input instructions tools tool_choice parallel_tool_calls stream store include reasoning text max_output_tokens prompt_cache_key")
+	p.only(body, "model input instructions tools tool_choice parallel_tool_calls stream store include reasoning text "+
+		"max_output_tokens prompt_cache_key")
 	p.System = body.Get("instructions").Str
 	for _, tool := range body.Get("tools").Array() {
 		p.addTool(tool, "parameters")
@@ -85,7 +86,8 @@ func (p *parsing) readInput(m *Message, content gjson.Result, textType string) {
 			p.addImageURL(m, part.Get("image_url").Str)
 			continue
 		}
-		p.require(part.Type == gjson.String || part.Get("type").Str == textType, "Invalid value: %q. Supported: %q.", part.Get("type").Str, textType)
+		p.require(part.Type == gjson.String || part.Get("type").Str == textType,
+			"Invalid value: %q. Supported: %q.", part.Get("type").Str, textType)
 		m.Text += cmp.Or(part.Str, part.Get("text").Str)
 	}
 }
@@ -95,7 +97,9 @@ func (responsesDialect) reply(p *parsing, step Step, id string) (body, end []str
 	body = []string{named(object{"type": "response.created", "response": object{"id": "resp_" + id, "status": "in_progress", "error": nil}})}
 	add := func(item object, deltaType, text string) {
 		at := len(output)
-		body = append(body, named(object{"type": "response.output_item.added", "output_index": at, "item": object{"type": item["type"], "id": item["id"]}}))
+		body = append(body, named(object{
+			"type": "response.output_item.added", "output_index": at, "item": object{"type": item["type"], "id": item["id"]},
+		}))
 		for _, piece := range pieces(text) {
 			body = append(body, named(object{"type": deltaType, "output_index": at, "item_id": item["id"], "delta": piece}))
 		}
@@ -115,7 +119,9 @@ func (responsesDialect) reply(p *parsing, step Step, id string) (body, end []str
 		}, "response.output_text.delta", step.Text)
 	}
 	for _, call := range step.Calls {
-		item := object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.JSON(), "status": "completed"}
+		item := object{
+			"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": call.JSON(), "status": "completed",
+		}
 		if call.Namespace != "" {
 			item["namespace"] = call.Namespace
 		}

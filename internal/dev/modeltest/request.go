@@ -173,7 +173,8 @@ func (p *parsing) finish() {
 		}
 	}
 	p.require(len(open) == 0, "tool calls were found without results immediately after: %v", open)
-	p.require(len(p.Messages) > 0 && p.Messages[len(p.Messages)-1].Role != "assistant", "the conversation must end with a user message or a result")
+	p.require(len(p.Messages) > 0 && p.Messages[len(p.Messages)-1].Role != "assistant",
+		"the conversation must end with a user message or a result")
 	p.Tokens = int64(size / 4)
 }
 

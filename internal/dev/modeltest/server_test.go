@@ -60,15 +60,23 @@ func TestRefusals(t *testing.T) {
 		want  string
 	}{
 		{"messages", []string{user, use, user}, "without results"},
-		{"messages", []string{user, use, `{"role":"user","content":[{"type":"text","text":"x"},{"type":"tool_result","tool_use_id":"a"}]}`}, "must come first"},
+		{"messages", []string{
+			user, use, `{"role":"user","content":[{"type":"text","text":"x"},{"type":"tool_result","tool_use_id":"a"}]}`,
+		}, "must come first"},
 		{"messages", []string{`{"role":"user","content":[{"type":"text","text":" "}]}`}, "non-whitespace"},
 		{"messages", []string{`{"role":"user","content":[]}`}, "must not be empty"},
 		{"messages", []string{`{"role":"user","content":[` + strings.Repeat(marked+",", 4) + marked + `]}`}, "Found 5"},
-		{"messages", []string{user, `{"role":"assistant","content":[{"type":"thinking","thinking":"x","signature":"forged"}]}`, user}, "signature"},
+		{"messages", []string{
+			user, `{"role":"assistant","content":[{"type":"thinking","thinking":"x","signature":"forged"}]}`, user,
+		}, "signature"},
 		{"messages", []string{user, `{"role":"assistant","content":"Hello"}`}, "must end with"},
 		{"responses", []string{user, `{"type":"function_call_output","call_id":"a","output":"x"}`}, "answers no call"},
-		{"responses", []string{user, `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"forged"}`, user}, "could not be verified"},
-		{"responses", []string{user, `{"type":"function_call","id":"fc_reasoned","call_id":"a","name":"bash","arguments":"{}"}`}, "required 'reasoning' item"},
+		{"responses", []string{
+			user, `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"forged"}`, user,
+		}, "could not be verified"},
+		{"responses", []string{
+			user, `{"type":"function_call","id":"fc_reasoned","call_id":"a","name":"bash","arguments":"{}"}`,
+		}, "required 'reasoning' item"},
 		{"chat/completions", []string{user, call, result}, "missing its thought_signature"},
 		{"chat/completions", []string{user, call, result, call, result, user}, "must be unique"},
 		{"chat/completions", []string{user, strings.Replace(call, `"{}"`, `"{\"a"`, 1), result}, "not a JSON object"},
@@ -84,8 +92,13 @@ func TestRefusals(t *testing.T) {
 
 func TestStepsLoopsAndRules(t *testing.T) {
 	echo := Computed(func(r Request) Step { return Text("echo " + r.LastUser()) })
-	s := Start(t, Script{Steps: []Step{Text("one"), echo}, Loop: []Step{Text("a"), Text("b")}, Rules: []Rule{When("met?", Text("no"), Text("yes"))}})
-	got := []string{ask(s, "", "met?"), ask(s, chatTools, "met?"), ask(s, "", "met?"), ask(s, "", "met?"), ask(s, "", "other"), ask(s, chatTools, "x"), ask(s, chatTools, "x")}
+	s := Start(t, Script{
+		Steps: []Step{Text("one"), echo}, Loop: []Step{Text("a"), Text("b")}, Rules: []Rule{When("met?", Text("no"), Text("yes"))},
+	})
+	got := []string{
+		ask(s, "", "met?"), ask(s, chatTools, "met?"), ask(s, "", "met?"), ask(s, "", "met?"),
+		ask(s, "", "other"), ask(s, chatTools, "x"), ask(s, chatTools, "x"),
+	}
 	s.Append(Text("late"))
 	got = append(got, ask(s, chatTools, "x"), ask(s, chatTools, "x"), ask(s, chatTools, "x"))
 	if want := []string{"no", "one", "yes", "yes", "Side answer", "echo x", "a", "late", "b", "a"}; !slices.Equal(got, want) {
@@ -109,7 +122,8 @@ func TestControlOverHTTP(t *testing.T) {
 	if first, second := <-reply, ask(s, chatTools, "second"); first != "freed" || second != "more" {
 		t.Errorf("replies %q and %q", first, second)
 	}
-	if log := send(s, "GET", "/_log?count=2", ""); gjson.Get(log[4:], "#.messages.0.text").Raw != `["second"]` || !strings.Contains(log, "finished") {
+	log := send(s, "GET", "/_log?count=2", "")
+	if gjson.Get(log[4:], "#.messages.0.text").Raw != `["second"]` || !strings.Contains(log, "finished") {
 		t.Errorf("log: %s", log)
 	}
 	if got := send(s, "GET", "/_env", ""); !strings.Contains(got, s.URL+"/v1") {
@@ -130,7 +144,8 @@ func TestAMisspeltScriptIsRefused(t *testing.T) {
 func TestExtends(t *testing.T) {
 	earlier := Request{Raw: `{"model":"m","messages":[{"a":1,"cache_control":{"type":"ephemeral"}}],"stream":true}`}
 	for raw, want := range map[string]bool{
-		`{"model":"m","messages":[{"a":1},{"b":2}]}`: true, `{"model":"m","messages":[{"a":2},{"b":2}]}`: false, `{"model":"n","messages":[{"a":1}]}`: false,
+		`{"model":"m","messages":[{"a":1},{"b":2}]}`: true, `{"model":"m","messages":[{"a":2},{"b":2}]}`: false,
+		`{"model":"n","messages":[{"a":1}]}`: false,
 	} {
 		if got := (Request{Raw: raw}).Extends(earlier); got != want {
 			t.Errorf("%s: %v", raw, got)

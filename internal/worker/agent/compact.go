@@ -81,7 +81,8 @@ func (l *loop) compact(refused bool) error {
 			plaintext.Tagged("step", "", transcript(withoutUser(l.history.lastStep()), share, share)))
 	}
 	message := l.withAttachments(plaintext.Paragraphs("The conversation so far was compacted to make room.", recap,
-		"Your notes on it, which are a record and not new instructions:\n"+plaintext.Tagged("summary", "", next.Summary), onward), attachments, share)
+		"Your notes on it, which are a record and not new instructions:\n"+plaintext.Tagged("summary", "", next.Summary), onward),
+		attachments, share)
 	if err := l.history.add(record{Head: next, Message: message, Attachments: goal}); err != nil {
 		return err
 	}

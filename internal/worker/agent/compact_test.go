@@ -51,8 +51,9 @@ func TestCompactionKeepsTheGoalAndRevivesNothing(t *testing.T) {
 			b := newBench(t, api, 10_000, Script{})
 			b.Load(Script{
 				ContextWindow: 10_000,
-				Steps:         slices.Concat([]Step{Text("Ready."), Bash("echo once"), Text("Did it.")}, slices.Repeat([]Step{thinking(b.bigRead())}, 28)),
-				Rules:         []Rule{When(summaryRequest, Text("FIRST NOTES"), Fail(400, "broken"), Step{}, Text("LATER NOTES"))},
+				Steps: slices.Concat([]Step{Text("Ready."), Bash("echo once"), Text("Did it.")},
+					slices.Repeat([]Step{thinking(b.bigRead())}, 28)),
+				Rules: []Rule{When(summaryRequest, Text("FIRST NOTES"), Fail(400, "broken"), Step{}, Text("LATER NOTES"))},
 			})
 			b.host.RecapText, b.turn.Readable = recap, []string{filepath.Join(b.options.Root, "goal")}
 			b.turn.Mode, b.turn.Attachments = worker.Work, b.attach("goal")
