@@ -23,14 +23,19 @@ func ReadOnly(script string) bool {
 // Commands returns the words of every simple command in a script. A wrapper such as env, timeout,
 // xargs or sh -c gives way to what it runs. A launcher such as npx or sudo is followed by what it
 // runs. A variable that the script does not set stays as it was written.
-func Commands(script string) ([][]string, error) {
+func Commands(script string) ([][]string, error) { return commandsOf(script, true) }
+
+// Programs is like Commands, but a launcher too gives way to what it runs.
+func Programs(script string) ([][]string, error) { return commandsOf(script, false) }
+
+func commandsOf(script string, launchers bool) ([][]string, error) {
 	steps, err := parse(script, scope{})
 	if err != nil {
 		return nil, err
 	}
 	var commands [][]string
 	for _, step := range steps {
-		if step.kind == command {
+		if step.kind == command && (launchers || !step.launches) {
 			words := make([]string, len(step.words))
 			for i, word := range step.words {
 				words[i] = written(word)

@@ -37,6 +37,8 @@ type step struct {
 	assumed bool
 	// launched says that another command answers for this one having effects, as npx does for jest.
 	launched bool
+	// launches says that this is such a command, and that the one which it runs follows.
+	launches bool
 	// opaque says why the step may run commands that cannot be seen.
 	opaque string
 }

@@ -38,14 +38,14 @@ func wrapperOf(words []string) (w wrapping, ok bool) {
 		return wrapping{valued: "-w --timeout -E", skip: 1, launcher: true}, true
 	case "sudo", "doas":
 		return wrapping{valued: "-u -g -h -p -C -D -R -T -U --user --group", launcher: true}, true
-	case "npx", "bunx", "pnpx", "uvx":
+	case "npx", "bunx", "pnpx", "uvx", "c8", "nyc":
 		return wrapping{valued: "-p --package --from --with --python", launcher: true}, true
 	}
 	if len(words) > 2 && strings.HasPrefix(name, "python") && words[1] == "-m" {
 		return wrapping{launcher: true}, true
 	}
 	runs := len(words) > 2 && (oneOf(name, "npm pnpm yarn bundle rbenv pyenv") && oneOf(words[1], "exec dlx x") ||
-		oneOf(name, "uv poetry pipenv pdm hatch pipx conda") && words[1] == "run")
+		oneOf(name, "uv poetry pipenv pdm hatch pipx conda coverage") && words[1] == "run")
 	return wrapping{valued: "-p -n --package --with --python --project --extra --group", skip: 1, launcher: true}, runs
 }
 
@@ -167,7 +167,7 @@ func (r *reader) unwrap(words []string, w wrapping) {
 	case len(inner) == 0:
 		r.add(command, words...)
 	case w.launcher || !isSystemProgram(words[0]) || slices.ContainsFunc(own, isUnknown):
-		r.add(command, words...)
+		r.add(command, words...).launches = true
 		r.launch(func() { r.run(inner) })
 	case oneOf(name, "command builtin"):
 		r.add(wrapper, words...)

@@ -47,7 +47,7 @@ func survey(dir string, held *node, visit func(name string, n *node, info disk.I
 
 // sweep removes from the folder dir, and from its record, all in which the two differ.
 func sweep(dir string, held *node) error {
-	var below crew
+	var below taskGroup
 	lost := map[*node]bool{}
 	below.fail(survey(dir, held, func(name string, n *node, info disk.Info) {
 		path := filepath.Join(dir, name)
@@ -90,7 +90,7 @@ type differences struct {
 }
 
 func (d *differences) compare(dir string, held *node) error {
-	var below crew
+	var below taskGroup
 	below.fail(survey(filepath.Join(d.top, dir), held, func(name string, n *node, info disk.Info) {
 		rel, isFolder := path.Join(dir, name), info.Mode.Type() == objects.Folder
 		if name == gitName || name == bytecodeFolder || n != nil && n.ignored {

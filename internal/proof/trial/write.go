@@ -45,7 +45,7 @@ func (w *writer) update(dir string, wanted, held *node) (renamed bool, err error
 		return false, err
 	}
 	var stale []*node
-	var below crew
+	var below taskGroup
 	for i, next := range wanted.Entries {
 		old := held.findNear(i, next.Name)
 		if old != nil && !old.serves(next) {

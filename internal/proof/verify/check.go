@@ -12,8 +12,8 @@ import (
 	"goalpost/protocol"
 )
 
-// jobCause explains a criterion that needed something which the worker had left running.
-const jobCause = "it passed only while a background job of the worker's ran, and those are ended before a goal completes. " +
+// leftRunningCause explains a criterion that needed something which the worker had left running.
+const leftRunningCause = "it passed only while a background command of the worker's ran, and those are ended before a goal completes. " +
 	"The check must start what it needs, which the services of a proposal do"
 
 // A pass is one gathering of evidence.
@@ -85,7 +85,7 @@ func (p *pass) gather(ctx context.Context) (err error) {
 		}
 		for _, r := range p.verdict {
 			if !r.passes() {
-				r.Result.Cause = jobCause
+				r.Result.Cause = leftRunningCause
 			}
 		}
 	}

@@ -147,7 +147,7 @@ func TestACheckThatNeedsTheWorkersJobSaysSo(t *testing.T) {
 	f.baseline(`test -f "$LOG"`)
 	f.write(files{f.log: ""})
 	f.req.EndJobs = func() bool { return os.Remove(f.log) == nil }
-	f.expect(f.check().Results["c1"], fails, "background job")
+	f.expect(f.check().Results["c1"], fails, "background command")
 }
 
 func TestATestThatStopsRunningIsWeakened(t *testing.T) {

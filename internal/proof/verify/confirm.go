@@ -4,71 +4,61 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
+	"goalpost/internal/goal"
 	"goalpost/internal/proof/trial"
 	"goalpost/protocol"
 )
 
-// A criterion that has turned green runs again: at least once, and up to maxRepeats times within repeatTime.
-const (
-	maxRepeats = 5
-	repeatTime = 10 * time.Second
-)
-
-const flakyCause = "it passed and then failed on the same files: it is flaky, or cannot be run twice"
-
-// confirm runs the criteria again on the frozen tree, where no save can reach them and no luck is
-// likely to last. A run that fails becomes its criterion's result.
+// confirm runs the criteria again on the frozen tree, where no save can reach them, as often as
+// goal.Confirmation asks. A run that fails becomes its criterion's result.
 func (p *pass) confirm(ctx context.Context) error {
 	for _, command := range p.commands {
 		c := p.checkOf(command)
 		c.uncached = true
-		repeats := maxRepeats
-		if c.before != nil && c.before.passes() {
-			repeats = 1
-			if p.started == p.tree {
-				continue
-			}
+		repeats := goal.Confirmation{
+			PassedBefore: c.before != nil && c.before.passes(), KnownFlaky: p.v.knownFlaky(c.key()), SameFiles: p.started == p.tree,
 		}
-		last, runs, err := p.repeatInTrial(ctx, c, repeats)
-		if err == nil && !last.passes() && runs == 1 && !p.v.opts.TrialsOnly {
+		if !repeats.Again() {
+			continue
+		}
+		last, err := p.repeatInTrial(ctx, c, &repeats)
+		if err == nil && repeats.FailedAtOnce() && !p.v.opts.TrialsOnly {
 			last, err = p.blameTrial(ctx, c)
 		}
 		if err != nil {
 			return err
 		}
 		if p.verdict[command] = last; !last.passes() {
-			return p.failedAgain(c, last)
+			repeats.SameFiles = last.Result.Tree == p.started || len(p.tried[runKey{p.tree, command}].written) > 0
+			return p.noteFlaky(c, last, repeats)
 		}
 	}
 	return nil
 }
 
-// repeatInTrial runs a check until it fails or has passed often enough. Each run sees what the one before it left.
-func (p *pass) repeatInTrial(ctx context.Context, c check, repeats int) (last *run, runs int, err error) {
-	deadline, flaky := time.Now().Add(repeatTime), p.v.knownFlaky(c.key())
+// repeatInTrial returns the last repeat. Each sees what the one before it left.
+func (p *pass) repeatInTrial(ctx context.Context, c check, repeats *goal.Confirmation) (last *run, err error) {
 	written, err := p.v.inTrial(ctx, p.tree, func(t *trial.Trial) (err error) {
-		for ; runs < repeats; runs++ {
-			if last != nil && (!last.passes() || !flaky && time.Until(deadline).Seconds() < last.Result.Seconds) {
-				break
-			}
+		for repeats.Again() {
 			if last, err = p.alone(ctx, func() (*run, error) { return p.v.execute(ctx, c, t) }); err != nil {
 				return err
 			}
+			*repeats = repeats.After(last.passes(), last.took())
 		}
 		return nil
 	})
 	if _, is := errors.AsType[*noTrial](err); is {
-		last, err = p.v.try(ctx, p.tree, c)
-		runs = 1
+		if last, err = p.v.try(ctx, p.tree, c); err == nil {
+			*repeats = repeats.After(last.passes(), last.took())
+		}
 	} else if err == nil {
 		last.Result.Tree, last.written = p.tree, written
 	}
 	if err == nil {
 		p.tried[runKey{p.tree, c.command}] = last
 	}
-	return last, runs, err
+	return last, err
 }
 
 // blameTrial follows a check that passed in the project and failed at once in a trial. The trial is
@@ -76,7 +66,7 @@ func (p *pass) repeatInTrial(ctx context.Context, c check, repeats int) (last *r
 func (p *pass) blameTrial(ctx context.Context, c check) (here *run, err error) {
 	failed := p.tried[runKey{p.tree, c.command}]
 	p.inPlace = true
-	for runs, deadline := 0, time.Now().Add(repeatTime); runs < 2 || runs < maxRepeats && time.Now().Before(deadline); runs++ {
+	for repeats := (goal.Confirmation{}); repeats.AgainInProject(); repeats = repeats.After(true, here.took()) {
 		if here, err = p.runHere(ctx, c.command, true); err != nil || !here.passes() {
 			return here, err
 		}
@@ -87,12 +77,11 @@ func (p *pass) blameTrial(ctx context.Context, c check) (here *run, err error) {
 	return here, nil
 }
 
-// failedAgain marks a criterion as flaky, unless its files were changed between its runs.
-func (p *pass) failedAgain(c check, r *run) error {
-	if r.Result.Tree != p.started && len(p.tried[runKey{p.tree, c.command}].written) == 0 {
+func (p *pass) noteFlaky(c check, r *run, repeats goal.Confirmation) error {
+	if !repeats.Flaky() {
 		return nil
 	}
-	r.Result.State, r.Result.Cause = protocol.StateFail, flakyCause
+	r.Result.State, r.Result.Cause = protocol.StateFail, goal.FlakyCause
 	return p.v.update(func(stored *baselines) {
 		if !slices.Contains(stored.Flaky, c.key()) {
 			stored.Flaky = append(stored.Flaky, c.key())

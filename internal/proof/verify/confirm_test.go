@@ -30,8 +30,8 @@ func TestOnlyACriterionThatHasTurnedGreenIsRepeated(t *testing.T) {
 		f.ran()
 		f.write(files{"done": ""})
 		f.equal([]string{"c2"}, caused(f.check()))
-		const control = 1
-		f.equal("guard"+strings.Repeat(" goal", 1+maxRepeats+control), f.ran())
+		const repeats, control = 5, 1
+		f.equal("guard"+strings.Repeat(" goal", 1+repeats+control), f.ran())
 	})
 }
 

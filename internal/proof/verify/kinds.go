@@ -10,8 +10,6 @@ import (
 )
 
 var (
-	// launcher matches what comes before the program that does the work.
-	launcher = lazy.Regexp(`^(?:(?:npx|pnpx|bunx|uvx|(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm|npm|yarn) exec|(?:python[\d.]*|coverage run) -m|c8|nyc)(?: -\S+)* )+`)
 	verifier = lazy.Match(`^(?:` +
 		`pytest|py\.test|unittest|doctest|py_compile|compileall|tox|nox|mypy|pyright|ruff|flake8|pyflakes|pylint|pre-commit|` +
 		`jest|vitest|mocha|ava|tap|tsc|vue-tsc|eslint|biome|oxlint|golangci-lint|staticcheck|gotestsum|shellcheck|bats|` +
@@ -30,13 +28,12 @@ var (
 
 // Verifies reports whether a command tests, builds or lints something.
 func Verifies(command string) bool {
-	commands, _ := permit.Commands(command)
+	commands, _ := permit.Programs(command)
 	return slices.ContainsFunc(commands, func(words []string) bool {
 		if len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(idle, word) }) {
 			return false
 		}
-		args := strings.Join(words[1:], " ")
-		line := launcher().ReplaceAllString(strings.TrimSpace(path.Base(words[0])+" "+args), "")
+		line := strings.TrimSpace(path.Base(words[0]) + " " + strings.Join(words[1:], " "))
 		return verifier(line) || testScript(line) ||
 			strings.Contains(words[0], "/") && !strings.Contains(words[0], "/bin/") && testScript("./"+words[0])
 	})

@@ -19,7 +19,8 @@ func expectAll(t *testing.T, predicate func(string) bool, want bool, list string
 func TestVerifies(t *testing.T) {
 	expectAll(t, Verifies, true, `go test ./..., cd a && go vet . | tail, CI=1 npm run test:unit, yarn build, npx -y tsc --noEmit, .venv/bin/pytest -q,
 		uv run python -m pytest, python3 -m py_compile a.py, python tests/test_a.py, bash -n a.sh, node --check a.js, node --test, make, make -j4 lint,
-		./gradlew :app:test, mvn -q verify, cargo +nightly clippy, ./test.sh, scripts/run_tests.sh, sh check.sh, timeout 9 ruff check .`)
+		./gradlew :app:test, mvn -q verify, cargo +nightly clippy, ./test.sh, scripts/run_tests.sh, sh check.sh, timeout 9 ruff check .,
+		coverage run -m pytest, c8 --all node --test, uv run --with hypothesis pytest`)
 	expectAll(t, Verifies, false, `ls, echo go test, cat test_a.py, test -f a, /usr/bin/test -f a, go version, npm install, make clean, pytest --version,
 		git checkout test, python latest.py, grep -r pytest ., mkdir build, ./deploy.sh`)
 }

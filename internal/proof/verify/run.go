@@ -41,6 +41,8 @@ func (r *run) ranTests() bool { return r.Result.PassedTests+r.Result.FailedTests
 
 func (r *run) passes() bool { return r.Result.State == protocol.StatePass }
 
+func (r *run) took() time.Duration { return time.Duration(r.Result.Seconds * float64(time.Second)) }
+
 // outcomes returns how each test ended, by its label.
 func (r *run) outcomes() map[string]testrun.Outcome {
 	outcomes := make(map[string]testrun.Outcome, len(r.Report.Tests))

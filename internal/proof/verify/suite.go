@@ -117,7 +117,8 @@ func (p *pass) compare(ctx context.Context, command string) (entry goal.ProjectC
 		if again, old, err = p.sortFailures(ctx, command, now); err != nil {
 			return entry, err
 		}
-		fresh, flaky = lasting(fresh, again, now)
+		outcomes := now.outcomes()
+		fresh, flaky = goal.SortNewFailures(fresh, again, func(test string) bool { return outcomes[test] == testrun.Passed })
 		if differing := unlike(first, now, old); len(differing) > 0 {
 			entry.Unknown = "fails in another way in a copy of the project, so " + list(differing) + " cannot be compared with the old code"
 		}
@@ -174,23 +175,6 @@ func (p *pass) before(ctx context.Context, command string) (*run, error) {
 		return stored, nil
 	}
 	return p.try(ctx, p.req.OldTree, command)
-}
-
-// lasting returns the new failures that a second run confirms, and those that are flaky. Only passing
-// clears a failure: a second run that stops sooner does not.
-func lasting(first, second []string, again *run) (fresh, flaky []string) {
-	outcomes := again.outcomes()
-	for _, name := range first {
-		if slices.Contains(second, name) || len(second) > 0 && outcomes[name] != testrun.Passed {
-			fresh = append(fresh, name)
-		} else {
-			flaky = append(flaky, name)
-		}
-	}
-	if len(first) == 0 {
-		return second, nil
-	}
-	return fresh, flaky
 }
 
 var volatile = lazy.Regexp(`\w*\d\w*`)

@@ -25,7 +25,6 @@ var (
 	// reads matches the programs that look at files without running them.
 	reads = lazy.Match(`^(e?grep|rg|test|\[|ls|cat|wc|find|head|tail|echo|cd|true|exit|git|ruff|flake8|pyflakes|pylint|mypy|pyright|black|isort|` +
 		`eslint|prettier|biome|oxlint|xo|standard|tsc|gofmt|golangci-lint|staticcheck|shellcheck|rustfmt|go (vet|fmt)|cargo (fmt|clippy|check))( |$)`)
-	launcher    = lazy.Regexp(`^((npx|bunx|uvx|(uv|poetry) run|python[\d.]* -m)( -\S+)* )+`)
 	runsPackage = lazy.Match(`\b(npm|pnpm|yarn|bun|turbo|lerna|nx)\b`)
 	runsMake    = lazy.Match(`\b(g?make|just)\b`)
 	operand     = lazy.Regexp(`[\w@+./-]*\w`)
@@ -204,9 +203,9 @@ func filesIn(text string, byBase map[string][]string) (files []string) {
 }
 
 func onlyReads(script string) bool {
-	commands, _ := permit.Commands(script)
+	commands, _ := permit.Programs(script)
 	return len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool {
-		return len(words) > 0 && !reads(launcher().ReplaceAllString(path.Base(words[0])+" "+strings.Join(words[1:], " "), ""))
+		return len(words) > 0 && !reads(path.Base(words[0])+" "+strings.Join(words[1:], " "))
 	})
 }
 
