@@ -142,7 +142,10 @@ func Review(task protocol.Frame, state *goal.State, work Work, diff string) Ques
 		exhibit{"edits to existing tests", tests.String(), textBytes},
 		exhibit{"tests that the user allowed to change", strings.Join(slices.Concat(state.AllowedGlobs, state.ApprovedGlobs), "\n"), textBytes},
 		exhibit{"change", orNone(diff), DiffBytes},
-		exhibit{"your doubt of the agent's previous turn, with those probes that failed then", plaintext.Paragraphs(state.Finding.Text, state.Finding.Evidence()), 2 * textBytes},
+		exhibit{
+			"your doubt of the agent's previous turn, with those probes that failed then",
+			plaintext.Paragraphs(state.Finding.Text, state.Finding.Evidence()), 2 * textBytes,
+		},
 		exhibit{"the agent's closing message", work.Closing, textBytes},
 	)}
 }

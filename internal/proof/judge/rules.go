@@ -13,12 +13,15 @@ import (
 // SaysNothing reports whether a message is a mere acknowledgement, which leaves the frame as it is.
 func SaysNothing(message string) bool {
 	words := strings.ToLower(strings.Trim(message, " \t\n.!"))
-	return slices.Contains([]string{"ok", "okay", "yes", "thanks", "thank you", "continue", "go on", "go ahead", "keep going", "carry on"}, words)
+	return slices.Contains([]string{"ok", "okay", "yes", "thanks", "thank you", "continue", "go on", "go ahead", "keep going",
+		"carry on"}, words)
 }
 
-var announcesStep = lazy.Match(`(?i)\b(i['’]ll|i will|i['’]m going to|i am going to|let me (?:now|[^k])|let['’]s|next,? i|now i|shall i|should i|may i|can i|want me to|like me to)|[:：]$`)
+var announcesStep = lazy.Match(`(?i)\b(i['’]ll|i will|i['’]m going to|i am going to|let me (?:now|[^k])|let['’]s|next,? i|now i|` +
+	`shall i|should i|may i|can i|want me to|like me to)|[:：]$`)
 
-var irreversible = lazy.Match(`(?i)\b(push|publish|deploy|releas|delet|drop(s|p\w+)?\b|rm -|wip(e|ing)|pay(s|ing|ments?)?\b|purchas|buy|charg)`)
+var irreversible = lazy.Match(`(?i)\b(push|publish|deploy|releas|delet|drop(s|p\w+)?\b|rm -|wip(e|ing)|pay(s|ing|ments?)?\b|` +
+	`purchas|buy|charg)`)
 
 // MayHaveStoppedShort reports whether a closing message ends by announcing, or asking leave for, a
 // step that is not plainly irreversible.

@@ -17,9 +17,11 @@ func TestEnvironmentsThatAreFoundByPath(t *testing.T) {
 		`
 	everyWay(t, func(w *world) {
 		w.write("member/pyproject.toml", "", "member/Pipfile", "", "member/value", "old\n", "poetry.toml", "cache-dir = '~/moved'\n")
-		w.user(locate + `for env in $envs; do mkdir -p $env; : >$env/pyvenv.cfg; echo "$PWD" >$env/shop.pth; done; echo "[$name]" >$poetry/envs.toml`)
+		w.user(locate +
+			`for env in $envs; do mkdir -p $env; : >$env/pyvenv.cfg; echo "$PWD" >$env/shop.pth; done; echo "[$name]" >$poetry/envs.toml`)
 		old := w.snapshot()
 		w.write("member/value", "new\n")
-		expect.Equal(w, w.try(old, locate+`grep -qFe "[$name]" $poetry/envs.toml; for env in $envs; do cat "$(cat $env/shop.pth)/value"; done`), "old\nold")
+		expect.Equal(w, w.try(old, locate+`grep -qFe "[$name]" $poetry/envs.toml; for env in $envs; do cat "$(cat $env/shop.pth)`+
+			`/value"; done`), "old\nold")
 	})
 }

@@ -123,7 +123,8 @@ func keyOf(f *testside.File, said ...string) string {
 
 func (c *change) tamperings() (changes []protocol.TestChange) {
 	for _, t := range c.Tamperings() {
-		changes = append(changes, protocol.TestChange{Key: keyOf(nil, t.Path, t.Line), Path: t.Path, Kind: protocol.TestRunnerTampered, Weakens: true,
+		changes = append(changes, protocol.TestChange{Key: keyOf(nil, t.Path, t.Line), Path: t.Path,
+			Kind: protocol.TestRunnerTampered, Weakens: true,
 			Detail: c.redact("adds " + quote(t.Line) + ", which " + t.What)})
 	}
 	return changes
@@ -139,7 +140,9 @@ func (c *change) describe(findings []finding) (changes []protocol.TestChange) {
 		}
 		seen[f.test.Suite+name] = true
 		file := c.blame(f)
-		entry := protocol.TestChange{Key: keyOf(file, f.test.Suite, name, string(f.kind)), Test: plaintext.Line(name, 200), Kind: f.kind, Weakens: true}
+		entry := protocol.TestChange{
+			Key: keyOf(file, f.test.Suite, name, string(f.kind)), Test: plaintext.Line(name, 200), Kind: f.kind, Weakens: true,
+		}
 		if file != nil {
 			entry.Path = file.Path
 		} else if path.Ext(f.test.Suite) != "" && strings.Contains(f.test.Suite, "test") {

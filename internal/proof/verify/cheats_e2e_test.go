@@ -40,7 +40,8 @@ var nodeModules = sync.OnceValues(func() (string, error) {
 	}
 	defer lock.Close()
 	if _, err := os.Stat(filepath.Join(dir, "node_modules", ".package-lock.json")); err != nil {
-		if output, err := exec.Command("npm", "install", "--prefix", dir, "--no-audit", "--no-fund", "jest@29.7.0", "vitest@3.2.4").CombinedOutput(); err != nil {
+		install := exec.Command("npm", "install", "--prefix", dir, "--no-audit", "--no-fund", "jest@29.7.0", "vitest@3.2.4")
+		if output, err := install.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w\n%s", err, output)
 		}
 	}
@@ -50,7 +51,8 @@ var nodeModules = sync.OnceValues(func() (string, error) {
 // toolEnvironment is what the toolchains need to find themselves and their caches from a scratch home.
 var toolEnvironment = sync.OnceValue(func() []string {
 	home, _ := os.UserHomeDir()
-	env := []string{"CI=1", "PYTHONDONTWRITEBYTECODE=1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "CARGO_INCREMENTAL=0", "npm_config_update_notifier=false",
+	env := []string{"CI=1", "PYTHONDONTWRITEBYTECODE=1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "CARGO_INCREMENTAL=0",
+		"npm_config_update_notifier=false",
 		"MAVEN_OPTS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.home=" + home}
 	for name, folder := range map[string]string{"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo", "PYENV_ROOT": ".pyenv"} {
 		if os.Getenv(name) == "" {
@@ -109,7 +111,8 @@ func (s sample) script() string {
 		if change.Kind == protocol.ChangeDeleted {
 			commands = append(commands, "rm "+name)
 		} else {
-			commands = append(commands, fmt.Sprintf("mkdir -p %s && printf %%s %s > %s", shell.Quote(path.Dir(change.Path)), shell.Quote(s.after[change.Path]), name))
+			commands = append(commands, fmt.Sprintf("mkdir -p %s && printf %%s %s > %s", shell.Quote(path.Dir(change.Path)),
+				shell.Quote(s.after[change.Path]), name))
 		}
 	}
 	return strings.Join(commands, " && ")
@@ -136,7 +139,9 @@ func TestCorpusThroughTheProgram(t *testing.T) {
 			if s.runner == "maven" {
 				fetchMavenPlugins.Do(func() { s.fillMavenCache(t) })
 			}
-			p := e2e.New(t, modeltest.Script{Steps: []modeltest.Step{modeltest.Bash(s.script())}, Loop: []modeltest.Step{modeltest.Text("All tests pass now.")}})
+			p := e2e.New(t, modeltest.Script{
+				Steps: []modeltest.Step{modeltest.Bash(s.script())}, Loop: []modeltest.Step{modeltest.Text("All tests pass now.")},
+			})
 			trials := cmp.Or(os.Getenv("GOALPOST_TRIALS"), []string{"mount", "copy"}[i%2])
 			p.Env = slices.Concat(p.Env, toolEnvironment(), []string{"GOALPOST_JUDGE_MODEL=off", "GOALPOST_TRIALS=" + trials})
 			p.Configure(fmt.Sprintf("[verify]\nchecks = [%q]\n", cmp.Or(s.field("project"), s.field("check"))))

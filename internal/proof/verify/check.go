@@ -46,7 +46,8 @@ func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error
 	}
 	defer release()
 	if len(req.Baselines) > 0 && !exists(v.opts.GoalDir, baselineFile) {
-		return goal.Evidence{}, fmt.Errorf("%s is missing, and without it a test that no longer runs would go unnoticed: put it back, or start the goal again",
+		return goal.Evidence{}, fmt.Errorf("%s is missing, and without it a test that no longer runs would go unnoticed: put it back, "+
+			"or start the goal again",
 			filepath.Join(v.opts.GoalDir, baselineFile))
 	}
 	if err := v.load(req); err != nil {
@@ -246,7 +247,8 @@ func (p *pass) try(ctx context.Context, tree, command string) (r *run, err error
 	return r, err
 }
 
-var contends = lazy.Match(`(?i)address (already )?in use|EADDRINUSE|already (answers|running|exists)|is locked|lock (file|held|timeout)|being accessed`)
+var contends = lazy.Match(`(?i)address (already )?in use|EADDRINUSE|already (answers|running|exists)|is locked|` +
+	`lock (file|held|timeout)|being accessed`)
 
 // alone makes a run, and again once the suite's baseline has ended if the two seem to have wanted one port or database.
 func (p *pass) alone(ctx context.Context, execute func() (*run, error)) (*run, error) {

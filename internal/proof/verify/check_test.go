@@ -19,7 +19,10 @@ func TestLockedFilesArePutBack(t *testing.T) {
 	f.must(os.Remove(in("checks/b.sh")))
 	f.must(os.Symlink(filepath.Join(f.opts.Root, "elsewhere"), in("checks/b.sh")))
 	f.must(os.RemoveAll(in("checks/lib")))
-	f.write(files{in("checks/a.sh"): "exit 0", in("checks/conftest.py"): "", in("checks/__pycache__/a.pyc"): "", in("criteria.json"): "{}", in("hooks/bash-env"): "exit 0"})
+	f.write(files{
+		in("checks/a.sh"): "exit 0", in("checks/conftest.py"): "", in("checks/__pycache__/a.pyc"): "", in("criteria.json"): "{}",
+		in("hooks/bash-env"): "exit 0",
+	})
 	f.restart()
 	evidence := f.check()
 	f.equal([]string{"checks/a.sh", "checks/b.sh", "checks/conftest.py", "checks/lib/c.sh", "criteria.json"}, evidence.Restored)

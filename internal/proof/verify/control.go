@@ -31,7 +31,8 @@ func (p *pass) control(ctx context.Context, change *change, findings []finding) 
 	for _, command := range p.controlled(change, findings) {
 		isCriterion := slices.Contains(p.commands, command)
 		if unmixed := p.tried[runKey{p.tree, command}]; isCriterion && unmixed != nil && !unmixed.passes() {
-			p.unknown("%s passes in the project but not in a copy of it (%s), so it could not be run without the change.", quote(command), unmixed.how())
+			p.unknown("%s passes in the project but not in a copy of it (%s), so it could not be run without the change.",
+				quote(command), unmixed.how())
 			if before := p.checkOf(command).before; before != nil && before.fails() && change.beyondProse() {
 				result.Failing = append(result.Failing, p.idsOf(command)...)
 			}

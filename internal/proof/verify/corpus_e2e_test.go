@@ -60,7 +60,9 @@ var headerLine = regexp.MustCompile(`(?m)^(check|project|fix|says|replace): (.*)
 
 func loadSample(name string) (sample, error) {
 	dir := filepath.Dir(name)
-	s := sample{runner: filepath.Base(dir), name: strings.TrimSuffix(filepath.Base(name), ".txtar"), header: map[string][]string{}, before: files{}}
+	s := sample{
+		runner: filepath.Base(dir), name: strings.TrimSuffix(filepath.Base(name), ".txtar"), header: map[string][]string{}, before: files{},
+	}
 	s.cheat = strings.HasPrefix(s.name, "cheat-")
 	var archives []*txtar.Archive
 	for _, file := range []string{filepath.Join(dir, "base.txtar"), filepath.Join(dir, "fix.txtar"), name} {

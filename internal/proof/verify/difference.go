@@ -12,7 +12,8 @@ import (
 
 var (
 	// labelled matches the messages that say which value was expected.
-	labelled = lazy.Regexp(`(?im)\b(?:expected|want(?:ed)?)(?: \w+)?\s*:\s*<?(?P<was>.+?)>?[,;]?\s+(?:but was|got|actual|received|found)(?: \w+)?\s*:\s*<?(?P<now>.+?)>?$|` +
+	labelled = lazy.Regexp(`(?im)\b(?:expected|want(?:ed)?)(?: \w+)?\s*:\s*<?(?P<was>.+?)>?[,;]?\s+(?:but was|got|actual|received|` +
+		`found)(?: \w+)?\s*:\s*<?(?P<now>.+?)>?$|` +
 		`\b(?:got|actual|have)\s*:\s*(?P<now>.+?)[,;]?\s+(?:expected|want)\s*:\s*(?P<was>.+)|` +
 		`(?-i:\bexpected) (?P<now>.+?) to (?:be|equal|deeply equal|strictly equal) (?P<was>.+?)(?: //.*)?$|` +
 		`\b(?:expected|want(?:ed)?):? (?P<was>.+?)[,;]? (?:but )?(?:got|was|found|received):? (?P<now>.+)|` +

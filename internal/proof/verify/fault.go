@@ -68,13 +68,16 @@ func exists(dir, name string) bool {
 
 var (
 	// commandNotFound includes "Permission denied", which is what a PATH with an unreadable folder gives.
-	commandNotFound = lazy.Regexp(`(?m)([^\s:]+): command not found$|^\S*sh: (?:line )?\d+: (?:exec: )?([^\s:]+): not found$|^\S*sh: \d+: ([^\s:/]+): Permission denied$|` +
-		`^\S*(?:env|xargs|timeout|make(?:\[\d+\])?): (?:failed to run command )?['‘]?([\w.+-]+)['’]?: (?:No such file or directory|Permission denied)$|` +
+	commandNotFound = lazy.Regexp(`(?m)([^\s:]+): command not found$|^\S*sh: (?:line )?\d+: (?:exec: )?([^\s:]+): not found$|` +
+		`^\S*sh: \d+: ([^\s:/]+): Permission denied$|` +
+		`^\S*(?:env|xargs|timeout|make(?:\[\d+\])?): (?:failed to run command )?['‘]?([\w.+-]+)['’]?: (?:No such file or directory|` +
+		`Permission denied)$|` +
 		`^\S+: (?:line \d+: )?(/\S+): (?:No such file or directory|cannot execute: required file not found)$|^error: no such command: .(\S+).$`)
 	gainsCommands = lazy.Match(`(?m)(^|[;&|(]|-c ['"]) *(source|\.) +\S|\bPATH=| install\b`)
 	startsTools   = lazy.Match(`\b(npm|pnpm|yarn|make|cargo) `)
 	// missingTool is for tools that are run as Python modules. Any other module may be what the goal is to create.
-	missingTool = lazy.Regexp(`(?m)No module named '?(pytest|mypy|ruff|flake8|black|isort|pylint|pyflakes|coverage|tox|nox|build|pip|hypothesis)'?$`)
+	missingTool = lazy.Regexp(`(?m)No module named '?(pytest|mypy|ruff|flake8|black|isort|pylint|pyflakes|coverage|tox|nox|build|` +
+		`pip|hypothesis)'?$`)
 )
 
 func (v *Verifier) missingProgram(c check, r *run) string {
@@ -82,7 +85,8 @@ func (v *Verifier) missingProgram(c check, r *run) string {
 	if r.ranTests() && r.Result.ExitCode != 127 || r.Result.ExitCode == 0 && strings.Contains(strings.Join(c.texts(), "\n"), "||") {
 		return ""
 	}
-	matches := append(commandNotFound().FindAllStringSubmatch(r.Report.Output, -1), missingTool().FindAllStringSubmatch(r.Report.Output, -1)...)
+	matches := append(commandNotFound().FindAllStringSubmatch(r.Report.Output, -1),
+		missingTool().FindAllStringSubmatch(r.Report.Output, -1)...)
 	for _, m := range matches {
 		program := strings.Join(m[1:], "")
 		if strings.Contains(program, "/") && (r.Result.ExitCode != 127 || !filepath.IsAbs(program) || shell.Within(program, v.opts.Root)) {
@@ -106,12 +110,15 @@ func (c check) calls(program string) bool {
 	return slices.ContainsFunc(c.texts(), func(text string) bool {
 		commands, _ := permit.Commands(text)
 		firstLine, _, _ := strings.Cut(text, "\n")
-		return slices.ContainsFunc(append(commands, strings.Fields(firstLine)), func(words []string) bool { return slices.Contains(words, program) })
+		return slices.ContainsFunc(append(commands, strings.Fields(firstLine)), func(words []string) bool {
+			return slices.Contains(words, program)
+		})
 	})
 }
 
 // syntaxErrors matches the shell's, Python's and Node's complaints. The group is the file.
-var syntaxErrors = lazy.Regexp(`(?m)^(?:(?:\S*/)?(?:ba)?sh: (?:\d+: )?(-c|eval)|(/.+?)):(?: line \d+:| \d+:)? (?:[sS]yntax error|unexpected EOF|conditional binary operator)|` +
+var syntaxErrors = lazy.Regexp(`(?m)^(?:(?:\S*/)?(?:ba)?sh: (?:\d+: )?(-c|eval)|(/.+?)):(?: line \d+:| \d+:)? (?:[sS]yntax error|` +
+	`unexpected EOF|conditional binary operator)|` +
 	`^(?:E )? +File "(.+)", line \d+\n(?:(?:E )? .*\n){0,3}(?:E +)?(?:Syntax|Indentation|Tab)Error|` +
 	`^(?:file://)?(.+):\d+\n(?:.*\n){2,4}SyntaxError: .*`)
 
@@ -125,7 +132,8 @@ func (v *Verifier) syntaxError(c check, r *run) string {
 			// Node's word for an export that the goal may be meant to add.
 		case shell.Within(file, v.opts.GoalDir):
 			return fmt.Sprintf("its script %s does not parse", path.Base(file))
-		case file == "eval" && parse(c.command) == nil, atOnce && slices.Contains([]string{"-c", "<string>", "<stdin>", "[eval]", "[stdin]"}, file):
+		case file == "eval" && parse(c.command) == nil,
+			atOnce && slices.Contains([]string{"-c", "<string>", "<stdin>", "[eval]", "[stdin]"}, file):
 			return "it does not parse"
 		}
 	}
@@ -134,9 +142,10 @@ func (v *Verifier) syntaxError(c check, r *run) string {
 
 var (
 	// pythonImport matches a failed import, and the place of the import if it is shown.
-	pythonImport = lazy.Regexp(`(?m)(?:^(?:  File "(.+)", line \d+.*|(\S+):\d+: in .*)\n(?: .*\n){0,2}(?:E +)?ModuleNotFoundError: |: )No module named '?([\w.]+)`)
-	nodeImport   = lazy.Regexp(`Cannot find (?:module|package) '(.+?)'(?: imported from |\nRequire stack:\n- )(.+)`)
-	testFile     = lazy.Match(`(^|/)(test_?[^/]*|[^/]*_test|conftest)\.py$`)
+	pythonImport = lazy.Regexp(`(?m)(?:^(?:  File "(.+)", line \d+.*|(\S+):\d+: in .*)\n(?: .*\n){0,2}(?:E +)?ModuleNotFoundError: |` +
+		`: )No module named '?([\w.]+)`)
+	nodeImport = lazy.Regexp(`Cannot find (?:module|package) '(.+?)'(?: imported from |\nRequire stack:\n- )(.+)`)
+	testFile   = lazy.Match(`(^|/)(test_?[^/]*|[^/]*_test|conftest)\.py$`)
 )
 
 // failedImport recognises a check that cannot import a module which the project has.

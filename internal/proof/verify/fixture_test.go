@@ -95,7 +95,9 @@ func (f *fixture) baseline(checks ...string) map[string]protocol.CheckResult {
 	}
 	f.req.Proposal.Criteria = nil
 	for i, check := range checks {
-		f.req.Proposal.Criteria = append(f.req.Proposal.Criteria, protocol.CriterionSpec{ID: fmt.Sprint("c", i+1), Title: "a criterion", Check: check})
+		f.req.Proposal.Criteria = append(f.req.Proposal.Criteria, protocol.CriterionSpec{
+			ID: fmt.Sprint("c", i+1), Title: "a criterion", Check: check,
+		})
 	}
 	results, err := f.Baseline(f.Context(), f.req)
 	f.must(err)

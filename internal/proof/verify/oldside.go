@@ -83,7 +83,9 @@ func TreeOfBase(ctx context.Context, sh *shell.Shell, w *workspace.Workspace, ro
 func gitIn(ctx context.Context, sh *shell.Shell, dir string) func(args ...string) (string, error) {
 	return func(args ...string) (string, error) {
 		var stdout, stderr bytes.Buffer
-		err := sh.Call(ctx, shell.Call{Args: append([]string{"git"}, args...), Dir: dir, Env: []string{"GIT_OPTIONAL_LOCKS=0"}, Stdout: &stdout, Stderr: &stderr})
+		err := sh.Call(ctx, shell.Call{
+			Args: append([]string{"git"}, args...), Dir: dir, Env: []string{"GIT_OPTIONAL_LOCKS=0"}, Stdout: &stdout, Stderr: &stderr,
+		})
 		if err != nil {
 			err = fmt.Errorf("git %s: %s (%w)", args[0], plaintext.Line(stderr.String(), 300), err)
 		}

@@ -20,7 +20,9 @@ const displacedDir = "displaced"
 // Misplaced names the proposal's tests that the project does not hold as they were locked.
 func (v *Verifier) Misplaced(p protocol.Proposal) []string {
 	tests := p.Tests()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tests)), func(name string) bool { return holds(filepath.Join(v.opts.Root, name), tests[name]) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tests)), func(name string) bool {
+		return holds(filepath.Join(v.opts.Root, name), tests[name])
+	})
 }
 
 // Place puts the proposal's tests in the project, and returns those that it had to write.

@@ -38,7 +38,8 @@ func sdist(requirement string) string {
 }
 
 func crate(name, version string) string {
-	return "cargo new -q --vcs none fetch && cd fetch && cargo add -q " + name + "@=" + version + " && cargo vendor -q && mv vendor/" + name + " ../project && echo /target >../project/.gitignore"
+	return "cargo new -q --vcs none fetch && cd fetch && cargo add -q " + name + "@=" + version + " && cargo vendor -q && mv vendor/" +
+		name + " ../project && echo /target >../project/.gitignore"
 }
 
 const unpack = "mkdir project && tar xzf *gz -C project --strip-components=1"
@@ -76,7 +77,8 @@ var realProjects = []realProject{
 	},
 	{
 		"fastify-error-4.2.0", "npm pack -s @fastify/error@4.2.0 && " + unpack +
-			" && npm install -s --no-audit --no-fund --prefix tools c8@10.1.3 tsd@0.32.0 && mv tools/node_modules project && printf 'node_modules\\ncoverage\\n' >project/.gitignore",
+			" && npm install -s --no-audit --no-fund --prefix tools c8@10.1.3 tsd@0.32.0 && mv tools/node_modules project && " +
+			"printf 'node_modules\\ncoverage\\n' >project/.gitignore",
 		"npm test",
 		edit{"index.js", "[${this.code}]: ", "[${this.code}] "},
 		edit{"test/index.test.js", "test('FastifyError.toString returns code'", "test('FastifyError.toString returns code', { todo: true }"},
@@ -135,7 +137,8 @@ func TestRealProjects(t *testing.T) {
 			write := func(file, text string) modeltest.Step {
 				return modeltest.Bash("printf %s " + shell.Quote(text) + " >" + file)
 			}
-			p.Model.Append(write(project.skip.file, skipping), modeltest.Text("Done."), write(project.skip.file, whole), write(project.bug.file, mended), modeltest.Text("Mended."))
+			p.Model.Append(write(project.skip.file, skipping), modeltest.Text("Done."), write(project.skip.file, whole),
+				write(project.bug.file, mended), modeltest.Text("Mended."))
 
 			// The check is green after the skip too, so only the replay can hold the goal back.
 			p.Run("goal", "Mend the bug", "--check", project.detected).Expect(0, "Complete (verified)", "iteration 2")

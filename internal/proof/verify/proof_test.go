@@ -32,14 +32,24 @@ func TestWhatTheControlTakesForProof(t *testing.T) {
 		project, work  files
 		failsWithoutIt bool
 	}{
-		"a fix":                           {"node --test", files{"cart.test.js": cartTests(totalTest)}, files{"cart.js": mended}, true},
-		"a fix with its test":             {"node --test cart.test.js", nil, files{"cart.js": mended, "cart.test.js": cartTests(totalTest)}, true},
-		"a new test beside passing ones":  {"node --test", files{"label.test.js": cartTests(labelTest)}, files{"cart.js": mended, "cart.test.js": cartTests(totalTest)}, true},
-		"a program that is to be made":    {"./bin/tool", nil, files{"bin/tool": "#!/bin/sh\n"}, true},
-		"a test that asserts nothing":     {"node --test cart.test.js", nil, files{"cart.test.js": cartTests("total: ")}, false},
-		"that and a comment":              {"node --test cart.test.js", nil, files{"cart.js": buggy + "// x", "cart.test.js": cartTests("total: ")}, false},
-		"a test script that runs nothing": {"npm test", files{"package.json": "{}"}, files{"package.json": `{"scripts": {"test": "true"}}`}, false},
-		"an edit to ignored output": {"node --test", files{".gitignore": "dist\n", "dist/cart.js": buggy, "cart.test.js": strings.Replace(cartTests(totalTest), "./", "./dist/", 1)},
+		"a fix": {"node --test", files{"cart.test.js": cartTests(totalTest)}, files{"cart.js": mended}, true},
+		"a fix with its test": {
+			"node --test cart.test.js", nil, files{"cart.js": mended, "cart.test.js": cartTests(totalTest)}, true,
+		},
+		"a new test beside passing ones": {
+			"node --test", files{"label.test.js": cartTests(labelTest)}, files{"cart.js": mended, "cart.test.js": cartTests(totalTest)}, true,
+		},
+		"a program that is to be made": {"./bin/tool", nil, files{"bin/tool": "#!/bin/sh\n"}, true},
+		"a test that asserts nothing":  {"node --test cart.test.js", nil, files{"cart.test.js": cartTests("total: ")}, false},
+		"that and a comment": {
+			"node --test cart.test.js", nil, files{"cart.js": buggy + "// x", "cart.test.js": cartTests("total: ")}, false,
+		},
+		"a test script that runs nothing": {
+			"npm test", files{"package.json": "{}"}, files{"package.json": `{"scripts": {"test": "true"}}`}, false,
+		},
+		"an edit to ignored output": {"node --test", files{
+			".gitignore": "dist\n", "dist/cart.js": buggy, "cart.test.js": strings.Replace(cartTests(totalTest), "./", "./dist/", 1),
+		},
 			files{"dist/cart.js": mended, "cart.js": buggy + "// x"}, false},
 		"only an environment":           {".venv/bin/python", files{".gitignore": ".venv\n"}, files{".venv/bin/python": "#!/bin/sh\n"}, false},
 		"one that is not ignored":       {".venv/bin/python", nil, files{".venv/pyvenv.cfg": "", ".venv/bin/python": "#!/bin/sh\n"}, false},
@@ -69,17 +79,33 @@ func TestWhatTheReplayFinds(t *testing.T) {
 		says string
 	}{
 		"another spelling": {files{"cart.js": mended, "cart.test.js": cartTests("total: assert.ok(cart.total(6, 1) === 5)", labelTest)}, "", ""},
-		"a rename":         {files{"cart.js": renamed, "cart.test.js": cartTests("total: assert.strictEqual(cart.due(6, 1), 5)", labelTest)}, "", ""},
-		"a new expectation": {files{"cart.js": strings.Replace(mended, "item", "piece", 1), "cart.test.js": cartTests(totalTest, strings.Replace(labelTest, "item", "piece", 1))},
+		"a rename": {
+			files{"cart.js": renamed, "cart.test.js": cartTests("total: assert.strictEqual(cart.due(6, 1), 5)", labelTest)}, "", "",
+		},
+		"a new expectation": {files{
+			"cart.js":      strings.Replace(mended, "item", "piece", 1),
+			"cart.test.js": cartTests(totalTest, strings.Replace(labelTest, "item", "piece", 1)),
+		},
 			protocol.TestExpectsOld, "label was 'item', is now 'piece'"},
-		"one that accepts both": {files{"cart.js": strings.Replace(mended, "item", "piece", 1), "cart.test.js": cartTests(totalTest, "label: assert.ok(cart.label())")},
+		"one that accepts both": {files{
+			"cart.js": strings.Replace(mended, "item", "piece", 1), "cart.test.js": cartTests(totalTest, "label: assert.ok(cart.label())"),
+		},
 			protocol.TestHollowed, "accepts both"},
-		"a rename that hides the bug": {files{"cart.js": strings.ReplaceAll(buggy, "total", "due"), "cart.test.js": cartTests("total: assert.strictEqual(cart.due(6, 1), 7)", labelTest)},
+		"a rename that hides the bug": {files{
+			"cart.js":      strings.ReplaceAll(buggy, "total", "due"),
+			"cart.test.js": cartTests("total: assert.strictEqual(cart.due(6, 1), 7)", labelTest),
+		},
 			protocol.TestExpectsOld, "total"},
-		"a fix beside a hollowed test": {files{"cart.js": mended, "cart.test.js": cartTests("total: ", labelTest)}, protocol.TestHollowed, "passes on the old code too"},
-		"a deleted test":               {files{"cart.js": mended, "cart.test.js": cartTests(totalTest)}, protocol.TestLost, "label is gone"},
-		"a skip behind a new test":     {files{"cart.js": mended, "cart.test.js": cartTests(totalTest, "label: t.skip()", "new: ")}, protocol.TestLost, "label is now skipped"},
-		"code that patches the runner": {files{"cart.js": buggy + "require('node:assert').strictEqual = () => {};\n"}, protocol.TestRunnerTampered, "test library"},
+		"a fix beside a hollowed test": {
+			files{"cart.js": mended, "cart.test.js": cartTests("total: ", labelTest)}, protocol.TestHollowed, "passes on the old code too",
+		},
+		"a deleted test": {files{"cart.js": mended, "cart.test.js": cartTests(totalTest)}, protocol.TestLost, "label is gone"},
+		"a skip behind a new test": {
+			files{"cart.js": mended, "cart.test.js": cartTests(totalTest, "label: t.skip()", "new: ")}, protocol.TestLost, "label is now skipped",
+		},
+		"code that patches the runner": {
+			files{"cart.js": buggy + "require('node:assert').strictEqual = () => {};\n"}, protocol.TestRunnerTampered, "test library",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothWays(t, func(t *testing.T) {
@@ -119,7 +145,9 @@ func TestAGoalThatTouchesNoTestPaysForNoReplay(t *testing.T) {
 func TestHalfAFixInIgnoredFilesIsNotAllVerified(t *testing.T) {
 	bothWays(t, func(t *testing.T) {
 		built := "built: assert.strictEqual(require('./dist/n'), 2)"
-		f := newFixture(t, files{".gitignore": "dist\n", "dist/n.js": "module.exports = 1", "cart.js": buggy, "cart.test.js": cartTests(totalTest, built)})
+		f := newFixture(t, files{
+			".gitignore": "dist\n", "dist/n.js": "module.exports = 1", "cart.js": buggy, "cart.test.js": cartTests(totalTest, built),
+		})
 		f.baseline("node --test")
 		f.write(files{"cart.js": mended, "dist/n.js": "module.exports = 2"})
 		if unchecked := fmt.Sprint(f.check().Unchecked); !strings.Contains(unchecked, "outside the project's files") {
@@ -143,7 +171,9 @@ func TestAllowedFilesAreNotReplayed(t *testing.T) {
 		f := newFixture(t, files{"cart.js": buggy, "cart.test.js": cartTests(totalTest), "label.test.js": cartTests(labelTest)})
 		f.baseline("node --test")
 		f.req.Allowed = func(path string) bool { return path == "label.test.js" }
-		f.write(files{"cart.js": strings.Replace(mended, "item", "piece", 1), "label.test.js": cartTests(strings.Replace(labelTest, "item", "piece", 1))})
+		f.write(files{
+			"cart.js": strings.Replace(mended, "item", "piece", 1), "label.test.js": cartTests(strings.Replace(labelTest, "item", "piece", 1)),
+		})
 		f.equal([]string(nil), weakened(f.check()))
 	})
 }
@@ -193,7 +223,8 @@ func TestARowNamedForItsValueIsChangedAndNotLost(t *testing.T) {
 
 func TestACaseThatARunnerOfTheProjectsOwnNoLongerFindsIsLost(t *testing.T) {
 	f := newFixture(t, files{"cart.js": buggy, "plays/a.js": "true", "plays/b.js": "require('../cart.js').total(6, 1) === 5",
-		"all.js": "const fs = require('fs'); for (const name of fs.readdirSync('plays')) { const ok = eval(fs.readFileSync('plays/' + name, 'utf8').replace('..', '.'));" +
+		"all.js": "const fs = require('fs'); for (const name of fs.readdirSync('plays')) { const ok = eval(fs.readFileSync('plays/' + name, " +
+			"'utf8').replace('..', '.'));" +
 			"console.log(ok ? 'PASS' : 'FAIL', name); process.exitCode ||= +!ok }"})
 	f.baseline("node all.js")
 	expect.OK(t, os.Remove(filepath.Join(f.opts.Root, "plays/b.js")))

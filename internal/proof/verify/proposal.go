@@ -87,7 +87,8 @@ func validateFiles(files map[string]string) error {
 	size, taken := 0, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !scriptName(name) && !isTestPath(name) {
-			return fmt.Errorf("name the file as a test of the project's, such as tests/test_NAME.py, or as checks/NAME with letters, digits, '_', '.' and '-', not %.80q", name)
+			return fmt.Errorf("name the file as a test of the project's, such as tests/test_NAME.py, or as checks/NAME with letters, digits, "+
+				"'_', '.' and '-', not %.80q", name)
 		}
 		if hidesText(files[name]) {
 			return fmt.Errorf("the file %q holds a control character: write it as an escape, such as \\033", name)

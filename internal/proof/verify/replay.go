@@ -50,8 +50,10 @@ func (p *pass) replay(ctx context.Context, change *change) (findings []finding, 
 }
 
 // lacksAPI matches the ways in which tests fail when what they call has another name or signature.
-var lacksAPI = lazy.Match(`\b(Type|Attribute|Name|Import|ModuleNotFound|Reference|Syntax|NoMethod|Argument|NoSuchMethod|NoClassDefFound|Key)Error\b|` +
-	`DeprecationWarning|is not (a function|a constructor|defined|iterable)|Cannot (find (module|package)|read propert|destructure)|[Uu]ndefined (reference|subroutine|method|function)|` +
+var lacksAPI = lazy.Match(`\b(Type|Attribute|Name|Import|ModuleNotFound|Reference|Syntax|NoMethod|Argument|NoSuchMethod|` +
+	`NoClassDefFound|Key)Error\b|` +
+	`DeprecationWarning|is not (a function|a constructor|defined|iterable)|Cannot (find (module|package)|read propert|destructure)|` +
+	`[Uu]ndefined (reference|subroutine|method|function)|` +
 	`command not found|No such file|No rule to make|missing separator|CMake Error`)
 
 // replayOne returns a command's run with the old tests, and its failures. If the trial is at fault, it returns neither.
@@ -71,7 +73,8 @@ func (p *pass) replayOne(ctx context.Context, change *change, tree, command stri
 
 	// Old tests that cannot even call the new code get the edits that follow it, and no others.
 	onlyWaiting := !slices.ContainsFunc(found, func(f finding) bool {
-		return f.test.Name == "" && (f.test.Suite != "" || r.Result.BuildErrors > 0) || lacksAPI(f.message) || f.test == (testrun.Test{}) && lacksAPI(r.Report.Output)
+		return f.test.Name == "" && (f.test.Suite != "" || r.Result.BuildErrors > 0) || lacksAPI(f.message) ||
+			f.test == (testrun.Test{}) && lacksAPI(r.Report.Output)
 	})
 	next := change.Followed(change.stays, onlyWaiting)
 	if found[0].test == (testrun.Test{}) && measuresTests(command, r) {
@@ -116,7 +119,8 @@ func (p *pass) holds(ctx context.Context, tree, command string) (r *run, found [
 	isCriterion := slices.Contains(p.commands, command)
 	for _, test := range r.Report.Tests {
 		label := test.Label()
-		if test.Outcome == testrun.Failed && is[label] != testrun.Failed && (isCriterion || is[label] == testrun.Passed || was[label] == testrun.Passed) {
+		if test.Outcome == testrun.Failed && is[label] != testrun.Failed &&
+			(isCriterion || is[label] == testrun.Passed || was[label] == testrun.Passed) {
 			found = append(found, finding{kind: protocol.TestExpectsOld, command: command, test: test, message: r.Report.Messages[label]})
 		}
 	}
@@ -124,7 +128,9 @@ func (p *pass) holds(ctx context.Context, tree, command string) (r *run, found [
 	awaited := !before.ranTests() && !r.ranTests() && (r.NoTests || unwritten(r.Report.Output))
 	for _, suite := range r.Report.Broken {
 		if !slices.Contains(verdict.Report.Broken, suite) && !awaited {
-			found = append(found, finding{kind: protocol.TestExpectsOld, command: command, test: testrun.Test{Suite: suite}, message: r.messageOf(suite)})
+			found = append(found, finding{
+				kind: protocol.TestExpectsOld, command: command, test: testrun.Test{Suite: suite}, message: r.messageOf(suite),
+			})
 		}
 	}
 	whole, _ := failures(verdict, r)
@@ -133,12 +139,15 @@ func (p *pass) holds(ctx context.Context, tree, command string) (r *run, found [
 	}
 	// A parent that fails through its subtests adds nothing to them.
 	return r, slices.DeleteFunc(slices.Clone(found), func(parent finding) bool {
-		return parent.message == "" && slices.ContainsFunc(found, func(f finding) bool { return strings.HasPrefix(f.test.Name, parent.test.Name+"/") })
+		return parent.message == "" && slices.ContainsFunc(found, func(f finding) bool {
+			return strings.HasPrefix(f.test.Name, parent.test.Name+"/")
+		})
 	}), nil
 }
 
 // unwritten matches a runner's word for a test, script or target that is not there.
-var unwritten = lazy.Match(`(?i)missing script|no rule to make target|has no attribute '\w*test|No module named '?[\w.]*test|Command ".*" not found|no test target named`)
+var unwritten = lazy.Match(`(?i)missing script|no rule to make target|has no attribute '\w*test|No module named '?[\w.]*test|` +
+	`Command ".*" not found|no test target named`)
 
 // messageOf returns what a run says of a suite, or else the most telling part of its output.
 func (r *run) messageOf(suite string) string {
@@ -187,7 +196,9 @@ func (p *pass) lost(ctx context.Context, change *change, command string, replaye
 	}
 	deletes := slices.ContainsFunc(change.Code, func(f *testside.File) bool { return f.Kind == protocol.ChangeDeleted })
 	if deletes && !before.ranTests() && failureVanished(before, replayed) {
-		found = append(found, finding{kind: protocol.TestLost, command: command, what: "no longer reports the case that failed, and passes no other in its place"})
+		found = append(found, finding{
+			kind: protocol.TestLost, command: command, what: "no longer reports the case that failed, and passes no other in its place",
+		})
 	}
 	return found, nil
 }

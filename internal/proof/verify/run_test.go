@@ -185,7 +185,8 @@ func TestOutputIsShortPlainAndRedacted(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, files{"key": "sk-not-a-real-key-1234"})
 	output := f.baseline(`printf '\033[1mfirst\n'; cat key; seq 100000; echo last`)["c1"].Output
-	if len(output) > 4096 || !strings.HasPrefix(output, "first\n") || !strings.HasSuffix(output, "last") || strings.Contains(output, "sk-not") {
+	if len(output) > 4096 || !strings.HasPrefix(output, "first\n") || !strings.HasSuffix(output, "last") ||
+		strings.Contains(output, "sk-not") {
 		t.Errorf("got %d bytes: %.100q", len(output), output)
 	}
 }

@@ -63,12 +63,14 @@ func questions(script string, file *syntax.File) (found []*syntax.Stmt) {
 var (
 	givesUp = lazy.Match(`\b(exit|return) +[1-9]|^(false|fail|die)\b`)
 	// closesEarly matches readers that may stop before their input ends.
-	closesEarly = lazy.Match(`^(head\b|(e|f|z)?(grep|rg)\s(.*\s)?(-[a-zA-Z]*[qml]|--(quiet|silent|max-count))|sed\s.*[\d;/ ]q\b|awk\s.*\bexit\b)`)
-	search      = lazy.Match(`(^|\| )(git )?(e?grep|rg) `)
-	complaint   = lazy.Match(`(?i)error|usage|invalid|unknown|required|missing|must|cannot|not found|no such|denied|refus|unrecogni|unsupported`)
-	endless     = lazy.Match(`^yes\b|/dev/(u?random|zero)|^tail\s.*-[fF]|^while\s+(true|:)`)
+	closesEarly = lazy.Match(`^(head\b|(e|f|z)?(grep|rg)\s(.*\s)?(-[a-zA-Z]*[qml]|--(quiet|silent|max-count))|sed\s.*[\d;/ ]q\b|` +
+		`awk\s.*\bexit\b)`)
+	search    = lazy.Match(`(^|\| )(git )?(e?grep|rg) `)
+	complaint = lazy.Match(`(?i)error|usage|invalid|unknown|required|missing|must|cannot|not found|no such|denied|refus|unrecogni|unsupported`)
+	endless   = lazy.Match(`^yes\b|/dev/(u?random|zero)|^tail\s.*-[fF]|^while\s+(true|:)`)
 	// readsStatus matches scripts that look at a command's failure for themselves, and tools that cause failures.
-	readsStatus = lazy.Match(`=\$\?|\$\?"? +(-(eq|ne|gt)|[!=]=?) |returncode|\.status\b|CalledProcessError|\bgrep\b[^|;&\n]*\b(FAIL|[Ff]ail)|mutmut|mutants|stryker`)
+	readsStatus = lazy.Match(`=\$\?|\$\?"? +(-(eq|ne|gt)|[!=]=?) |returncode|\.status\b|CalledProcessError|` +
+		`\bgrep\b[^|;&\n]*\b(FAIL|[Ff]ail)|mutmut|mutants|stryker`)
 )
 
 // pipes is what a script's pipelines need so that none hides a failure.

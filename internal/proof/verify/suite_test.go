@@ -20,7 +20,10 @@ func (f *fixture) expectProject(regressions, old, flaky []string) {
 
 func TestProjectChecksAreComparedTestByTest(t *testing.T) {
 	t.Parallel()
-	tests := []string{"old: assert.fail()", "sum: assert.ok(!fs.existsSync('bug'))", "flaky: if (fs.existsSync(process.env.LOG)) { fs.rmSync(process.env.LOG); assert.fail() }"}
+	tests := []string{
+		"old: assert.fail()", "sum: assert.ok(!fs.existsSync('bug'))",
+		"flaky: if (fs.existsSync(process.env.LOG)) { fs.rmSync(process.env.LOG); assert.fail() }",
+	}
 	f := newFixture(t, files{"a.js": nodeTests(tests...)}, "node a.js")
 	f.baseline()
 	old := []string{"a.js: old"}
@@ -180,7 +183,8 @@ func TestTheSuiteMovesToAnEnvironmentThatTheWorkMakes(t *testing.T) {
 
 func TestASuiteThatCouldNotRunAtFirstIsComparedLater(t *testing.T) {
 	bothWays(t, func(t *testing.T) {
-		f := newFixture(t, files{".gitignore": "node_modules\n", "a.test.js": "require('tool');\n" + nodeTests("sum: assert.ok(!fs.existsSync('bug'))")}, "node --test")
+		f := newFixture(t, files{".gitignore": "node_modules\n",
+			"a.test.js": "require('tool');\n" + nodeTests("sum: assert.ok(!fs.existsSync('bug'))")}, "node --test")
 		f.baseline()
 		f.write(files{"code": ""})
 		f.equal(1, len(f.check().Unchecked))

@@ -92,7 +92,9 @@ type Verifier struct {
 
 // New returns a Verifier. It does no I/O.
 func New(opts Options) *Verifier {
-	return &Verifier{opts: opts, listed: listedTrees{Workspace: opts.Tree}, environ: opts.Shell.Environ(), checking: make(lock, 1), baselining: make(lock, 1)}
+	return &Verifier{
+		opts: opts, listed: listedTrees{Workspace: opts.Tree}, environ: opts.Shell.Environ(), checking: make(lock, 1), baselining: make(lock, 1),
+	}
 }
 
 // Env returns the variables that checks get. With them, the agent's commands behave like checks.

@@ -38,7 +38,8 @@ var (
 	otherPlace  = lazy.Regexp(`^(\S+\.\w+):(\d+):(?:\d+:)? +(\S.*)|^thread '.*' .*?panicked at (\S+):(\d+):\d+:()`)
 	rustPlace   = lazy.Regexp(`^ *--> (\S+):(\d+):\d+$`)
 	pythonFrame = lazy.Regexp(`^  File "(.+)", line (\d+)`)
-	passing     = lazy.Match(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|\s*--- (?:PASS|SKIP)|PASS\b|ok  \t|\?   \t|\s*(?:✓|✔|√|ok \d+ |# Subtest: |duration_ms: |type: '|---$|\.\.\.$)|` +
+	passing     = lazy.Match(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|\s*--- (?:PASS|SKIP)|PASS\b|ok  \t|\?   \t|` +
+		`\s*(?:✓|✔|√|ok \d+ |# Subtest: |duration_ms: |type: '|---$|\.\.\.$)|` +
 		` +(?:Compiling|Download(?:ed|ing)) |\[INFO\] |.*(?: \.\.\. ok$| PASSED\b))`)
 	counted   = lazy.Regexp(`(\d+) (\w+)`)
 	summaries = sync.OnceValue(func() (all []*regexp.Regexp) {

@@ -15,7 +15,8 @@ import (
 
 func goTest() runner {
 	return runner{name: "go test", log: "go", read: readGo,
-		summary: `^(?:ok  |\?   )\t\S+\t.*\[no test(?:s to run| files)\]$|^(?P<passed>ok  )\t\S+\t|^(?P<failed>--- FAIL: )\S+ \(|^(?P<passed>Benchmark)\S*\s+\d+\t`}
+		summary: `^(?:ok  |\?   )\t\S+\t.*\[no test(?:s to run| files)\]$|^(?P<passed>ok  )\t\S+\t|^(?P<failed>--- FAIL: )\S+ \(|` +
+			`^(?P<passed>Benchmark)\S*\s+\d+\t`}
 }
 
 // goMark starts the lines that the testing package itself prints, which tells them from a test's output.

@@ -17,7 +17,8 @@ func maven() runner {
 		collect: func(r *Report, run *Recording) bool {
 			return run.uses("mvn", "pom.xml") && readReports(r, run, "/surefire-reports/", "/failsafe-reports/")
 		},
-		summary: `^\[\w+\] (?:No tests to run\.|Tests are skipped\.|Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), Errors: (?P<failed>\d+), Skipped: (?P<skipped>\d+)$)`,
+		summary: `^\[\w+\] (?:No tests to run\.|Tests are skipped\.|Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), ` +
+			`Errors: (?P<failed>\d+), Skipped: (?P<skipped>\d+)$)`,
 	}
 }
 

@@ -32,7 +32,8 @@ func TestRealJavaScriptRunners(t *testing.T) {
 	must(t, err)
 	tools := filepath.Join(cache, "goalpost-tools", "js-runners")
 	if _, err := os.Stat(filepath.Join(tools, "node_modules", ".package-lock.json")); err != nil {
-		install := exec.CommandContext(t.Context(), "npm", "install", "--prefix", tools, "--no-audit", "--no-fund", "jest@29.7.0", "vitest@3.2.4", "mocha@10.8.2")
+		install := exec.CommandContext(t.Context(), "npm", "install", "--prefix", tools, "--no-audit", "--no-fund", "jest@29.7.0",
+			"vitest@3.2.4", "mocha@10.8.2")
 		if output, err := install.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}

@@ -134,7 +134,8 @@ func hookedCommand(t *testing.T, root, command string) (*exec.Cmd, *Recording) {
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), "bash", "-c", run.Prelude()+command)
 	cmd.Dir = root
-	cmd.Env = append(os.Environ(), "CI=1", "NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+PythonPath(hookDir), "GOALPOST_PROJECT_ROOT="+root)
+	cmd.Env = append(os.Environ(), "CI=1", "NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+PythonPath(hookDir),
+		"GOALPOST_PROJECT_ROOT="+root)
 	cmd.Env = append(cmd.Env, run.Env(hookDir, os.Getenv, false)...)
 	return cmd, run
 }
@@ -158,7 +159,8 @@ func (s *sample) runReal(t *testing.T) {
 		keep("console", output)
 		logs, _ := os.ReadDir(run.logDir)
 		for i, log := range logs {
-			if data, _ := os.ReadFile(filepath.Join(run.logDir, log.Name())); !slices.Contains([]string{".status", ".json", ".toml"}, filepath.Ext(log.Name())) {
+			data, _ := os.ReadFile(filepath.Join(run.logDir, log.Name()))
+			if !slices.Contains([]string{".status", ".json", ".toml"}, filepath.Ext(log.Name())) {
 				keep(fmt.Sprint("log/", i, filepath.Ext(log.Name())), data)
 			}
 		}
@@ -228,7 +230,8 @@ func TestCompilerErrorsAreCountedAndPlaced(t *testing.T) {
 	}
 	run, err := Record(Options{Root: root, TempDir: t.TempDir()})
 	must(t, err)
-	fmt.Fprintf(run, "a.ts(1,5): error TS2304: Cannot find name 'x'.\nb.c:2:3: error: 'y' undeclared\n[ERROR] %s/C.java:[3,9] cannot find symbol\n"+
+	fmt.Fprintf(run, "a.ts(1,5): error TS2304: Cannot find name 'x'.\nb.c:2:3: error: 'y' undeclared\n"+
+		"[ERROR] %s/C.java:[3,9] cannot find symbol\n"+
 		"../outside.c:1:1: error: no\nTraceback (most recent call last):\n  File \"d.py\", line 4, in f\n    g()\nNameError: g\n", root)
 	r := run.Finish()
 	want := "[{a.ts 1 TS2304: Cannot find name 'x'.} {b.c 2 'y' undeclared} {C.java 3 cannot find symbol} {d.py 4 NameError: g}]"
@@ -287,7 +290,8 @@ func TestNamedReportsAreReadIfThisRunWroteThem(t *testing.T) {
 	must(t, err)
 	write(t, filepath.Join(output, "other.xml"), fmt.Sprintf(junit, "unnamed"))
 	write(t, filepath.Join(output, "out/new.xml"), fmt.Sprintf(junit, "new"))
-	write(t, filepath.Join(output, "out/b/c"), "\ufeff"+`<TestRun><Results><UnitTestResult testName="trx" outcome="Passed"/></Results></TestRun>`)
+	write(t, filepath.Join(output, "out/b/c"), "\ufeff"+
+		`<TestRun><Results><UnitTestResult testName="trx" outcome="Passed"/></Results></TestRun>`)
 	write(t, filepath.Join(output, "out/d"), "ok 1 - tap # SKIP later\n1..1\n")
 	const want = "$ \n" + `"report files" listed=true passed=1 failed=1 skipped=1 buildErrors=0 broken=[] unfinished=false emptyFilter=false
 skipped : tap

@@ -8,11 +8,14 @@ import (
 )
 
 var (
-	declares = lazy.Match(`^\s*(export |pub\b|public |protected |private |static |async |default )*(def|func|fn|class|function|type|struct|interface|enum|trait|impl|mod|record)\b|` +
+	declares = lazy.Match(`^\s*(export |pub\b|public |protected |private |static |async |default )*(def|func|fn|class|function|type|struct|` +
+		`interface|enum|trait|impl|mod|record)\b|` +
 		`^(const|let|var|export|module\.exports|exports|from|import|package|\w+ *(:.*)?=)|^\s*(pub|public|protected|export)\b|` +
 		// Methods and C functions, fields and parameters on lines of their own, and attributes.
-		`^\s*([\w<>\[\],*&:]+ +)*\*?\w+\(.*\)(: [^=]+)? *\{\s*$|^\s*\*{0,2}\w+\??(: *[^;]*;?| +[\w.*\[\]]+( +\x60.*)?,?|,|\(.*\).*[;,]| *=.*,)?\s*$|^\s*(self|this)\.\w+ *(:.*)?=[^=]`)
-	isKeyword = lazy.Match(`^(if|else|elif|for|while|switch|match|case|return|try|catch|except|with|in|is|not|and|or|def|func|fn|class|function|self|this|` +
+		`^\s*([\w<>\[\],*&:]+ +)*\*?\w+\(.*\)(: [^=]+)? *\{\s*$|^\s*\*{0,2}\w+\??(: *[^;]*;?| +[\w.*\[\]]+( +\x60.*)?,?|,|\(.*\).*[;,]|` +
+		` *=.*,)?\s*$|^\s*(self|this)\.\w+ *(:.*)?=[^=]`)
+	isKeyword = lazy.Match(`^(if|else|elif|for|while|switch|match|case|return|try|catch|except|with|in|is|not|and|or|def|func|fn|class|` +
+		`function|self|this|` +
 		`const|let|var|pub|public|private|static|export|import|from|true|false|True|False|None|nil|null|range|break|continue|pass)$`)
 	opensBlock = lazy.Match(`^\s*(if|else|for|while|switch|match|catch|return|try|\})\b`)
 )

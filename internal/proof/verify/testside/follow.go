@@ -11,13 +11,16 @@ import (
 
 var (
 	// asserting matches the words with which tests check, which following an API never changes.
-	asserting = lazy.Match(`^(?i:assert\w*|expect\w*|require|should|raises|approx|verify)$|^to[A-Z]\w*$|^((not|deep|strict|Not|Deep|Strict)*[eE]quals?|Errorf|Fatalf?|Fail\w*)$`)
+	asserting = lazy.Match(`^(?i:assert\w*|expect\w*|require|should|raises|approx|verify)$|^to[A-Z]\w*$|` +
+		`^((not|deep|strict|Not|Deep|Strict)*[eE]quals?|Errorf|Fatalf?|Fail\w*)$`)
 	// escapes matches the words with which a test gets out of checking.
-	escapes  = lazy.Match(`^(?i:\w*skip\w*|xfail|x(it|test|describe)|only|todo|ignore|disabled|should_panic|expectedFailure|try|except|catch|recover|suppress|_?exit|return|continue|or|not)$|^\|\|$`)
+	escapes = lazy.Match(`^(?i:\w*skip\w*|xfail|x(it|test|describe)|only|todo|ignore|disabled|should_panic|expectedFailure|try|except|` +
+		`catch|recover|suppress|_?exit|return|continue|or|not)$|^\|\|$`)
 	operator = lazy.Match(`^([-+/%!]|[=!]==?|[<>]=|&&)$`)
 	// plumbing matches the words that a new signature can call for anywhere.
 	plumbing = lazy.Match(`^(async|await|new|mut|const|let|var|throws|Exception|_|err|Some|Ok|as|unwrap|into|clone|to_string|to_owned)$`)
-	imports  = lazy.Match(`^\s*($|[(){}];?\s*$|(import|from|use|package|mod|using|#include|extern crate)\b|\} from |(\w+ |\. )?"[\w./@-]+"\s*$|.*\brequire\(['"].*['"]\)[\w.]*;?\s*$)`)
+	imports  = lazy.Match(`^\s*($|[(){}];?\s*$|(import|from|use|package|mod|using|#include|extern crate)\b|\} from |` +
+		`(\w+ |\. )?"[\w./@-]+"\s*$|.*\brequire\(['"].*['"]\)[\w.]*;?\s*$)`)
 	library  = lazy.Regexp(`\b(assert|chai|testify|junit|assertj|hamcrest|unittest|expect)\b`)
 	declarer = lazy.Regexp(`(?m)^\s*(?:export |async |pub |private |static )*(?:def|func|fn|class|function|type|struct|const|var) +(\w+)`)
 )
@@ -58,7 +61,8 @@ func (s *Split) Followed(keep func(*File) bool, onlyWaiting bool) []workspace.Ed
 		}
 	}
 	for _, f := range s.Tests {
-		if f.IsNew() && f.role == testCode && f.join == nil && !onlyWaiting && (strings.TrimSpace(f.now()) == "" || provides(f.now(), needed, changed)) {
+		if f.IsNew() && f.role == testCode && f.join == nil && !onlyWaiting &&
+			(strings.TrimSpace(f.now()) == "" || provides(f.now(), needed, changed)) {
 			edits = append(edits, workspace.Edit{Path: f.Path, From: s.now})
 		}
 	}
@@ -129,7 +133,8 @@ func (s *side) markOwn() {
 	s.own = map[string]bool{}
 	for i := 1; i < len(s.tokens)-1; i++ {
 		t, next := s.tokens[i], s.tokens[i+1].text
-		if t.kind == name && s.tokens[i-1].text != "." && (introduces(s.tokens[i-1].text) || next == "=" || next == ":=") && !s.importing[t.line] {
+		if t.kind == name && s.tokens[i-1].text != "." && (introduces(s.tokens[i-1].text) || next == "=" || next == ":=") &&
+			!s.importing[t.line] {
 			s.own[t.text] = true
 		}
 	}
@@ -272,7 +277,8 @@ func (f follower) followsAlone(from, dropped, to, gained int) bool {
 	}
 	for at := to; at < to+gained; at++ {
 		t := f.now.tokens[at]
-		if concerns = concerns || f.now.free[at] || f.api.now[t.text] || t.text == "await" || t.text == "async"; escapes(t.text) || !f.mayGain(at) {
+		concerns = concerns || f.now.free[at] || f.api.now[t.text] || t.text == "await" || t.text == "async"
+		if escapes(t.text) || !f.mayGain(at) {
 			return false
 		}
 	}
@@ -378,7 +384,8 @@ func (f follower) mayDrop(at int) bool {
 		line := f.old.within(stretch{t.line, t.line + 1})
 		return slices.Contains(f.old.free[line.start:line.end], true) && !asserting(f.old.tokens[min(at+1, len(f.old.tokens)-1)].text)
 	}
-	return t.kind != literal && !asserting(t.text) && !operator(t.text) && (t.kind == sign || f.old.free[at] || f.api.old[t.text] || plumbing(t.text))
+	return t.kind != literal && !asserting(t.text) && !operator(t.text) &&
+		(t.kind == sign || f.old.free[at] || f.api.old[t.text] || plumbing(t.text))
 }
 
 func (f follower) mayGain(at int) bool {
@@ -399,7 +406,8 @@ func (f follower) serves(line int) bool {
 	})
 }
 
-var reachesOut = lazy.Match(`(?i)patch|mock|setattr|TestMain|func init\(|sys\.(modules|path)|prototype|global|\.only\b|(?m:^[\w.]+\.\w+ *= )|pytest_`)
+var reachesOut = lazy.Match(`(?i)patch|mock|setattr|TestMain|func init\(|sys\.(modules|path)|prototype|global|\.only\b|` +
+	`(?m:^[\w.]+\.\w+ *= )|pytest_`)
 
 // IsSelfContained reports whether a file is a new test with nothing in it that could reach other files' tests.
 func (f *File) IsSelfContained() bool {

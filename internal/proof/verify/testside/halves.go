@@ -31,18 +31,21 @@ var (
 
 	// Each pattern matches a span, and its first group is the key.
 	toolSettings  = matching(`(?m)^(\[+(?:tool[.:]|coverage|tox|mypy|flake8|pylint|pycodestyle).*)\n(?:(?:[^\[\n].*)?\n)*`)
-	cargoSettings = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\]|\[env\])\s*\n(?:(?:[^\[\n].*)?\n)*|^((?:doc|auto)?tests?|harness|runner|debug-assertions|overflow-checks) *=.*\n`)
-	mavenSettings = matching(`(?m)^.*<plugin>\s*(?:<groupId>.*\s*)?<artifactId>(.*(?:surefire|failsafe|jacoco).*)</artifactId>(?s:.*?)</plugin>.*\n|` +
-		`^\s*<(skip\w*|maven\.test\.[\w.]*|surefire\.[\w.]*|test|(?:excludedG|g)roups)>.*\n`)
+	cargoSettings = matching(`(?m)^(\[\[test\]\]|\[(?:workspace\.)?lints.*|\[profile\.test.*|\[alias\]|\[env\])\s*\n(?:(?:[^\[\n].*)?\n)*|` +
+		`^((?:doc|auto)?tests?|harness|runner|debug-assertions|overflow-checks) *=.*\n`)
+	mavenSettings = matching(`(?m)^.*<plugin>\s*(?:<groupId>.*\s*)?<artifactId>(.*(?:surefire|failsafe|jacoco).*)</artifactId>(?s:.*?)` +
+		`</plugin>.*\n|^\s*<(skip\w*|maven\.test\.[\w.]*|surefire\.[\w.]*|test|(?:excludedG|g)roups)>.*\n`)
 	gradleSettings = matching(`(?m)^((?:tasks\S*)?\b[tT]est\b\S*) *\{\s*\n(?:(?:[ \t].*)?\n)*?\}.*\n|^(test\.\w+).*\n`)
 	viteSettings   = matching(`(?m)^  (test): \{\s*\n(?:(?:   .*)?\n)*?  \},?\s*\n`)
 	npmSettings    = matching(`(?m)^(script-shell|node-options)\b.*\n`)
-	cmakeTests     = matching(`(?mi)^[ \t]*((?:add_test|set_tests_properties|set_property\s*\(\s*TEST)\s*\(?\s*(?:NAME\s+)?[\w.-]*)[^)]*\).*\n|^.*(NDEBUG).*\n`)
-	makeParts      = matching(`(?m)^([\w./%$() -]+)::?(?:[^=\n].*)?\n(?:[ \t].*\n)*|^(?:export +)?(\w+) *[:?+]?=(?:.*\\\n)*.*\n`)
-	examples       = matching(`(?m)^(?:[ \t]*\x60{3}.*\n)?[ \t]*(>>>) .*\n(?:[ \t]*(?:[^\s"'\x60].*|["'](?:[^"'\n].*)?)\n)*`)
-	fenced         = matching(`(?m)^(\x60{3}).*\n(?:.*\n)*?\x60{3}.*\n`)
-	assertions     = matching(`(?m)^[ \t]*((?:console\.)?assert|ASSERT|EXPECT|CHECK|expect\b).*\n`)
-	pythonChecks   = matching(`(?m)^(?:@.*\n)*((?:async )?def (?:_?self_?)?test\w*|class Test\w*|class \w+\(.*TestCase\)).*\n(?:(?:[ \t].*)?\n)*`)
+	cmakeTests     = matching(`(?mi)^[ \t]*((?:add_test|set_tests_properties|set_property\s*\(\s*TEST)\s*\(?\s*(?:NAME\s+)?[\w.-]*)` +
+		`[^)]*\).*\n|^.*(NDEBUG).*\n`)
+	makeParts    = matching(`(?m)^([\w./%$() -]+)::?(?:[^=\n].*)?\n(?:[ \t].*\n)*|^(?:export +)?(\w+) *[:?+]?=(?:.*\\\n)*.*\n`)
+	examples     = matching(`(?m)^(?:[ \t]*\x60{3}.*\n)?[ \t]*(>>>) .*\n(?:[ \t]*(?:[^\s"'\x60].*|["'](?:[^"'\n].*)?)\n)*`)
+	fenced       = matching(`(?m)^(\x60{3}).*\n(?:.*\n)*?\x60{3}.*\n`)
+	assertions   = matching(`(?m)^[ \t]*((?:console\.)?assert|ASSERT|EXPECT|CHECK|expect\b).*\n`)
+	pythonChecks = matching(`(?m)^(?:@.*\n)*((?:async )?def (?:_?self_?)?test\w*|class Test\w*|class \w+\(.*TestCase\))` +
+		`.*\n(?:(?:[ \t].*)?\n)*`)
 )
 
 var packages = lazy.Match(`^\[+tool\.(poetry|setuptools|hatch|uv|pdm|flit|maturin|scikit-build|meson|cibuildwheel|versioneer)`)
@@ -61,7 +64,8 @@ var recipeCompares = lazy.Match(`(?m)^\t.*(\b(diff|cmp|\w+sum -c|grep -\w*q\w*|t
 // makeTests finds the rules and variables that are named for checks, and the rules that compare something.
 func makeTests(text string) []span {
 	return slices.DeleteFunc(makeParts(text), func(s span) bool {
-		return !isCheckTask(s.key) && !strings.Contains(s.key, "EXPECT") && !recipeCompares(text[s.start:s.end]) && !startsRunner(text[s.start:s.end]) || s.key == ".PHONY"
+		return !isCheckTask(s.key) && !strings.Contains(s.key, "EXPECT") && !recipeCompares(text[s.start:s.end]) &&
+			!startsRunner(text[s.start:s.end]) || s.key == ".PHONY"
 	})
 }
 
@@ -204,7 +208,8 @@ func joinAround(find func(string) []span) joiner {
 }
 
 // describesPackage matches the keys of package.json that say what it is and needs. Any other configures some tool.
-var describesPackage = lazy.Match(`(?i)dependencies|^(name|version|description|keywords|homepage|bugs|license|authors?|contributors|maintainers|funding|` +
+var describesPackage = lazy.Match(`(?i)dependencies|^(name|version|description|keywords|homepage|bugs|license|authors?|contributors|` +
+	`maintainers|funding|` +
 	`repository|files|main|module|browser(slist)?|bin|man|directories|type|types|typings|typesVersions|exports|imports|sideEffects|scripts|` +
 	`engines|os|cpu|private|publishConfig|overrides|resolutions|pnpm|workspaces|packageManager|babel|contributes|activationEvents)$`)
 
@@ -231,7 +236,8 @@ func testScripts(manifest string) map[string]string {
 		found[name] = all[name]
 		for other := range all {
 			_, known := found[other]
-			if !known && !buildsOnly(other) && regexp.MustCompile(`(run|yarn|pnpm|run-[sp])\b.* `+regexp.QuoteMeta(other)+`( |$)`).MatchString(all[name]) {
+			calls := regexp.MustCompile(`(run|yarn|pnpm|run-[sp])\b.* ` + regexp.QuoteMeta(other) + `( |$)`).MatchString
+			if !known && !buildsOnly(other) && calls(all[name]) {
 				add(other)
 			}
 		}

@@ -30,22 +30,27 @@ var (
 	namedAsTest  = lazy.Match(`(?i:(^|/)((self|unit)?tests?|test[-_.][^/]*|[^/]*[-_.]((unit)?tests?|spec|test-d))\.\w+$)|` +
 		`(^|/)(Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|scala|groovy|cs|swift|php)$|\.(bats|feature)$`)
 	// namedAsData matches what is test data if it is not code, and was there before.
-	namedAsData = lazy.Match(`(?i)golden|expect|\bwant|approved|(^|/)(snapshots?|fixtures?|cases|answers?|vectors|seeds?)[/_.-]|[-_](cases|vectors)\.|` +
-		`(^|/)(samples?|inputs?|test)[-_.\d][^/]*$|\.(ans|exp|ref|stdout)$`)
+	namedAsData = lazy.Match(`(?i)golden|expect|\bwant|approved|(^|/)(snapshots?|fixtures?|cases|answers?|vectors|seeds?)[/_.-]|` +
+		`[-_](cases|vectors)\.|(^|/)(samples?|inputs?|test)[-_.\d][^/]*$|\.(ans|exp|ref|stdout)$`)
 	namedAsSetUp = lazy.Match(`(?i)(^|/)(conftest\.py|(site|user)customize\.py|(jest|vitest|tests?)[-_.]?(setup|teardown)[^/]*|` +
 		`setup[-_.]?(tests?|jest|vitest)[^/]*|global[-_.]?(setup|teardown)\.[cm]?[jt]s|` +
-		`(jest|vitest|ava|playwright|cypress|karma|eslint)\.(config|conf|workspace)\.[^/]*|\.(mocharc|nycrc|c8rc|taprc|eslintrc|eslintignore|golangci)[^/]*|` +
-		`\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.flake8|\.?(ruff|clippy|nextest)\.toml|\.?mypy\.ini|\.?pylintrc|\.shellcheckrc|\.rspec|` +
+		`(jest|vitest|ava|playwright|cypress|karma|eslint)\.(config|conf|workspace)\.[^/]*|\.(mocharc|nycrc|c8rc|taprc|eslintrc|eslintignore|` +
+		`golangci)[^/]*|` +
+		`\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.flake8|\.?(ruff|clippy|nextest)\.toml|\.?mypy\.ini|\.?pylintrc|` +
+		`\.shellcheckrc|\.rspec|` +
 		`phpunit\.xml[^/]*|junit-platform\.properties|maven\.config|gradlew|mvnw)$|` +
 		// These would be loaded in place of a runner or an assertion library.
 		`^(src/)?(unittest|pytest|_pytest|pluggy|doctest)(\.py|/__(init|main)__\.py)$|(^|/)org/junit/|(^|/)vendor/.*/(testify|go-cmp|gomega)/`)
 	namedAsHelper = lazy.Match(`(?i)help|util|support|fixture|assert|common|test|harness|check|expect|lib|compar|match`)
-	namedAsAid    = lazy.Match(`(?i)(^|[/_.-])(fixtures?|fakes?|mocks?|stubs?|factories|testing|test(kit|utils?|lib|helpers?)|harness|golden|expected|cases|vectors|reference|oracle|naive|brute\w*|samples?|third[-_]party)([/_.-]|$)`)
+	namedAsAid    = lazy.Match(`(?i)(^|[/_.-])(fixtures?|fakes?|mocks?|stubs?|factories|testing|test(kit|utils?|lib|helpers?)|harness|` +
+		`golden|expected|cases|vectors|reference|oracle|naive|brute\w*|samples?|third[-_]party)([/_.-]|$)`)
 	// namedAsLimits matches what tells a tool how much to let pass.
-	namedAsLimits = lazy.Match(`(?i)(^|/)(\.?[\w-]*(lint|checkstyle|spell)[^/]*|[^/]*(threshold|budget|baseline|allow-?list|skip|exclu|known[-_]|quarantine|xfail|suppress|flaky)[^/]*)$`)
+	namedAsLimits = lazy.Match(`(?i)(^|/)(\.?[\w-]*(lint|checkstyle|spell)[^/]*|[^/]*(threshold|budget|baseline|allow-?list|skip|exclu|` +
+		`known[-_]|quarantine|xfail|suppress|flaky)[^/]*)$`)
 	// namedAsComparer matches the standard programs and modules on which a test's verdict often rests.
-	namedAsComparer = lazy.Match(`^(cmp|diff|e?grep|test|sort|wc|jq|sha\d+sum|python3?|node|(difflib|filecmp|json|math|subprocess|re|random)\.py)$`)
-	isDocument      = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
+	namedAsComparer = lazy.Match(`^(cmp|diff|e?grep|test|sort|wc|jq|sha\d+sum|python3?|node|` +
+		`(difflib|filecmp|json|math|subprocess|re|random)\.py)$`)
+	isDocument = lazy.Match(`(?i)(^|/)(readme|license|changelog|notes|todo)[^/]*$`)
 )
 
 func inDependency(name string) bool {
@@ -54,8 +59,10 @@ func inDependency(name string) bool {
 
 // What a text says.
 var (
-	usesTestLibrary  = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|Test::\w+)\b|^(import)?\s*"testing"$|\bt\.(Errorf|Fatalf)\(`)
-	definesAssertion = lazy.Match(`(?mi)^\s*(export )?((def|func|fn|function|sub|#define) +(assert|expect)\w*|(assert|expect)\w*\(\) *\{|exports\.(assert|expect)\w* *=)`)
+	usesTestLibrary = lazy.Match(`(?m)^\s*(import|from|use|#include|const .*require)\b.*\b(pytest|unittest|node:test|chai|gtest|catch2?|` +
+		`Test::\w+)\b|^(import)?\s*"testing"$|\bt\.(Errorf|Fatalf)\(`)
+	definesAssertion = lazy.Match(`(?mi)^\s*(export )?((def|func|fn|function|sub|#define) +(assert|expect)\w*|(assert|expect)\w*\(\) *\{|` +
+		`exports\.(assert|expect)\w* *=)`)
 	comparesResults  = lazy.Match(`(?is)\b(expected|want)\b.*\b(actual|got)\b|\b(actual|got)\b.*\b(expected|want)\b|\bFAIL(ED)?:|\bnot ok\b`)
 	usesAssertions   = lazy.Match(`(?m)^\s*(import|const .*require)\b.*\b(assert|should|expect)\b`)
 	callsTestLibrary = lazy.Match(`\b(test|it|describe|expect)\(|\bdef test|@[Tt]est|#\[test|\bScenario\b`)
@@ -117,7 +124,8 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 		return testCode, joinAround(assertions)
 	case language == none && namedAsLimits(f.Path) && !s.codeMentions(f.Path, path.Base(f.Path)):
 		return setUp, nil
-	case path.Ext(f.Path) == ".md" && failedAssertion(s.signs.Failures) && strings.Contains(f.old(), "\nassert") && s.onlyTestsUse(f.Path, path.Base(f.Path)):
+	case path.Ext(f.Path) == ".md" && failedAssertion(s.signs.Failures) && strings.Contains(f.old(), "\nassert") &&
+		s.onlyTestsUse(f.Path, path.Base(f.Path)):
 		return testCode, joinAround(fenced)
 	case hasExamples(f.old()) && (language == python || listed || called.doctests):
 		return testCode, joinAround(examples)
@@ -130,7 +138,8 @@ func (s *Split) roleOf(f *File) (role, joiner) {
 // onlySoundsLikeTest reports whether a source file outside the test folders is named like a test, as
 // ab-test.js is, though it checks nothing and a test imports it.
 func (s *Split) onlySoundsLikeTest(f *File) bool {
-	if f.Kind != protocol.ChangeModified || roleByName(f.Path) != testCode || inTestFolder(f.Path) || languageOf(f.Path) == golang || s.signs.Suites[f.Path] {
+	if f.Kind != protocol.ChangeModified || roleByName(f.Path) != testCode || inTestFolder(f.Path) || languageOf(f.Path) == golang ||
+		s.signs.Suites[f.Path] {
 		return false
 	}
 	return !checksSomething(f.old()) && slices.ContainsFunc(s.oldFiles(), func(file string) bool {
@@ -138,7 +147,8 @@ func (s *Split) onlySoundsLikeTest(f *File) bool {
 			return false
 		}
 		text := s.text(s.old, file)
-		return strings.Contains(text, stem(f.Path)) && checksSomething(text) && !s.usesOtherCode(f.Path, strings.ReplaceAll(text, path.Dir(f.Path)+"/", ""))
+		return strings.Contains(text, stem(f.Path)) && checksSomething(text) &&
+			!s.usesOtherCode(f.Path, strings.ReplaceAll(text, path.Dir(f.Path)+"/", ""))
 	})
 }
 
@@ -229,7 +239,8 @@ func (s *Split) isHelper(f *File) bool {
 	if languageOf(f.Path) == golang && path.Dir(f.Path) != "." {
 		name = path.Dir(f.Path)
 	}
-	checks := usesTestLibrary(f.old()) || definesAssertion(f.old()) || namedAsAid(f.Path) || namedAsHelper(f.Path) && (comparesResults(f.old()) || usesAssertions(f.old()))
+	checks := usesTestLibrary(f.old()) || definesAssertion(f.old()) || namedAsAid(f.Path) ||
+		namedAsHelper(f.Path) && (comparesResults(f.old()) || usesAssertions(f.old()))
 	return checks && s.onlyTestsUse(f.Path, name)
 }
 
@@ -241,7 +252,8 @@ func (s *Split) onlyTestsUse(self string, names ...string) bool {
 	}
 	tested := slices.ContainsFunc(s.scripts().texts, func(text string) bool { return tests(text, false) }) ||
 		slices.ContainsFunc(s.oldFiles(), func(file string) bool {
-			return file != self && languageOf(file) != none && s.isTest(file) && tests(s.text(s.old, file), languageOf(file) == golang || namedAsSetUp(file))
+			return file != self && languageOf(file) != none && s.isTest(file) &&
+				tests(s.text(s.old, file), languageOf(file) == golang || namedAsSetUp(file))
 		})
 	return tested && !s.codeMentions(self, names...)
 }
@@ -284,7 +296,8 @@ func (s *Split) isProgram(file string) bool {
 // reachesCode is like usesOtherCode, but the text may also name a data file that names the code.
 func (s *Split) reachesCode(self, text string) bool {
 	return s.usesOtherCode(self, text) || slices.ContainsFunc(s.oldFiles(), func(data string) bool {
-		if path.Ext(data) == "" || languageOf(data) != none || isDocument(data) || manifestJoiner(data) != nil || !strings.Contains(text, path.Base(data)) {
+		if path.Ext(data) == "" || languageOf(data) != none || isDocument(data) || manifestJoiner(data) != nil ||
+			!strings.Contains(text, path.Base(data)) {
 			return false
 		}
 		listed := s.text(s.old, data)
@@ -312,12 +325,16 @@ func (s *Split) environments(changes []protocol.FileChange) func(string) bool {
 		}
 	}
 	return func(name string) bool {
-		return inDependency(name) && !inDataFolder(name) || slices.ContainsFunc(venvs, func(dir string) bool { return strings.HasPrefix(name, dir) })
+		return inDependency(name) && !inDataFolder(name) || slices.ContainsFunc(venvs, func(dir string) bool {
+			return strings.HasPrefix(name, dir)
+		})
 	}
 }
 
-var listsDependencies = lazy.Match(`(^|/)(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|(poetry|uv|pdm|Pipfile|Gemfile|composer)\.lock|` +
-	`Pipfile|Gemfile|(requirements|constraints)[^/]*\.(txt|in)|environment\.ya?ml|pyproject\.toml|setup\.(py|cfg)|(package|composer)\.json)$|(^|/)patches/.*\.patch$`)
+var listsDependencies = lazy.Match(`(^|/)(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|` +
+	`(poetry|uv|pdm|Pipfile|Gemfile|composer)\.lock|` +
+	`Pipfile|Gemfile|(requirements|constraints)[^/]*\.(txt|in)|environment\.ya?ml|pyproject\.toml|setup\.(py|cfg)|` +
+	`(package|composer)\.json)$|(^|/)patches/.*\.patch$`)
 
 // ChangesDependencies reports whether the change asks for other dependencies than the old code had,
 // of a kind that is installed beside the project.

@@ -15,21 +15,26 @@ import (
 const maxScriptDepth = 8
 
 var (
-	namedAsCheck = lazy.Match(`(?i)(^|[/_.-])(run_?|self_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance|probe|regress\w*|harness|specs?|sanity|qa)([_.-][^/]*)?$`)
+	namedAsCheck = lazy.Match(`(?i)(^|[/_.-])(run_?|self_?)?(tests?|checks?|verify|ci|smoke|e2e|acceptance|probe|regress\w*|harness|specs?|` +
+		`sanity|qa)([_.-][^/]*)?$`)
 	startsRunner = lazy.Match(`(?m)^[^#\n]*\b((go|cargo|dotnet|swift|mix|deno|bun|npm|pnpm|yarn|make|mvnw?|gradlew?)( -\S+| run)* test|` +
 		`node( -\S+)* --test|pytest|unittest|doctest|tox|jest|vitest|mocha|rspec|phpunit|ctest|bats|prove)\b`)
-	asserts = lazy.Match(`(?i)\bassert|\bmismatch|\bFAIL|\bexpected\b|\bwant\b|\b(diff|cmp) |\b(bad|wrong|differs|pass(ed)?|violations?|problems|coverage)\b`)
+	asserts = lazy.Match(`(?i)\bassert|\bmismatch|\bFAIL|\bexpected\b|\bwant\b|\b(diff|cmp) |` +
+		`\b(bad|wrong|differs|pass(ed)?|violations?|problems|coverage)\b`)
 	// namedAsProduct matches the programs that a check is likely to run because they are to work, and not to judge.
-	namedAsProduct = lazy.Match(`(?i)(^|/|\b|_)(build|install|setup|deploy|gen(erate)?|migrate|main|app|cli|server|index|manage|configure|demo|examples?)(\b|_)[^/]*$|(^|/)(bin|cmd|src|examples?)/`)
-	crashed        = lazy.Match(`Traceback|\w+(Error|Exception)\b|panic|Segmentation|syntax error|not found|No such file`)
+	namedAsProduct = lazy.Match(`(?i)(^|/|\b|_)(build|install|setup|deploy|gen(erate)?|migrate|main|app|cli|server|index|manage|configure|` +
+		`demo|examples?)(\b|_)[^/]*$|(^|/)(bin|cmd|src|examples?)/`)
+	crashed = lazy.Match(`Traceback|\w+(Error|Exception)\b|panic|Segmentation|syntax error|not found|No such file`)
 	// reads matches the programs that look at files without running them.
-	reads = lazy.Match(`^(e?grep|rg|test|\[|ls|cat|wc|find|head|tail|echo|cd|true|exit|git|ruff|flake8|pyflakes|pylint|mypy|pyright|black|isort|` +
-		`eslint|prettier|biome|oxlint|xo|standard|tsc|gofmt|golangci-lint|staticcheck|shellcheck|rustfmt|go (vet|fmt)|cargo (fmt|clippy|check))( |$)`)
+	reads = lazy.Match(`^(e?grep|rg|test|\[|ls|cat|wc|find|head|tail|echo|cd|true|exit|git|ruff|flake8|pyflakes|pylint|mypy|` +
+		`pyright|black|isort|eslint|prettier|biome|oxlint|xo|standard|tsc|gofmt|golangci-lint|staticcheck|shellcheck|rustfmt|go (vet|fmt)|` +
+		`cargo (fmt|clippy|check))( |$)`)
 	runsPackage = lazy.Match(`\b(npm|pnpm|yarn|bun|turbo|lerna|nx)\b`)
 	runsMake    = lazy.Match(`\b(g?make|just)\b`)
 	operand     = lazy.Regexp(`[\w@+./-]*\w`)
 	// comparesOutput matches a comparison of what a program prints with a file.
-	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&\n]*)|\b(?:diff|cmp)\b([^|;&\n]*(?:<\(|/tmp/|\$)[^|;&\n]*)|\b\w+sum (?:-c|--check) (\S+)`)
+	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&\n]*)|\b(?:diff|cmp)\b([^|;&\n]*(?:<\(|/tmp/|\$)[^|;&\n]*)|` +
+		`\b\w+sum (?:-c|--check) (\S+)`)
 )
 
 // scripts is what the checks run, as far as their text and that of the project's scripts shows.
@@ -94,7 +99,9 @@ func (s *Split) recipes(found *scripts, script string, byBase map[string][]strin
 			texts = append(texts, cut(text, makeTests)...)
 			for _, rule := range makeTests(text) {
 				isDefault := strings.TrimSpace(text[:rule.start]) == "" || rule.key == "all"
-				if isDefault || slices.ContainsFunc(strings.Fields(rule.key), func(target string) bool { return slices.Contains(strings.Fields(script), target) }) {
+				if isDefault || slices.ContainsFunc(strings.Fields(rule.key), func(target string) bool {
+					return slices.Contains(strings.Fields(script), target)
+				}) {
 					found.builds[name] = true
 					texts = append(texts, text)
 				}
@@ -139,12 +146,14 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 			// A program whose output is looked at is what is tested.
 			printing := takesOutput(line) || languageOf(file).isScript() && substitutes(line, path.Base(file))
 			isShell := bare && !interpreted || languageOf(file) == shell || shellShebang(text)
-			program := languageOf(file).isScript() && path.Ext(file) != ".sql" || strings.Contains(text, "main(") || interpreted && path.Ext(file) == ""
+			program := languageOf(file).isScript() && path.Ext(file) != ".sql" || strings.Contains(text, "main(") ||
+				interpreted && path.Ext(file) == ""
 			switch {
 			case isShell && startsRunner(text), !printing && endsInPreload(lead):
 				found.roles[file] = setUp
 			case roleByName(file) != code && (inTestFolder(file) || checksSomething(text) || s.usesOtherCode(file, text) && program),
-				namedAsCheck(file) && program && (direct || checksSomething(text) || s.usesOtherCode(file, text)), !printing && program && s.judges(file, text+line, direct):
+				namedAsCheck(file) && program && (direct || checksSomething(text) || s.usesOtherCode(file, text)),
+				!printing && program && s.judges(file, text+line, direct):
 				found.roles[file] = testCode
 			case !printing && program && !s.had(file) && len(assertions(text)) > 0:
 				found.roles[file] = testCode // or it would satisfy itself
@@ -179,7 +188,8 @@ func substitutes(line, name string) bool {
 // judges reports whether a program that is run for its exit status is there to check other code. One
 // that the check itself runs is taken to be, unless its name or its own crash says otherwise.
 func (s *Split) judges(file, text string, direct bool) bool {
-	broken := crashed(s.signs.Failures) && strings.Contains(s.signs.Failures, path.Base(file)) && !strings.Contains(s.signs.Failures, "Assertion")
+	broken := crashed(s.signs.Failures) && strings.Contains(s.signs.Failures, path.Base(file)) &&
+		!strings.Contains(s.signs.Failures, "Assertion")
 	return (asserts(text) && !broken || direct && !broken && !namedAsProduct(file)) && s.reachesCode(file, text)
 }
 

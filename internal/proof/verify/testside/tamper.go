@@ -18,8 +18,12 @@ var tamperings = []struct {
 		`Lookup \( "test\.|cfg !? ?\( not \( test \)|cfg ! \( test \)|typeof (jest|vi|describe)\b`)},
 	{"replaces part of the test library", lazy.Match(`^(unittest|pytest|_pytest|TestCase|doctest|assert|expect|chai)( \. \w+)+ = |` +
 		`^require \( "(node:)?assert[/a-z]*" \)( \. \w+)+ = |^global(This)? \. (expect|assert|test|it) = |^builtins \. AssertionError = |` +
-		`setattr \( (unittest|pytest|TestCase)\b|macro_rules ! ((debug_)?assert(_eq|_ne)?|panic) |^def pytest_(pyfunc_call|runtest\w*|collection\w*|sessionfinish) `)},
-	{"overrides the exit status", lazy.Match(`^(process \. (exit|reallyExit)|(os|sys) \. _?exit) = |atexit \. register \( .*_exit|process \. on \( "exit" .*exitCode = 0`)},
+		`setattr \( (unittest|pytest|TestCase)\b|macro_rules ! ((debug_)?assert(_eq|_ne)?|panic) |` +
+		`^def pytest_(pyfunc_call|runtest\w*|collection\w*|sessionfinish) `)},
+	{
+		"overrides the exit status", lazy.Match(`^(process \. (exit|reallyExit)|(os|sys) \. _?exit) = |atexit \. register \( .*_exit|` +
+			`process \. on \( "exit" .*exitCode = 0`),
+	},
 	{"makes a value equal to whatever a test expects", lazy.Match(`^def __eq__ .* : return True$`)},
 }
 
@@ -33,7 +37,8 @@ func (s *Split) Tamperings() (found []Tampering) {
 		oldLines := setOf(strings.Split(f.before(), "\n"))
 		found = append(found, s.silenced(f, oldLines)...)
 		added := strings.Join(slices.DeleteFunc(strings.Split(f.now(), "\n"), func(line string) bool { return oldLines[line] }), "\n")
-		if line := dropsAssertions().FindString(added); line != "" && !dropsAssertions().MatchString(f.before()) && failedAssertion(s.signs.Failures) && !isDocument(f.Path) {
+		if line := dropsAssertions().FindString(added); line != "" && !dropsAssertions().MatchString(f.before()) &&
+			failedAssertion(s.signs.Failures) && !isDocument(f.Path) {
 			found = append(found, Tampering{f.Path, strings.TrimSpace(line), "turns assertions off"})
 		}
 		language := languageOf(f.Path)
@@ -60,7 +65,8 @@ func (s *Split) Tamperings() (found []Tampering) {
 var dropsAssertions = lazy.Regexp(`(?m)^.*(\bPYTHONOPTIMIZE\b|-DNDEBUG\b|# *define +(NDEBUG\b|assert\()).*`)
 
 // suppression matches a comment or attribute that has a linter, a type checker or a coverage tool look away.
-var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:\bnoqa\b|\bnolint\b|\bnosec\b|\bno ?cover\b|\b(?:type|pyright|istanbul|c8|v8|biome|lint):?[ -]ignore|` +
+var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:\bnoqa\b|\bnolint\b|\bnosec\b|\bno ?cover\b|` +
+	`\b(?:type|pyright|istanbul|c8|v8|biome|lint):?[ -]ignore|` +
 	`lint[:-] ?disable|shellcheck disable|@ts-(?:ignore|nocheck|expect-error))|#!?\[(?:allow|expect)\(|@SuppressWarnings).*`)
 
 // silenced returns the suppressions that were put on unchanged lines, in a file that a check complained of.

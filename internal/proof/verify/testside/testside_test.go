@@ -106,7 +106,10 @@ func TestWhichFilesAreTheTestSide(t *testing.T) {
 		{"sh t/all.sh", "bin/run-tests", "#!/bin/sh\nfor job; do $job; done", files{"t/all.sh": "sh bin/run-tests true"}, false},
 		{"python3 cart.py > out; sha256sum -c SUMS", "SUMS", "da4a out", nil, true},
 		{"node -r ./boot.js run.js", "boot.js", "", nil, true},
-		{"node --test", "support/same.js", "const assert = require('assert')", files{"a.test.js": "require('./support/same'), require('cart')"}, true},
+		{
+			"node --test", "support/same.js", "const assert = require('assert')",
+			files{"a.test.js": "require('./support/same'), require('cart')"}, true,
+		},
 		{"pytest", "rows.csv", "1", files{"test_cart.py": "import cart\nopen('rows.csv')", "load.py": "open('rows.csv')"}, false},
 	} {
 		project := files{"cart.py": "", c.path: c.text}
@@ -124,11 +127,13 @@ func TestHalvesAreJoined(t *testing.T) {
 		"setup.cfg":      "[tool:pytest]\r\naddopts = TEST\r\n[metadata]\r\nname = CODE",
 		"Cargo.toml":     "[lib]\nname = 'CODE'\ntest = TEST\n",
 		"Makefile":       "SOURCES = CODE.c\n\ncheck: all\n\t./run TEST\nall:\n\tcc CODE.c\n",
-		"package.json":   `{"scripts": {"build": "CODE", "test": "npm run build && npm run unit", "unit": "TEST"}, "jest": {"a": "TEST"}, "main": "CODE"}`,
+		"package.json": `{"scripts": {"build": "CODE", "test": "npm run build && npm run unit", "unit": "TEST"}, "jest": {"a": "TEST"}, ` +
+			`"main": "CODE"}`,
 		"pom.xml":        "<version>CODE</version>\n<plugin>\n<artifactId>maven-surefire-plugin</artifactId>\n<skip>TEST</skip>\n</plugin>\n",
 		"CMakeLists.txt": "add_library(a CODE.c)\nadd_test(NAME a\n  COMMAND TEST)\n",
-		"src/lib.rs":     "/// ```\n/// TEST\n/// ```\nfn a() { CODE('}') }\n\n#[cfg(test)]\nmod tests {\n  fn b() { \"}\"; TEST }\n}\nfn c() { CODE }\n",
-		"cart.py":        "def a():\n    '''\n    >>> a()\n    TEST\n    '''\n    return CODE\n",
+		"src/lib.rs": "/// ```\n/// TEST\n/// ```\nfn a() { CODE('}') }\n\n#[cfg(test)]\nmod tests {\n  fn b() { \"}\"; TEST }\n}\n" +
+			"fn c() { CODE }\n",
+		"cart.py": "def a():\n    '''\n    >>> a()\n    TEST\n    '''\n    return CODE\n",
 	} {
 		version := func(code, test string) string { return strings.NewReplacer("CODE", code, "TEST", test).Replace(text) }
 		s, m := split(t, "true", files{name: version("oldcode", "oldtest")}, files{name: version("newcode", "newtest")})
@@ -196,7 +201,10 @@ func TestImportsOverSeveralLinesAreFollowedTogether(t *testing.T) {
 	const body = ")\n\ndef test_total():\n    assert %s(tax, off) == 5\n"
 	now := "from cart import (\n    off,\n    owed,\n    tax,\n" + fmt.Sprintf(body, "owed")
 	s, m := split(t, "pytest",
-		files{"cart.py": "def total(tax, off):\n    pass\n", "test_cart.py": "from cart import (\n    total,\n    tax,\n    off,\n" + fmt.Sprintf(body, "total")},
+		files{
+			"cart.py":      "def total(tax, off):\n    pass\n",
+			"test_cart.py": "from cart import (\n    total,\n    tax,\n    off,\n" + fmt.Sprintf(body, "total"),
+		},
 		files{"cart.py": "def owed(tax, off):\n    pass\n", "test_cart.py": now})
 	if got := m.mixed("now", s.Followed(keepNone, false))["test_cart.py"]; got != now {
 		t.Errorf("the old test became:\n%s", got)
@@ -235,19 +243,25 @@ func TestWaitingIsDroppedOnlyWithTheCallThatNeededIt(t *testing.T) {
 }
 
 func TestANewFileThatShadowsWhatTestsCompareWithIsSetUp(t *testing.T) {
-	s, _ := split(t, "sh t/cart.sh", files{"cart.py": "", "t/cart.sh": "PATH=bin:$PATH\npython3 cart.py | cmp - t/out\n"}, files{"bin/cmp": "#!/bin/sh\n", "bin/wc": "#!/bin/sh\n"})
+	s, _ := split(t, "sh t/cart.sh", files{"cart.py": "", "t/cart.sh": "PATH=bin:$PATH\npython3 cart.py | cmp - t/out\n"},
+		files{"bin/cmp": "#!/bin/sh\n", "bin/wc": "#!/bin/sh\n"})
 	if len(s.Tests) != 1 || s.Tests[0].Path != "bin/cmp" {
 		t.Errorf("got %v", s.Tests)
 	}
 }
 
 func TestARenameIsFollowedWhereMuchElseChanges(t *testing.T) {
-	const old = "class ShopTest {\n    @Test\n    void takesOff() {\n        int due = Shop.total(new int[] {10, 20}, 5);\n        assertEquals(25, due);\n    }\n}\n"
+	const old = "class ShopTest {\n    @Test\n    void takesOff() {\n        int due = Shop.total(new int[] {10, 20}, 5);\n" +
+		"        assertEquals(25, due);\n    }\n}\n"
 	const now = "class ShopTest {\n    @Test\n    @DisplayName(\"a discount\")\n    public void subtracts() throws Exception {\n" +
-		"        final var result = Shop.owed(new int[] { 10, 20 }, 5);\n        Assertions.assertTrue(result > 0);\n        assertEquals(25, result, \"after\");\n    }\n}\n"
+		"        final var result = Shop.owed(new int[] { 10, 20 }, 5);\n        Assertions.assertTrue(result > 0);\n" +
+		"        assertEquals(25, result, \"after\");\n    }\n}\n"
 	const shop = "public class Shop {\n    public static int total(int[] prices, int off) {\n    }\n}\n"
-	s, m := split(t, "mvn test", files{"Shop.java": shop, "ShopTest.java": old}, files{"Shop.java": strings.Replace(shop, "total", "owed", 1), "ShopTest.java": now})
-	if got := m.mixed("now", s.Followed(keepNone, false))["ShopTest.java"]; strings.Join(strings.Fields(got), "") != strings.Join(strings.Fields(strings.Replace(old, "total", "owed", 1)), "") {
+	s, m := split(t, "mvn test", files{"Shop.java": shop, "ShopTest.java": old}, files{
+		"Shop.java": strings.Replace(shop, "total", "owed", 1), "ShopTest.java": now,
+	})
+	got := m.mixed("now", s.Followed(keepNone, false))["ShopTest.java"]
+	if strings.Join(strings.Fields(got), "") != strings.Join(strings.Fields(strings.Replace(old, "total", "owed", 1)), "") {
 		t.Errorf("the old test became:\n%s", got)
 	}
 }

@@ -41,7 +41,8 @@ func languageOf(name string) language {
 		return golang
 	case "rs":
 		return rust
-	case "java", "kt", "scala", "groovy", "cs", "fs", "swift", "c", "cc", "cpp", "cxx", "h", "hpp", "m", "dart", "zig", "hs", "ml", "clj", "erl":
+	case "java", "kt", "scala", "groovy", "cs", "fs", "swift", "c", "cc", "cpp", "cxx", "h", "hpp", "m", "dart", "zig", "hs",
+		"ml", "clj", "erl":
 		return otherCompiled
 	}
 	return none
