@@ -22,6 +22,7 @@ var layers = []string{
 	"rpc/client ui/paint",
 	"server",
 	"background config/doctor",
+	"rpc/action",
 	"sessions",
 	"worker/agent worker/acp sessions/brief",
 	"proof/judge proof/verify",

@@ -5,15 +5,16 @@ import (
 	"context"
 	"errors"
 
+	"goalpost/internal/rpc/action"
 	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
 
 // withSession runs something slow on the session of a target.
-func withSession[R any](ctx context.Context, s *server, target protocol.Target, run func(*sessions.Session) (R, error)) (result R, err error) {
+func withSession[R any](ctx context.Context, s *server, target protocol.Target, run func(*sessions.Session) (R, error)) (R, error) {
 	session, err := s.host.Find(target, sessions.LatestCheckpoints)
 	if session == nil {
-		return result, cmp.Or(err, errNoSession)
+		return *new(R), cmp.Or(err, errNoSession)
 	}
 	yield(ctx)
 	return run(session)
@@ -37,7 +38,7 @@ func (s *server) previewRewind(ctx context.Context, params protocol.CheckpointPa
 
 func (s *server) rewind(ctx context.Context, params protocol.RewindParams) (protocol.RewindPreview, error) {
 	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.RewindPreview, error) {
-		return rewindAction.on(ctx, s.host, session, params)
+		return action.Rewind.On(ctx, s.host, session, params)
 	})
 }
 

@@ -3,80 +3,16 @@ package server
 import (
 	"context"
 	"fmt"
-	"strings"
-	"sync"
 
 	"go.lsp.dev/jsonrpc2"
 	lsp "go.lsp.dev/protocol"
-	"go.uber.org/zap"
 
 	"goalpost/internal/rpc/wire"
 	"goalpost/protocol"
 )
 
-// message is a request or notification, with its own copies of what the library only lends.
-type message struct {
-	method string
-	params []byte
-	isCall bool
-}
-
-type yieldKey struct{}
-
-// yield lets later messages be read while this one is still being handled. Until a handler calls
-// it, messages take effect in the order in which they were sent. Call it before anything slow.
-func yield(ctx context.Context) {
-	if release, ok := ctx.Value(yieldKey{}).(func()); ok {
-		release()
-	}
-}
-
-// dispatch adds what every message needs: cancellation, a context that may be kept, coded errors,
-// and the guarantee that neither a bad notification nor a panic ends the connection.
-func dispatch(log *zap.Logger, handle func(context.Context, message) (any, error)) jsonrpc2.Handler {
-	var running sync.Map // of a request's id to its cancel function
-	return func(lent context.Context, request *jsonrpc2.Request) (result any, err error) {
-		m := message{strings.Clone(request.Method()), request.Params(), request.IsCall()}
-		ctx, cancel := context.WithCancel(jsonrpc2.DetachContext(lent))
-		defer cancel()
-		defer func() {
-			if cause := recover(); cause != nil {
-				log.Error("a handler panicked", zap.String("method", m.method), zap.Any("cause", cause), zap.Stack("stack"))
-				result, err = nil, jsonrpc2.NewError(jsonrpc2.InternalError, fmt.Sprint("internal error: ", cause))
-			}
-			log.Debug("handled", zap.String("method", m.method), zap.Error(err))
-			if !m.isCall {
-				result, err = nil, nil
-			}
-			err = wire.Coded(err)
-		}()
-
-		if m.method == lsp.MethodCancelRequest {
-			if abandon, found := running.Load(cancelledID(m.params)); found {
-				abandon.(context.CancelFunc)()
-			}
-			return nil, nil
-		}
-		if m.isCall {
-			id := request.ID()
-			running.Store(id, cancel)
-			defer running.Delete(id)
-		}
-		return handle(context.WithValue(ctx, yieldKey{}, sync.OnceFunc(func() { jsonrpc2.Async(lent) })), m)
-	}
-}
-
-func cancelledID(params []byte) jsonrpc2.ID {
-	var cancel lsp.CancelParams
-	_ = wire.Decode(params, &cancel) // a malformed id matches no request
-	switch id := cancel.ID.(type) {
-	case lsp.Integer:
-		return jsonrpc2.NewNumberID(int64(id))
-	case lsp.String:
-		return jsonrpc2.NewStringID(string(id))
-	}
-	return jsonrpc2.ID{}
-}
+// yield lets later messages be read. A handler calls it before anything slow.
+func yield(ctx context.Context) { wire.Yield(ctx) }
 
 // handler decodes a message's parameters, before any yield, and acts on them.
 type handler func(ctx context.Context, s *server, params []byte) (any, error)
@@ -92,29 +28,29 @@ func decoding[P, R any](handle func(*server, context.Context, P) (R, error)) han
 }
 
 // handle applies LSP's lifecycle and runs a message's handler.
-func (s *server) handle(ctx context.Context, m message) (any, error) {
+func (s *server) handle(ctx context.Context, m wire.Message) (any, error) {
 	s.mu.Lock()
 	initialized, shutDown := s.host != nil, s.shutDown
 	s.mu.Unlock()
-	run, known := s.handlers[m.method]
+	run, known := s.handlers[m.Method]
 	switch {
-	case m.method == lsp.MethodExit && shutDown:
+	case m.Method == lsp.MethodExit && shutDown:
 		s.end(errExit)
 		return nil, nil
-	case m.method == lsp.MethodExit:
+	case m.Method == lsp.MethodExit:
 		s.end(errAbruptExit)
 		return nil, nil
 	case shutDown:
 		return nil, jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server has shut down")
-	case initialized && m.method == lsp.MethodInitialize:
+	case initialized && m.Method == lsp.MethodInitialize:
 		return nil, jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server is already initialized")
-	case !initialized && m.method != lsp.MethodInitialize:
+	case !initialized && m.Method != lsp.MethodInitialize:
 		return nil, jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "send initialize first")
 	case !known:
-		return nil, jsonrpc2.NewError(jsonrpc2.MethodNotFound, fmt.Sprintf("there is no method %q", m.method))
+		return nil, jsonrpc2.NewError(jsonrpc2.MethodNotFound, fmt.Sprintf("there is no method %q", m.Method))
 	}
-	result, err := run(ctx, s, m.params)
-	if m.isCall {
+	result, err := run(ctx, s, m.Params)
+	if m.IsCall {
 		s.outbox.drain(ctx) // what a request caused is announced before its answer
 	}
 	return result, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"goalpost/internal/background"
+	"goalpost/internal/rpc/action"
 	"goalpost/internal/sessions"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
@@ -23,23 +25,23 @@ func (s *server) goalSession(target protocol.Target, prefer sessions.Preference)
 	if err == nil && session == nil {
 		err = sessions.ErrNoGoal
 	}
-	return session, s.orCleared(target, err)
+	return session, s.runs.Explain(target, err)
 }
 
 // wake performs an action that may start work, and opens the session so that the client hears of it.
-func wake[P, R any](ctx context.Context, s *server, session *sessions.Session, a action[P, R], params P) (result R, err error) {
+func wake[P, R any](ctx context.Context, s *server, session *sessions.Session, a action.Action[P, R], params P) (result R, err error) {
 	if err := session.Listen(s); err != nil {
 		return result, err
 	}
 	if session.Background() {
-		return wakeRun(ctx, s, session, a, params)
+		return background.Wake(ctx, s.runs, session, a, params)
 	}
-	return a.on(ctx, s.host, session, params)
+	return a.On(ctx, s.host, session, params)
 }
 
 func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*protocol.Goal, error) {
 	if params.Background {
-		goal, err := s.startRun(ctx, params, nil)
+		goal, err := s.runs.Start(ctx, params, nil)
 		if err == nil {
 			_, err = s.attachRun(ctx, goal.ID)
 		}
@@ -49,7 +51,7 @@ func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*p
 	if err != nil {
 		return nil, err
 	}
-	goal, err := wake(ctx, s, session, startAction, params)
+	goal, err := wake(ctx, s, session, action.Start, params)
 	if err != nil && params.SessionID == "" {
 		s.host.Abandon(session, s)
 	}
@@ -70,7 +72,7 @@ func (s *server) pauseGoal(ctx context.Context, target protocol.Target) (*protoc
 	if session == nil {
 		return nil, err
 	}
-	return pauseAction.on(ctx, s.host, session, protocol.None{})
+	return action.Pause.On(ctx, s.host, session, protocol.None{})
 }
 
 func (s *server) stopGoal(ctx context.Context, params protocol.StopParams) (*protocol.Goal, error) {
@@ -82,13 +84,13 @@ func (s *server) stopGoal(ctx context.Context, params protocol.StopParams) (*pro
 	if params.Interrupted {
 		why = protocol.ReasonInterrupted
 	}
-	return stopAction.on(ctx, s.host, session, why)
+	return action.Stop.On(ctx, s.host, session, why)
 }
 
 func (s *server) clearGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
 	session, err := s.host.Find(target, sessions.NewestGoal)
 	if session != nil {
-		_, err = clearAction.on(ctx, s.host, session, protocol.None{})
+		_, err = action.Clear.On(ctx, s.host, session, protocol.None{})
 	}
 	if unreadable, is := errors.AsType[*store.UnreadableError](err); is && unreadable.GoalID != "" {
 		err = s.host.Discard(unreadable.GoalID)
@@ -101,7 +103,7 @@ func (s *server) resumeGoal(ctx context.Context, params protocol.ResumeParams) (
 	if err != nil {
 		return nil, err
 	}
-	return wake(ctx, s, session, resumeAction, params)
+	return wake(ctx, s, session, action.Resume, params)
 }
 
 func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
@@ -110,7 +112,7 @@ func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*proto
 		return nil, err
 	}
 	yield(ctx)
-	return wake(ctx, s, session, verifyAction, protocol.None{})
+	return wake(ctx, s, session, action.Verify, protocol.None{})
 }
 
 func (s *server) approveGoal(ctx context.Context, params protocol.ApproveParams) (*protocol.Goal, error) {
@@ -118,7 +120,7 @@ func (s *server) approveGoal(ctx context.Context, params protocol.ApproveParams)
 	if err != nil {
 		return nil, err
 	}
-	return wake(ctx, s, session, approveAction, params)
+	return wake(ctx, s, session, action.Approve, params)
 }
 
 func (s *server) answerGoal(ctx context.Context, params protocol.AnswerParams) (*protocol.Goal, error) {
@@ -126,7 +128,7 @@ func (s *server) answerGoal(ctx context.Context, params protocol.AnswerParams) (
 	if err != nil {
 		return nil, err
 	}
-	return wake(ctx, s, session, answerAction, params)
+	return wake(ctx, s, session, action.Answer, params)
 }
 
 func (s *server) listGoals(ctx context.Context, page protocol.ListParams) ([]protocol.Goal, error) {

@@ -7,9 +7,10 @@ import (
 	lsp "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"goalpost/internal/background"
 	"goalpost/internal/config"
+	"goalpost/internal/rpc/action"
 	"goalpost/internal/sessions"
-	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
@@ -49,17 +50,11 @@ func (s *server) initialize(_ context.Context, params initializeParams) (result 
 		}
 		dir = root.FsPath()
 	}
-	project, err := config.FindProject(dir, config.Getenv(s.Environ))
-	if err != nil {
-		return result, err
-	}
-	host, door, err := s.newHost(project, params.Options)
-	if err != nil {
-		return result, err
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.host, s.door = host, door
+	if err := s.openProject(dir, params.Options); err != nil {
+		return result, err
+	}
 	s.editor = newEditor(s, !params.Options.DrawsGoals, params.Capabilities.Window)
 
 	result.ServerInfo = lsp.ServerInfo{Name: "goalpost", Version: lsp.NewOptional(s.Version)}
@@ -69,15 +64,17 @@ func (s *server) initialize(_ context.Context, params initializeParams) (result 
 	return result, nil
 }
 
-// newHost returns a host for a project, with the door through which other processes reach it.
-func (s *server) newHost(project string, client protocol.Options) (*sessions.Host, *door, error) {
-	d := &door{log: s.log}
-	host, err := sessions.NewHost(sessions.Options{
-		Project: project, Environ: s.Environ, Client: client, Log: s.log,
-		Owner: func() (store.Owner, error) { return d.open() },
-	})
-	d.host = host
-	return host, d, err
+// openProject gives the server the sessions and runs of the project around dir.
+func (s *server) openProject(dir string, client protocol.Options) error {
+	project, err := config.FindProject(dir, config.Getenv(s.Environ))
+	if err != nil {
+		return err
+	}
+	host, err := action.NewHost(sessions.Options{Project: project, Environ: s.Environ, Client: client, Log: s.log})
+	if err == nil {
+		s.host, s.runs = host, background.NewManager(host, s.WorkCommand)
+	}
+	return err
 }
 
 func (s *server) shutdown(ctx context.Context, _ protocol.None) (*protocol.None, error) {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
+	"goalpost/internal/rpc/action"
 	"goalpost/internal/text/describe"
 	"goalpost/internal/text/slash"
 	"goalpost/protocol"
@@ -18,7 +20,8 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 	if err != nil {
 		return result, err
 	}
-	if len(params.Attachments) > 0 && command.Kind != slash.Message && command.Kind != slash.Custom && command.Kind != slash.GoalStart && command.Kind != slash.GoalMode {
+	takesAttachments := []slash.Kind{slash.Message, slash.Custom, slash.GoalStart, slash.GoalMode}
+	if len(params.Attachments) > 0 && !slices.Contains(takesAttachments, command.Kind) {
 		return result, protocol.Invalid("attachments go with a message or an objective, not with this command")
 	}
 	result.SessionID = params.SessionID
@@ -30,7 +33,8 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 		}
 		fallthrough
 	case slash.Message, slash.Shell:
-		result.SessionID, err = s.say(ctx, params.SessionID, said{Kind: command.Kind, Text: command.Text, Attachments: params.Attachments})
+		said := action.Said{Kind: command.Kind, Text: command.Text, Attachments: params.Attachments}
+		result.SessionID, err = s.say(ctx, params.SessionID, said)
 	case slash.Frame:
 		result.Reply, err = reply(s.openSession(ctx, target))(func(session *protocol.Session) string {
 			return describe.Frame(cmp.Or(session, &protocol.Session{}).Frame)
@@ -66,7 +70,9 @@ func reply[R any](result R, err error) func(func(R) string) (string, error) {
 	}
 }
 
-func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, params protocol.SendParams) (result protocol.SendResult, err error) {
+func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, params protocol.SendParams) (
+	result protocol.SendResult, err error,
+) {
 	result.SessionID = params.SessionID
 	target := protocol.Target{SessionID: params.SessionID}
 	var goal *protocol.Goal
@@ -77,7 +83,7 @@ func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, par
 			goal, err = s.startGoal(ctx, start)
 			break
 		}
-		result.Reply, err = reply(s.startRun(ctx, start, nil))(func(run *protocol.Goal) string {
+		result.Reply, err = reply(s.runs.Start(ctx, start, nil))(func(run *protocol.Goal) string {
 			return fmt.Sprintf("Run %s works in the background. Follow it with /runs attach %[1]s", run.ID)
 		})
 	case slash.GoalResume:
@@ -123,12 +129,12 @@ func silentIfAny(goal *protocol.Goal) string {
 	return ""
 }
 
-func (s *server) say(ctx context.Context, sessionID string, text said) (string, error) {
+func (s *server) say(ctx context.Context, sessionID string, text action.Said) (string, error) {
 	session, err := s.sessionFor(sessionID)
 	if err != nil {
 		return "", err
 	}
-	if _, err = wake(ctx, s, session, sayAction, text); err != nil && sessionID == "" {
+	if _, err = wake(ctx, s, session, action.Say, text); err != nil && sessionID == "" {
 		s.host.Abandon(session, s)
 	}
 	return session.ID, err

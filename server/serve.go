@@ -11,9 +11,10 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.uber.org/zap"
 
+	"goalpost/internal/background"
 	"goalpost/internal/config"
+	"goalpost/internal/rpc/action"
 	"goalpost/internal/rpc/wire"
-	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
 
@@ -39,14 +40,9 @@ type server struct {
 	end context.CancelCauseFunc
 
 	// These are set by initialize, before any handler that uses them can run.
-	host   *sessions.Host
-	door   *door
+	host   *action.Host
+	runs   *background.Manager
 	editor *editor
-
-	// finishing is read-locked by changes to a run or the checkout that must not be left half done.
-	finishing sync.RWMutex
-	// settling lets one request at a time apply or remove a run.
-	settling sync.Mutex
 
 	mu       sync.Mutex
 	shutDown bool
@@ -69,7 +65,7 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 	defer end(nil)
 	s := &server{Options: options, log: log, conn: wire.NewConn(transport), end: end, handlers: handlers()}
 	s.outbox = newOutbox(serving, s.conn, end)
-	s.conn.Go(serving, dispatch(log, s.handle))
+	s.conn.Go(serving, wire.Dispatch(log, s.handle))
 
 	var err error
 	why := protocol.ReasonRestart
@@ -93,15 +89,12 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 func (s *server) close(why protocol.ReasonCode) error {
 	s.mu.Lock()
 	s.shutDown = true
-	if s.closed == nil {
-		host, door := s.host, s.door
+	if runs := s.runs; s.closed == nil {
 		s.closed = sync.OnceValue(func() error {
-			if host == nil {
+			if runs == nil {
 				return nil
 			}
-			s.finishing.Lock()
-			defer s.finishing.Unlock()
-			return errors.Join(host.Close(why), door.close())
+			return runs.Close(why)
 		})
 	}
 	s.mu.Unlock()

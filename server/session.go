@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"goalpost/internal/rpc/action"
 	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
@@ -38,7 +39,7 @@ func (s *server) newSession(ctx context.Context, _ protocol.None) (*protocol.Ses
 func (s *server) openSession(ctx context.Context, target protocol.Target) (*protocol.Session, error) {
 	session, err := s.host.Find(target, sessions.LatestSession)
 	if session == nil {
-		return nil, s.orCleared(target, err)
+		return nil, s.runs.Explain(target, err)
 	}
 	return s.open(ctx, session)
 }
@@ -69,7 +70,7 @@ func (s *server) history(ctx context.Context, params protocol.HistoryParams) (pr
 func (s *server) interrupt(ctx context.Context, target protocol.Target) (protocol.None, error) {
 	session, err := s.host.Find(target, sessions.LatestSession)
 	if session != nil {
-		_, err = stopAction.on(ctx, s.host, session, protocol.ReasonInterrupted)
+		_, err = action.Stop.On(ctx, s.host, session, protocol.ReasonInterrupted)
 	}
 	return protocol.None{}, err
 }
@@ -79,7 +80,7 @@ func (s *server) answerPrompt(ctx context.Context, params protocol.AnswerParams)
 	if err != nil {
 		return protocol.None{}, err
 	}
-	return promptAction.on(ctx, s.host, session, params)
+	return action.Prompt.On(ctx, s.host, session, params)
 }
 
 func (s *server) fork(ctx context.Context, target protocol.Target) (*protocol.Session, error) {

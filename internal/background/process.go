@@ -9,16 +9,16 @@ import (
 	"path/filepath"
 )
 
-// LogPath returns the file that holds what a run's processes wrote to standard error.
-func (rs Runs) LogPath(run *Run) string { return filepath.Join(rs.dir(run.ID), "stderr.log") }
+// logPath returns the file that holds what a run's processes wrote to standard error.
+func (rs Runs) logPath(run *Run) string { return filepath.Join(rs.dir(run.ID), "stderr.log") }
 
-// Spawn starts a command for a run, apart from this process's terminal, signals and open files. It
+// spawn starts a command for a run, apart from this process's terminal, signals and open files. It
 // returns the command's standard input and output; closing them leaves it running.
-func (rs Runs) Spawn(run *Run, command []string) (io.ReadWriteCloser, error) {
+func (rs Runs) spawn(run *Run, command []string) (io.ReadWriteCloser, error) {
 	if len(command) == 0 {
 		return nil, errors.New("this server has no program to start background runs with")
 	}
-	stderr, err := os.OpenFile(rs.LogPath(run), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	stderr, err := os.OpenFile(rs.logPath(run), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Package background gives a goal a git worktree and a process of its own, brings its work back
-// into the checkout, and starts such runs on a schedule. It knows nothing of how a goal is run.
+// into the checkout, and starts such runs on a schedule. Runs holds their files, and Manager ties them to sessions.
 package background
 
 import (

@@ -1,4 +1,4 @@
-package server
+package action
 
 import (
 	"context"
@@ -19,26 +19,26 @@ import (
 
 // An owner that cannot be reached is between taking the lock and listening, or about to let go.
 const (
-	ownerPatience = 10 * time.Second
-	ownerRetry    = 10 * time.Millisecond
+	OwnerPatience = 10 * time.Second
+	OwnerRetry    = 10 * time.Millisecond
 )
 
-// on performs the action wherever the session is owned.
-func (a action[P, R]) on(ctx context.Context, host *sessions.Host, session *sessions.Session, params P) (result R, err error) {
-	for giveUp := time.Now().Add(ownerPatience); ; {
+// On performs the action wherever the session is owned.
+func (a Action[P, R]) On(ctx context.Context, host *Host, session *sessions.Session, params P) (result R, err error) {
+	for giveUp := time.Now().Add(OwnerPatience); ; {
 		if result, err = a.run(ctx, session, params); !errors.Is(err, sessions.ErrElsewhere) {
 			return result, err
 		}
-		yield(ctx)
+		wire.Yield(ctx)
 		owner, _ := host.Home.SessionOwner(session.ID)
-		if err = forward(ctx, owner, a.name, session.ID, params, &result); !errors.Is(err, errNotThere) {
+		if err = forward(ctx, owner, a.Name, session.ID, params, &result); !errors.Is(err, errNotThere) {
 			return result, errors.Join(err, session.Refresh())
 		}
 		if time.Now().After(giveUp) {
 			return result, fmt.Errorf("process %d runs this session, and %w", owner.PID, err)
 		}
 		select {
-		case <-time.After(ownerRetry):
+		case <-time.After(OwnerRetry):
 		case <-ctx.Done():
 			return result, ctx.Err()
 		}

@@ -1,0 +1,182 @@
+package background
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"goalpost/internal/config"
+	"goalpost/internal/model"
+	"goalpost/internal/rpc/action"
+	"goalpost/internal/rpc/wire"
+	"goalpost/internal/sessions"
+	"goalpost/internal/storage/store"
+	"goalpost/protocol"
+)
+
+// Manager starts, lists, applies and removes background runs for one client.
+type Manager struct {
+	Runs
+	host *action.Host
+	// command is the command line of a program that calls Work on its standard input and output.
+	command []string
+	// changing is read-locked by changes to a run or the checkout that must not be left half done.
+	changing sync.RWMutex
+	// settling lets one request at a time apply or remove a run.
+	settling sync.Mutex
+}
+
+// NewManager returns a manager that starts runs' processes with command.
+func NewManager(host *action.Host, command []string) *Manager {
+	return &Manager{Runs: Runs{Home: host.Home, Environ: host.Environ}, host: host, command: command}
+}
+
+// Close lets the changes under way finish, and closes the host.
+func (m *Manager) Close(why protocol.ReasonCode) error {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	return m.host.Close(why)
+}
+
+// Start starts a goal in the background. The job is nil unless one is due.
+func (m *Manager) Start(ctx context.Context, params protocol.StartParams, job *config.Job) (goal *protocol.Goal, err error) {
+	m.changing.RLock()
+	defer m.changing.RUnlock()
+	if _, _, err := m.host.ReadStart(params); err != nil {
+		return nil, err
+	}
+	run := Run{Project: m.host.Project, Objective: strings.TrimSpace(params.Objective)}
+	if run.Options, err = m.runOptions(); err != nil {
+		return nil, err
+	}
+	if job != nil {
+		run.Job, run.Options.Unattended = job.Name, job.Approve || len(job.Checks) > 0
+	}
+	wire.Yield(ctx)
+	err = m.Create(ctx, &run, func() (err error) {
+		if err = ctx.Err(); err == nil { // from here on there is a process, which must not lose its worktree
+			goal, err = inNewProcess(context.WithoutCancel(ctx), m, action.Begin, &run, params)
+		}
+		return err
+	})
+	return goal, err
+}
+
+// runOptions names the worker that a goal would get here and now, so that a run keeps it whoever wakes it.
+func (m *Manager) runOptions() (protocol.Options, error) {
+	options := protocol.Options{Permissions: m.host.Client.Permissions}
+	cfg, err := m.host.Config()
+	if err != nil {
+		return options, err
+	}
+	if options.Agent = cfg.Agent; cfg.Agent != "" {
+		return options, nil
+	}
+	worker, err := model.New(cfg, cfg.Model)
+	if err == nil {
+		options.Model = worker.Name()
+	}
+	return options, err
+}
+
+// Wake performs an action that may start work in the session of a background run.
+func Wake[P, R any](ctx context.Context, m *Manager, session *sessions.Session, a action.Action[P, R], params P) (result R, err error) {
+	if a.Name == action.Start.Name {
+		return result, fmt.Errorf("this is the conversation of background run %s, whose objective cannot be replaced. "+
+			"Send it a message, start another run with --bg, or use a new conversation", session.ID)
+	}
+	run, err := m.Load(session.ID)
+	if err != nil {
+		return result, err
+	}
+	if _, err := os.Stat(run.Root()); err != nil {
+		return result, fmt.Errorf("the worktree of run %s is gone, so it cannot go on. "+
+			"`goalpost runs apply %[1]s` brings back what it committed: %w", run.ID, err)
+	}
+	if given := m.host.Client; a.Name == action.Resume.Name {
+		if given.Model != "" || given.Agent != "" {
+			run.Options.Model, run.Options.Agent = given.Model, given.Agent
+		}
+		run.Options.Permissions = cmp.Or(given.Permissions, run.Options.Permissions)
+	}
+	result, err = inNewProcess(ctx, m, a, run, params)
+	return result, errors.Join(err, session.Refresh())
+}
+
+// Views describes the project's runs, newest first.
+func (m *Manager) Views() ([]protocol.Run, error) {
+	runs, err := m.List(m.host.Project)
+	views := make([]protocol.Run, len(runs))
+	for i := 0; i < len(runs) && err == nil; i++ {
+		views[i], err = m.view(runs[i])
+	}
+	return views, err
+}
+
+func (m *Manager) view(run *Run) (protocol.Run, error) {
+	goal, err := m.host.GoalSummary(run.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		goal, err = run.inPlaceOfGoal(), nil
+	}
+	view := protocol.Run{ID: run.ID, State: protocol.RunPaused, Branch: run.Branch(), Worktree: run.Worktree, Job: run.Job, Goal: goal}
+	if run.Damage != nil {
+		view.Problem = fmt.Sprintf("Run %s can only be removed, since %v. Its files are in %s", run.ID, run.Damage, run.Worktree)
+	} else if m.HalfApplied(run) {
+		view.Problem = fmt.Sprintf("Applying run %s was cut short, so the checkout may have only part of its work. "+
+			"`goalpost runs apply %[1]s` finishes it.", run.ID)
+	}
+	live := m.activity(run.ID)
+	switch active := goal.Status == protocol.StatusActive; {
+	case len(live.Prompts) > 0, active && goal.Pending != nil:
+		view.State = protocol.RunNeedsInput
+	case active, live.Busy && goal.Status == protocol.StatusPaused && goal.Reason.Code == protocol.ReasonMessage:
+		view.State = protocol.RunRunning
+	case run.Applied && !m.Undone(run):
+		view.State = protocol.RunApplied
+	case goal.Status == protocol.StatusBlocked:
+		view.State = protocol.RunNeedsInput
+	case goal.Status == protocol.StatusComplete:
+		view.State = protocol.RunComplete
+	}
+	return view, err
+}
+
+// inPlaceOfGoal is what the protocol shows of a run whose goal was cleared.
+func (r *Run) inPlaceOfGoal() protocol.Goal {
+	const text = "The run has no goal any more. Its files are kept until it is removed."
+	return protocol.Goal{
+		ID: r.ID, SessionID: r.ID, Objective: r.Objective, Root: r.Root(), Background: true, Verify: protocol.VerifyCriteria,
+		Status: protocol.StatusPaused, Reason: &protocol.Reason{Code: protocol.ReasonStopped, Text: text},
+		Label: "No goal", NextStep: "Apply the run or remove it.", CreatedAt: r.CreatedAt, UpdatedAt: r.CreatedAt,
+	}
+}
+
+// activity returns what a run's process is doing. A session that cannot be read does nothing.
+func (m *Manager) activity(id string) store.Live {
+	session, err := m.host.Session(id)
+	if err != nil {
+		return store.Live{}
+	}
+	return session.Activity()
+}
+
+// working reports whether a run has a process that works or waits for the user.
+func (m *Manager) working(id string) bool {
+	goal, _ := m.host.GoalSummary(id) // with no goal, only a turn can be under way
+	return goal.Status == protocol.StatusActive || m.activity(id).Busy
+}
+
+// Explain explains an id that names no goal, if it names a run whose goal was cleared.
+func (m *Manager) Explain(target protocol.Target, err error) error {
+	if target.ID == "" || !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if run, missing := m.Find(m.host.Project, target.ID); missing == nil {
+		return fmt.Errorf("run %s has no goal any more. Its files are kept for `goalpost runs apply` or `goalpost runs rm`", run.ID)
+	}
+	return err
+}
