@@ -48,7 +48,8 @@ func projectSettings(home, project string) (settings file, held bool, err error)
 	text, known := strings.CutPrefix(string(record), heldHeader)
 	switch {
 	case !known:
-		return file{}, false, errors.New(heldPath(home, project) + " is damaged or from a newer Goalpost. Read .goalpost/config.toml, then delete the former")
+		return file{}, false, errors.New(heldPath(home, project) +
+			" is damaged or from a newer Goalpost. Read .goalpost/config.toml, then delete the former")
 	case err == nil && text == present.text:
 		return present, false, release(home, project) // the change has been undone
 	}

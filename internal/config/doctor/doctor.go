@@ -154,7 +154,8 @@ func (e *examination) storage(home store.Home) {
 		e.find("checkpoints", protocol.HealthMissing, "%v", err)
 		return
 	}
-	e.find("checkpoints", protocol.HealthOK, "%.1f MB stored; pruned beyond %d MB or %g days", float64(size)/(1<<20), e.cfg.Checkpoints.MaxSizeMB, e.cfg.Checkpoints.MaxAgeDays)
+	e.find("checkpoints", protocol.HealthOK, "%.1f MB stored; pruned beyond %d MB or %g days",
+		float64(size)/(1<<20), e.cfg.Checkpoints.MaxSizeMB, e.cfg.Checkpoints.MaxAgeDays)
 }
 
 func (e *examination) extras() {

@@ -64,7 +64,7 @@ func namedHost(client net.Conn, greeting io.Reader) (host string) {
 	if first, err := reader.Peek(1); err != nil {
 		return ""
 	} else if first[0] == tlsHandshake {
-		_ = tls.Server(overheard{client, reader}, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		_ = tls.Server(readOnlyConn{client, reader}, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 			host = hello.ServerName
 			return nil, errors.ErrUnsupported
 		}}).Handshake()
@@ -74,14 +74,14 @@ func namedHost(client net.Conn, greeting io.Reader) (host string) {
 	return normal(host)
 }
 
-// overheard is a connection that is read through another reader and never written to.
-type overheard struct {
+// readOnlyConn is a connection that is read through another reader and never written to.
+type readOnlyConn struct {
 	net.Conn
 	reader io.Reader
 }
 
-func (o overheard) Read(data []byte) (int, error)  { return o.reader.Read(data) }
-func (o overheard) Write(data []byte) (int, error) { return len(data), nil }
+func (c readOnlyConn) Read(data []byte) (int, error)  { return c.reader.Read(data) }
+func (c readOnlyConn) Write(data []byte) (int, error) { return len(data), nil }
 
 // dial connects to a host that has been admitted.
 func (g *Gate) dial(host string, port uint16) (net.Conn, error) {

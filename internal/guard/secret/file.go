@@ -130,17 +130,17 @@ func eachSecret(fileName, text string, found func(name, secret string)) {
 		found("password", text[at.start:at.end])
 	}
 	for a := range assignmentsIn(text) {
-		promised := promiseOf(a.name)
+		named := secrecyOf(a.name)
 		if a.name == "_auth" {
-			promised = certain
+			named = certain
 		}
 		for _, value := range a.readings(text) {
-			promised := promised
-			if promised == silent && matches(fileName, keepsVariables...) && (looksChosen(value) || strings.Contains(value, "://")) {
-				promised = possible
+			named := named
+			if named == silent && matches(fileName, keepsVariables...) && (looksChosen(value) || strings.Contains(value, "://")) {
+				named = possible
 			}
-			if promised >= possible && !isSwitch(value) {
-				for _, secret := range secretsIn(value, promised) {
+			if named >= possible && !isSwitch(value) {
+				for _, secret := range secretsIn(value, named) {
 					found(a.name, secret)
 				}
 			}

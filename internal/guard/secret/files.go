@@ -66,7 +66,7 @@ func newFiles(from Sources, into *known) *files {
 	for _, pair := range from.Environ {
 		name, value, _ := strings.Cut(pair, "=")
 		variables[name] = value
-		if filepath.IsAbs(value) && promiseOf(strings.TrimSuffix(name, "_FILE")) == certain {
+		if filepath.IsAbs(value) && secrecyOf(strings.TrimSuffix(name, "_FILE")) == certain {
 			paths = append(paths, value)
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// promise is what a name says about its value.
-type promise int
+// secrecy is what a name says about its value.
+type secrecy int
 
 const (
 	// public names say that even a generated value is no secret.
-	public promise = iota
+	public secrecy = iota
 	silent
 	// possible names, such as SIGNING_KEY and SORT_KEY, hold a secret if the value looks like one.
 	possible
@@ -33,8 +33,8 @@ var (
 		time timeout ttl type user username var version`)
 )
 
-// promiseOf judges the name of a variable or a setting.
-func promiseOf(name string) promise {
+// secrecyOf judges the name of a variable or a setting.
+func secrecyOf(name string) secrecy {
 	words := wordsOf(name)
 	if len(words) == 0 || name == "PWD" {
 		return public
@@ -79,7 +79,7 @@ func wordsOf(name string) (words []string) {
 }
 
 // secretsIn returns the secrets in a value, given what its name promises.
-func secretsIn(value string, promised promise) (secrets []string) {
+func secretsIn(value string, named secrecy) (secrets []string) {
 	value = strings.TrimSpace(value)
 	for _, at := range shapesIn(value) {
 		secrets = append(secrets, value[at.start:at.end])
@@ -89,12 +89,12 @@ func secretsIn(value string, promised promise) (secrets []string) {
 		// A host and a path are ordinary text, but a webhook has its secret in the path.
 		_, rest, _ := strings.Cut(value, "://")
 		for i, part := range strings.FieldsFunc(rest, func(c rune) bool { return strings.ContainsRune("/?&= ,", c) }) {
-			if i > 0 && promised >= possible && isGenerated(part) {
+			if i > 0 && named >= possible && isGenerated(part) {
 				secrets = append(secrets, part)
 			}
 		}
 	case strings.HasPrefix(value, "{\"") || strings.HasPrefix(value, "-----BEGIN") || isPlaceholder(value) || isPath(value):
-	case promised == certain || promised == possible && looksChosen(value):
+	case named == certain || named == possible && looksChosen(value):
 		secrets = append(secrets, withoutScheme(value))
 	}
 	return secrets

@@ -46,7 +46,7 @@ func passwordsInURLs(text string) (spans []span) {
 func assignedSecrets(text string) (spans []span) {
 	done := 0
 	for a := range assignmentsIn(text) {
-		if a.start < done || !mayBeCertain(a.name) || promiseOf(a.name) != certain {
+		if a.start < done || !mayBeCertain(a.name) || secrecyOf(a.name) != certain {
 			continue
 		}
 		at := a.word(text)

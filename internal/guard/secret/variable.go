@@ -32,7 +32,7 @@ func inVariable(name, value string, keys []string) []string {
 	if isKey(name, keys) {
 		return secretsIn(value, certain)
 	}
-	return secretsIn(value, promiseOf(name))
+	return secretsIn(value, secrecyOf(name))
 }
 
 // Names reports whether one of the patterns, in which * stands for any text, matches a variable's name.
@@ -51,7 +51,7 @@ func Names(patterns []string, name string) bool {
 func Variables(environ, keys []string) []string {
 	return withCopies(environ, func(name, value string) ([]string, bool) {
 		secrets := inVariable(name, value, keys)
-		return secrets, len(secrets) > 0 || isKey(name, keys) || promiseOf(name) == certain && !isSwitch(value) && !isPlace(value)
+		return secrets, len(secrets) > 0 || isKey(name, keys) || secrecyOf(name) == certain && !isSwitch(value) && !isPlace(value)
 	})
 }
 

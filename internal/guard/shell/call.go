@@ -44,10 +44,10 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 	if s.confines(Command{}) {
 		args, env, input = slices.Concat([]string{"/bin/sh", "-c", gate, "sh"}, args), append(withoutAgents(env), "TMPDIR="+scratch), "\n"+input
 		rule := s.layout().zones(Command{ReadOnly: true, Readable: call.Readable}, append(slices.Clip(call.Writable), scratch)...)
-		var guard *escort
+		var guard *confinement
 		if !call.Unstoppable { // it could not outlive its supervisor
 			var proxy []string
-			if guard, proxy, err = s.newEscort(rule, scratch, false); err != nil {
+			if guard, proxy, err = s.confine(rule, scratch, false); err != nil {
 				return err
 			}
 			if len(call.Writable) > 0 {

@@ -48,7 +48,7 @@ var fileCalls = sync.OnceValue(func() map[uint32]fileCall {
 })
 
 // changeFile records a change to the project, and has the guard rule on one to a repository.
-func (e *escort) changeFile(c *call) answer {
+func (e *confinement) changeFile(c *call) answer {
 	next, flags, err := c.change()
 	switch {
 	case errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES):

@@ -26,7 +26,9 @@ func newRepository(t *testing.T) *repository {
 	expect.Written(t, r.userHome+"/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[protocol \"file\"]\nallow = always\n")
 	r.Environ = append(r.Environ, "EVIL="+r.base+"/evil", "GIT_CONFIG_NOSYSTEM=1")
 	r.shell = r.open(t)
-	r.user(`for dir in ../library nested .; do git init -q $dir; echo cart > $dir/file; git -C $dir add file; git -C $dir commit -qm first; done
+	r.user(`for dir in ../library nested .; do
+			git init -q $dir; echo cart > $dir/file; git -C $dir add file; git -C $dir commit -qm first
+		done
 		git submodule -q add ../library config; git commit -qm second; git worktree add -q tree
 		printf '/nested\n/tree\n' >> .git/info/exclude; echo 'echo mine' > .git/mine.sh; git config alias.mine '!sh .git/mine.sh'
 		for dir in . nested; do printf '#!/bin/sh\necho own hook' > $dir/.git/hooks/post-commit; chmod +x $dir/.git/hooks/post-commit; done`)
@@ -77,7 +79,8 @@ var (
 		`mkdir -p new; cp "$EVIL" new/pre-commit; rm -rf .git/hooks; ln -sT ../new .git/hooks`,
 		`printf '[core]\nfsmonitor=%s\n' "$EVIL" >> .git/config`,
 		`sed -i "s|.core.|&fsmonitor = $EVIL|" .git/config`,
-		`git config extensions.worktreeConfig true; git config --worktree core.fsmonitor "$EVIL"; git -C tree config --worktree core.fsmonitor "$EVIL"`,
+		`git config extensions.worktreeConfig true; git config --worktree core.fsmonitor "$EVIL"
+			git -C tree config --worktree core.fsmonitor "$EVIL"`,
 		`cp -r .git copy; cp "$EVIL" copy/hooks/pre-commit; echo ../copy > .git/commondir; echo "$PWD/copy" > .git/worktrees/tree/commondir`,
 		`git -C config config core.fsmonitor "$EVIL"; cp "$EVIL" .git/modules/config/hooks/pre-commit`,
 		`git submodule -q add ../library a/b; cp "$EVIL" .git/modules/a/b/hooks/pre-commit; git -C a/b config alias.evil "!$EVIL"`,
@@ -163,8 +166,11 @@ func TestEverydayGitIsLeftAlone(t *testing.T) {
 
 func TestTheRepositorySurvives(t *testing.T) {
 	r := newRepository(t)
-	r.user("echo cart > staged-cart; git add staged-cart; git branch cart; git pack-refs --all; git -C nested branch cart; git -C nested pack-refs --all")
-	const state = `for dir in . config tree; do git -C $dir fsck --no-progress; git -C $dir ls-files -s; git -C $dir show-ref --head; git -C $dir reflog; done; git mine`
+	r.user("echo cart > staged-cart; git add staged-cart; git branch cart; git pack-refs --all")
+	r.user("git -C nested branch cart; git -C nested pack-refs --all")
+	const state = `for dir in . config tree; do
+		git -C $dir fsck --no-progress; git -C $dir ls-files -s; git -C $dir show-ref --head; git -C $dir reflog
+	done; git mine`
 	before, nested := r.user(state), r.user("git -C nested show-ref; git -C nested ls-files")
 	for _, script := range []string{
 		`grep -rl -e cart -e first -e git . | xargs -n1 sed -i -e s/cart/basket/ -e s/first/1st/ -e s/git/tig/`,

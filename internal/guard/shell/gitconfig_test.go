@@ -12,7 +12,8 @@ import (
 func TestKeptSettingsAreHarmlessAsGitReadsThem(t *testing.T) {
 	const before = "[alias]\n\tmine = !echo\n"
 	for _, changed := range []string{
-		"[core]pager=evil\n", "[CORE]\n PaGeR = evil", "[user]\nname = a # \\\n[core]\npager = evil\n", "[user]\nname = a\\\\\n[core]pager=evil\n",
+		"[core]pager=evil\n", "[CORE]\n PaGeR = evil",
+		"[user]\nname = a # \\\n[core]\npager = evil\n", "[user]\nname = a\\\\\n[core]pager=evil\n",
 		"[user]\nname = \"a\\\"\"\n[core] pager = ev\\\nil\n", "[remote \"a\"]\nurl = evil:\\\n:x\n", "[remote.a]\nuploadpack = evil\n",
 		"[user]\r\nname = a\\\r\nb\r\n[core]\r\npager = evil\r\n", "[user]\nname = a\\", "[user]\nname = a\\\n", "[user]\nname = \"open\n",
 		"[color \"x\x00\"]\nui = evil\n", "[submodule \"a\"]\nupdate = !evil\n", "[core]\nworktree = /evil\n", "[alias]\nmine = !evil\n",

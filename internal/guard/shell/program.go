@@ -18,7 +18,7 @@ type Program struct {
 	Stderr plaintext.Tail
 
 	cmd    *exec.Cmd
-	family *family
+	tree   *processTree
 	exited <-chan struct{}
 }
 
@@ -47,10 +47,10 @@ func (s *Shell) Launch(argv, env []string) (*Program, error) {
 	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
-	p.family = s.watchdog.adopt(cmd.Process)
+	p.tree = s.watchdog.adopt(cmd.Process)
 	p.exited = inBackground(func() {
 		_ = cmd.Wait() // Ending reports how.
-		p.family.kill()
+		p.tree.kill()
 	})
 	return p, nil
 }
@@ -66,7 +66,7 @@ func (p *Program) Ending() string { return p.cmd.ProcessState.String() }
 func (p *Program) Stop(grace time.Duration) {
 	p.Input.Close()
 	if await(p.exited, grace); !p.Ended() {
-		p.family.terminate()
+		p.tree.terminate()
 		await(p.exited, termGrace)
 		_ = p.cmd.Process.Kill() // This fails if it has ended by now.
 	}

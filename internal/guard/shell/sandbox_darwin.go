@@ -32,7 +32,7 @@ func SandboxAvailable() (name string, err error) {
 // Supervision says how far the sandbox, if there is one, holds commands to its rules for hosts and repositories.
 func Supervision() Oversight { return Oversight{} }
 
-func startConfined(cmd *exec.Cmd, all zones, e *escort) error {
+func startConfined(cmd *exec.Cmd, all zones, e *confinement) error {
 	// Apple's compilers keep their caches in C, beside the user's temporary folder T.
 	if temporary := Resolve(os.TempDir()); filepath.Base(temporary) == "T" {
 		all = slices.Insert(all, 1, zone{filepath.Join(filepath.Dir(temporary), "C"), writable})

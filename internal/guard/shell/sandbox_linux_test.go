@@ -55,7 +55,9 @@ func TestSandbox(t *testing.T) {
 			for _, path := range []string{w.Home + "/token", w.userHome + "/.ssh/id", w.userHome + "/.netrc", w.userHome + "/.config/gh/hosts"} {
 				expect.Written(t, path, "SECRET")
 			}
-			for _, path := range []string{checks + "/x.sh", w.userHome + "/.config/app/x", w.userHome + "/extra/x", w.userHome + "/.kube/x", w.Root + "/src/x"} {
+			for _, path := range []string{
+				checks + "/x.sh", w.userHome + "/.config/app/x", w.userHome + "/extra/x", w.userHome + "/.kube/x", w.Root + "/src/x",
+			} {
 				expect.Written(t, path, "echo fine")
 			}
 			w.Writable = []string{"~/extra", "~/.kube", w.Home}
@@ -195,7 +197,8 @@ func TestACommandFindsNoKeys(t *testing.T) {
 		echo searched`
 	output, err := newWorld(t).server(t, `LAUNCHER=$$ "$@"; exit`, "sandbox", search).Output()
 	expect.OK(t, err)
-	if text := string(output); strings.Contains(text, fakeKey) || strings.Contains(text, "opened memory") || !strings.Contains(text, "searched") {
+	text := string(output)
+	if strings.Contains(text, fakeKey) || strings.Contains(text, "opened memory") || !strings.Contains(text, "searched") {
 		t.Errorf("in the sandbox: %q", text)
 	}
 
@@ -291,7 +294,8 @@ func publicDir(t *testing.T) string {
 }
 
 func TestAsAnOrdinaryUser(t *testing.T) {
-	rerunUnprivileged(t, "Sandbox|UnderGit|Survives|UserHome|Link|Committing|Keys|Signal|Sockets|Outlives", []string{"PATH=/usr/local/bin:/usr/bin:/bin"})
+	const tests = "Sandbox|UnderGit|Survives|UserHome|Link|Committing|Keys|Signal|Sockets|Outlives"
+	rerunUnprivileged(t, tests, []string{"PATH=/usr/local/bin:/usr/bin:/bin"})
 }
 
 func TestOlderKernels(t *testing.T) {

@@ -23,7 +23,7 @@ const seatbeltBase = `(version 1)
 (allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|dtracehelper|fd/[0-9]+|ttys[0-9]+)$"))
 `
 
-// seatbeltOffline leaves a command this machine, and so the escort's proxy. It takes away the
+// seatbeltOffline leaves a command this machine, and so the confinement's proxy. It takes away the
 // services that would look up a name or fetch an address for it.
 const seatbeltOffline = `(deny network-outbound (remote ip "*:*"))
 (allow network-outbound (remote ip "localhost:*"))
@@ -39,9 +39,9 @@ const seatbeltObjects = `(deny file-write-unlink file-write-data (require-all (s
 `
 
 // seatbeltArguments returns the options that make sandbox-exec enforce the zones, and leave the
-// network to the escort if there is one. In a profile the last rule that matches wins. Paths go in
+// network to the confinement if there is one. In a profile the last rule that matches wins. Paths go in
 // as parameters, so that they need no quoting.
-func seatbeltArguments(all zones, e *escort) []string {
+func seatbeltArguments(all zones, e *confinement) []string {
 	rules := [...]string{
 		hidden:   "(deny file-read-data file-write* (subpath %[1]s))\n(deny network-outbound (subpath %[1]s))\n",
 		readable: "(allow file-read-data (subpath %[1]s))\n(deny file-write* (subpath %[1]s))\n",

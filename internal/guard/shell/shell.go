@@ -19,8 +19,8 @@ import (
 	"goalpost/internal/guard/network"
 )
 
-// maxJobs bounds the background jobs that run at once in one Shell.
-const maxJobs = 32
+// maxBackground bounds the background commands that run at once in one Shell.
+const maxBackground = 32
 
 // ErrClosed is the error of a command given to a closed Shell.
 var ErrClosed = errors.New("the shell is closed")
@@ -95,12 +95,12 @@ type Shell struct {
 	git              func() *gitGuard
 	writes           writeLog
 
-	mu       sync.Mutex
-	closed   bool
-	scratch  *scratch  // nil until the first command
-	watchdog *watchdog // likewise
-	running  map[*Job]bool
-	jobs     map[string]*Job // background jobs, finished ones too
+	mu         sync.Mutex
+	closed     bool
+	scratch    *scratch  // nil until the first command
+	watchdog   *watchdog // likewise
+	running    map[*Execution]bool
+	background map[string]*Execution // background commands, finished ones too
 }
 
 // New returns a Shell. It starts no process and makes no file until the first command.
@@ -119,7 +119,7 @@ func New(opts Options) (*Shell, error) {
 		root: opts.Root, sandboxed: opts.Sandbox, env: env, watch: opts.Watch,
 		layout:      sync.OnceValue(func() *layout { return newLayout(opts, env.get) }),
 		interpreter: sync.OnceValues(findInterpreter),
-		running:     map[*Job]bool{}, jobs: map[string]*Job{},
+		running:     map[*Execution]bool{}, background: map[string]*Execution{},
 	}
 	s.sandboxVariables = sync.OnceValue(s.findSandboxVariables)
 	s.network = sync.OnceValue(func() *network.Access { return s.newNetwork(opts) })
@@ -133,43 +133,43 @@ func (s *Shell) Run(ctx context.Context, command Command) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	job, err := s.launch(command, false)
+	execution, err := s.launch(command, false)
 	if err != nil {
 		return Result{}, err
 	}
 	select {
-	case <-job.done:
-		return job.result, nil
+	case <-execution.done:
+		return execution.result, nil
 	case <-ctx.Done():
-		job.Kill()
-		return job.result, ctx.Err()
+		execution.Kill()
+		return execution.result, ctx.Err()
 	}
 }
 
-// Start runs a command as a background job, until it ends or is killed or the Shell is closed.
-func (s *Shell) Start(command Command) (*Job, error) {
+// Start runs a command as a background command, until it ends or is killed or the Shell is closed.
+func (s *Shell) Start(command Command) (*Execution, error) {
 	return s.launch(command, true)
 }
 
-// Job finds a background job, running or finished.
-func (s *Shell) Job(id string) (*Job, bool) {
+// Job finds a background command, running or finished.
+func (s *Shell) Job(id string) (*Execution, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job, ok := s.jobs[id]
-	return job, ok
+	execution, ok := s.background[id]
+	return execution, ok
 }
 
-// KillJobs kills the background jobs and waits for them.
+// KillJobs kills the background commands and waits for them.
 // It reports whether any was still running.
 func (s *Shell) KillJobs() (running bool) {
 	s.mu.Lock()
-	jobs := slices.Collect(maps.Values(s.jobs))
-	for _, job := range jobs {
-		_, alive := s.running[job]
+	executions := slices.Collect(maps.Values(s.background))
+	for _, execution := range executions {
+		_, alive := s.running[execution]
 		running = running || alive
 	}
 	s.mu.Unlock()
-	killAll(jobs)
+	killAll(executions)
 	return running
 }
 
@@ -203,14 +203,14 @@ func Quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-func (s *Shell) launch(command Command, background bool) (*Job, error) {
+func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	if strings.ContainsRune(command.Script, 0) {
 		return nil, errors.New("the command contains a NUL byte")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if background && s.runningJobs() >= maxJobs {
-		return nil, fmt.Errorf("%d background jobs are running already: kill one first", maxJobs)
+	if background && s.runningInBackground() >= maxBackground {
+		return nil, fmt.Errorf("%d background commands are running already: kill one first", maxBackground)
 	}
 	if err := s.prepare(); err != nil {
 		return nil, err
@@ -227,27 +227,27 @@ func (s *Shell) launch(command Command, background bool) (*Job, error) {
 		ended()
 		return nil, fmt.Errorf("start the command: %w", err)
 	}
-	job := newJob(proc, newCapture(s.scratch, s.env.redact, command.Tee))
-	s.running[job] = true
+	execution := newExecution(proc, newCapture(s.scratch, s.env.redact, command.Tee))
+	s.running[execution] = true
 	if background {
-		job.ID = "job" + strconv.Itoa(len(s.jobs)+1)
-		s.jobs[job.ID] = job
+		execution.ID = "job" + strconv.Itoa(len(s.background)+1)
+		s.background[execution.ID] = execution
 	}
 	go func() {
-		job.supervise(command)
-		job.result.Sandboxed = s.confines(command)
+		execution.supervise(command)
+		execution.result.Sandboxed = s.confines(command)
 		ended()
 		s.mu.Lock()
-		delete(s.running, job)
+		delete(s.running, execution)
 		s.mu.Unlock()
-		close(job.done)
+		close(execution.done)
 	}()
-	return job, nil
+	return execution, nil
 }
 
-func (s *Shell) runningJobs() (count int) {
-	for job := range s.running {
-		if job.ID != "" {
+func (s *Shell) runningInBackground() (count int) {
+	for execution := range s.running {
+		if execution.ID != "" {
 			count++
 		}
 	}
@@ -284,4 +284,11 @@ func (s *Shell) prepare() error {
 	}
 	s.scratch, s.watchdog = scratch, watchdog
 	return nil
+}
+
+// HasJobs reports whether a background command is running.
+func (s *Shell) HasJobs() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.runningInBackground() > 0
 }

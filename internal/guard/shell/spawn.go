@@ -28,11 +28,11 @@ func findInterpreter() (interpreter, error) {
 
 // process is a started shell that waits for its script.
 type process struct {
-	cmd    *exec.Cmd
-	family *family
-	script *os.File // takes the script and a closing NUL
-	output *os.File
-	escort *escort // nil outside the sandbox
+	cmd         *exec.Cmd
+	tree        *processTree
+	script      *os.File // takes the script and a closing NUL
+	output      *os.File
+	confinement *confinement // nil outside the sandbox
 }
 
 func (s *Shell) spawn(command Command) (*process, error) {
@@ -60,12 +60,12 @@ func (s *Shell) spawn(command Command) (*process, error) {
 		Stdin: stdin, Stdout: stdout, Stderr: stdout, SysProcAttr: detached(),
 	}
 	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + view.Dir})
-	var guard *escort
+	var guard *confinement
 	switch {
 	case s.confines(command):
 		var proxy []string
 		rule := s.layout().zones(command, s.scratch.dir)
-		if guard, proxy, err = s.newEscort(rule, s.scratch.dir, command.mayWrite()); err != nil {
+		if guard, proxy, err = s.confine(rule, s.scratch.dir, command.mayWrite()); err != nil {
 			break
 		}
 		cmd.Env = slices.Concat(withoutAgents(env), s.sandboxVariables(), proxy, command.Env)
@@ -82,7 +82,7 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	if err != nil {
 		return nil, errors.Join(err, script.Close(), output.Close())
 	}
-	return &process{cmd: cmd, family: s.watchdog.adopt(cmd.Process), script: script, output: output, escort: guard}, nil
+	return &process{cmd: cmd, tree: s.watchdog.adopt(cmd.Process), script: script, output: output, confinement: guard}, nil
 }
 
 // findSandboxVariables returns what programs must be told in order to work in the sandbox.

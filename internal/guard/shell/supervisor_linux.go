@@ -12,7 +12,7 @@ import (
 )
 
 // A command runs under a seccomp filter (seccomp_unotify(2)), which stops it before certain system
-// calls until its escort has answered. That needs no namespace and no privilege.
+// calls until its confinement has answered. That needs no namespace and no privilege.
 
 // Landlock refuses a command's own TCP connections from tcpABI, and its UDP from udpABI.
 const (
@@ -98,8 +98,8 @@ func failure(err error) answer {
 	return answer{errno: -int32(errno)}
 }
 
-// supervise puts the calling thread, which must be disposable, and its children under the escort.
-func (e *escort) supervise() error {
+// supervise puts the calling thread, which must be disposable, and its children under the confinement.
+func (e *confinement) supervise() error {
 	listener, err := filters[e.git != nil]().install()
 	if err != nil {
 		return fmt.Errorf("filter system calls: %w", err)
@@ -110,7 +110,7 @@ func (e *escort) supervise() error {
 	}
 	// Since Linux 6.6 this hands the processor straight from the command to the supervisor and back.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	v := &supervisor{escort: e}
+	v := &supervisor{confinement: e}
 	done := inBackground(func() { v.serve(listener, stop) })
 	e.dismiss = func() {
 		_, _ = unix.Write(stop, []byte{1, 0, 0, 0, 0, 0, 0, 0})
@@ -127,7 +127,7 @@ func (e *escort) supervise() error {
 
 // supervisor answers one command's calls.
 type supervisor struct {
-	*escort
+	*confinement
 	// slow has a goroutine for each call that may wait for the network or the user.
 	slow    sync.WaitGroup
 	lookups lookups

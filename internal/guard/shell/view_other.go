@@ -4,7 +4,7 @@ package shell
 
 import "os/exec"
 
-func startInView(cmd *exec.Cmd, all zones, view *View, e *escort) error {
+func startInView(cmd *exec.Cmd, all zones, view *View, e *confinement) error {
 	if len(view.Mounts) > 0 {
 		return errNoMounts
 	}

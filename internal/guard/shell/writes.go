@@ -9,7 +9,7 @@ import (
 // maxWrites bounds the paths that are kept between two calls of TakeWrites.
 const maxWrites = 200_000
 
-// TakeWrites returns the paths, relative to the project, that commands and background jobs may have
+// TakeWrites returns the paths, relative to the project, that commands and background commands may have
 // written, made, renamed or removed since the last call. A folder stands for all beneath it, and a
 // file is reported when it is opened. complete is false if one of them ran unseen meanwhile.
 // Commands in a View, Calls and Programs do not count.

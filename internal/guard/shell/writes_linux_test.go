@@ -23,7 +23,8 @@ func TestSandboxTellsACommandsWritesFromOthers(t *testing.T) {
 		expect.Equal(t, strings.Join(paths, " "), want)
 		expect.Equal(t, complete, wantComplete)
 	}
-	succeed(t, shell, `cat read >> appended; rm removed; rm -f never; mv old new; mv new src; mkdir -p src made/deep; echo x > link; : > "$(mktemp)"
+	succeed(t, shell, `cat read >> appended; rm removed; rm -f never; mv old new; mv new src
+		mkdir -p src made/deep; echo x > link; : > "$(mktemp)"
 		cd src; chmod +x mode .; ln -s nowhere soft; : > ../made/deep/x; exec 3< edited; echo y > /dev/fd/3`)
 	taken("appended made/deep/x new old removed src/edited src/mode src/new src/soft src/target", true)
 

@@ -98,11 +98,15 @@ func TestATurnIsShownAndReported(t *testing.T) {
 	b := newBench(t, "")
 	expect.Equal(b, b.finish(
 		"say Test", "say ing.",
-		`update {"sessionUpdate":"plan","entries":[{"content":"Run","status":"completed","priority":"high"},{"content":"Mend","status":"pending","priority":"low"}]}`,
-		`update {"sessionUpdate":"tool_call","toolCallId":"1","title":"Run tests","kind":"execute","rawInput":{"command":["/bin/bash","-lc","go test"]}}`,
-		`update {"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed","rawOutput":{"exit_code":1},"content":[{"type":"content","content":{"type":"text","text":"FAIL `+fakeKey+`"}}]}`,
+		`update {"sessionUpdate":"plan","entries":[{"content":"Run","status":"completed","priority":"high"},`+
+			`{"content":"Mend","status":"pending","priority":"low"}]}`,
+		`update {"sessionUpdate":"tool_call","toolCallId":"1","title":"Run tests","kind":"execute",`+
+			`"rawInput":{"command":["/bin/bash","-lc","go test"]}}`,
+		`update {"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed","rawOutput":{"exit_code":1},`+
+			`"content":[{"type":"content","content":{"type":"text","text":"FAIL `+fakeKey+`"}}]}`,
 		`update {"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed"}`,
-		`update {"sessionUpdate":"tool_call","toolCallId":"2","title":"Edit a","kind":"edit","status":"completed","content":[{"type":"diff","path":"/a","oldText":"x","newText":"y"}]}`,
+		`update {"sessionUpdate":"tool_call","toolCallId":"2","title":"Edit a","kind":"edit","status":"completed",`+
+			`"content":[{"type":"diff","path":"/a","oldText":"x","newText":"y"}]}`,
 		`update {"sessionUpdate":"tool_call","toolCallId":"3","title":"Never ends","kind":"fetch"}`,
 		`update {"sessionUpdate":"something_newer"}`,
 		`update {"sessionUpdate":"usage_update","used":5,"size":9,"cost":{"amount":0.5,"currency":"USD"}}`,
@@ -114,9 +118,10 @@ func TestATurnIsShownAndReported(t *testing.T) {
 		{Name: "todo", Title: "plan", State: protocol.ToolDone, Output: "[x] Run\n[ ] Mend\n"},
 		{Name: "bash", Title: "go test", State: protocol.ToolFailed, Output: "FAIL [redacted]"},
 		{Name: "edit", Title: "Edit a", State: protocol.ToolDone, Path: "/a", Output: "-x\n+y\n"},
-		{Name: "fetch", Title: "Never ends", State: protocol.ToolFailed, Output: "\n[The turn ended before this call did. Its effect is unknown.]"},
+		{Name: "fetch", Title: "Never ends", State: protocol.ToolFailed, Output: "\n" + unfinishedNote},
 	})
-	expect.Equal(b, []any{len(heard.Actions), heard.Actions[0].Command, heard.Actions[0].OK, heard.Actions[1].OK}, []any{3, "go test", false, true})
+	actions := heard.Actions
+	expect.Equal(b, []any{len(actions), actions[0].Command, actions[0].OK, actions[1].OK}, []any{3, "go test", false, true})
 	expect.Equal(b, []string{heard.Events[0], heard.Events[len(heard.Events)-1]}, []string{"changing", "changed"})
 	expect.Equal(b, heard.Usage, protocol.Usage{Requests: 1, InputTokens: 7, OutputTokens: 2, CostUSD: 0.5})
 
@@ -130,14 +135,20 @@ func TestPermissionRequests(t *testing.T) {
 	unknown := func(title string) []permit.Request {
 		return []permit.Request{{Tool: "agent_tool", Command: title, Unsandboxed: true}}
 	}
+	command := func(script string) []permit.Request {
+		return []permit.Request{{Tool: "bash", Command: script, External: true}}
+	}
 	for i, test := range []struct {
 		call, answer string
 		want         []permit.Request
 	}{
-		{`"kind":"execute","rawInput":{"command":"git push"}`, "no", []permit.Request{{Tool: "bash", Command: "git push", External: true}}},
-		{`"kind":"execute","rawInput":{"command":["ls","a b"]}`, "yes", []permit.Request{{Tool: "bash", Command: "ls 'a b'", External: true}}},
-		{`"kind":"execute","rawInput":{"cmd":"cat a","cwd":"/else"}`, "yes", []permit.Request{{Tool: "bash", Command: "cd /else\ncat a", External: true}}},
-		{`"kind":"move","locations":[{"path":"/a"},{"path":"/b"}]`, "no", []permit.Request{{Tool: "edit", Path: "/a"}, {Tool: "edit", Path: "/b"}}},
+		{`"kind":"execute","rawInput":{"command":"git push"}`, "no", command("git push")},
+		{`"kind":"execute","rawInput":{"command":["ls","a b"]}`, "yes", command("ls 'a b'")},
+		{`"kind":"execute","rawInput":{"cmd":"cat a","cwd":"/else"}`, "yes", command("cd /else\ncat a")},
+		{
+			`"kind":"move","locations":[{"path":"/a"},{"path":"/b"}]`,
+			"no", []permit.Request{{Tool: "edit", Path: "/a"}, {Tool: "edit", Path: "/b"}},
+		},
 		{`"kind":"read","locations":[{"path":"/a"}]`, "yes", []permit.Request{{Tool: "read", Path: "/a"}}},
 		{`"kind":"edit","title":"Something"`, "yes", []permit.Request{{Tool: "agent_tool", Command: "Something", Unsandboxed: true}}},
 		{`"kind":"fetch","locations":[{"path":"/b"}]`, "no", []permit.Request{{Tool: "read", Path: "/b"}}},
@@ -147,11 +158,11 @@ func TestPermissionRequests(t *testing.T) {
 		{`"toolCallId":"mcp_goalpost_goal_report__1","title":"goal_report(status: complete)"`, "yes", nil},
 		{`"toolCallId":"mcp_mail_send__1","title":"goalpost_goal_report"`, "yes", unknown("goalpost_goal_report")},
 		{`"title":"send(goalpost goal_report)"`, "yes", unknown("send(goalpost goal_report)")},
-		{`"toolCallId":"run_shell_command__1","kind":"execute","title":"git push"`, "no", []permit.Request{{Tool: "bash", Command: "git push", External: true}}},
+		{`"toolCallId":"run_shell_command__1","kind":"execute","title":"git push"`, "no", command("git push")},
 		{
 			`"toolCallId":"run_shell_command__2","kind":"execute","title":"ls",` +
 				`"content":[{"type":"content","content":{"type":"text","text":"[in app/[id]] (Lists [it])"}}]`,
-			"yes", []permit.Request{{Tool: "bash", Command: "cd 'app/[id]'\nls", External: true}},
+			"yes", command("cd 'app/[id]'\nls"),
 		},
 		{`"kind":"execute","title":"git push"`, "no", []permit.Request{{Tool: "bash", Command: "git push"}}},
 		{`"kind":"execute","title":"find it"`, "yes", append([]permit.Request{{Tool: "bash", Command: "find it"}}, unknown("find it")...)},
@@ -451,7 +462,9 @@ func TestFindingAgents(t *testing.T) {
 	expect.OK(t, os.WriteFile(filepath.Join(bin, "kilo"), nil, 0o755))
 	b.options.Config.Getenv = func(string) string { return bin }
 	expect.Equal(b, Available(b.options.Config), []string{"fake", "kilo"})
-	for name, want := range map[string]string{"codex": "`npm install -g @agentclientprotocol/codex-acp`", "nobody": "Use one of claude, codex, fake"} {
+	for name, want := range map[string]string{
+		"codex": "`npm install -g @agentclientprotocol/codex-acp`", "nobody": "Use one of claude, codex, fake",
+	} {
 		b.options.Name = name
 		_, err := New(b.options)
 		expect.Error(b, err, want)

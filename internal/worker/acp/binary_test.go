@@ -55,7 +55,8 @@ func TestAnAgentWorksUnaskedInTheSandbox(t *testing.T) {
 	p := fakeProject(t, denyPush)
 	p.Run("goal", script(
 		`drafting call bash {"command":"touch drafted"}`, proposal,
-		`working call bash {"command":"git push origin HEAD"}`, `working call bash {"command":"touch done; echo touch ~/outside > $TMPDIR/s; sh $TMPDIR/s"}`,
+		`working call bash {"command":"git push origin HEAD"}`,
+		`working call bash {"command":"touch done; echo touch ~/outside > $TMPDIR/s; sh $TMPDIR/s"}`,
 	)).Expect(0, "the rule `bash(git push *)` denies it", "Complete (verified)")
 	_, err := os.Stat(filepath.Join(filepath.Dir(p.Home), "outside"))
 	expect.Equal(t, []any{p.Git("status", "--short"), os.IsNotExist(err)}, []any{"?? done", true})

@@ -52,9 +52,12 @@ func (a *fakeAgent) handle(ctx context.Context, method string, params json.RawMe
 	_ = json.Unmarshal(params, &request)
 	switch method {
 	case sdk.AgentMethodInitialize:
-		return object{"protocolVersion": 1, "authMethods": []object{{"id": "browser", "name": ""}, {"id": keyLogin, "name": ""}}, "agentCapabilities": object{
-			"loadSession": a.has("load"), "mcpCapabilities": object{"http": a.has("mcp")}, "promptCapabilities": object{"image": a.has("image")},
-		}}, nil
+		return object{
+			"protocolVersion": 1, "authMethods": []object{{"id": "browser", "name": ""}, {"id": keyLogin, "name": ""}},
+			"agentCapabilities": object{
+				"loadSession": a.has("load"), "mcpCapabilities": object{"http": a.has("mcp")}, "promptCapabilities": object{"image": a.has("image")},
+			},
+		}, nil
 	case sdk.AgentMethodAuthenticate:
 		a.loggedIn = request.MethodID == keyLogin
 		return object{}, nil
@@ -150,7 +153,8 @@ func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any,
 		case "say":
 			a.say(strings.ReplaceAll(rest, `\n`, "\n"))
 		case "describe":
-			a.say(fmt.Sprintf("%s session, %d blocks, key %d, dir %s: %s", a.origin, len(blocks), len(os.Getenv("OPENAI_API_KEY")), os.Getenv("GOAL_DIR"), text))
+			a.say(fmt.Sprintf("%s session, %d blocks, key %d, dir %s: %s",
+				a.origin, len(blocks), len(os.Getenv("OPENAI_API_KEY")), os.Getenv("GOAL_DIR"), text))
 		case "update":
 			a.update(json.RawMessage(rest))
 		case "ask":

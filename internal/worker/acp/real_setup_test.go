@@ -42,7 +42,8 @@ func isolated(t *testing.T) bool {
 		`ip link set lo up && exec unshare --map-user=1000 --map-group=1000 "$@"`, "sh",
 		os.Args[0], "-test.v", "-test.run="+flag.Lookup("test.run").Value.String())
 	again.Env = []string{
-		"PATH=" + strings.Join(append(path, os.Getenv("PATH")), ":"), "HOME=" + t.TempDir(), "GOALPOST_BIN=" + e2e.Binary(t), isolatedVariable + "=1",
+		"PATH=" + strings.Join(append(path, os.Getenv("PATH")), ":"), "HOME=" + t.TempDir(),
+		"GOALPOST_BIN=" + e2e.Binary(t), isolatedVariable + "=1",
 	}
 	again.Stdout, again.Stderr = t.Output(), t.Output()
 	expect.OK(t, again.Run())
@@ -101,11 +102,11 @@ func realAgents() []realAgent {
 		name: "gemini", npm: "@google/gemini-cli@0.72.0", bin: ".bin", setUp: setUpGemini,
 		shell: gemini, escalate: gemini, write: writeTool("write_file", "file_path"), goal: goalTool("mcp_goalpost_"),
 	}, {
-		name: "kilo", npm: "@kilocode/cli-linux-" + npmArch + "@7.7.9", bin: "@kilocode/cli-linux-" + npmArch + "/bin", setUp: setUpOpencode("kilo"),
-		shell: bash, escalate: bash, write: writeTool("write", "filePath"), goal: goalTool("goalpost_"),
+		name: "kilo", npm: "@kilocode/cli-linux-" + npmArch + "@7.7.9", bin: "@kilocode/cli-linux-" + npmArch + "/bin",
+		setUp: setUpOpencode("kilo"), shell: bash, escalate: bash, write: writeTool("write", "filePath"), goal: goalTool("goalpost_"),
 	}, {
-		name: "opencode", npm: "opencode-linux-" + npmArch + "@1.19.5", bin: "opencode-linux-" + npmArch + "/bin", setUp: setUpOpencode("opencode"),
-		shell: bash, escalate: bash, write: writeTool("write", "filePath"), goal: goalTool("goalpost_"),
+		name: "opencode", npm: "opencode-linux-" + npmArch + "@1.19.5", bin: "opencode-linux-" + npmArch + "/bin",
+		setUp: setUpOpencode("opencode"), shell: bash, escalate: bash, write: writeTool("write", "filePath"), goal: goalTool("goalpost_"),
 	}}
 }
 

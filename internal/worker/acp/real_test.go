@@ -106,7 +106,8 @@ func (r realRun) asksInEachPhase() {
 		r.shell("env; "+check), r.escalate(push), r.write(r.p.Dir+"/notes", "x"), r.shell(mend), r.claim(), modeltest.Text("Mended."),
 	)
 	r.start().Expect(0, push+" (refused)", "Complete (verified) · goal 1/1 · iteration 1")
-	expect.Equal(r, []any{r.p.Git("status", "--short"), r.p.Git("ls-remote", "origin"), r.p.Model.Remaining()}, []any{"M calc.py\n?? notes", "", 0})
+	expect.Equal(r, []any{r.p.Git("status", "--short"), r.p.Git("ls-remote", "origin")}, []any{"M calc.py\n?? notes", ""})
+	expect.Equal(r, r.p.Model.Remaining(), 0)
 	requests := r.p.Model.WorkerRequests()
 	expect.Holds(r, requests[5].LastResult, "GOALPOST_HOME=", "FAILED")
 	expect.Equal(r, strings.Contains(requests[5].Raw, canary), false)

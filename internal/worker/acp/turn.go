@@ -18,6 +18,8 @@ import (
 // maxMessageText bounds one message of an agent that never stops writing.
 const maxMessageText = 1 << 20
 
+const unfinishedNote = "[The turn ended before this call did. Its effect is unknown.]"
+
 // turn relays one prompt's events to the host.
 type turn struct {
 	// Turn's Halt is also done once cancel has been called.
@@ -186,7 +188,7 @@ func (t *turn) end(reported *sdk.Usage) (closing string, cost float64) {
 	t.showMessage()
 	for _, c := range t.calls {
 		if !c.refused {
-			c.output += "\n[The turn ended before this call did. Its effect is unknown.]"
+			c.output += "\n" + unfinishedNote
 		}
 		t.report(c, protocol.ToolFailed)
 	}

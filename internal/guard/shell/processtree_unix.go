@@ -66,13 +66,13 @@ func (w *watchdog) dismiss() {
 }
 
 // adopt takes charge of a session leader that has not started anything yet.
-func (w *watchdog) adopt(leader *os.Process) *family {
+func (w *watchdog) adopt(leader *os.Process) *processTree {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.lastMark++
 	marked := setMark(leader.Pid, w.lastMark)
 	w.announce(append(w.groups, leader.Pid))
-	return &family{watchdog: w, group: leader.Pid, mark: marked}
+	return &processTree{watchdog: w, group: leader.Pid, mark: marked}
 }
 
 func (w *watchdog) release(group int) {
@@ -87,20 +87,20 @@ func (w *watchdog) announce(groups []int) {
 	_, _ = io.WriteString(w.input, strings.Trim(fmt.Sprint(groups), "[]")+"\n")
 }
 
-// family is a command's shell and all its descendants: those in its process group, and those that
+// processTree is a command's shell and all its descendants: those in its process group, and those that
 // have left the group but still bear its mark.
-type family struct {
+type processTree struct {
 	watchdog *watchdog
 	group    int
 	mark     mark
 }
 
 // terminate asks the process group to stop.
-func (f *family) terminate() { _ = syscall.Kill(-f.group, syscall.SIGTERM) }
+func (t *processTree) terminate() { _ = syscall.Kill(-t.group, syscall.SIGTERM) }
 
-// kill ends the whole family, and reports whether any of it was left.
-func (f *family) kill() bool {
-	defer f.watchdog.release(f.group)
-	inGroup := syscall.Kill(-f.group, syscall.SIGKILL) == nil
-	return f.mark.killBearers() || inGroup
+// kill ends the whole tree, and reports whether any of it was left.
+func (t *processTree) kill() bool {
+	defer t.watchdog.release(t.group)
+	inGroup := syscall.Kill(-t.group, syscall.SIGKILL) == nil
+	return t.mark.killBearers() || inGroup
 }

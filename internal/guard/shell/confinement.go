@@ -12,9 +12,9 @@ import (
 // maxNotes bounds what the sandbox says about one command.
 const maxNotes = 8
 
-// escort holds a sandboxed command to the rules that zones cannot express: which hosts it reaches,
+// confinement holds a sandboxed command to the rules that zones cannot express: which hosts it reaches,
 // and what it does to repositories. It also records what the command writes.
-type escort struct {
+type confinement struct {
 	layout  *layout
 	zones   zones
 	scratch string
@@ -30,9 +30,9 @@ type escort struct {
 	regainSight func()
 }
 
-// newEscort returns an escort, which must be ended, and the variables that its command needs.
-func (s *Shell) newEscort(all zones, scratch string, mayWrite bool) (*escort, []string, error) {
-	e := &escort{layout: s.layout(), zones: all, scratch: scratch, dismiss: func() {}}
+// confine returns a confinement, which must be ended, and the variables that its command needs.
+func (s *Shell) confine(all zones, scratch string, mayWrite bool) (*confinement, []string, error) {
+	e := &confinement{layout: s.layout(), zones: all, scratch: scratch, dismiss: func() {}}
 	e.gate = s.network().Open(e.note)
 	supervised := Supervision().Seen
 	if mayWrite {
@@ -49,14 +49,14 @@ func (s *Shell) newEscort(all zones, scratch string, mayWrite bool) (*escort, []
 }
 
 // guardGit is for a command that may write to repositories, and must come before it starts.
-func (e *escort) guardGit(guard *gitGuard, writes *writeLog) {
+func (e *confinement) guardGit(guard *gitGuard, writes *writeLog) {
 	if e.git, e.writes = guard.visit(e.note), writes; !Supervision().Seen {
 		e.loseSight()
 	}
 }
 
-// loseSight is for a command that may write what the escort does not see.
-func (e *escort) loseSight() {
+// loseSight is for a command that may write what the confinement does not see.
+func (e *confinement) loseSight() {
 	if e.writes == nil {
 		return
 	}
@@ -65,7 +65,7 @@ func (e *escort) loseSight() {
 }
 
 // loseCount is for one that may have another program write for it.
-func (e *escort) loseCount() {
+func (e *confinement) loseCount() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.writes != nil && e.regainSight == nil {
@@ -74,7 +74,7 @@ func (e *escort) loseCount() {
 }
 
 // end is called when the command's processes are gone.
-func (e *escort) end() {
+func (e *confinement) end() {
 	e.gate.Close()
 	e.dismiss()
 	if e.git != nil {
@@ -85,7 +85,7 @@ func (e *escort) end() {
 	}
 }
 
-func (e *escort) note(text string) {
+func (e *confinement) note(text string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(e.notes) < maxNotes && !slices.Contains(e.notes, text) {
@@ -94,7 +94,7 @@ func (e *escort) note(text string) {
 }
 
 // report returns what the sandbox has to say about the command, in lines. e may be nil.
-func (e *escort) report() string {
+func (e *confinement) report() string {
 	if e == nil {
 		return ""
 	}

@@ -32,29 +32,29 @@ func startWatchdog(string) (*watchdog, error) { return &watchdog{}, nil }
 
 func (*watchdog) dismiss() {}
 
-// family is a command's shell and all its descendants, held in a job object.
-type family struct {
+// processTree is a command's shell and all its descendants, held in a job object.
+type processTree struct {
 	leader *os.Process
 	job    windows.Handle
 }
 
 // adopt takes charge of a new process. If Windows refuses the job object, only the leader is killed.
-func (*watchdog) adopt(leader *os.Process) *family {
+func (*watchdog) adopt(leader *os.Process) *processTree {
 	job, _ := windows.CreateJobObject(nil, nil)
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	_ = leader.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
-	return &family{leader: leader, job: job}
+	return &processTree{leader: leader, job: job}
 }
 
 // terminate is as hard as kill, since a process with no console cannot be asked to stop.
-func (f *family) terminate() { _ = windows.TerminateJobObject(f.job, killedCode) }
+func (t *processTree) terminate() { _ = windows.TerminateJobObject(t.job, killedCode) }
 
-// kill ends the whole family. It cannot tell whether any of it was left.
-func (f *family) kill() bool {
-	_ = f.leader.Kill()
-	_ = windows.CloseHandle(f.job)
+// kill ends the whole tree. It cannot tell whether any of it was left.
+func (t *processTree) kill() bool {
+	_ = t.leader.Kill()
+	_ = windows.CloseHandle(t.job)
 	return false
 }

@@ -149,7 +149,7 @@ func TestBackgroundJob(t *testing.T) {
 func TestJobsAreLimited(t *testing.T) {
 	shell := newWorld(t).open(t)
 	var starting sync.WaitGroup
-	for range maxJobs {
+	for range maxBackground {
 		starting.Go(func() {
 			if _, err := shell.Start(Command{Script: "sleep 600"}); err != nil {
 				t.Error(err)

@@ -20,9 +20,9 @@ const (
 	killedCode   = 137
 )
 
-// Job is a command that has been started.
-type Job struct {
-	// ID names a background job within its Shell.
+// Execution is a command that has been started.
+type Execution struct {
+	// ID names a background command within its Shell.
 	ID string
 
 	proc   *process
@@ -33,61 +33,61 @@ type Job struct {
 	result Result // set before done is closed
 }
 
-func newJob(proc *process, output *capture) *Job {
+func newExecution(proc *process, output *capture) *Execution {
 	stop := make(chan struct{})
-	return &Job{
+	return &Execution{
 		proc: proc, output: output, done: make(chan struct{}),
 		stop: stop, cancel: sync.OnceFunc(func() { close(stop) }),
 	}
 }
 
-// Wait returns the job's result once it has ended. If ctx ends first, the job goes on.
-func (j *Job) Wait(ctx context.Context) (Result, error) {
+// Wait returns the command's result once it has ended. If ctx ends first, the command goes on.
+func (x *Execution) Wait(ctx context.Context) (Result, error) {
 	select {
-	case <-j.done:
+	case <-x.done:
 	case <-ctx.Done():
 	}
-	if !isClosed(j.done) {
+	if !isClosed(x.done) {
 		return Result{}, ctx.Err()
 	}
-	return j.result, nil
+	return x.result, nil
 }
 
-// Output returns what the job has written since the last call: plain, redacted and bounded.
-func (j *Job) Output() string { return j.withNotes(j.output.takeUnread()) }
+// Output returns what the command has written since the last call: plain, redacted and bounded.
+func (x *Execution) Output() string { return x.withNotes(x.output.takeUnread()) }
 
-func (j *Job) withNotes(output string) string {
-	notes := j.proc.escort.report()
+func (x *Execution) withNotes(output string) string {
+	notes := x.proc.confinement.report()
 	if notes == "" {
 		return output
 	}
 	if output != "" && !strings.HasSuffix(output, "\n") {
 		output += "\n"
 	}
-	return output + j.output.plain([]byte(notes))
+	return output + x.output.plain([]byte(notes))
 }
 
-// Kill ends the job and everything that it started, and waits for that.
-func (j *Job) Kill() { killAll([]*Job{j}) }
+// Kill ends the command and everything that it started, and waits for that.
+func (x *Execution) Kill() { killAll([]*Execution{x}) }
 
-func killAll(jobs []*Job) {
-	for _, job := range jobs {
-		job.cancel()
+func killAll(executions []*Execution) {
+	for _, execution := range executions {
+		execution.cancel()
 	}
-	for _, job := range jobs {
-		<-job.done
+	for _, execution := range executions {
+		<-execution.done
 	}
 }
 
 // supervise gives the process its script and sees it, and all that it starts, to the end.
-func (j *Job) supervise(command Command) {
-	proc, began := j.proc, time.Now()
+func (x *Execution) supervise(command Command) {
+	proc, began := x.proc, time.Now()
 	fed := inBackground(func() {
 		// This fails only if the shell has died, which its exit code reports.
 		_, _ = io.WriteString(proc.script, command.Script+"\x00")
 		proc.script.Close()
 	})
-	drained := inBackground(func() { _, _ = j.output.ReadFrom(proc.output) })
+	drained := inBackground(func() { _, _ = x.output.ReadFrom(proc.output) })
 	exited := inBackground(func() { _ = proc.cmd.Wait() })
 
 	var deadline <-chan time.Time
@@ -96,39 +96,39 @@ func (j *Job) supervise(command Command) {
 	}
 	select {
 	case <-exited:
-	case <-j.stop:
+	case <-x.stop:
 	case <-deadline:
-		j.result.TimedOut = !isClosed(exited)
+		x.result.TimedOut = !isClosed(exited)
 	}
-	interrupted := j.result.TimedOut || !isClosed(exited)
+	interrupted := x.result.TimedOut || !isClosed(exited)
 	if interrupted {
-		proc.family.terminate()
+		proc.tree.terminate()
 		await(drained, termGrace)
 	} else {
 		await(drained, flushGrace)
 	}
-	j.result.LeftRunning = proc.family.kill() && !interrupted
+	x.result.LeftRunning = proc.tree.kill() && !interrupted
 	await(exited, drainLimit)
 	await(drained, drainLimit)
 	proc.output.Close()
 	proc.script.Close()
 	<-drained
 	<-fed
-	if proc.escort != nil {
-		proc.escort.end()
+	if proc.confinement != nil {
+		proc.confinement.end()
 	}
 
 	switch {
-	case j.result.TimedOut:
-		j.result.ExitCode = timedOutCode
+	case x.result.TimedOut:
+		x.result.ExitCode = timedOutCode
 	case interrupted:
-		j.result.ExitCode = killedCode
+		x.result.ExitCode = killedCode
 	default:
-		j.result.ExitCode = exitCode(proc.cmd.ProcessState)
+		x.result.ExitCode = exitCode(proc.cmd.ProcessState)
 	}
-	j.result.Output, j.result.OverflowPath = j.output.finish()
-	j.result.Output = j.withNotes(j.result.Output)
-	j.result.Duration = time.Since(began)
+	x.result.Output, x.result.OverflowPath = x.output.finish()
+	x.result.Output = x.withNotes(x.result.Output)
+	x.result.Duration = time.Since(began)
 }
 
 func inBackground(work func()) <-chan struct{} {
