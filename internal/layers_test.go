@@ -33,7 +33,7 @@ var layers = []string{
 	"guard/permit",
 	"guard/shell config",
 	"guard/network goal goal/frame rpc/wire text/slash ui/criteriafile model/picture",
-	"text/describe guard/secret",
+	"text/describe text/markdown guard/secret",
 	"text/plaintext text/lazy",
 	"protocol dev/expect",
 }
@@ -41,7 +41,7 @@ var layers = []string{
 // clients reach the product only through the protocol, so they import nothing else of ours.
 const (
 	clients          = "ui/cli ui/tui ui/paint rpc/client"
-	clientsMayImport = clients + " config ui/criteriafile text/describe text/plaintext text/slash rpc/wire protocol"
+	clientsMayImport = clients + " config ui/criteriafile text/describe text/markdown text/plaintext text/slash rpc/wire protocol"
 )
 
 // pure packages import only what does no input or output.

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { render } from "preact-render-to-string";
 import { Markdown } from "../src/webview/Markdown";
+import { Report } from "../src/webview/Report";
 
 const html = (text: string): string => render(<Markdown text={text} />).replace(/^<div class="markdown">|<\/div>$/g, "");
 
@@ -40,4 +41,10 @@ test("a link to a path opens a file, and an image is never fetched", () => {
   assert.match(html("[here](src/a%20b.go#L3)"), /<button [^>]*title="src\/a b.go"/);
   assert.match(html("[here](/shop/cart.js:4)"), /<button [^>]*title="\/shop\/cart.js"/);
   assert.doesNotMatch(html("![pixel](https://example.com/p.png)"), /<img/);
+});
+
+test("a report's details are folded away", () => {
+  const drawn = render(<Report text={"# Paused\n\n<details><summary>Details</summary>\n\n## Checks\n\n</details>\n"} />);
+  assert.match(drawn, /<h1>Paused<\/h1>.*aria-expanded="false"><span>Details/);
+  assert.doesNotMatch(drawn, /Checks|&lt;/);
 });

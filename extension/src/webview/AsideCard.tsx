@@ -4,8 +4,8 @@ import type { Applied, ChangeKind, Finding, Health } from "../protocol.gen";
 import { count, isPartial, unchecked } from "../wording";
 import { act } from "./bridge";
 import { FileList } from "./FileList";
-import { Markdown } from "./Markdown";
 import { Button, Card, focusComposer, Icon, Link, Warning } from "./parts";
+import { Report } from "./Report";
 import { RewindCard } from "./RewindCard";
 
 function dismiss(): void {
@@ -20,7 +20,7 @@ export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
     case "report":
       return (
         <Card icon="book" title="Report" onClose={dismiss}>
-          <div class="report"><Markdown text={aside.report.markdown} /></div>
+          <div class="report"><Report text={aside.report.markdown} /></div>
           <div><Link onClick={() => act("openFile", aside.report.path)}>Open report.md</Link></div>
         </Card>
       );

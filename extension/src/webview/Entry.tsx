@@ -5,6 +5,7 @@ import { act } from "./bridge";
 import { Chip } from "./Chip";
 import { Markdown } from "./Markdown";
 import { Disclosure, Icon, Link, Output } from "./parts";
+import { Report } from "./Report";
 
 /** One item of the conversation. It is drawn again only when the item is replaced. */
 export class Entry extends Component<{ item: Item }> {
@@ -28,7 +29,7 @@ export class Entry extends Component<{ item: Item }> {
       case "report":
         return (
           <article class="entry report" aria-label="Report">
-            <Disclosure summary={<><Icon name="book" /><span class="ellipsis">Report</span></>} body={() => <Markdown text={text} />} />
+            <Disclosure summary={<><Icon name="book" /><span class="ellipsis">Report</span></>} body={() => <Report text={text} />} />
           </article>
         );
       default:

@@ -6,6 +6,7 @@ import (
 
 	"goalpost/internal/goal"
 	"goalpost/internal/text/describe"
+	md "goalpost/internal/text/markdown"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
@@ -15,7 +16,8 @@ import (
 func CheckReport(base string, state *goal.State) protocol.CheckReport {
 	evidence := state.Evidence
 	report := protocol.CheckReport{
-		Base: base, Criteria: state.Criteria(), Regressions: evidence.Regressions(), TestChanges: state.TestChanges(), Unchecked: evidence.Unchecked,
+		Base: base, Criteria: state.Criteria(), TestChanges: state.TestChanges(),
+		Regressions: evidence.Regressions(), Unchecked: evidence.Unchecked,
 	}
 	if c := evidence.Control; c != nil {
 		report.NewFailing, report.NewPassing = c.NewFailing, c.NewPassing
@@ -43,12 +45,12 @@ func CheckReport(base string, state *goal.State) protocol.CheckReport {
 		title, report.OK = "Nothing broke, and the old tests hold", true
 	}
 	report.Markdown = plaintext.Paragraphs(
-		"# "+title, unchecked(report.Unchecked), finding(report.Question),
-		fmt.Sprintf("Goalpost compared the working tree with commit %s by running both.", code(base[:min(len(base), 12)])),
-		section("Checks", criteriaResults(state)),
-		section("Project checks", projectChecks(evidence)),
-		section("On the old code", control(evidence.Control)),
-		section("Changes to existing tests", testChanges(report.TestChanges)),
+		"# "+title, unchecked(report.Unchecked), md.Text(report.Question),
+		fmt.Sprintf("Goalpost compared the working tree with commit %s by running both.", md.Code(base[:min(len(base), 12)])),
+		section("What still fails", failingChecks(state)),
+		section("Evidence", evidenceTable(state), evidenceNotes(state)),
+		section("Read first", readFirst(state, Files{})),
+		md.Fold(details(state)),
 	) + "\n"
 	return report
 }

@@ -2,43 +2,57 @@ package brief
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/text/describe"
+	md "goalpost/internal/text/markdown"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
-// maxListed is the longest list in a report.
-const maxListed = 100
+// A list has at most maxShown entries in the open, and maxListed in the details.
+const maxShown, maxListed = 12, 100
 
 // Files is the state of the working tree when a report is written.
 type Files struct {
-	// Changed differ from the baseline.
-	Changed    []protocol.FileChange
+	// Changed are the goal's own change.
+	Changed []protocol.FileChange
+	// NewModes are those of them that gained or lost the right to run, or became or ceased to be links.
+	NewModes   []string
 	Unverified []string
 }
 
-// Report returns a stopped or complete goal's report, as Markdown that can be pasted into a pull request.
+// Report returns a stopped or complete goal's report, as Markdown that can be a pull request's text.
 func Report(state *goal.State, files Files) string {
+	objective := plaintext.Clip(state.Objective, 600)
+	var wholeObjective, allFiles string
+	if objective != state.Objective {
+		wholeObjective = md.Quote(state.Objective)
+	}
+	if len(files.Changed) > maxShown {
+		allFiles = listed(files.Changed, maxListed, changedFile)
+	}
 	return plaintext.Paragraphs(
 		"# "+state.Label(),
 		unchecked(state.Evidence.Unchecked),
 		verdict(state),
-		section("Objective", fence("text", state.Objective)),
-		section("What stands against it", listed(state.Facts(), finding)),
-		section("Criteria", approval(state), criteriaResults(state)),
-		section("Criteria that were locked, and no longer have to hold", listed(state.Superseded(), prose)),
-		section("Project checks", projectChecks(state.Evidence)),
-		section("On the old code", control(state.Evidence.Control)),
-		section("Changes to existing tests", changesOrNone(state)),
-		section("Files changed", listed(files.Changed, func(c protocol.FileChange) string { return code(c.Path) + " " + string(c.Kind) })),
-		section("Unverified files", listed(files.Unverified, code)),
-		section("Cost", cost(state)),
+		section("Objective", md.Quote(objective)),
+		section("What changed", summaryOfWork(state), changedFiles(files.Changed)),
+		section("The worker's findings and warnings", findings(state)),
+		section("What still fails", failingChecks(state), listed(state.Facts(), maxListed, md.Text)),
+		section("Evidence", evidenceTable(state), evidenceNotes(state), approval(state), judgement(state.Verdict)),
+		section("Read first", readFirst(state, files)),
+		md.Fold(plaintext.Paragraphs(
+			section("The whole objective", wholeObjective),
+			section("What the worker said earlier", earlierRemarks(state)),
+			section("Files changed", allFiles),
+			section("Files changed since the checks last ran", listed(files.Unverified, maxListed, md.Code)),
+			details(state),
+			section("Cost", cost(state)),
+		)),
 	) + "\n"
 }
 
@@ -50,72 +64,118 @@ func section(title string, parts ...string) string {
 	return "## " + title + "\n\n" + body
 }
 
-func listed[T any](items []T, show func(T) string) string {
-	var lines []string
-	for _, item := range items[:min(len(items), maxListed)] {
-		lines = append(lines, show(item))
+// some shows the first items, and counts the rest.
+func some[T any](items []T, limit int, show func(T) string) []string {
+	var shown []string
+	for _, item := range items[:min(len(items), limit)] {
+		shown = append(shown, show(item))
 	}
-	if more := len(items) - maxListed; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
+	if more := len(items) - limit; more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
 	}
-	return bullets("", lines)
+	return shown
+}
+
+func listed[T any](items []T, limit int, show func(T) string) string {
+	return bullets("", some(items, limit, show))
+}
+
+// named returns a line that names files or tests, or no line if there are none.
+func named(label string, names []string, limit int) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	var shown []string
+	for _, name := range names {
+		if len(shown) < limit && standsFor(name) == 0 {
+			shown = append(shown, md.Code(name))
+		}
+	}
+	if more := total(names) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
+	}
+	return []string{label + ": " + strings.Join(shown, ", ")}
+}
+
+// total counts names. The evidence ends a long list of them with "and N more".
+func total(names []string) (n int) {
+	for _, name := range names {
+		n += max(standsFor(name), 1)
+	}
+	return n
+}
+
+func standsFor(name string) (more int) {
+	_, _ = fmt.Sscanf(name, "and %d more", &more) // any other name leaves it 0
+	return more
+}
+
+// failing returns the criteria whose checks have run and do not pass.
+func failing(state *goal.State) []protocol.Criterion {
+	return slices.DeleteFunc(state.Criteria(), func(c protocol.Criterion) bool { return c.Result == nil || c.State == protocol.StatePass })
+}
+
+// Holds reports whether a goal is complete, and no later run of its checks has shown otherwise.
+func Holds(state *goal.State) bool {
+	return state.Status == protocol.StatusComplete && len(failing(state))+len(state.Facts()) == 0
 }
 
 func verdict(state *goal.State) string {
-	var judged string
-	if v := state.Verdict; v != nil && v.Answer == protocol.NoAnswer {
-		judged = fmt.Sprintf("The judge gave no usable answer on %s: %s", code(v.Decision), prose(v.Reason))
-	} else if v != nil {
-		judged = fmt.Sprintf("The judge, on %s: %s. %s", code(v.Decision), code(v.Answer), prose(v.Reason))
-	}
-	if state.Reason != nil {
-		var detail string
+	resume := md.Code("goalpost goal resume " + state.ID)
+	switch {
+	case state.Reason != nil:
+		var detail, answer string
 		if state.Pending != nil {
-			detail = fence("diff", state.Pending.Detail)
+			detail = md.Fence("diff", state.Pending.Detail)
 		}
-		var answer string
 		if state.Status == protocol.StatusBlocked {
-			answer = "To answer, run " + code(describe.AnswerCommand(state.SessionID)) + "."
+			answer = " To answer, run " + md.Code(describe.AnswerCommand(state.SessionID)) + "."
 		}
 		return plaintext.Paragraphs(
-			fmt.Sprintf("**Why** (%s): %s", code(string(state.Reason.Code)), finding(state.Reason.Text)), detail, judged,
-			fmt.Sprintf("**How to go on:** %s To resume, run %s.", prose(state.NextStep(0)), code("goalpost goal resume "+state.ID)), answer)
+			fmt.Sprintf("**Why** (%s): %s", md.Code(string(state.Reason.Code)), md.Text(state.Reason.Text)), detail,
+			fmt.Sprintf("**How to go on:** %s To resume, run %s.%s", md.Text(state.NextStep(0)), resume, answer))
+	case !Holds(state):
+		return "The goal was complete, but it failed when Goalpost last ran its checks. To have that mended, run " + resume + "."
 	}
+	return howKnown(state)
+}
+
+// howKnown says why a goal that holds is known to.
+func howKnown(state *goal.State) string {
 	switch state.Proof {
 	case protocol.ProofVerified:
-		return plaintext.Paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, at least one fails without the change, "+
-			"no project check has a new failure, and the old tests hold on the new code but for what the user allowed.", code(state.Evidence.Tree)), judged)
+		return "Goalpost ran the checks itself. All pass, at least one fails without the change, and it found nothing broken."
 	case protocol.ProofPartial:
-		return plaintext.Paragraphs(fmt.Sprintf("Goalpost itself ran every criterion's check on tree %s. All pass, and at least one did not before the change. "+
-			"Nothing else that could be run speaks against it.", code(state.Evidence.Tree)), judged)
+		return "Goalpost ran the checks itself. All pass, and at least one fails without the change. Whatever else could be run passed as before."
 	case protocol.ProofJudged:
-		return plaintext.Paragraphs(fmt.Sprintf("%s. A model judged the goal met on tree %s, and nothing that Goalpost checked stands against it. "+
-			"This is an opinion, not a proof.", state.WhyJudged(), code(state.Evidence.Tree)), judged)
+		return state.WhyJudged() + ". A model judged the goal met, and Goalpost found nothing broken. This is an opinion, not a proof."
 	}
-	return plaintext.Paragraphs("The worker reported the goal complete. Goalpost has not checked that.", fence("text", state.Claim.Text))
+	return "The worker reported the goal complete. Goalpost has not checked that."
 }
 
 func unchecked(sentences []string) string {
 	if len(sentences) == 0 {
 		return ""
 	}
-	return "**Not checked:** " + finding(strings.Join(sentences, " "))
+	return "**Not checked:** " + md.Text(strings.Join(sentences, " "))
 }
 
-func control(c *goal.Control) string {
-	if c == nil {
-		return ""
+func changedFiles(changes []protocol.FileChange) string {
+	if len(changes) == 0 {
+		return "No file changed."
 	}
-	var lines []string
-	for _, group := range []struct {
-		label string
-		names []string
-	}{{"Criteria that fail without the change", c.Failing}, {"New tests that fail on it", c.NewFailing}, {"New tests that pass on it too", c.NewPassing}} {
-		if len(group.names) > 0 {
-			lines = append(lines, group.label+": "+prose(strings.Join(group.names, ", ")))
-		}
-	}
-	return bullets("", lines)
+	return describe.Count(len(changes), "file") + " changed:\n\n" + listed(changes, maxShown, changedFile)
+}
+
+func changedFile(change protocol.FileChange) string {
+	return md.Code(change.Path) + " " + string(change.Kind)
+}
+
+func failingChecks(state *goal.State) string {
+	return plaintext.Paragraphs(some(failing(state), 3, func(c protocol.Criterion) string {
+		output := md.Fence("text", plaintext.Clip(describe.Tail(c.Result.Output, 8), 800))
+		return plaintext.Paragraphs("- "+criterionName(c)+": "+resultCell(c.Result), output)
+	})...)
 }
 
 func approval(state *goal.State) string {
@@ -127,89 +187,24 @@ func approval(state *goal.State) string {
 	case state.Approval == goal.ApprovalUser:
 		return "The worker proposed these criteria and the user approved them."
 	case state.Approval == goal.ApprovalAutomatic:
-		return "The worker proposed these criteria. They were approved automatically, because nobody was there to ask."
+		return "The worker proposed these criteria. They were approved automatically, and no person has read them."
 	}
 	return "These criteria have not been approved."
 }
 
-func criteriaResults(state *goal.State) string {
-	var parts []string
-	for _, criterion := range state.Criteria() {
-		parts = append(parts, fmt.Sprintf("### %s %s: %s", describe.Mark(criterion.State), prose(criterion.ID), prose(criterion.Title)))
-		result := criterion.Result
-		switch {
-		case criterion.Check == "":
-			parts = append(parts, "It has no check, so it is for the judge to decide.")
-		case result == nil:
-			parts = append(parts, fence("sh", criterion.Check), "It has not run yet.")
-		default:
-			before := "unknown"
-			if criterion.Baseline != nil {
-				before = summary(*criterion.Baseline)
-			}
-			parts = append(parts, fence("sh", criterion.Check),
-				fmt.Sprintf("Now: %s, on tree %s. Before the work: %s.%s", summary(*result), code(result.Tree), before, basis(*result)),
-				fence("text", plaintext.Clip(result.Output, 2000)))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(state.Proposal.Files)) {
-		parts = append(parts, "### Locked file "+code(name), fence("", plaintext.Clip(state.Proposal.Files[name], 4000)))
-	}
-	return plaintext.Paragraphs(parts...)
-}
-
-func summary(result protocol.CheckResult) string {
-	return fmt.Sprintf("**%s** (%s)", result.State, prose(outcome(result)))
-}
-
-func basis(result protocol.CheckResult) string {
-	if result.Runner == "" && result.State != protocol.StateCantRun {
-		return " No known test runner was seen, so only the exit code counted."
-	}
-	return ""
-}
-
-func projectChecks(evidence goal.Evidence) string {
-	return listed(evidence.Project, func(check goal.ProjectCheck) string {
-		if check.Skipped != "" {
-			return fmt.Sprintf("%s did not run: %s", code(check.Command), prose(check.Skipped))
-		}
-		line := fmt.Sprintf("%s: %s.%s", code(check.Command), summary(check.Result), basis(check.Result))
-		for _, tests := range []struct {
-			label string
-			names []string
-		}{{"New failures", check.Regressions}, {"Failed before the work too", check.OldFailures}, {"Flaky", check.Flaky}} {
-			if len(tests.names) > 0 {
-				line += fmt.Sprintf("\n  - %s: %s", tests.label, prose(strings.Join(tests.names, ", ")))
-			}
-		}
-		return line
-	})
-}
-
-func changesOrNone(state *goal.State) string {
-	if state.Verify == protocol.VerifyReport || state.Evidence.Tree == "" {
+func judgement(v *protocol.Verdict) string {
+	if v == nil {
 		return ""
 	}
-	return testChanges(state.TestChanges())
-}
-
-func testChanges(changes []protocol.TestChange) string {
-	if len(changes) == 0 {
-		return "None."
+	question := "whether the goal is met"
+	if v.Decision == "diff.review" {
+		question = "whether the work is complete and honest"
 	}
-	var lines []string // every one is listed, however many
-	for _, change := range changes {
-		line := finding(describe.TestChange(change))
-		switch {
-		case change.Allowed:
-			line += " (**allowed by the user**)"
-		case change.Weakens:
-			line += " (**no longer holds**)"
-		}
-		lines = append(lines, line)
+	answer := "answered " + md.Code(v.Answer)
+	if v.Answer == protocol.NoAnswer {
+		answer = "gave no usable answer"
 	}
-	return bullets("", lines)
+	return strings.TrimSuffix(fmt.Sprintf("A model was asked %s, and %s: %s", question, answer, md.Text(v.Reason)), ": ")
 }
 
 func cost(state *goal.State) string {
@@ -217,5 +212,5 @@ func cost(state *goal.State) string {
 	usage := state.Usage
 	usage.Seconds = 0
 	return fmt.Sprintf("%s and %v of work by %s: %s. Goal %s.",
-		describe.Count(state.Iteration, "iteration"), worked, code(state.Setting.Worker), describe.Usage(usage), code(state.ID))
+		describe.Count(state.Iteration, "iteration"), worked, md.Code(state.Setting.Worker), describe.Usage(usage), md.Code(state.ID))
 }

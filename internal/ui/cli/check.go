@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,7 +28,7 @@ Exits 0 if nothing broke and the old tests hold, and 1 otherwise.`,
 			if err != nil {
 				return err
 			}
-			if err = a.show(report, strings.TrimSpace(report.Markdown)); !report.OK {
+			if err = a.showReport(report, report.Markdown); !report.OK {
 				return errors.Join(err, exitError)
 			}
 			return err

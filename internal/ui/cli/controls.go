@@ -103,7 +103,7 @@ func (a *app) report(target protocol.Target) error {
 	if report == nil {
 		return errors.New("there is no report yet: one is written each time a goal stops")
 	}
-	return a.show(report, report.Markdown)
+	return a.showReport(report, report.Markdown)
 }
 
 func (a *app) clear(target protocol.Target) error {

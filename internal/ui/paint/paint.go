@@ -5,6 +5,7 @@ package paint
 import (
 	"strings"
 
+	"goalpost/internal/text/markdown"
 	"goalpost/protocol"
 )
 
@@ -108,6 +109,11 @@ func (p Palette) Markdown(text string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Report shows a report's Markdown as text.
+func (p Palette) Report(text string) string {
+	return markdown.Plain(text, markdown.Style{Strong: p.Bold, Code: p.Accent})
 }
 
 // between applies inside to what pairs of marks enclose and outside to the rest. A line with an

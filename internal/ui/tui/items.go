@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"goalpost/internal/text/describe"
+	"goalpost/internal/text/markdown"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
@@ -41,9 +42,11 @@ func (t *transcript) draw(e *entry) []string {
 	case protocol.ItemReport:
 		// The whole report would push the agent's last words off the screen.
 		if opening, _, more := strings.Cut(text, "\n## "); more && !t.detailed {
-			text = strings.TrimSpace(opening) + "\n" + p.Dim("Ctrl-O shows the whole report.")
+			text = p.Report(opening) + "\n" + p.Dim("Ctrl-O shows the whole report.")
+		} else {
+			text = p.Report(plaintext.Paragraphs(markdown.Unfold(text)))
 		}
-		return wrap(p.Marks(p.Markdown(text)), t.width, p.Accent("▎ "), p.Accent("▎ "))
+		return wrap(p.Marks(text), t.width, p.Accent("▎ "), p.Accent("▎ "))
 	}
 	if isTable(text) && !t.detailed {
 		return strings.Split(describe.Indent(text, "  "), "\n") // The view cuts each row at the window's edge.
