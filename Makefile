@@ -58,7 +58,7 @@ e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
 e2e-agents: build
 	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/worker/acp
 
-# Prints the tables in docs/performance.md. Nothing else should be running.
+# Prints the figures of docs/performance.md, and more. Nothing else should be running.
 bench: build
 	go build -o bin/bench/ ./internal/dev/bench/peers ./internal/dev/bench/features ./internal/dev/bench/guard ./internal/dev/bench/snapshots \
 		./internal/dev/bench/trials ./internal/dev/bench/suite
