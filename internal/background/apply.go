@@ -120,7 +120,7 @@ func (m *merge) files(run *Run) (files []protocol.FileChange) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.ignored)) {
 		kind := protocol.ChangeAdded
-		if m.ignored[name].exists() {
+		if m.ignored[name].Exists() {
 			kind = protocol.ChangeModified
 		}
 		files = append(files, protocol.FileChange{Path: run.inProject(name), Kind: kind})

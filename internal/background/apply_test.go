@@ -3,7 +3,6 @@ package background
 import (
 	"errors"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -198,12 +197,11 @@ func (f *fixture) killApplyAfter(steps int) (all int) {
 	defer r.close()
 	work, m, err := r.compare(t.Context())
 	expect.OK(t, errors.Join(err, m.with(t.Context(), work.tree)))
-	w := &swap{Versioned: store.Versioned{Version: store.Version}, RunID: f.run.ID}
-	w.checkout, err = os.OpenRoot(f.checkout)
-	expect.OK(t, errors.Join(err, w.prepare(t.Context(), m), store.WriteJSON(f.runs.swapPath(f.run), w)))
-	defer w.checkout.Close()
+	w, err := openSwap(f.run)
+	expect.OK(t, errors.Join(err, w.stageMerged(t.Context(), m), store.WriteJSON(f.runs.swapPath(f.run), w)))
+	defer w.Tree.Close()
 	for i := range min(steps, len(w.Steps)) {
-		expect.OK(t, w.take(i))
+		expect.OK(t, w.Take(i))
 	}
 	return len(w.Steps)
 }

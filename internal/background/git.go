@@ -247,6 +247,16 @@ func (g git) diff(ctx context.Context, command string, args ...string) ([]change
 	return changes, err
 }
 
+// differing returns the paths at which two trees differ.
+func (g git) differing(ctx context.Context, from, to string) (map[string]bool, error) {
+	changes, err := g.diff(ctx, "diff-tree", from, to, "--")
+	paths := map[string]bool{}
+	for _, change := range changes {
+		paths[change.path] = true
+	}
+	return paths, err
+}
+
 // entry is one file of an index.
 type entry struct {
 	// tag is h if the file is assumed unchanged, and S or s if it is marked skip-worktree.

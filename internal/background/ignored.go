@@ -1,17 +1,13 @@
 package background
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"goalpost/internal/guard/shell"
 	"goalpost/internal/storage/workspace"
 	"goalpost/internal/text/plaintext"
 )
@@ -47,14 +43,14 @@ func (rs Runs) weighIgnored(run *Run, l *ledger, work result, m *merge) ignoredW
 		if furnished && first == stampOf(theirs) {
 			continue
 		}
-		oursStamp, blocked := stampOf(ours), m.checkout.firstFile(name)
+		oursStamp, blocked := stampOf(ours), firstFile(m.checkout.Dir, name)
 		switch now, present := contentOf(theirs), contentOf(ours); {
 		case now == noContent: // a folder that was not looked into
 			w.stuck = append(w.stuck, name)
 		case now == present, slices.Contains(l.Known[name], now) && !slices.Contains(l.Replaced[name], present):
 		case !furnished && blocked == "" && !exists(ours), blocked == name && slices.Contains(l.Known[name], present):
 			w.bring[name] = oursStamp
-		case isSource(theirs) || !furnished && !oursStamp.exists():
+		case isSource(theirs) || !furnished && !oursStamp.Exists():
 			w.stuck = append(w.stuck, name)
 		default:
 			w.own, unchangeable[files[name]] = append(w.own, name), true
@@ -86,12 +82,11 @@ func (rs Runs) ignoredFiles(run *Run, work result) map[string]string {
 		files[file.Path] = file.Under
 	}
 	// What the worker wrote with its own tools is no build output, whatever its folder is called.
-	worktree := snapshot{git: git{Call: shell.Call{Dir: run.Worktree}}}
 	for _, file := range rs.Home.Authored(run.ID) {
 		relative, err := filepath.Rel(run.Worktree, filepath.Join(run.Root(), file))
 		name := filepath.ToSlash(relative)
 		for above := name; err == nil && filepath.IsLocal(relative) && above != "."; above = path.Dir(above) {
-			if slices.Contains(work.ignored, above) && worktree.hasFile(name) {
+			if slices.Contains(work.ignored, above) && firstFile(run.Worktree, name) == name {
 				files[name] = name
 			}
 		}
@@ -116,48 +111,3 @@ func (w ignoredWork) stuckNote(run *Run) string {
 }
 
 func someOf(paths []string) string { return plaintext.Line(strings.Join(paths, ", "), 300) }
-
-// stageIgnored copies the ignored files to the swap's stage, and adds their steps.
-func (w *swap) stageIgnored(run *Run, files map[string]stamp) error {
-	if len(files) == 0 {
-		return nil
-	}
-	worktree, err := os.OpenRoot(run.Worktree)
-	if err != nil {
-		return err
-	}
-	defer worktree.Close()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		s := step{Path: []byte(name), Old: files[name]}
-		if err := w.copyFrom(worktree, name, w.newFile(s)); err != nil {
-			return err
-		}
-		s.New = w.stamp(w.newFile(s))
-		w.Steps = append(w.Steps, s)
-	}
-	return nil
-}
-
-func (w *swap) copyFrom(worktree *os.Root, from, to string) error {
-	if err := w.checkout.MkdirAll(path.Dir(to), 0o777); err != nil {
-		return err
-	}
-	if target, err := worktree.Readlink(from); err == nil {
-		return w.checkout.Symlink(target, to)
-	}
-	source, err := worktree.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	file, err := w.checkout.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, source)
-	return errors.Join(err, file.Close())
-}

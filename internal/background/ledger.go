@@ -16,6 +16,7 @@ import (
 
 	"goalpost/internal/storage/store"
 	"goalpost/internal/storage/workspace"
+	"goalpost/internal/storage/workspace/replace"
 )
 
 // A ledger is what git cannot say about a run's files. Its paths are from the top of the working trees.
@@ -128,20 +129,16 @@ type content string
 
 const noContent content = "0 none"
 
-func stampOf(path string) stamp {
-	info, err := os.Lstat(path)
-	if err != nil || info.IsDir() {
-		return stamp{}
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
-}
+type stamp = replace.Stamp
+
+func stampOf(path string) stamp { return replace.StampOf(os.Lstat(path)) }
 
 // contentOf gives a file that cannot be read a content that no readable one has.
 func contentOf(path string) content {
 	stamp, sum := stampOf(path), sha256.New()
 	var err error
 	switch {
-	case !stamp.exists():
+	case !stamp.Exists():
 		return noContent
 	case stamp.Mode.IsRegular():
 		var file *os.File
@@ -167,7 +164,7 @@ const maxSource = 1 << 20
 // project changes in passing.
 func isSource(path string) bool {
 	stamp := stampOf(path)
-	if !stamp.Mode.IsRegular() || !stamp.exists() || stamp.Size > maxSource {
+	if !stamp.Mode.IsRegular() || !stamp.Exists() || stamp.Size > maxSource {
 		return stamp.Mode.Type() == fs.ModeSymlink
 	}
 	data, err := os.ReadFile(path)

@@ -78,11 +78,7 @@ func (s *snapshot) undoes(ctx context.Context, record string) (bool, error) {
 	if err != nil || len(applied) == 0 {
 		return false, err
 	}
-	since, err := s.diff(ctx, "diff-tree", before, s.tree)
-	differs := map[string]bool{}
-	for _, change := range since {
-		differs[change.path] = true
-	}
+	differs, err := s.differing(ctx, before, s.tree)
 	return !slices.ContainsFunc(applied, func(c change) bool { return differs[c.path] }), err
 }
 
@@ -145,7 +141,7 @@ func (m *merge) findObstacles(unsaved func(string) bool) {
 		if change.from.isFile() {
 			continue
 		}
-		if file := m.checkout.firstFile(change.path); file != "" {
+		if file := firstFile(top, change.path); file != "" {
 			if !m.renamesCase(file) {
 				block(file)
 			}

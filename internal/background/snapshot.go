@@ -138,16 +138,16 @@ func (s *snapshot) update(ctx context.Context, records []string, flags ...string
 }
 
 // hasFile reports whether a file or link lies at a path, with only folders above it.
-func (s *snapshot) hasFile(name string) bool { return s.firstFile(name) == name }
+func (s *snapshot) hasFile(name string) bool { return firstFile(s.Dir, name) == name }
 
 // firstFile returns the path, or the one above it, at which something other than a folder lies, or "".
-func (s *snapshot) firstFile(name string) string {
+func firstFile(top, name string) string {
 	if parent := path.Dir(name); parent != "." {
-		if above := s.firstFile(parent); above != "" {
+		if above := firstFile(top, parent); above != "" {
 			return above
 		}
 	}
-	if info, err := os.Lstat(filepath.Join(s.Dir, name)); err != nil || info.IsDir() {
+	if info, err := os.Lstat(filepath.Join(top, name)); err != nil || info.IsDir() {
 		return ""
 	}
 	return name

@@ -17,12 +17,6 @@ func realPath(path string) string {
 	return path
 }
 
-// within returns path relative to dir, if it is dir or lies in it.
-func within(dir, path string) (string, bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
 // join adds a name to a path relative to the root, whose own path is empty.
 func join(dir, name string) string {
 	if dir == "" {

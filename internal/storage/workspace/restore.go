@@ -108,9 +108,9 @@ func (r *rewind) foldersPath() string { return r.cachePath() + ".restoring" }
 func (r *rewind) noteFolders(steps []change) error {
 	earlier, _ := os.ReadFile(r.foldersPath())
 	for temp := range strings.SplitSeq(string(earlier), "\x00") {
-		if reached, _, err := r.reach(temp); err == nil && reached == temp && base(temp) == restoreTemp {
+		if reached, _, err := r.files.Reach(temp); err == nil && reached == temp && base(temp) == restoreTemp {
 			_ = r.files.Remove(temp) // if it stays, writing in that folder fails and says why
-			r.removeEmptied(parent(temp))
+			r.files.RemoveEmptied(temp)
 		}
 	}
 	temps := map[string]bool{}
@@ -123,7 +123,7 @@ func (r *rewind) noteFolders(steps []change) error {
 // onDisk returns the file at path as a tree would have it, reading its content anew. A folder, or
 // a path that leads through a link, counts as absent.
 func (r *rewind) onDisk(path string) (objects.Entry, error) {
-	reached, info, err := r.reach(path)
+	reached, info, err := r.files.Reach(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && (reached != path || info.IsDir()) {
 		return objects.Entry{}, nil
 	} else if err != nil {
@@ -225,7 +225,7 @@ func (r *rewind) apply(c change) error {
 		if pending {
 			err = r.files.Remove(c.path)
 		}
-		r.removeEmptied(parent(c.path))
+		r.files.RemoveEmptied(c.path)
 		return err
 	case pending:
 		return r.write(c)

@@ -9,12 +9,13 @@ import (
 
 	"goalpost/internal/storage/workspace/ignore"
 	"goalpost/internal/storage/workspace/objects"
+	"goalpost/internal/storage/workspace/replace"
 )
 
 // A rewind is what planning and restoring both need to know.
 type rewind struct {
 	*Workspace
-	files    *os.Root
+	files    replace.Tree
 	release  func()
 	now      objects.ID
 	target   objects.ID
@@ -29,8 +30,10 @@ func (w *Workspace) beginRewind(now, target string) (*rewind, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rewind{Workspace: w, release: release, now: ids[0], target: ids[1], removals: map[string][]string{}, scopes: map[string]ignore.Scope{}}
-	if r.files, err = os.OpenRoot(w.root); err != nil {
+	r := &rewind{Workspace: w, release: release, now: ids[0], target: ids[1]}
+	r.removals, r.scopes = map[string][]string{}, map[string]ignore.Scope{}
+	r.files.Keeps, r.files.FolderPerm = r.hadFolder, func(dir string) (fs.FileMode, error) { return r.permThen(dir, plainFolder) }
+	if r.files.Root, err = os.OpenRoot(w.root); err != nil {
 		release()
 		return nil, err
 	}
@@ -57,7 +60,7 @@ func (r *rewind) willRemove(path string) {
 // goingAway reports whether the file at path is to be removed, perhaps under a name in another
 // letter case on a file system that ignores case.
 func (r *rewind) goingAway(path string, info fs.FileInfo) bool {
-	return slices.ContainsFunc(r.removals[strings.ToLower(path)], func(removal string) bool {
+	return base(path) == restoreTemp || slices.ContainsFunc(r.removals[strings.ToLower(path)], func(removal string) bool {
 		other, err := r.files.Lstat(removal)
 		return err == nil && os.SameFile(info, other)
 	})
@@ -65,49 +68,16 @@ func (r *rewind) goingAway(path string, info fs.FileInfo) bool {
 
 // obstacle says why a new file could not be put at path after the removals, or "" if it could.
 func (r *rewind) obstacle(path string) string {
-	reached, info, err := r.reach(path)
+	reached, info, err := r.files.Reach(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return ""
 	case err != nil:
 		return causeLeftOutNow
-	case r.clears(reached, info):
+	case !r.files.Holds(reached, r.goingAway):
 		return ""
 	case reached == path && !info.IsDir():
 		return causeIgnoredNow
 	}
 	return causeInTheWay
-}
-
-// clears reports whether the removals leave nothing at path but empty folders.
-func (r *rewind) clears(path string, info fs.FileInfo) bool {
-	if !info.IsDir() {
-		return r.goingAway(path, info) || base(path) == restoreTemp
-	}
-	names, err := r.names(path)
-	return err == nil && !slices.ContainsFunc(names, func(name string) bool {
-		info, err := r.files.Lstat(join(path, name))
-		return err != nil || !r.clears(join(path, name), info)
-	})
-}
-
-func (r *rewind) names(dir string) ([]string, error) {
-	file, err := r.files.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.Readdirnames(-1)
-}
-
-// reach walks towards path through real folders only. It describes path, or else the first thing
-// on the way that is not a folder.
-func (r *rewind) reach(path string) (reached string, info fs.FileInfo, err error) {
-	for name := range strings.SplitSeq(path, "/") {
-		reached = join(reached, name)
-		if info, err = r.files.Lstat(reached); err != nil || !info.IsDir() {
-			break
-		}
-	}
-	return reached, info, err
 }

@@ -21,10 +21,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"goalpost/internal/guard/shell"
 	"goalpost/internal/storage/workspace/disk"
 	"goalpost/internal/storage/workspace/objects"
 )
@@ -94,7 +96,7 @@ func Open(root, storeDir string, opts Options) (*Workspace, error) {
 		return nil, fmt.Errorf("the project %s is not a folder", root)
 	}
 	home := cmp.Or(opts.Getenv("HOME"), opts.Getenv("USERPROFILE"))
-	if _, holdsHome := within(root, realPath(home)); root == filepath.Dir(root) || home != "" && holdsHome {
+	if root == filepath.Dir(root) || home != "" && shell.Within(realPath(home), root) {
 		return nil, fmt.Errorf("%s is a home or root folder, too much to checkpoint; start in a project's folder", root)
 	}
 	w := &Workspace{
@@ -110,8 +112,8 @@ func Open(root, storeDir string, opts Options) (*Workspace, error) {
 	}
 	w.listeners.wake = make(chan struct{}, 1)
 	for _, path := range append([]string{storeDir}, opts.Exclude...) {
-		if rel, ok := within(root, realPath(path)); ok {
-			w.excluded[rel] = true
+		if path = realPath(path); shell.Within(path, root) {
+			w.excluded[strings.TrimPrefix(filepath.ToSlash(path[len(root):]), "/")] = true
 		}
 	}
 	if _, err := w.checkFormat(); err != nil {

@@ -1,29 +1,19 @@
 package workspace
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
+	"bytes"
 	"io/fs"
-	"os"
+	"slices"
 
-	"goalpost/internal/storage/workspace/disk"
 	"goalpost/internal/storage/workspace/objects"
 )
 
-// removeEmptied removes dir and the folders above it while they are empty and the target lacks them.
-func (r *rewind) removeEmptied(dir string) {
-	for ; dir != ""; dir = parent(dir) {
-		for _, tree := range append([]objects.ID{r.target}, r.notes...) {
-			if e, _, err := r.store.Find(tree, dir); err != nil || e.Mode.Type() == objects.Folder {
-				return
-			}
-		}
-		reached, info, err := r.reach(dir)
-		if !errors.Is(err, fs.ErrNotExist) && (err != nil || reached != dir || !info.IsDir() || r.files.Remove(dir) != nil) {
-			return
-		}
-	}
+// hadFolder reports whether the target has a folder, or may have.
+func (r *rewind) hadFolder(dir string) bool {
+	return slices.ContainsFunc(append([]objects.ID{r.target}, r.notes...), func(tree objects.ID) bool {
+		e, _, err := r.store.Find(tree, dir)
+		return err != nil || e.Mode.Type() == objects.Folder
+	})
 }
 
 // permThen returns the permissions that a file or folder had in the target. If the target was
@@ -46,38 +36,6 @@ func (r *rewind) permThen(path string, usual objects.Mode) (fs.FileMode, error) 
 	return fs.FileMode(perm), nil
 }
 
-// makeFolder creates dir and the folders above it, and describes it.
-func (r *rewind) makeFolder(dir string) (fs.FileInfo, error) {
-	if info, err := r.files.Lstat(cmp.Or(dir, ".")); !errors.Is(err, fs.ErrNotExist) || dir == "" {
-		return info, err
-	}
-	above, err := r.makeFolder(parent(dir))
-	if err != nil {
-		return nil, err
-	}
-	perm, err := r.permThen(dir, plainFolder)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.files.Mkdir(dir, perm|0o700); err != nil {
-		return nil, err
-	}
-	disk.CopyOwner(r.files, dir, above)
-	return above, nil
-}
-
-// removeEmptyFolders clears a place that holds folders and nothing else.
-func (r *rewind) removeEmptyFolders(dir string) error {
-	if info, err := r.files.Lstat(dir); err != nil || !info.IsDir() {
-		return cmp.Or(err, fmt.Errorf("%s %w", dir, ErrStalePlan))
-	}
-	names, err := r.names(dir)
-	for _, name := range names {
-		err = errors.Join(err, r.removeEmptyFolders(join(dir, name)))
-	}
-	return cmp.Or(err, r.files.Remove(dir))
-}
-
 func (r *rewind) write(c change) error {
 	content, err := r.store.Read(c.to.ID)
 	if err != nil {
@@ -87,34 +45,18 @@ func (r *rewind) write(c change) error {
 	if err != nil {
 		return err
 	}
-	owner, err := r.makeFolder(parent(c.path))
-	if err != nil {
-		return err
+	if old, err := r.files.Lstat(c.path); c.to.Mode == objects.Symlink {
+		perm = fs.ModeSymlink
+	} else if err == nil && !old.IsDir() {
+		perm = noWider(perm, old.Mode())
 	}
-	dir, err := r.files.OpenRoot(cmp.Or(parent(c.path), "."))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if old, err := dir.Lstat(c.to.Name); err == nil && old.IsDir() {
-		if err := r.removeEmptyFolders(c.path); err != nil {
-			return err
-		}
-	} else if err == nil {
-		owner, perm = old, noWider(perm, old.Mode())
-	}
-	_ = dir.Remove(restoreTemp) // usually absent
-	if c.to.Mode == objects.Symlink {
-		err = dir.Symlink(string(content), restoreTemp)
-	} else {
-		err = writeNew(dir, restoreTemp, content, perm)
-	}
-	if err == nil {
-		disk.CopyOwner(dir, restoreTemp, owner)
-		err = dir.Rename(restoreTemp, c.to.Name)
+	temp := join(parent(c.path), restoreTemp)
+	_ = r.files.Remove(temp) // usually absent
+	if err = r.files.Create(temp, c.path, perm, bytes.NewReader(content)); err == nil {
+		err = r.files.Put(temp, c.path)
 	}
 	if err != nil {
-		_ = dir.Remove(restoreTemp)
+		_ = r.files.Remove(temp)
 	}
 	return err
 }
@@ -127,14 +69,4 @@ func noWider(perm, now fs.FileMode) fs.FileMode {
 		}
 	}
 	return perm
-}
-
-func writeNew(dir *os.Root, name string, content []byte, perm fs.FileMode) error {
-	file, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	_ = file.Chmod(perm) // some file systems have no permissions; elsewhere the file stays private
-	return errors.Join(err, file.Close())
 }
