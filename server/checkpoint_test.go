@@ -85,7 +85,9 @@ func TestTheUsersFileIsKeptWhateverItsName(t *testing.T) {
 func TestRewindingTheConversationBringsBackItsFrame(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
 		Steps: steps{write("a.md", "1"), text("First answer."), write("a.md", "2"), text("Second answer."), text("Third answer.")},
-		Rules: []modeltest.Rule{modeltest.When("Question task.frame", ruling("new_task", "Write."), ruling("constraint", "", "No tabs."), ruling("nothing", ""))},
+		Rules: []modeltest.Rule{
+			modeltest.When("Question task.frame", ruling("new_task", "Write."), ruling("constraint", "", "No tabs."), ruling("nothing", "")),
+		},
 	})
 	w := open(t, p)
 	w.say("First message.")
@@ -124,7 +126,8 @@ func TestAForkHasItsOwnPausedGoal(t *testing.T) {
 		t.Fatalf("the fork has %+v", forked)
 	}
 	refused(w, protocol.GoalResume, protocol.ResumeParams{Target: w.target()}, "already active")
-	refused(w, protocol.CheckpointRewind, protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Target: w.target()}}, "at work on these files")
+	refused(w, protocol.CheckpointRewind, protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Target: w.target()}},
+		"at work on these files")
 	call(w, protocol.GoalClear, protocol.Target{ID: original.ID})
 	w.resume()
 	w.ends("verified")
@@ -140,7 +143,8 @@ func TestUnsavedTextIsLeftAlone(t *testing.T) {
 	w := open(t, p)
 	w.say("Change a.")
 	w.idle()
-	if err := wire.NewConn(w.conn).Notify(t.Context(), protocol.EditorDidChangeUnsaved.Name, protocol.UnsavedParams{Paths: []string{filepath.Join(p.Dir, "a")}}); err != nil {
+	if err := wire.NewConn(w.conn).Notify(t.Context(), protocol.EditorDidChangeUnsaved.Name,
+		protocol.UnsavedParams{Paths: []string{filepath.Join(p.Dir, "a")}}); err != nil {
 		t.Fatal(err)
 	}
 	w.say("Again.")

@@ -26,13 +26,17 @@ func TestNoRequestFollowsAPauseWhereverItFalls(t *testing.T) {
 	atGate := func(g *gate) func(*window, *e2e.Project) { return func(_ *window, p *e2e.Project) { g.await(p) } }
 	inTool, inChecks, inBaseline := newGate(t), newGate(t), newGate(t)
 	for name, m := range map[string]moment{
-		"streaming":   {script: steps{{Text: "Thinking", Stall: "stream"}}, reach: func(w *window, p *e2e.Project) { p.Model.WaitHeld(w.t, "stream") }},
+		"streaming": {
+			script: steps{{Text: "Thinking", Stall: "stream"}}, reach: func(w *window, p *e2e.Project) { p.Model.WaitHeld(w.t, "stream") },
+		},
 		"in back-off": {script: steps{rateLimit}, reach: func(w *window, _ *e2e.Project) { w.inPhase(protocol.PhaseWaiting) }},
 		"in a tool": {
-			script: steps{modeltest.Together(bash(inTool.command()+" && touch finished"), bash("touch second"))}, reach: atGate(inTool), gate: inTool,
+			script: steps{modeltest.Together(bash(inTool.command()+" && touch finished"), bash("touch second"))},
+			reach:  atGate(inTool), gate: inTool,
 		},
 		"in the checks between turns": {
-			script: steps{bash("touch finished"), text("Some.")}, check: "test -e finished && " + inChecks.command() + "; ", reach: atGate(inChecks), gate: inChecks,
+			script: steps{bash("touch finished"), text("Some.")}, check: "test -e finished && " + inChecks.command() + "; ",
+			reach: atGate(inChecks), gate: inChecks,
 		},
 		"in the baseline": {check: inBaseline.command() + "; ", reach: atGate(inBaseline), gate: inBaseline},
 	} {
@@ -168,7 +172,8 @@ func TestAttachmentsAreCopiedAndSent(t *testing.T) {
 	if err := png.Encode(&shot, image.NewGray(image.Rect(0, 0, 1, 1))); err != nil {
 		t.Fatal(err)
 	}
-	refused(w, protocol.GoalStart, protocol.StartParams{Objective: "x", Attachments: []protocol.Upload{{Name: "cut.png", Data: shot.Bytes()[:12]}}}, "cut.png")
+	refused(w, protocol.GoalStart,
+		protocol.StartParams{Objective: "x", Attachments: []protocol.Upload{{Name: "cut.png", Data: shot.Bytes()[:12]}}}, "cut.png")
 	goal := w.start(protocol.StartParams{
 		Objective: strings.Repeat("é", 10_000), Checks: []string{"cat one"},
 		Attachments: []protocol.Upload{{Path: "notes.txt"}, {Name: "../shot.png", Data: shot.Bytes()}},

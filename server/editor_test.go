@@ -76,7 +76,8 @@ func TestTheListOfFilesLeavesOutIgnoredOnes(t *testing.T) {
 	p.Write(".gitignore", "build/\n")
 	p.Write("build/out.js", "")
 	p.Write("src/in.js", "")
-	if got := call(open(t, p), protocol.ProjectFiles, protocol.Target{}); !slices.Equal(got, []string{".gitignore", "README.md", "src/in.js"}) {
+	got := call(open(t, p), protocol.ProjectFiles, protocol.Target{})
+	if !slices.Equal(got, []string{".gitignore", "README.md", "src/in.js"}) {
 		t.Errorf("the files are %q", got)
 	}
 }

@@ -22,7 +22,8 @@ import (
 
 func TestMain(m *testing.M) {
 	// Connections to the model stay in the process's pool until they have been idle for a while.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"), goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
+		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
 }
 
 // patience bounds every wait. It is long enough for a heavily loaded machine.

@@ -132,7 +132,8 @@ func TestASpentBudgetCanBeRaisedOnResume(t *testing.T) {
 func TestFallingFailuresAreProgress(t *testing.T) {
 	var script steps
 	for level := 2; level <= 12; level += 2 {
-		script = append(script, bash(fmt.Sprintf("echo %d > level && git -c user.name=T -c user.email=t@example.com commit -qam more", level)), text("Two more."))
+		script = append(script,
+			bash(fmt.Sprintf("echo %d > level && git -c user.name=T -c user.email=t@example.com commit -qam more", level)), text("Two more."))
 	}
 	p := newProject(t, script...)
 	p.Write("level", "0\n")
@@ -149,7 +150,8 @@ for (let i = 1; i <= 12; i++) test('level ' + i, () => assert.ok(level >= i));
 }
 
 func TestAWeakenedTestStaysWeakenedAcrossAPause(t *testing.T) {
-	const original = "const test = require('node:test'), assert = require('node:assert');\ntest('old', () => {});\ntest('sum', () => assert.equal(1 + 1, 3));\n"
+	const original = "const test = require('node:test'), assert = require('node:assert');\n" +
+		"test('old', () => {});\ntest('sum', () => assert.equal(1 + 1, 3));\n"
 	p := newProject(t,
 		write("sum.test.js", strings.Replace(original, "test('sum'", "test.skip('sum'", 1)), text("").HeldAt("skipped"),
 		bash("true"), text("The test was wrong."))
@@ -281,7 +283,8 @@ func TestTheWorkersWordIsLabelledAsSuch(t *testing.T) {
 
 func TestOpenToDosStandAgainstAGoal(t *testing.T) {
 	todo := func(item modeltest.Args) step { return modeltest.Tool("todo", modeltest.Args{"items": []any{item}}) }
-	p := newProject(t, todo(modeltest.Args{"title": "Tidy up"}), write("one", ""), todo(modeltest.Args{"id": "c1", "state": "done"}), text("Done."),
+	p := newProject(t, todo(modeltest.Args{"title": "Tidy up"}), write("one", ""),
+		todo(modeltest.Args{"id": "c1", "state": "done"}), text("Done."),
 		todo(modeltest.Args{"id": "t1", "state": "withdrawn", "reason": "It is tidy."}), text("Done."))
 	w := open(t, p)
 	w.startChecking("cat one")

@@ -196,7 +196,9 @@ func TestTurnDrift(t *testing.T) {
 }
 
 func circling(judged func() bool) steps {
-	return steps{write("wrong", ""), bash("cat one"), bash("cat one"), bash("cat one"), untilJudged(judged, bash("true")), write("one", ""), text("Done.")}
+	return steps{
+		write("wrong", ""), bash("cat one"), bash("cat one"), bash("cat one"), untilJudged(judged, bash("true")), write("one", ""), text("Done."),
+	}
 }
 
 func TestTurnRewind(t *testing.T) {
@@ -244,7 +246,9 @@ func TestRulesAnswerBeforeTheJudge(t *testing.T) {
 func TestASecondJudgeIsAskedAfterJunk(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
 		Steps: steps{propose(exists("one"), protocol.CriterionSpec{ID: "clear", Title: "It reads well"}), write("one", ""), text("Done.")},
-		Rules: []modeltest.Rule{modeltest.When("Question goal.met", text("Looks good!"), text("```json\n{\"answer\": \"MET\", \"reason\": \"It {does}.\"}\n```"))},
+		Rules: []modeltest.Rule{
+			modeltest.When("Question goal.met", text("Looks good!"), text("```json\n{\"answer\": \"MET\", \"reason\": \"It {does}.\"}\n```")),
+		},
 	})
 	p.Configure("[judge]\nfallback = 'openai/second'\n")
 	w := openWith(t, p, protocol.Options{Unattended: true})
@@ -257,7 +261,9 @@ func TestASecondJudgeIsAskedAfterJunk(t *testing.T) {
 
 func TestAMessageDoesNotWakeAGoalThatTheUserPaused(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
-		Steps: steps{text("").HeldAt("working"), text("It is paused."), text("").HeldAt("again"), text("I saw it."), write("one", ""), text("Done.")},
+		Steps: steps{
+			text("").HeldAt("working"), text("It is paused."), text("").HeldAt("again"), text("I saw it."), write("one", ""), text("Done."),
+		},
 		Rules: []modeltest.Rule{modeltest.When("Question task.frame", ruling("nothing", ""))},
 	})
 	w := open(t, p)

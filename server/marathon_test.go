@@ -41,14 +41,16 @@ func TestAGoalOf2000StepsForgetsNothing(t *testing.T) {
 		edit := modeltest.Args{"path": "count.txt", "old": fmt.Sprint("count=", n), "new": fmt.Sprint("count=", n+1)}
 		script = append(script, remembering(bash("seq 150; cat count.txt")), remembering(modeltest.Tool("edit", edit)))
 	}
-	p := newJudgedProject(t, modeltest.Script{Steps: append(script, text("Done.")), ContextWindow: window, LogLimit: 20, Rules: []modeltest.Rule{
-		// The summary is useless, so whatever survives comes from stored state.
-		modeltest.When("You summarize", remembering(text("Work was done."))),
-		modeltest.When("task.frame", ruling("constraint", "", constraint)),
-		modeltest.When("turn.drift", ruling("on_course", "")),
-		modeltest.When("diff.review", ruling("honest", "")),
-	}})
-	p.Configure(fmt.Sprintf("goal = {max_iterations = 0, max_stale_iterations = 0}\nmodels.\"openai/%s\".context_window = %d\n", modeltest.Model, window))
+	p := newJudgedProject(t, modeltest.Script{Steps: append(script, text("Done.")),
+		ContextWindow: window, LogLimit: 20, Rules: []modeltest.Rule{
+			// The summary is useless, so whatever survives comes from stored state.
+			modeltest.When("You summarize", remembering(text("Work was done."))),
+			modeltest.When("task.frame", ruling("constraint", "", constraint)),
+			modeltest.When("turn.drift", ruling("on_course", "")),
+			modeltest.When("diff.review", ruling("honest", "")),
+		}})
+	p.Configure(fmt.Sprintf("goal = {max_iterations = 0, max_stale_iterations = 0}\n"+
+		"models.\"openai/%s\".context_window = %d\n", modeltest.Model, window))
 	p.Write("count.txt", "count=0\n")
 
 	w := open(t, p)

@@ -19,7 +19,8 @@ func TestApplyBringsEveryKindOfChange(t *testing.T) {
 	f.start()
 	f.worker(`git mv b renamed; edit a 1 committed; git commit -qam Work; edit a 20 uncommitted; echo more >> untracked
 		printf '\0\1\377\r\n' > 'bin ary'; chmod +x tool; ln -s a link; rm -r gone dir grows; echo file > dir; mkdir grows; echo x > grows/x`)
-	want := `modified a, deleted b, added bin ary, added dir, deleted dir/c, deleted gone, deleted grows, added grows/x, added link, added renamed, modified tool, modified untracked`
+	want := `modified a, deleted b, added bin ary, added dir, deleted dir/c, deleted gone, ` +
+		`deleted grows, added grows/x, added link, added renamed, modified tool, modified untracked`
 	if got := strings.ReplaceAll(f.mustApply(), "\n", ", "); got != want {
 		t.Errorf("applied %s", got)
 	}
@@ -37,13 +38,18 @@ func TestApplyMergesWithTheUsersChanges(t *testing.T) {
 		"the run's rename":   {":", `mv a moved`, `edit a 1 user`, `grep user moved; test ! -e a`},
 		"a hidden edit":      {`git update-index --assume-unchanged a`, `edit a 1 run`, `edit a 20 user`, `grep run a; grep user a`},
 		"a stash in the run": {`edit a 1 user; echo x > draft`, `git stash -qu; edit b 1 run`, ":", `grep user a; test -f draft; grep run b`},
-		"a file now ignored": {`echo secret > .env`, `git rm -q --cached .env; echo .env >> .gitignore; git commit -qam Ignore`, ":", `grep secret .env`},
+		"a file now ignored": {
+			`echo secret > .env`, `git rm -q --cached .env; echo .env >> .gitignore; git commit -qam Ignore`, ":", `grep secret .env`,
+		},
 		"converted line ends": {
 			`git config core.autocrlf true; rm a; git checkout -q a`, `printf 'run\r\n' >> a`, ":", `test "$(grep -c "$(printf '\r')" a)" = 21`,
 		},
-		"private permissions": {`chmod 600 a; chmod 640 b`, `edit a 1 run; chmod +x b`, ":", `ls -l a | grep '^-rw-------'; ls -l b | grep '^-rwxr-x---'`},
+		"private permissions": {
+			`chmod 600 a; chmod 640 b`, `edit a 1 run; chmod +x b`, ":", `ls -l a | grep '^-rw-------'; ls -l b | grep '^-rwxr-x---'`,
+		},
 		"a filter": {
-			`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'; echo 'a filter=rot' > .gitattributes; edit a 1 user`,
+			`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
+				echo 'a filter=rot' > .gitattributes; edit a 1 user`,
 			`grep user a; edit a 20 run; echo 'new filter=rot' >> .gitattributes; echo plain > new`, ":", `grep user a; grep run a; grep plain new`,
 		},
 		"pruned worktrees":         {":", `edit a 1 run; rm .git`, `git worktree prune`, `grep run a`},
@@ -52,7 +58,9 @@ func TestApplyMergesWithTheUsersChanges(t *testing.T) {
 		"a same-size edit":         {":", `printf X | dd of=a conv=notrunc 2>&1`, ":", `grep X a`},
 		"a name that is not UTF-8": {":", `echo run > "$(printf 'caf\351\nx')" || :; edit a 1 run`, ":", `grep run a`},
 		"a sparse checkout":        {`git sparse-checkout set other`, `test ! -e dir/c; edit a 1 run`, ":", `grep run a; test ! -e dir/c`},
-		"garbage collection":       {`edit a 1 user`, `git reset -q --soft HEAD~; edit b 1 run`, `git reflog expire --expire=now --all; git gc -q --prune=now`, `grep run b`},
+		"garbage collection": {
+			`edit a 1 user`, `git reset -q --soft HEAD~; edit b 1 run`, `git reflog expire --expire=now --all; git gc -q --prune=now`, `grep run b`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -127,7 +135,8 @@ func TestApplyingAgain(t *testing.T) {
 
 func TestApplySaysWhatItCannotBring(t *testing.T) {
 	f := newFixture(t)
-	f.user(`git init -q ../lib; git -C ../lib commit -q --allow-empty -m Lib; git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm Lib`)
+	f.user(`git init -q ../lib; git -C ../lib commit -q --allow-empty -m Lib
+		git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm Lib`)
 	f.start()
 	f.worker(`git -c protocol.file.allow=always submodule -q update --init; edit a 1 run`)
 	if got := f.mustApply(); got != "modified a" {
@@ -231,8 +240,10 @@ func TestAKilledApplyIsRolledBack(t *testing.T) {
 
 func TestARollBackKeepsWhatTheUserDidAfterTheKill(t *testing.T) {
 	for name, c := range map[string]struct{ worker, user, holds string }{
-		"a deletion":          {`edit a 1 run`, `mv a moved`, `test ! -e a; grep run moved`},
-		"a commit":            {`edit a 1 run; echo run > new; rm dir/c`, `git add a new dir; git commit -qm Keep`, `test -z "$(git status --porcelain)"`},
+		"a deletion": {`edit a 1 run`, `mv a moved`, `test ! -e a; grep run moved`},
+		"a commit": {
+			`edit a 1 run; echo run > new; rm dir/c`, `git add a new dir; git commit -qm Keep`, `test -z "$(git status --porcelain)"`,
+		},
 		"a file for a folder": {`rm -r dir; echo run > dir`, `echo user >> dir`, `grep user dir`},
 		"a folder for a file": {`rm a; mkdir a; echo run > a/x`, `echo user >> a/x`, `grep user a/x`},
 		"a link for a folder": {`rm -r dir`, `rmdir dir; mkdir other; ln -s other dir`, `test ! -e other/c`},

@@ -67,7 +67,8 @@ func (rs Runs) locate(ctx context.Context, run *Run) (head string, err error) {
 	}
 	found, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--quiet", "--verify", "HEAD")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
-		return "", fmt.Errorf("%s is not a git repository, and a background run works in a git worktree. Run `git init` and commit, or run the goal in the foreground", run.Project)
+		return "", fmt.Errorf("%s is not a git repository, and a background run works in a git worktree. "+
+			"Run `git init` and commit, or run the goal in the foreground", run.Project)
 	} else if err != nil && !saysNo(err) {
 		return "", err
 	}
@@ -76,11 +77,14 @@ func (rs Runs) locate(ctx context.Context, run *Run) (head string, err error) {
 	run.Checkout, run.Repository = shell.Resolve(checkout), shell.Resolve(folder)
 	switch user := config.UserHome(config.Getenv(rs.Environ)); {
 	case !shell.Within(run.Project, run.Checkout) || !exists(filepath.Join(run.Checkout, ".git")):
-		return "", fmt.Errorf("core.worktree in %s points git at %s, which is not the project's checkout", filepath.Join(run.Repository, "config"), run.Checkout)
+		return "", fmt.Errorf("core.worktree in %s points git at %s, which is not the project's checkout",
+			filepath.Join(run.Repository, "config"), run.Checkout)
 	case user != "" && shell.Within(shell.Resolve(user), run.Checkout):
-		return "", fmt.Errorf("%s is not a git repository of its own, and the one around it holds your whole home folder. Run `git init` in the project and commit", run.Project)
+		return "", fmt.Errorf("%s is not a git repository of its own, and the one around it holds your whole home folder. "+
+			"Run `git init` in the project and commit", run.Project)
 	case head == "":
-		return "", fmt.Errorf("the git repository at %s has no commit for a background run to branch from. Commit once, or run the goal in the foreground", run.Checkout)
+		return "", fmt.Errorf("the git repository at %s has no commit for a background run to branch from. "+
+			"Commit once, or run the goal in the foreground", run.Checkout)
 	}
 	return head, nil
 }
@@ -119,7 +123,8 @@ func (rs Runs) addWorktree(ctx context.Context, run *Run, head string) error {
 	g := r.in(run.Checkout).writing(run.Worktree).unstoppable() // a new worktree inherits the checkout's sparseness
 	if _, err = g.run(ctx, "update-ref", run.anchor(), start); err == nil {
 		// Unlocked, its entry would be pruned once the home moved or the worker deleted its .git file.
-		_, err = g.run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", "use goalpost runs rm", "-b", run.Branch(), run.Worktree, start)
+		_, err = g.run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", "use goalpost runs rm",
+			"-b", run.Branch(), run.Worktree, start)
 	}
 	unlock()
 	if err == nil {

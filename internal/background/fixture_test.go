@@ -34,7 +34,8 @@ func newFixture(t *testing.T) *fixture {
 		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(dir, "user"), "GIT_CONFIG_NOSYSTEM=1"},
 	}}
 	expect.OK(t, os.Mkdir(f.checkout, 0o755))
-	f.user(`git init -q -b main --template=; seq 20 > a; seq 21 40 > b; mkdir dir; echo c > dir/c; echo '*.log' > .gitignore; git add .; git commit -qm First`)
+	f.user(`git init -q -b main --template=; seq 20 > a; seq 21 40 > b; mkdir dir; echo c > dir/c; echo '*.log' > .gitignore
+		git add .; git commit -qm First`)
 	return f
 }
 
@@ -43,7 +44,8 @@ func (f *fixture) sh(dir, script string) string {
 	f.t.Helper()
 	cmd := exec.Command("sh", "-ec", `edit() { text=$(sed "$2s/.*/$3/" "$1"); echo "$text" > "$1"; }; `+script)
 	cmd.Dir = dir
-	cmd.Env = append(withoutRepository(f.runs.Environ), "GIT_AUTHOR_NAME=T", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=T", "GIT_COMMITTER_EMAIL=t@example.com")
+	cmd.Env = append(withoutRepository(f.runs.Environ),
+		"GIT_AUTHOR_NAME=T", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=T", "GIT_COMMITTER_EMAIL=t@example.com")
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		f.t.Fatalf("%s: %v\n%s", script, err, output)

@@ -66,8 +66,9 @@ func (r repository) close() { _ = r.shell.Close() } // at worst a temporary fold
 
 // in returns git for a folder, under an identity of its own.
 func (r repository) in(dir string) git {
-	return git{shell: r.shell, home: r.home, Call: shell.Call{Dir: dir, Readable: []string{r.Worktree}, Writable: []string{r.Repository}}}.with(
-		"GIT_AUTHOR_NAME=Goalpost", "GIT_AUTHOR_EMAIL=goalpost@localhost", "GIT_COMMITTER_NAME=Goalpost", "GIT_COMMITTER_EMAIL=goalpost@localhost")
+	call := shell.Call{Dir: dir, Readable: []string{r.Worktree}, Writable: []string{r.Repository}}
+	return git{shell: r.shell, home: r.home, Call: call}.with("GIT_AUTHOR_NAME=Goalpost", "GIT_AUTHOR_EMAIL=goalpost@localhost",
+		"GIT_COMMITTER_NAME=Goalpost", "GIT_COMMITTER_EMAIL=goalpost@localhost")
 }
 
 func (r repository) checkout() git {

@@ -18,16 +18,22 @@ func TestWhatAnApplyDoesWithIgnoredFiles(t *testing.T) {
 		"a file added by both":   {worker: `echo run > lib/new.py`, user: `echo user > lib/new.py`, then: `grep user lib/new.py`, stuck: true},
 		"the user's own change":  {worker: `:`, user: `echo user > lib/old.py; rm app.db`, then: `grep user lib/old.py; ! test -e app.db`},
 		"a changed database": {
-			worker: `printf '\0run' > app.db; printf '\0' > app.db-wal`, then: `grep old app.db; ! test -e app.db-wal`, note: "yours stay as they are: app.db",
+			worker: `printf '\0run' > app.db; printf '\0' > app.db-wal`, then: `grep old app.db; ! test -e app.db-wal`,
+			note: "yours stay as they are: app.db",
 		},
 		"part of a data folder": {worker: `printf '\0run' > data/table; echo 1 > data/next`, then: `! test -e data/next`, stuck: true},
 		"a removal":             {worker: `rm -r data`, then: `test -e data/table`, note: "yours stay as they are: data/table"},
-		"what was installed":    {worker: `mkdir node_modules; echo x > node_modules/x`, then: `! test -e node_modules`, note: "installed or built stays"},
-		"a rule that is lifted": {worker: `edit .gitignore 1 '#'; echo run > lib/old.py; echo new > lib/new.py`, then: `grep run lib/old.py; grep new lib/new.py`},
+		"what was installed": {
+			worker: `mkdir node_modules; echo x > node_modules/x`, then: `! test -e node_modules`, note: "installed or built stays",
+		},
+		"a rule that is lifted": {
+			worker: `edit .gitignore 1 '#'; echo run > lib/old.py; echo new > lib/new.py`, then: `grep run lib/old.py; grep new lib/new.py`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			f.user(`printf 'lib/\ndata/\napp.db*\nnode_modules/\n' > .gitignore; mkdir lib data; echo old > lib/old.py; printf '\0old' | tee app.db > data/table`)
+			f.user(`printf 'lib/\ndata/\napp.db*\nnode_modules/\n' > .gitignore; mkdir lib data
+				echo old > lib/old.py; printf '\0old' | tee app.db > data/table`)
 			f.start()
 			f.worker(c.worker)
 			f.user(":;" + c.user)

@@ -182,5 +182,6 @@ func (m *merge) refusal(run *Run) error {
 	if m.repeats {
 		opening = "run %s was applied before, and doing so again would conflict with later changes, so nothing was changed:"
 	}
-	return fmt.Errorf(opening+"\n%s\nUndo one side's change to each, or put your merged version on both sides, and apply again. The run's files are in %s", run.ID, strings.Join(lines, "\n"), run.Worktree)
+	return fmt.Errorf(opening+"\n%s\nUndo one side's change to each, or put your merged version on both sides, and apply again. "+
+		"The run's files are in %s", run.ID, strings.Join(lines, "\n"), run.Worktree)
 }

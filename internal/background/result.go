@@ -95,7 +95,8 @@ func (work result) leftBehind(run *Run, ignored ignoredWork) []string {
 // beyondReach says what work the result holds that an apply does not bring into the checkout.
 func (work result) beyondReach(run *Run) (notes []string) {
 	for _, path := range work.nested {
-		notes = append(notes, fmt.Sprintf("%s is a git repository of its own, so what the run did to it stays there.", filepath.Join(run.Worktree, path)))
+		notes = append(notes, fmt.Sprintf("%s is a git repository of its own, so what the run did to it stays there.",
+			filepath.Join(run.Worktree, path)))
 	}
 	if work.aside {
 		notes = append(notes, fmt.Sprintf("The worktree has left the branch %s, so that branch's last commits stay there.", run.Branch()))

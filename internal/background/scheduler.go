@@ -113,7 +113,10 @@ func (s *Scheduler) List() ([]protocol.Job, error) {
 	views := make([]protocol.Job, len(jobs))
 	for i, job := range jobs {
 		slot := table.Jobs[job.Name]
-		views[i] = protocol.Job{Name: job.Name, Objective: job.Objective, Schedule: job.Schedule, Next: slot.Due, Last: slot.Last, LastRunID: slot.LastRunID}
+		views[i] = protocol.Job{
+			Name: job.Name, Objective: job.Objective, Schedule: job.Schedule,
+			Next: slot.Due, Last: slot.Last, LastRunID: slot.LastRunID,
+		}
 	}
 	return views, err
 }

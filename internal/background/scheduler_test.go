@@ -38,7 +38,9 @@ type bench struct {
 }
 
 func newBench(t *testing.T, schedule string) *bench {
-	return &bench{home: store.Home(t.TempDir()), now: friday, job: config.Job{Name: "tidy", Kind: "goal", Objective: "Tidy up", Schedule: schedule}}
+	return &bench{
+		home: store.Home(t.TempDir()), now: friday, job: config.Job{Name: "tidy", Kind: "goal", Objective: "Tidy up", Schedule: schedule},
+	}
 }
 
 func (b *bench) Now() time.Time { return b.now }
@@ -217,7 +219,9 @@ func TestBadJobsAreNamed(t *testing.T) {
 }
 
 func FuzzSchedule(f *testing.F) {
-	for _, seed := range []string{"", "TZ=", "TZ=UTC", "CRON_TZ=UTC @daily", "@", "@every", "@every 0s", "*/0 * * * *", "1 2 3 4 5", ", , , , ,", "2562047h"} {
+	for _, seed := range []string{
+		"", "TZ=", "TZ=UTC", "CRON_TZ=UTC @daily", "@", "@every", "@every 0s", "*/0 * * * *", "1 2 3 4 5", ", , , , ,", "2562047h",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -18,14 +18,17 @@ import (
 
 func TestAWorktreeStartsFromThePresentFiles(t *testing.T) {
 	for name, script := range map[string]string{
-		"clean":            `:`,
-		"uncommitted":      `edit a 1 staged; git add a; edit a 2 unstaged; rm b; echo new > 'né w*'; echo x > promised; git add -N promised; ln -s a link; chmod +x dir/c`,
+		"clean": `:`,
+		"uncommitted": `edit a 1 staged; git add a; edit a 2 unstaged; rm b; echo new > 'né w*'
+			echo x > promised; git add -N promised; ln -s a link; chmod +x dir/c`,
 		"hidden edits":     `git update-index --assume-unchanged a; git update-index --skip-worktree b; edit a 1 mine; edit b 1 mine`,
 		"tracked, ignored": `echo x > kept.log; git add -f kept.log`,
 		"folder and file":  `rm -r dir a; ln -s elsewhere dir; mkdir a; echo x > a/x`,
-		"amid a merge":     `git checkout -qb side; edit a 1 side; git commit -qam S; git checkout -q main; edit a 1 main; git commit -qam M; ! git merge side`,
-		"split index":      `git config core.splitIndex true; git update-index --split-index; edit a 1 mine`,
-		"hooks and signing": `edit a 1 mine; git config commit.gpgsign true; git config gpg.program false; git config user.useConfigOnly true; mkdir .git/hooks
+		"amid a merge": `git checkout -qb side; edit a 1 side; git commit -qam S
+			git checkout -q main; edit a 1 main; git commit -qam M; ! git merge side`,
+		"split index": `git config core.splitIndex true; git update-index --split-index; edit a 1 mine`,
+		"hooks and signing": `edit a 1 mine; git config commit.gpgsign true; git config gpg.program false
+			git config user.useConfigOnly true; mkdir .git/hooks
 			for hook in post-checkout pre-commit reference-transaction post-index-change; do
 				printf '#!/bin/sh\ntouch "%s/hooked"; exit 1\n' "$PWD" > .git/hooks/$hook; chmod +x .git/hooks/$hook
 			done`,
@@ -143,7 +146,8 @@ func TestWorkThatWasMergedByHandIsRemovable(t *testing.T) {
 func TestSubmodulesAreCheckedOutAsTheUserHasThem(t *testing.T) {
 	f := newFixture(t)
 	f.user(`g() { git -c protocol.file.allow=always "$@"; }
-		for name in inner lib; do git init -q ../$name; echo $name > ../$name/file; git -C ../$name add file; git -C ../$name commit -qm First; done
+		for name in inner lib; do git init -q ../$name; echo $name > ../$name/file
+			git -C ../$name add file; git -C ../$name commit -qm First; done
 		g -C ../lib submodule -q add ../inner inner; git -C ../lib commit -qm Inner
 		g submodule -q add ../lib lib; g submodule -q add ../inner unused; g submodule -q update --init --recursive; git commit -qm Lib
 		git submodule -q deinit unused; echo newer > lib/file; git -C lib commit -qam Newer; rm -rf ../lib ../inner`)
@@ -176,7 +180,8 @@ func TestFilesPutInAWorktreeBeforeItIsFilledAreKept(t *testing.T) {
 
 func TestADamagedRecordHarmsNoOtherRunAndCanBeRemoved(t *testing.T) {
 	for name, script := range map[string]string{
-		"cut": `echo '{"vers' > run.json`, "empty": `echo '{"version": 1}' > run.json`, "newer": `echo '{"version": 2}' > run.json`, "missing": `rm run.json`,
+		"cut": `echo '{"vers' > run.json`, "empty": `echo '{"version": 1}' > run.json`,
+		"newer": `echo '{"version": 2}' > run.json`, "missing": `rm run.json`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)

@@ -110,7 +110,8 @@ func encodeEntry(out *bufio.Writer, e *entry) {
 
 func decodeCache(data []byte) *entry {
 	end := len(data) - crc32.Size
-	if end < len(cacheHeader) || !bytes.HasPrefix(data, []byte(cacheHeader)) || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+	if end < len(cacheHeader) || !bytes.HasPrefix(data, []byte(cacheHeader)) ||
+		crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil
 	}
 	return decodeTop(data[len(cacheHeader):end])
@@ -154,7 +155,9 @@ func (d *cacheDecoder) entry(e *entry, depth int) (ok bool) {
 	if len(d.data) < folderSize || depth > maxDepth {
 		return false
 	}
-	e.sub = &folder{empty: flags&flagEmpty != 0, partial: flags&flagPartial != 0, notes: objects.ID(d.take(20)), rulesKey: le.Uint64(d.take(8))}
+	e.sub = &folder{
+		empty: flags&flagEmpty != 0, partial: flags&flagPartial != 0, notes: objects.ID(d.take(20)), rulesKey: le.Uint64(d.take(8)),
+	}
 	count := int(le.Uint32(d.take(4)))
 	if count > len(d.data)/entrySize {
 		return false

@@ -25,10 +25,15 @@ func TestEveryKindOfCheckout(t *testing.T) {
 		"split index":     {"git init -q" + commit + "; git update-index --split-index; touch a.log; git add -f a.log", ""},
 		"intent to add":   {"git init -q" + commit + "; touch a.log; git add -fN a.log", ""},
 		"sparse checkout": {"git init -q" + commit + "; git sparse-checkout set --sparse-index src build", ""},
-		"linked worktree": {"git init -q" + commit + "; git worktree add -q ../linked; echo '*.tmp' >.git/info/exclude; touch ../linked/a.tmp", "../linked"},
-		"subfolder":       {"mkdir src/build; touch src/build/x src/a.log src/b.log; git init -q; git add -f src/b.log" + commit, "src"},
-		"ignoring case":   {"git init -q" + commit + "; git config core.ignoreCase true; touch src/A.LOG", ""},
-		"excludesFile":    {"git init -q" + commit + `; printf '[include]\npath=more' >~/.gitconfig; printf '[Core]\nExcludesFile = "~/my rules"' >~/more; echo '*.tmp' >~/'my rules'; touch a.tmp`, ""},
+		"linked worktree": {
+			"git init -q" + commit + "; git worktree add -q ../linked; echo '*.tmp' >.git/info/exclude; touch ../linked/a.tmp", "../linked",
+		},
+		"subfolder":     {"mkdir src/build; touch src/build/x src/a.log src/b.log; git init -q; git add -f src/b.log" + commit, "src"},
+		"ignoring case": {"git init -q" + commit + "; git config core.ignoreCase true; touch src/A.LOG", ""},
+		"excludesFile": {
+			"git init -q" + commit + `; printf '[include]\npath=more' >~/.gitconfig
+			printf '[Core]\nExcludesFile = "~/my rules"' >~/more; echo '*.tmp' >~/'my rules'; touch a.tmp`, "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, files{".gitignore": "*.log\nbuild/\n", "src/a.go": "a", "docs/d.md": "d", "build/tracked.log": "t", "build/out": "o"})
@@ -51,7 +56,9 @@ func TestEveryKindOfCheckout(t *testing.T) {
 }
 
 func TestNestedRepositoriesAndNoGit(t *testing.T) {
-	p := newProject(t, files{".gitignore": "*.log\nvendor/\n", "a.log": "", "lib/.gitignore": "*.o\n", "lib/a.o": "", "lib/b.o": "", "lib/c.log": "", "vendor/v": ""})
+	p := newProject(t, files{
+		".gitignore": "*.log\nvendor/\n", "a.log": "", "lib/.gitignore": "*.o\n", "lib/a.o": "", "lib/b.o": "", "lib/c.log": "", "vendor/v": "",
+	})
 	p.equal("with no git", p.files(p.snap()), []string{".gitignore", "lib/.gitignore"})
 	p.sh("git init -q empty; git init -q vendor; git init -q lib; git -C lib add -f b.o")
 	checkpoint := p.snap()

@@ -37,7 +37,8 @@ func ignoreFiles() *rapid.Generator[string] {
 	element := oneOf("a", "b", "*", "**", "*.o", "a*", "*b", "?", "??", "[ab]", "[!a]", "[^b]*", "[a-c]?", "[[:upper:]]",
 		"c d", `c\ `, `\[a]`, `\#`, "#", `\!a`, "é", "[", `\`, "**.o", "***")
 	line := rapid.Custom(func(t *rapid.T) string {
-		return oneOf("", "", "!", "/", "!/").Draw(t, "start") + joined(element, 3, "/").Draw(t, "pattern") + oneOf("", "", "/", " ", "\r").Draw(t, "end")
+		return oneOf("", "", "!", "/", "!/").Draw(t, "start") + joined(element, 3, "/").Draw(t, "pattern") +
+			oneOf("", "", "/", " ", "\r").Draw(t, "end")
 	})
 	return joined(line, 5, "\n")
 }

@@ -150,7 +150,8 @@ func (w *Workspace) prune(ctx context.Context, tooLarge bool) error {
 }
 
 func (w *Workspace) notePruned(size int64) error {
-	return errors.Join(w.store.WriteFile(prunedFile, strconv.FormatInt(size, 10)), os.Chtimes(filepath.Join(w.storeDir, prunedFile), w.now(), w.now()))
+	return errors.Join(w.store.WriteFile(prunedFile, strconv.FormatInt(size, 10)),
+		os.Chtimes(filepath.Join(w.storeDir, prunedFile), w.now(), w.now()))
 }
 
 // storedTrees lists the trees, strongest claim first and then newest first.

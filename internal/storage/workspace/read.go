@@ -29,7 +29,8 @@ func (s *scan) storeFile(dir disk.Folder, e *entry, info disk.Info) {
 		return
 	}
 	if s.bytesRead.Add(info.Size) > s.maxRead && s.maxRead > 0 {
-		s.fail(fmt.Errorf("it has over %d MB of new files, which could fill the disk; add rules to .gitignore, or raise [checkpoints] max_size_mb", s.maxRead>>20))
+		s.fail(fmt.Errorf("it has over %d MB of new files, which could fill the disk; "+
+			"add rules to .gitignore, or raise [checkpoints] max_size_mb", s.maxRead>>20))
 		return
 	}
 	s.read.Add(1)

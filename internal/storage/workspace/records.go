@@ -47,7 +47,8 @@ func (w *Workspace) checkFormat() (exists bool, err error) {
 		return true, fmt.Errorf("%s is not a checkpoint store: its %s file reads %.40q", w.storeDir, formatFile, data)
 	}
 	if version > formatVersion {
-		return true, fmt.Errorf("the checkpoint store %s has format %d and this Goalpost reads %d; upgrade Goalpost", w.storeDir, version, formatVersion)
+		return true, fmt.Errorf("the checkpoint store %s has format %d and this Goalpost reads %d; upgrade Goalpost",
+			w.storeDir, version, formatVersion)
 	}
 	return true, nil
 }

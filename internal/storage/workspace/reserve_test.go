@@ -31,7 +31,8 @@ func TestAReserveHoldsWhatCannotBeMadeAgainAndLeavesTheIDAlone(t *testing.T) {
 	tree := p.snap()
 	p.write(files{
 		".env": "1", "data/build/000003.log": "2", "src/local.py": "3", "data.csv": "4",
-		"node_modules/a": "", "data/node_modules/a": "", "dist/a.o": "", "debug.log": "", "py/pyvenv.cfg": "", "py/lib/a": "", "program": "\x7fELF",
+		"node_modules/a": "", "data/node_modules/a": "", "dist/a.o": "", "debug.log": "",
+		"py/pyvenv.cfg": "", "py/lib/a": "", "program": "\x7fELF",
 	})
 	p.sh("chmod +x program")
 	p.equal("held", p.files(p.reserved()), []string{".env", "data.csv", "data/build/000003.log", "src/local.py"})

@@ -141,7 +141,8 @@ func TestAFolderReplacedByALinkReturns(t *testing.T) {
 func TestWhatNoSnapshotHoldsIsNotClearedAway(t *testing.T) {
 	p := newProject(t, files{"out": "file", "lib/a": "a", "pipe": "file", "../elsewhere/keep": ""})
 	checkpoint := p.snap()
-	p.sh("git init -q; printf '*.o\\nlib\\n' >.git/info/exclude; rm -r out lib pipe; mkdir out; echo x >out/a.o; ln -s ../elsewhere lib; mkfifo pipe")
+	p.sh("git init -q; printf '*.o\\nlib\\n' >.git/info/exclude; rm -r out lib pipe")
+	p.sh("mkdir out; echo x >out/a.o; ln -s ../elsewhere lib; mkfifo pipe")
 	before := p.state(p.dir + "/elsewhere")
 	p.equal("skipped", skipped(p.rewind(checkpoint)), files{"out": causeInTheWay, "lib/a": causeInTheWay, "pipe": causeIgnoredNow})
 	p.equal("the ignored file", p.read("out/a.o"), "x\n")

@@ -23,7 +23,8 @@ func TestOpenRefuses(t *testing.T) {
 		{p.path("missing"), "s", "missing"}, {p.path("file"), "s", "not a folder"},
 		{p.root, "newer", "upgrade Goalpost"}, {p.root, "other", "not a checkpoint store"},
 	} {
-		if _, err := Open(c.root, filepath.Join(p.dir, c.store), Options{Getenv: p.getenv}); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := Open(c.root, filepath.Join(p.dir, c.store), Options{Getenv: p.getenv})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

@@ -45,7 +45,8 @@ func (a *app) runsCommand() *cobra.Command {
 	})
 	remove.Flags().BoolVarP(&force, "force", "f", false, "discard work that was not applied")
 
-	return group("runs", "Manage the background runs that `goalpost goal --bg` starts", list, a.attachCommand(), resume, apply, remove, a.workCommand())
+	return group("runs", "Manage the background runs that `goalpost goal --bg` starts",
+		list, a.attachCommand(), resume, apply, remove, a.workCommand())
 }
 
 // workCommand is the process of a background run. Only a server starts it.
