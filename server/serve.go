@@ -46,7 +46,8 @@ type server struct {
 
 	mu       sync.Mutex
 	shutDown bool
-	closed   func() error
+	closing  sync.Once
+	closeErr error
 }
 
 var (
@@ -88,15 +89,11 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 // close ends the work. Any call after the first waits for it and returns its result.
 func (s *server) close(why protocol.ReasonCode) error {
 	s.mu.Lock()
+	runs := s.runs
 	s.shutDown = true
-	if runs := s.runs; s.closed == nil {
-		s.closed = sync.OnceValue(func() error {
-			if runs == nil {
-				return nil
-			}
-			return runs.Close(why)
-		})
-	}
 	s.mu.Unlock()
-	return s.closed()
+	if runs != nil {
+		s.closing.Do(func() { s.closeErr = runs.Close(why) })
+	}
+	return s.closeErr
 }

@@ -48,12 +48,6 @@ func (rs Runs) Create(ctx context.Context, run *Run, begin func() error) error {
 	return nil
 }
 
-// Check reports why a project can have no background run, if it cannot.
-func (rs Runs) Check(ctx context.Context, project string) error {
-	_, err := rs.locate(ctx, &Run{Project: project})
-	return err
-}
-
 // locate finds the project's checkout and repository, and returns the commit that a run would branch from.
 func (rs Runs) locate(ctx context.Context, run *Run) (head string, err error) {
 	r, err := rs.open(run)

@@ -53,7 +53,8 @@ func (m *Manager) checkJobs(ctx context.Context, report func(string)) error {
 	if _, err := m.runOptions(); err != nil {
 		return err
 	}
-	return m.Check(ctx, m.host.Project)
+	_, err = m.locate(ctx, &Run{Project: m.host.Project})
+	return err
 }
 
 func goalOf(job config.Job) protocol.StartParams {
@@ -65,10 +66,7 @@ func (m *Manager) scheduler() *Scheduler {
 		Home: m.host.Home, Project: m.host.Project, Clock: SystemClock{}, Runs: m.runsOfJob, Working: m.working,
 		Jobs: func() ([]config.Job, error) {
 			cfg, err := m.host.Config()
-			if err != nil {
-				return nil, err
-			}
-			return cfg.Jobs, nil
+			return cmp.Or(cfg, new(config.Config)).Jobs, err
 		},
 		Start: func(ctx context.Context, job config.Job) (string, error) {
 			goal, err := m.Start(ctx, goalOf(job), &job)

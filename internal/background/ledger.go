@@ -54,22 +54,18 @@ func (rs Runs) Prepared(ctx context.Context, run *Run) (notice string, err error
 	if len(lacking) > 0 {
 		notice = "These ignored files are too large to copy, so the run lacks them unless [background] setup provides them: " + someOf(lacking)
 	}
-	return notice, rs.noteIgnored(ctx, run)
-}
-
-func (rs Runs) noteIgnored(ctx context.Context, run *Run) error {
 	l, err := rs.loadLedger(run)
 	if err != nil {
-		return err
+		return notice, err
 	}
 	r, err := rs.open(run)
 	if err != nil {
-		return err
+		return notice, err
 	}
 	defer r.close()
 	names, err := r.worktree().ignored(ctx)
 	if err != nil || len(names) == 0 {
-		return err
+		return notice, err
 	}
 	for _, file := range workspace.Irreplaceable(run.Worktree, names) {
 		path := filepath.Join(run.Worktree, file.Path)
@@ -77,7 +73,7 @@ func (rs Runs) noteIgnored(ctx context.Context, run *Run) error {
 			l.Known[file.Path] = []content{contentOf(path)}
 		}
 	}
-	return rs.saveLedger(run, l)
+	return notice, rs.saveLedger(run, l)
 }
 
 // Undone reports whether a file that a run's apply changed may now be as it was before.

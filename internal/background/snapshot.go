@@ -95,8 +95,7 @@ func (s *snapshot) addTracked(ctx context.Context, doubtFrom time.Time) error {
 }
 
 func (s *snapshot) writtenSince(name string, moment time.Time) bool {
-	info, err := os.Lstat(filepath.Join(s.Dir, name))
-	return err == nil && !info.IsDir() && !info.ModTime().Before(moment)
+	return stampOf(filepath.Join(s.Dir, name)).Modified >= moment.UnixNano()
 }
 
 func (s *snapshot) addUntracked(ctx context.Context, known string) error {
@@ -147,7 +146,7 @@ func firstFile(top, name string) string {
 			return above
 		}
 	}
-	if info, err := os.Lstat(filepath.Join(top, name)); err != nil || info.IsDir() {
+	if !stampOf(filepath.Join(top, name)).Exists() {
 		return ""
 	}
 	return name

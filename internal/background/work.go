@@ -9,8 +9,6 @@ import (
 	"reflect"
 	"sync"
 
-	"go.lsp.dev/jsonrpc2"
-
 	"goalpost/internal/rpc/action"
 	"goalpost/internal/rpc/wire"
 	"goalpost/internal/sessions"
@@ -36,10 +34,7 @@ func inNewProcess[P, R any](ctx context.Context, m *Manager, a action.Action[P, 
 	if err != nil {
 		return result, err
 	}
-	conn := wire.NewConn(line)
-	conn.Go(context.WithoutCancel(ctx), jsonrpc2.MethodNotFoundHandler)
-	defer func() { _, _ = line.Close(), conn.Close() }()
-	err = wire.Call(ctx, conn, a.Name, request{RunID: run.ID, Project: run.Project, Options: run.Options, Params: data}, &result)
+	err = wire.CallOnce(ctx, line, a.Name, request{RunID: run.ID, Project: run.Project, Options: run.Options, Params: data}, &result)
 	if _, answered := errors.AsType[*protocol.Error](err); err != nil && !answered && ctx.Err() == nil {
 		err = fmt.Errorf("the run's process ended before it answered (see %s): %w", m.logPath(run), err)
 	}

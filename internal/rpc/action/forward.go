@@ -9,8 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"go.lsp.dev/jsonrpc2"
-
 	"goalpost/internal/rpc/wire"
 	"goalpost/internal/sessions"
 	"goalpost/internal/storage/store"
@@ -67,10 +65,7 @@ func forward(ctx context.Context, owner store.Owner, name, sessionID string, par
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNotThere, err)
 	}
-	conn := wire.NewConn(socket)
-	conn.Go(context.WithoutCancel(ctx), jsonrpc2.MethodNotFoundHandler)
-	defer func() { _, _ = socket.Close(), conn.Close() }()
-	err = wire.Call(ctx, conn, name, envelope{Token: owner.Token, SessionID: sessionID, Params: data}, result)
+	err = wire.CallOnce(ctx, socket, name, envelope{Token: owner.Token, SessionID: sessionID, Params: data}, result)
 	answer, answered := errors.AsType[*protocol.Error](err)
 	switch {
 	case answered && answer.Code == codeNotOwner:

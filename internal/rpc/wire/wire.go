@@ -42,6 +42,14 @@ func Call(ctx context.Context, conn jsonrpc2.Conn, method string, params, result
 	return err
 }
 
+// CallOnce is Call on a connection of its own, which it closes.
+func CallOnce(ctx context.Context, rwc io.ReadWriteCloser, method string, params, result any) error {
+	conn := NewConn(rwc)
+	conn.Go(context.WithoutCancel(ctx), jsonrpc2.MethodNotFoundHandler)
+	defer func() { _, _ = rwc.Close(), conn.Close() }()
+	return Call(ctx, conn, method, params, result)
+}
+
 // Coded returns a handler's error as it goes on the wire. An error with no code gets CodeFailed,
 // a cancellation LSP's code for that, and nil stays nil.
 func Coded(err error) error {

@@ -3,18 +3,14 @@ package workspace
 import (
 	"path/filepath"
 	"strings"
+
+	"goalpost/internal/guard/shell"
 )
 
 // realPath makes path absolute and resolves the links in as much of it as exists.
 func realPath(path string) string {
-	path, _ = filepath.Abs(path) // without a working directory, the path is empty and found missing
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); path != "" && parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
+	path, _ = filepath.Abs(path) // without a working directory it is the root folder, which Open refuses
+	return shell.Resolve(path)
 }
 
 // join adds a name to a path relative to the root, whose own path is empty.

@@ -45,17 +45,8 @@ func (t Tree) Holds(name string, going func(string, fs.FileInfo) bool) bool {
 	if err != nil || !info.IsDir() {
 		return !errors.Is(err, fs.ErrNotExist) && (err != nil || going == nil || !going(name, info))
 	}
-	names, err := t.names(name)
-	return err != nil || slices.ContainsFunc(names, func(below string) bool { return t.Holds(path.Join(name, below), going) })
-}
-
-func (t Tree) names(dir string) ([]string, error) {
-	file, err := t.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.Readdirnames(-1)
+	entries, err := os.ReadDir(path.Join(t.Name(), name))
+	return err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return t.Holds(path.Join(name, e.Name()), going) })
 }
 
 // Create writes a new file, or a link to content, which is to take the place of the one at target.
@@ -122,9 +113,9 @@ func (t Tree) makeFolder(dir string) error {
 // removeEmpty removes the folders at and beneath dir that hold no file. What stays fails the rename.
 func (t Tree) removeEmpty(dir string) {
 	if info, err := t.Lstat(dir); err == nil && info.IsDir() {
-		names, _ := t.names(dir)
-		for _, name := range names {
-			t.removeEmpty(path.Join(dir, name))
+		entries, _ := os.ReadDir(path.Join(t.Name(), dir))
+		for _, entry := range entries {
+			t.removeEmpty(path.Join(dir, entry.Name()))
 		}
 		_ = t.Remove(dir)
 	}
