@@ -20,8 +20,12 @@ const (
 type CriterionSpec struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
-	// Check is a shell command that passes by exiting 0. Without one, the judge decides.
+	// Check is a shell command that passes by exiting 0. Without one or a measure, the judge decides.
 	Check string `json:"check"`
+	// Measure is a shell command that exits 0, and whose last line holds a number. It passes when that meets Target.
+	Measure string `json:"measure,omitempty"`
+	// Target is a comparison, such as ">= 95", or "<= 50%" of the baseline.
+	Target string `json:"target,omitempty"`
 }
 
 // Criterion is one condition of a goal, with its results.
@@ -30,6 +34,10 @@ type Criterion struct {
 	Title string     `json:"title"`
 	Check string     `json:"check"`
 	State CheckState `json:"state"`
+	// Measure and Target take the place of Check in a criterion with a number, and Trend has its values so far.
+	Measure string       `json:"measure,omitempty"`
+	Target  string       `json:"target,omitempty"`
+	Trend   []TrendPoint `json:"trend,omitempty"`
 	// Flag is a warning to show at approval: "⚠ can't run" or "⚠ already passes".
 	Flag string `json:"flag,omitempty"`
 	// Baseline is the result before any work.
@@ -59,6 +67,10 @@ type CheckResult struct {
 	SkippedTests int `json:"skippedTests,omitzero"`
 	// Failures are the first 50 that name a file and a line.
 	Failures []Failure `json:"failures,omitempty"`
+	// Diagnostics counts all the lines of the output that name a file and a line.
+	Diagnostics int `json:"diagnostics,omitzero"`
+	// Measurement is absent for a check, and for a measure that gave no number.
+	Measurement *Measurement `json:"measurement,omitempty"`
 }
 
 // Failure is a place in the project that a failing check points to.

@@ -197,6 +197,10 @@ export interface CheckResult {
   skippedTests?: number;
   /** `failures` are the first 50 that name a file and a line. */
   failures?: Failure[];
+  /** `diagnostics` counts all the lines of the output that name a file and a line. */
+  diagnostics?: number;
+  /** `measurement` is absent for a check, and for a measure that gave no number. */
+  measurement?: Measurement;
 }
 
 /** CheckState is the result of a criterion. */
@@ -246,6 +250,10 @@ export interface Criterion {
   title: string;
   check: string;
   state: CheckState;
+  /** `measure` and `target` take the place of `check` in a criterion with a number, and `trend` has its values so far. */
+  measure?: string;
+  target?: string;
+  trend?: TrendPoint[];
   /** `flag` is a warning to show at approval: "⚠ can't run" or "⚠ already passes". */
   flag?: string;
   /** `baseline` is the result before any work. */
@@ -258,8 +266,12 @@ export interface Criterion {
 export interface CriterionSpec {
   id: string;
   title: string;
-  /** `check` is a shell command that passes by exiting 0. Without one, the judge decides. */
+  /** `check` is a shell command that passes by exiting 0. Without one or a measure, the judge decides. */
   check: string;
+  /** `measure` is a shell command that exits 0, and whose last line holds a number. It passes when that meets `target`. */
+  measure?: string;
+  /** `target` is a comparison, such as ">= 95", or "<= 50%" of the baseline. */
+  target?: string;
 }
 
 /** Decision is the user's answer to proposed criteria. */
@@ -485,6 +497,23 @@ export interface ListParams {
   /** `limit` defaults to 100. */
   limit?: number;
   offset?: number;
+}
+
+/** Measurement is the number that a measure gave. */
+export interface Measurement {
+  /** `value` is the median, if the runs differ. */
+  value: number;
+  /** `unit` is that of the baseline, such as "%" or "ms", if the measure prints one that Goalpost knows. */
+  unit?: string;
+  /** `bound` is the value that the target asks for. */
+  bound: number;
+  /** `runs` is set if the value varies. The old and the new code were then measured in turns, each this often. */
+  runs?: number;
+  /** `old` is the old code's median in those turns. A gain of no more than `noise` may be chance. */
+  old?: number;
+  noise?: number;
+  /** `without` names the files whose edits were left out, since they change how the value is measured. */
+  without?: string[];
 }
 
 /** ModelInfo is a model that can be chosen. */
@@ -829,6 +858,14 @@ export interface ToolStep {
   output?: string;
   /** `delegated` is true for a call made by a task worker. */
   delegated?: boolean;
+}
+
+/** TrendPoint is a measure's value after an iteration. Iteration 0 is the baseline. */
+export interface TrendPoint {
+  iteration: number;
+  value: number;
+  /** `best` is true if it was better than any before it, beyond the noise and with nothing broken. */
+  best?: boolean;
 }
 
 /** UnsavedParams list every file that has unsaved changes in the editor. */

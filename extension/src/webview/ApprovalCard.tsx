@@ -6,6 +6,7 @@ import { Assertions, Result } from "./Criteria";
 import type { CardDrafting } from "./draft";
 import { Button, Card, Disclosure, Field, focusComposer, Icon, Output, Warning } from "./parts";
 import { fileKind, isScript, ProposalEditor, tidy } from "./ProposalEditor";
+import { Trend } from "./Trend";
 
 type Mode = "read" | "edit" | "rewrite";
 
@@ -61,10 +62,11 @@ export function Proposed({ proposal, criteria }: { proposal: Proposal; criteria:
   return (
     <>
       <ol class="proposed">
-        {criteria.map(({ id, title, check, flag, baseline }) => (
+        {criteria.map(({ id, title, check, measure, flag, baseline }, i) => (
           <li key={id}>
             <div class="text">{title}</div>
-            {check ? <Output text={check} /> : <div class="faint">No check: the judge decides.</div>}
+            {check || measure ? <Output text={measure ?? check} /> : <div class="faint">No check: the judge decides.</div>}
+            {measure && criteria[i] && <Trend criterion={criteria[i]} />}
             {baseline && (
               <Disclosure
                 open={baseline.state === "cant_run"}

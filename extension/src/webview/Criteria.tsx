@@ -3,6 +3,7 @@ import type { CheckResult, CheckState, Criterion } from "../protocol.gen";
 import { count, dotted } from "../wording";
 import { act } from "./bridge";
 import { Disclosure, Icon, Link, Output } from "./parts";
+import { Trend } from "./Trend";
 
 const marks: Record<CheckState, { name: string; label: string; tone: string }> = {
   open: { name: "circle-large", label: "Open", tone: "faint" },
@@ -14,14 +15,19 @@ const marks: Record<CheckState, { name: string; label: string; tone: string }> =
 export function Criteria({ criteria }: { criteria: Criterion[] }): JSX.Element {
   return (
     <ul class="criteria" aria-label="Criteria">
-      {criteria.map(({ id, title, check, state, result }) => (
-        <li key={id}>
-          <Disclosure
-            summary={<><Icon {...marks[state]} /><span class="ellipsis" title={title}>{title}</span></>}
-            body={() => (check ? <Result check={check} result={result} /> : <p class="faint">No check: the judge decides.</p>)}
-          />
-        </li>
-      ))}
+      {criteria.map((criterion) => {
+        const { id, title, check, measure, state, result } = criterion;
+        const command = measure ?? check;
+        return (
+          <li key={id}>
+            <Disclosure
+              summary={<><Icon {...marks[state]} /><span class="ellipsis" title={title}>{title}</span></>}
+              body={() => (command ? <Result check={command} result={result} /> : <p class="faint">No check: the judge decides.</p>)}
+            />
+            {measure && <Trend criterion={criterion} />}
+          </li>
+        );
+      })}
     </ul>
   );
 }

@@ -41,7 +41,7 @@ export function GoalDetails({ goal, frame }: { goal: Goal; frame: Frame | undefi
         )}
       />
       {frame && <FrameBody frame={frame} ofGoal />}
-      {goal.history.length > 0 && goal.criteria.length > 0 && <Chart goal={goal} />}
+      {goal.history.length > 0 && goal.criteria.some(({ measure }) => !measure) && <Chart goal={goal} />}
       <Spending goal={goal} />
     </div>
   );

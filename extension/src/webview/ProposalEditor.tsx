@@ -13,7 +13,7 @@ export function fileKind(name: string): string {
 
 /** Drops the rows and lines that were left empty. */
 export function tidy(proposal: Proposal): Proposal {
-  const criteria = proposal.criteria.filter(({ title, check }) => filled([title, check]).length);
+  const criteria = proposal.criteria.filter(({ title, check, measure = "" }) => filled([title, check, measure]).length);
   return { ...proposal, criteria, suite: filled(proposal.suite), allowTestChanges: filled(proposal.allowTestChanges) };
 }
 
@@ -21,10 +21,10 @@ export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onC
   const { criteria, files = {}, suite = [], allowTestChanges = [] } = proposal;
   const change = (changes: Partial<Proposal>): void => onChange({ ...proposal, ...changes });
   const put = (index: number, criterion: CriterionSpec): void => change({ criteria: criteria.with(index, criterion) });
-  const add = (): void => {
+  const add = (kind: Partial<CriterionSpec>): void => {
     let n = criteria.length + 1;
     while (criteria.some(({ id }) => id.toLowerCase() === `c${n}`)) n++;
-    change({ criteria: [...criteria, { id: `c${n}`, title: "", check: "" }] });
+    change({ criteria: [...criteria, { id: `c${n}`, title: "", check: "", ...kind }] });
   };
   return (
     <>
@@ -32,16 +32,36 @@ export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onC
         <div class="editable" key={criterion.id}>
           <IconButton icon="trash" label={`Remove criterion ${i + 1}`} onClick={() => change({ criteria: criteria.toSpliced(i, 1) })} />
           <Field label={`Criterion ${i + 1}`} value={criterion.title} onInput={(title) => put(i, { ...criterion, title })} />
-          <Field
-            code
-            label={`Check ${i + 1}`}
-            placeholder="None: the judge decides"
-            value={criterion.check}
-            onInput={(check) => put(i, { ...criterion, check })}
-          />
+          {criterion.measure === undefined ? (
+            <Field
+              code
+              label={`Check ${i + 1}`}
+              placeholder="None: the judge decides"
+              value={criterion.check}
+              onInput={(check) => put(i, { ...criterion, check })}
+            />
+          ) : (
+            <>
+              <Field
+                code
+                label={`Measure ${i + 1}`}
+                placeholder="A command whose last line holds a number"
+                value={criterion.measure}
+                onInput={(measure) => put(i, { ...criterion, measure })}
+              />
+              <Field
+                code
+                label={`Target ${i + 1}`}
+                placeholder=">= 95, or <= 50% of the baseline"
+                value={criterion.target ?? ""}
+                onInput={(target) => put(i, { ...criterion, target })}
+              />
+            </>
+          )}
         </div>
       ))}
-      <div><Link onClick={add}>Add a criterion</Link></div>
+      <div><Link onClick={() => add({})}>Add a criterion</Link></div>
+      <div><Link onClick={() => add({ measure: "" })}>Add a number to reach</Link></div>
       {Object.entries(files).map(([name, text]) => (
         <Field
           code

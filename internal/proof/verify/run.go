@@ -146,7 +146,7 @@ func (v *Verifier) execute(ctx context.Context, c check, in *trial.Trial) (*run,
 	r := &run{Report: report, copied: in != nil && !in.Exact, Result: protocol.CheckResult{
 		ExitCode: ended.ExitCode, TimedOut: ended.TimedOut, Seconds: ended.Duration.Seconds(),
 		Output: plaintext.Clip(report.Output, maxOutput),
-		Runner: report.Runner, BuildErrors: report.BuildErrors, Failures: report.Failures,
+		Runner: report.Runner, BuildErrors: report.BuildErrors, Failures: report.Failures, Diagnostics: report.Diagnostics,
 		PassedTests: report.Passed, FailedTests: report.Failed, SkippedTests: report.Skipped,
 	}}
 	r.Result.State, r.Result.Cause = v.judge(c, r)

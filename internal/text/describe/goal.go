@@ -204,10 +204,12 @@ func stateWord(state protocol.CheckState) string {
 func Criterion(c protocol.Criterion) string {
 	var p page
 	p.line("%s %s: %s [%s]", Mark(c.State), oneLine(c.ID), oneLine(c.Title), stateWord(c.State))
-	if c.Check != "" && c.Check != c.Title {
-		p.line("    $ %s", oneLine(c.Check))
+	if command := c.Command(); command != "" && command != c.Title && c.Title != command+" "+c.Target {
+		p.line("    $ %s", oneLine(command))
 	}
-	if c.State != protocol.StatePass {
+	if c.Measure != "" {
+		p.measure(c)
+	} else if c.State != protocol.StatePass {
 		p.failures(cmp.Or(c.Result, c.Baseline), outputLines)
 	}
 	return p.text()
@@ -242,11 +244,18 @@ func Approval(g *protocol.Goal) string {
 	var p page
 	for _, c := range g.Criteria {
 		p.line("• %s", strings.TrimSpace(oneLine(c.Title)+"  "+c.Flag))
-		if c.Check == "" {
+		if c.Command() == "" {
 			p.line("    no check: the judge decides")
 			continue
 		}
-		p.line("    $ %s", strings.TrimLeft(Indent(c.Check, "      "), " "))
+		p.line("    $ %s", strings.TrimLeft(Indent(c.Command(), "      "), " "))
+		if c.Measure != "" {
+			p.line("    %s", Target(c))
+		}
+		if m := measured(c); m != nil && c.State != protocol.StateCantRun {
+			p.line("    baseline: %s", Number(m.Value, m.Unit))
+			continue
+		}
 		if c.Baseline != nil {
 			p.line("    baseline: %s %s", Mark(c.Baseline.State), stateWord(c.Baseline.State))
 		}

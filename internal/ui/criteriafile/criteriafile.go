@@ -19,6 +19,7 @@ import (
 
 const header = `# Saving a change approves these criteria. Leave the file as it is to go back.
 # A check is a shell command that passes by exiting 0; with check = '' the judge decides.
+# For a number, give a measure, a command whose last line holds it, and a target such as '>= 95' or '<= 50%'.
 # A check calls a script under [files] as "$GOALPOST_GOAL_DIR/checks/NAME".
 # Any other file there is a new test, which goes into the project.
 
@@ -35,9 +36,11 @@ type document struct {
 }
 
 type criterion struct {
-	ID    string `toml:"id"`
-	Title string `toml:"title"`
-	Check string `toml:"check"`
+	ID      string `toml:"id"`
+	Title   string `toml:"title"`
+	Check   string `toml:"check"`
+	Measure string `toml:"measure,omitempty"`
+	Target  string `toml:"target,omitempty"`
 }
 
 // File is a proposal on disk. It keeps the user's edits until it is removed, so that a mistake

@@ -36,6 +36,9 @@ func (m *model) goalRows() []string {
 	}
 	for _, c := range criteria {
 		rows = append(rows, "  "+p.Marks(describe.Mark(c.State))+" "+plaintext.Line(c.Title, m.width))
+		if c.Measure != "" {
+			rows = append(rows, "    "+p.Dim(plaintext.Line(describe.Trend(c), max(m.width-4, 1))))
+		}
 	}
 	if hidden := len(g.Criteria) - len(criteria); hidden > 0 && len(criteria) > 0 {
 		rows = append(rows, p.Dim(fmt.Sprintf("  and %d more: /goal status", hidden)))

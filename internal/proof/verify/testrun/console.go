@@ -29,6 +29,8 @@ type console struct {
 	// denoBroken are the files that Deno could not load, which its report leaves out.
 	denoBroken   []string
 	all, telling excerpt
+	last         string
+	diagnostics  int
 }
 
 var (
@@ -41,6 +43,9 @@ var (
 	passing     = lazy.Match(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|\s*--- (?:PASS|SKIP)|PASS\b|ok  \t|\?   \t|` +
 		`\s*(?:✓|✔|√|ok \d+ |# Subtest: |duration_ms: |type: '|---$|\.\.\.$)|` +
 		` +(?:Compiling|Download(?:ed|ing)) |\[INFO\] |.*(?: \.\.\. ok$| PASSED\b))`)
+	// diagnostic matches the usual form, TypeScript's, the arrow of Rust and Ruff, ESLint's table and ShellCheck's heading.
+	diagnostic = lazy.Match(`^\s*(?:\[\w+\] )?[^\s:]*[A-Za-z][^\s:]*\.[A-Za-z]\w*(?::\[?\d+[:, ]|\(\d+,\d+\):)|^ *--> \S+:\d+|` +
+		`^ +\d+:\d+ +(?:error|warning) |^In \S+ line \d+:$`)
 	counted   = lazy.Regexp(`(\d+) (\w+)`)
 	summaries = sync.OnceValue(func() (all []*regexp.Regexp) {
 		for _, runner := range runners() {
@@ -64,6 +69,9 @@ func newConsole(r *Report) *console {
 func (c *console) line(line string) {
 	line = visible(line)
 	c.all.add(line)
+	if strings.TrimSpace(line) != "" {
+		c.last = line
+	}
 	if c.tap.open || strings.HasPrefix(line, "TAP version ") || strings.HasPrefix(line, "1..") {
 		c.tap.line(line)
 	}
@@ -75,6 +83,9 @@ func (c *console) line(line string) {
 		c.telling.add(line)
 	}
 	c.findPlace(line)
+	if strings.Contains(line, ":") && diagnostic(line) {
+		c.diagnostics++
+	}
 	for i, summary := range summaries() {
 		if m := summary.FindStringSubmatch(line); m != nil {
 			c.summary.addRunner(runners()[i].name)

@@ -168,6 +168,7 @@ func (run *Recording) Finish() Report {
 	slices.SortFunc(r.Tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Name, b.Name)) })
 	slices.Sort(r.Broken)
 	r.BuildErrors = max(r.BuildErrors, len(r.Broken))
+	r.LastLine, r.Diagnostics = run.console.last, run.console.diagnostics
 	r.Output, r.index = run.console.output(), nil
 	return *r
 }

@@ -44,6 +44,10 @@ type Report struct {
 	Messages map[string]string `json:"-"`
 	// Output is the start and the end of the output, as plain text. If it is long, lines about passing tests are left out.
 	Output string `json:"-"`
+	// LastLine is the last line of the output that is not blank.
+	LastLine string `json:"-"`
+	// Diagnostics counts the lines of the output that point to a line of a file.
+	Diagnostics int `json:"-"`
 
 	// ownHarness is true if a runner started only programs that report in their own way.
 	ownHarness bool
