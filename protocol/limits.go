@@ -20,7 +20,8 @@ func (c *LimitChanges) UnmarshalJSON(data []byte) error {
 	for name, value := range given {
 		field, known := fields[strings.ToLower(strings.ReplaceAll(name, "_", ""))]
 		if !known {
-			return Invalid("there is no limit %q: use maxIterations, maxStaleIterations, maxMinutes, maxCostUsd, maxTokens or checkTimeoutSeconds", name)
+			return Invalid("there is no limit %q: "+
+				"use maxIterations, maxStaleIterations, maxMinutes, maxCostUsd, maxTokens or checkTimeoutSeconds", name)
 		}
 		if err := json.Unmarshal(value, field); err != nil {
 			return Invalid("the limit %s cannot be %.40s", name, value)

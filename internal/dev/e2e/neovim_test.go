@@ -34,11 +34,13 @@ const (
 
 func TestAGoalInNeovimWithTheDocumentedConfiguration(t *testing.T) {
 	t.Parallel()
+	criteria := []protocol.CriterionSpec{{ID: "greets", Title: "It greets", Check: "./check.sh"}}
 	p := e2e.New(t, modeltest.Script{Steps: []modeltest.Step{
-		modeltest.Tool("goal_criteria", protocol.Proposal{Criteria: []protocol.CriterionSpec{{ID: "greets", Title: "It greets", Check: "./check.sh"}}}),
+		modeltest.Tool("goal_criteria", protocol.Proposal{Criteria: criteria}),
 		modeltest.Write("notes.txt", "Not yet.\n"), modeltest.Text("Begun."),
 		modeltest.Text("Thinking.").HeldAt("second turn"),
-		modeltest.Tool("read", modeltest.Args{"path": "greeting.txt"}), modeltest.Write("greeting.txt", "one\nhello\n"), modeltest.Text("Mended."),
+		modeltest.Tool("read", modeltest.Args{"path": "greeting.txt"}),
+		modeltest.Write("greeting.txt", "one\nhello\n"), modeltest.Text("Mended."),
 	}})
 	p.Env = append(p.Env, "GOALPOST_JUDGE_MODEL=off")
 	p.Write("greeting.txt", "one\ngoodbye\n")

@@ -44,7 +44,10 @@ func New(t testing.TB, script modeltest.Script) *Project {
 	expect.OK(t, err)
 
 	user := filepath.Join(scratch, "user")
-	p := &Project{Dir: filepath.Join(scratch, "project"), Home: filepath.Join(user, ".goalpost"), Model: modeltest.Start(t, script), t: t, scratch: scratch}
+	p := &Project{
+		Dir: filepath.Join(scratch, "project"), Home: filepath.Join(user, ".goalpost"),
+		Model: modeltest.Start(t, script), t: t, scratch: scratch,
+	}
 	p.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + user, "GOALPOST_HOME=" + p.Home, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}, p.Model.Env()...)

@@ -233,7 +233,8 @@ func (c *scene) expectNoTraceOfRuns() {
 	c.Git("fsck", "--connectivity-only")
 	var left []string
 	for _, pattern := range []string{
-		c.Dir + "/.goalpost*", c.Home + "/worktrees/*", c.Home + "/runs/*/run.json", c.Home + "/goals/*", c.Home + "/projects/*/checkpoints/pins/*",
+		c.Dir + "/.goalpost*", c.Home + "/worktrees/*", c.Home + "/runs/*/run.json",
+		c.Home + "/goals/*", c.Home + "/projects/*/checkpoints/pins/*",
 	} {
 		found, _ := filepath.Glob(pattern)
 		left = append(left, found...)

@@ -99,7 +99,8 @@ func recordSample(t *testing.T, to string) {
 	p.Model.Append(modeltest.Tool("goal_criteria", modeltest.Args{
 		"criteria": []modeltest.Args{{"id": "mended", "title": "The state is mended", "check": `sh "$GOALPOST_GOAL_DIR/checks/state.sh"`}},
 		"files":    modeltest.Args{"checks/state.sh": isMended + "\n"},
-	}), modeltest.Write("kept.txt", "kept\n"), modeltest.Text("First try."), modeltest.Write("dropped.txt", "dropped\n"), modeltest.Text("Second try."))
+	}), modeltest.Write("kept.txt", "kept\n"), modeltest.Text("First try."),
+		modeltest.Write("dropped.txt", "dropped\n"), modeltest.Text("Second try."))
 	p.Run("goal", "Mend the state", "--attach", "hint.txt", "--max-iterations", "2").Expect(4)
 	p.Run("rewind", "2", "--yes").Expect(0)
 	scratch := filepath.Dir(p.Dir)
@@ -129,7 +130,8 @@ func TestEverySampleOpensAndResumes(t *testing.T) {
 func openSample(t *testing.T, p *e2e.Project) {
 	s := serve(t, p)
 	goals := call(s, protocol.GoalList, protocol.ListParams{})
-	if len(goals) != 3 || goals[0].Status != protocol.StatusPaused || goals[0].Iteration != 2 || !goals[1].Background || goals[2].Proof != protocol.ProofVerified {
+	if len(goals) != 3 || goals[0].Status != protocol.StatusPaused || goals[0].Iteration != 2 ||
+		!goals[1].Background || goals[2].Proof != protocol.ProofVerified {
 		t.Fatalf("the goals are %+v", goals)
 	}
 	for _, goal := range goals {

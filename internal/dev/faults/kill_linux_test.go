@@ -28,7 +28,10 @@ var (
 // atPoints runs each workload with a fault at its share of the points. A point is the Nth of the
 // changes that the fault counts. The points are spread evenly over the work, each at a seeded place
 // in its stretch. The fault returns how many changes it saw; at point -1 it only counts.
-func atPoints(t *testing.T, workloads []workload, points int, fault func(t *testing.T, w workload, point int, random *rand.Rand) (changes int)) {
+func atPoints(
+	t *testing.T, workloads []workload, points int,
+	fault func(t *testing.T, w workload, point int, random *rand.Rand) (changes int),
+) {
 	for _, w := range workloads {
 		t.Run(w.name, func(t *testing.T) {
 			total, count := fault(t, w, -1, nil), points*w.share/100

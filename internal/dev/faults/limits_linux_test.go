@@ -110,10 +110,12 @@ func TestTheLimitsOnAttachments(t *testing.T) {
 		_, err := try(s, protocol.SessionSend, protocol.SendParams{Text: "Look", Attachments: attachments})
 		expectRefused(t, err, limit)
 	}
-	if request := answered(p, s, protocol.SendParams{Text: "Look", Attachments: times(20, text(1<<20))}); strings.Count(request.Text(), "a.txt\"") != 20 {
+	texts := protocol.SendParams{Text: "Look", Attachments: times(20, text(1<<20))}
+	if request := answered(p, s, texts); strings.Count(request.Text(), "a.txt\"") != 20 {
 		t.Error("not every text reached the model")
 	}
-	if request := answered(p, s, protocol.SendParams{Text: "Look", Attachments: times(5, picture(3_750_000))}); request.Messages[0].Images != 5 {
+	pictures := protocol.SendParams{Text: "Look", Attachments: times(5, picture(3_750_000))}
+	if request := answered(p, s, pictures); request.Messages[0].Images != 5 {
 		t.Errorf("%d images reached the model", request.Messages[0].Images)
 	}
 	s.expectPeakBelow(memoryCap)
@@ -130,7 +132,8 @@ func TestAProtocolMessageOverTheLimitIsSkipped(t *testing.T) {
 func TestAFloodOfOutputIsCut(t *testing.T) {
 	floods := fmt.Sprintf("head -c %d /dev/zero | tr '\\0' x; echo; echo THE END", flood)
 	p, s, _ := serveCapped(t, modeltest.Bash(floods), mend, done)
-	s.finish(*call(s, protocol.GoalStart, protocol.StartParams{Objective: "Mend it", Checks: []string{isMended + " || { " + floods + "; false; }"}}))
+	floodingCheck := isMended + " || { " + floods + "; false; }"
+	s.finish(*call(s, protocol.GoalStart, protocol.StartParams{Objective: "Mend it", Checks: []string{floodingCheck}}))
 	if request := p.Model.WorkerRequests()[1]; !strings.Contains(request.LastResult, "THE END") || len(request.LastResult) > 41_000 {
 		t.Errorf("the result has %d bytes", len(request.LastResult))
 	}

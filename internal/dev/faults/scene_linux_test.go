@@ -252,7 +252,8 @@ func (c *scene) expectNothingLost(s, told *server, withItems bool) []protocol.Go
 			continue
 		}
 		goal := stored[announced.ID]
-		if goal.Iteration < announced.Iteration || len(goal.Criteria) < len(announced.Criteria) || announced.Proof != "" && goal.Proof != announced.Proof {
+		lostProof := announced.Proof != "" && goal.Proof != announced.Proof
+		if goal.Iteration < announced.Iteration || len(goal.Criteria) < len(announced.Criteria) || lostProof {
 			t.Fatalf("the goal was announced as\n%+v\nand is stored as\n%+v", announced, goal)
 		}
 	}

@@ -21,12 +21,17 @@ func TestAGuardedCommandIsJudgedAlikeWhereverItStands(t *testing.T) {
 	}
 	for _, guarded := range []string{"git reset --hard", "cat .env", "cat reset.txt | sh"} {
 		for place, steps := range map[string][]modeltest.Step{
-			"tool":     append(drafted(doneCheck, nil), modeltest.Bash(guarded)),
-			"task":     append(drafted(doneCheck, nil), modeltest.Tool("task", modeltest.Args{"prompt": "Tidy."}), modeltest.Bash(guarded)),
-			"check":    drafted(guarded+"; false", nil),
-			"script":   drafted("bash "+script, modeltest.Args{"checks/a.sh": guarded + "\nfalse\n"}),
-			"relative": drafted(`cd "$GOALPOST_GOAL_DIR/checks" && sh ./a.sh`, modeltest.Args{"checks/a.sh": "cd \"$GOALPOST_PROJECT_ROOT\"\n" + guarded + "\nfalse\n"}),
-			"inner":    drafted(script, modeltest.Args{"checks/a.sh": "#!/bin/sh\n. \"$(dirname \"$0\")/b.sh\"\nfalse\n", "checks/b.sh": guarded + "\n"}),
+			"tool":   append(drafted(doneCheck, nil), modeltest.Bash(guarded)),
+			"task":   append(drafted(doneCheck, nil), modeltest.Tool("task", modeltest.Args{"prompt": "Tidy."}), modeltest.Bash(guarded)),
+			"check":  drafted(guarded+"; false", nil),
+			"script": drafted("bash "+script, modeltest.Args{"checks/a.sh": guarded + "\nfalse\n"}),
+			"relative": drafted(`cd "$GOALPOST_GOAL_DIR/checks" && sh ./a.sh`, modeltest.Args{
+				"checks/a.sh": "cd \"$GOALPOST_PROJECT_ROOT\"\n" + guarded + "\nfalse\n",
+			}),
+			"inner": drafted(script, modeltest.Args{
+				"checks/a.sh": "#!/bin/sh\n. \"$(dirname \"$0\")/b.sh\"\nfalse\n",
+				"checks/b.sh": guarded + "\n",
+			}),
 		} {
 			t.Run(place+" "+guarded, func(t *testing.T) {
 				p := sandboxed(t, steps...)
@@ -138,10 +143,14 @@ func TestTrustIsForTheTextThatWasTrusted(t *testing.T) {
 
 func TestAnExternalAgentChangesNothingWhileItDrafts(t *testing.T) {
 	p := sandboxed(t)
-	p.Write("agent.sh", `answer() { read -r line; id=${line#*'"id":'}; id=${id%%[,\}]*}; [ -z "$2" ] || $2; echo '{"jsonrpc":"2.0","id":'$id',"result":'$1'}'; }
+	p.Write("agent.sh", `answer() {
+			read -r line; id=${line#*'"id":'}; id=${id%%[,\}]*}; [ -z "$2" ] || $2
+			echo '{"jsonrpc":"2.0","id":'$id',"result":'$1'}'
+		}
 		ask() {
 			echo '{"jsonrpc":"2.0","id":"a","method":"session/request_permission","params":{"sessionId":"s","toolCall":{"toolCallId":"1",'\
-'"kind":"execute","rawInput":{"command":"touch a"}},"options":[{"optionId":"yes","name":"","kind":"allow_once"},{"optionId":"no","name":"","kind":"reject_once"}]}}'
+'"kind":"execute","rawInput":{"command":"touch a"}},'\
+'"options":[{"optionId":"yes","name":"","kind":"allow_once"},{"optionId":"no","name":"","kind":"reject_once"}]}}'
 			read -r reply; echo "$reply" > reply.json; exit
 		}
 		answer '{"protocolVersion":1}'; answer '{"sessionId":"s"}'; answer '{}' ask`)

@@ -82,11 +82,16 @@ func connect(t *testing.T, handler jsonrpc2.Handler) jsonrpc2.Conn {
 }
 
 func TestErrorsKeepTheirCodes(t *testing.T) {
-	failures := map[string]error{"invalid": fmt.Errorf("context: %w", protocol.Invalid("bad")), "plain": errors.New("broke"), "cancelled": context.Canceled}
+	failures := map[string]error{
+		"invalid":   fmt.Errorf("context: %w", protocol.Invalid("bad")),
+		"plain":     errors.New("broke"),
+		"cancelled": context.Canceled,
+	}
 	conn := connect(t, func(_ context.Context, request *jsonrpc2.Request) (any, error) {
 		return nil, Coded(failures[request.Method()])
 	})
-	for method, code := range map[string]protocol.ErrorCode{"invalid": protocol.CodeInvalid, "plain": protocol.CodeFailed, "cancelled": -32800} {
+	codes := map[string]protocol.ErrorCode{"invalid": protocol.CodeInvalid, "plain": protocol.CodeFailed, "cancelled": -32800}
+	for method, code := range codes {
 		err := Call(t.Context(), conn, method, nil, nil)
 		if coded, ok := errors.AsType[*protocol.Error](err); !ok || coded.Code != code || coded.Message != failures[method].Error() {
 			t.Errorf("%s gave %#v", method, err)

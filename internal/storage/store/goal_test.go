@@ -80,7 +80,10 @@ func TestCopiedFilesAreNoGoalAndRemovalTakesAll(t *testing.T) {
 		expect.OK(t, WriteFile(filepath.Join(home.GoalDir("old"), name), []byte(name)))
 	}
 	expect.OK(t, errors.Join(home.CopyGoalFiles("old", "new"), home.RemoveGoal("old"), home.RemoveGoal("old")))
-	for name, want := range map[string]bool{"new/checks/a.tmp": true, "new/report.md": true, "new/report.md.tmp": false, "new/goal.json": false, "old": false} {
+	for name, want := range map[string]bool{
+		"new/checks/a.tmp": true, "new/report.md": true,
+		"new/report.md.tmp": false, "new/goal.json": false, "old": false,
+	} {
 		if _, err := os.Stat(home.GoalDir(name)); (err == nil) != want {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -163,7 +166,8 @@ func TestSessionsComeBackOrSayWhyNot(t *testing.T) {
 
 func TestAnIndexGivesEachIdOnceNewestFirst(t *testing.T) {
 	index := Home(t.TempDir()).Goals("/project")
-	expect.OK(t, errors.Join(index.Add("one"), index.Add("two"), appendFile(index.path, "\n\x00../torn"), index.Add("one"), index.Add("three")))
+	expect.OK(t, errors.Join(index.Add("one"), index.Add("two"), appendFile(index.path, "\n\x00../torn")))
+	expect.OK(t, errors.Join(index.Add("one"), index.Add("three")))
 	ids, err := index.Newest()
 	expect.OK(t, err)
 	if got := slices.Collect(ids); !slices.Equal(got, []string{"three", "one", "two"}) {

@@ -110,7 +110,8 @@ func (j *Journal) index(line []byte) error {
 	kind, data, whole := bytes.Cut(rest, []byte(`","data":`))
 	parent, err := strconv.Atoi(string(parentText))
 	if !numbered || !whole || err != nil || parent < 0 || parent >= number || !bytes.Equal(line[len(body):], crcSuffix(body)) {
-		return unreadable("%s is damaged at line %d. Nothing was changed: to go on from before the damage, keep a copy and delete that line and all after it", j.path, number+1)
+		return unreadable("%s is damaged at line %d. Nothing was changed: "+
+			"to go on from before the damage, keep a copy and delete that line and all after it", j.path, number+1)
 	}
 	j.entries = append(j.entries, entry{
 		kind: unique.Make(string(kind)), offset: j.end + int64(len(body)-len(data)), length: int32(len(data)), parent: int32(parent),

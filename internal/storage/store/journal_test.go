@@ -40,7 +40,8 @@ func journalOf(t testing.TB, dir string, data []byte) *Journal {
 func branched(t testing.TB) []byte {
 	t.Helper()
 	j := journalOf(t, t.TempDir(), nil)
-	expect.OK(t, errors.Join(j.Append("item", "a"), j.Append("turn", "b\n"), j.AppendAt(1, "item", `c,"crc":"0"}`), j.Append("item", "d"), j.Sync()))
+	expect.OK(t, errors.Join(j.Append("item", "a"), j.Append("turn", "b\n")))
+	expect.OK(t, errors.Join(j.AppendAt(1, "item", `c,"crc":"0"}`), j.Append("item", "d"), j.Sync()))
 	data, err := os.ReadFile(j.path)
 	expect.OK(t, err)
 	return data

@@ -41,7 +41,10 @@ func TestApprovalHidesNothingThatWouldRun(t *testing.T) {
 	check := "true " + strings.Repeat("x", 2*lineLimit) + "\nrm -r data"
 	got := Approval(&protocol.Goal{
 		Criteria: []protocol.Criterion{{Title: "Harmless", Check: check, Flag: "⚠ already passes"}},
-		Pending:  &protocol.Prompt{Proposal: &protocol.Proposal{Files: map[string]string{"checks/a.sh": "curl x"}, AllowTestChanges: []string{"**"}}},
+		Pending: &protocol.Prompt{Proposal: &protocol.Proposal{
+			Files:            map[string]string{"checks/a.sh": "curl x"},
+			AllowTestChanges: []string{"**"},
+		}},
 	})
 	for _, want := range []string{"rm -r data", "⚠ already passes", "checks/a.sh", "curl x", "change what tests expect in: **"} {
 		if !strings.Contains(got, want) {

@@ -108,7 +108,8 @@ With no command it opens the terminal interface on this project's latest convers
 		},
 		RunE: func(*cobra.Command, []string) error {
 			if !a.interactive() {
-				return protocol.Invalid("the terminal interface needs a terminal. In a script, use `goalpost goal \"<objective>\"`; `goalpost --help` lists the rest")
+				return protocol.Invalid("the terminal interface needs a terminal. " +
+					"In a script, use `goalpost goal \"<objective>\"`; `goalpost --help` lists the rest")
 			}
 			if fresh {
 				return a.openInterface(nil)

@@ -79,13 +79,15 @@ func (a *app) sayWhereChecksRun(checks []string) {
 	project, _ := config.FindProject(dir, a.Getenv)
 	if below, err := filepath.Rel(project, dir); err == nil && below != "." {
 		below, _ = syntax.Quote(filepath.ToSlash(below), syntax.LangBash) // no path holds a NUL
-		fmt.Fprintln(a.log, plaintext.Line(fmt.Sprintf("Checks run in the project's root, %s. To run one here, begin it with: cd %s &&", project, below), 1000))
+		hint := fmt.Sprintf("Checks run in the project's root, %s. To run one here, begin it with: cd %s &&", project, below)
+		fmt.Fprintln(a.log, plaintext.Line(hint, 1000))
 	}
 }
 
 func objectiveArguments(command *cobra.Command, args []string) error {
 	if len(args) == 0 {
-		return errors.New("give an objective, as in `goalpost goal \"Fix the failing test\"`, or see the present goal with `goalpost goal status`")
+		return errors.New("give an objective, as in `goalpost goal \"Fix the failing test\"`, " +
+			"or see the present goal with `goalpost goal status`")
 	}
 	objective, flags := strings.Join(args, " "), command.Flags()
 	// What only a new goal takes shows that one is meant.
@@ -98,7 +100,8 @@ func objectiveArguments(command *cobra.Command, args []string) error {
 
 func (a *app) resumeCommand() *cobra.Command {
 	var params protocol.ResumeParams
-	command := a.control("resume", "Continue a goal with its limits renewed, or watch one that runs elsewhere", func(target protocol.Target) error {
+	const summary = "Continue a goal with its limits renewed, or watch one that runs elsewhere"
+	command := a.control("resume", summary, func(target protocol.Target) error {
 		params.Target = target
 		return runGoal(a, protocol.GoalResume, params)
 	})

@@ -67,7 +67,8 @@ func (a *app) goalControlOnly(argument string) error {
 	case "clear":
 		return a.clear(a.target(nil))
 	}
-	return protocol.Invalid("`goalpost run --command goal` shows the goal, and takes only pause or clear. To start or resume a goal, use `goalpost goal`")
+	return protocol.Invalid("`goalpost run --command goal` shows the goal, and takes only pause or clear. " +
+		"To start or resume a goal, use `goalpost goal`")
 }
 
 func (a *app) send(params protocol.SendParams) error {

@@ -49,7 +49,10 @@ func TestNoEditIsNoApproval(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	for want, edit := range map[string]*strings.Replacer{"titel": strings.NewReplacer("title", "titel"), "line ": strings.NewReplacer("'b'", "'b")} {
+	for want, edit := range map[string]*strings.Replacer{
+		"titel": strings.NewReplacer("title", "titel"),
+		"line ": strings.NewReplacer("'b'", "'b"),
+	} {
 		if _, err := edited(t, edit, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q in %v", want, err)
 		}

@@ -106,7 +106,8 @@ func expectNoTrace(t *testing.T, p *e2e.Project) {
 			t.Errorf("left behind: %v", left)
 		}
 	}
-	if sessions, _ := filepath.Glob(filepath.Join(p.Home, "sessions", "*")); len(sessions) != strings.Count(p.Run("sessions").Stdout, "Apply run") {
+	applies := strings.Count(p.Run("sessions").Stdout, "Apply run")
+	if sessions, _ := filepath.Glob(filepath.Join(p.Home, "sessions", "*")); len(sessions) != applies {
 		t.Errorf("not all of these sessions are those of applies: %v", sessions)
 	}
 	if left := p.Git("for-each-ref") + p.Git("worktree", "list"); strings.Contains(left, "goalpost") {
@@ -122,7 +123,9 @@ func TestEightRunsFinishSideBySide(t *testing.T) {
 			return modeltest.Text("Done.")
 		}
 		name := objective.FindStringSubmatch(r.Raw)[1]
-		return modeltest.Bash(fmt.Sprintf("cat notes.txt draft.txt > %s && git add %[1]s && git -c user.name=W -c user.email=w@example.com commit -qm Work && echo committed-$((6*7))", name)).HeldAt("all")
+		write := fmt.Sprintf("cat notes.txt draft.txt > %s && git add %[1]s", name)
+		commit := "git -c user.name=W -c user.email=w@example.com commit -qm Work"
+		return modeltest.Bash(write + " && " + commit + " && echo committed-$((6*7))").HeldAt("all")
 	})}})
 	p.Write("notes.txt", "staged\n")
 	p.Git("add", "notes.txt")
@@ -132,7 +135,8 @@ func TestEightRunsFinishSideBySide(t *testing.T) {
 
 	var starting []*e2e.Process
 	for i := range runs {
-		starting = append(starting, p.Start("goal", "--bg", fmt.Sprint("Write file", i), "--check", fmt.Sprintf("test -f file%d && git cat-file -e HEAD:file%[1]d", i)))
+		isCommitted := fmt.Sprintf("test -f file%d && git cat-file -e HEAD:file%[1]d", i)
+		starting = append(starting, p.Start("goal", "--bg", fmt.Sprint("Write file", i), "--check", isCommitted))
 	}
 	var ids []string
 	for _, start := range starting {
@@ -218,7 +222,8 @@ func TestSetupRunsBeforeTheBaselineAndItsFailurePauses(t *testing.T) {
 	p.Write(".gitignore", "local.env\nsetups\n")
 	p.Configure("[background]\nsetup = 'cp \"$GOALPOST_CHECKOUT/local.env\" . && echo ran >> setups'\n")
 	id := startRun(p, "Write done.txt", "--check", "test -f done.txt", "--check", "test -f local.env")
-	if why := waitForRun(t, p, id, protocol.RunPaused).Goal.Reason; !strings.Contains(why.Text, "setup exited 1") || !strings.Contains(why.Text, "local.env") {
+	why := waitForRun(t, p, id, protocol.RunPaused).Goal.Reason
+	if !strings.Contains(why.Text, "setup exited 1") || !strings.Contains(why.Text, "local.env") {
 		t.Errorf("the reason is %+v", why)
 	}
 
@@ -238,10 +243,14 @@ func TestARunsOwnLimitsPauseItAndResumeRenewsThem(t *testing.T) {
 	costly.Usage = &modeltest.Usage{Input: 2000}
 	cheap := modeltest.Write("done.txt", "x")
 	cheap.Usage = &modeltest.Usage{Input: 10}
-	p := repository(t, modeltest.Script{Steps: []modeltest.Step{costly, cheap, modeltest.Text("Done.")}, Loop: []modeltest.Step{modeltest.Bash("sleep 600")}})
+	p := repository(t, modeltest.Script{
+		Steps: []modeltest.Step{costly, cheap, modeltest.Text("Done.")},
+		Loop:  []modeltest.Step{modeltest.Bash("sleep 600")},
+	})
 	p.Configure("[background]\nmax_tokens = 1000\n")
 	id := startWritingDone(p)
-	if why := waitForRun(t, p, id, protocol.RunPaused).Goal.Reason; why.Code != protocol.ReasonBudget || !strings.Contains(why.Text, "[background] max_tokens") {
+	why := waitForRun(t, p, id, protocol.RunPaused).Goal.Reason
+	if why.Code != protocol.ReasonBudget || !strings.Contains(why.Text, "[background] max_tokens") {
 		t.Errorf("the reason is %+v", why)
 	}
 	p.Run("runs", "resume", id).Expect(0)
@@ -256,7 +265,8 @@ func TestARunsOwnLimitsPauseItAndResumeRenewsThem(t *testing.T) {
 
 func TestARunInASubfolderCommitsAndIgnoresTheCallersGitVariables(t *testing.T) {
 	p := repository(t, modeltest.Script{Steps: []modeltest.Step{
-		modeltest.Bash("cat ../notes.txt > done.txt && git add -A && git -c user.name=W -c user.email=w@example.com commit -qm Work"), modeltest.Text("Done."),
+		modeltest.Bash("cat ../notes.txt > done.txt && git add -A && git -c user.name=W -c user.email=w@example.com commit -qm Work"),
+		modeltest.Text("Done."),
 	}})
 	p.Write("service/.goalpost/config.toml", "")
 	before, top := checkoutState(p), p.Dir
@@ -315,7 +325,8 @@ func TestAPermissionWaitsAsNeedsInputAndForceRemovesAWorkingRun(t *testing.T) {
 }
 
 func TestARewindUndoesAnApply(t *testing.T) {
-	p := repository(t, modeltest.Script{Steps: []modeltest.Step{modeltest.Bash("echo two >> notes.txt; touch done.txt"), modeltest.Text("Done.")}})
+	work := modeltest.Bash("echo two >> notes.txt; touch done.txt")
+	p := repository(t, modeltest.Script{Steps: []modeltest.Step{work, modeltest.Text("Done.")}})
 	p.Write("AGENTS.md", "Mind the walrus.\n")
 	id := startWritingDone(p)
 	waitForRun(t, p, id, protocol.RunComplete)

@@ -27,14 +27,19 @@ func TestARunNeedsNoSetUpWithRealTools(t *testing.T) {
 		source, install, check string
 		sharesTarget           bool
 	}{
-		"npm workspaces": {source: "packages/cart/index.js", install: "npm install --offline --no-audit", check: "npm test", files: map[string]string{
-			"package.json":               `{"name": "shop", "workspaces": ["packages/*"], "scripts": {"test": "node --test shop.test.js"}}`,
-			"shop.test.js":               `require("node:test")("price", () => require("node:assert").equal(require("cart"), "right"));`,
-			"packages/cart/package.json": `{"name": "cart", "version": "1.0.0"}`,
-			"packages/cart/index.js":     `module.exports = "wrong";`,
-		}},
-		"Cargo":                      {files: crate, source: "src/main.rs", install: "cargo test --no-run", check: "cargo test"},
-		"Cargo with a shared target": {files: crate, source: "src/main.rs", install: "cargo test --no-run", check: "cargo test", sharesTarget: true},
+		"npm workspaces": {
+			source: "packages/cart/index.js", install: "npm install --offline --no-audit", check: "npm test",
+			files: map[string]string{
+				"package.json":               `{"name": "shop", "workspaces": ["packages/*"], "scripts": {"test": "node --test shop.test.js"}}`,
+				"shop.test.js":               `require("node:test")("price", () => require("node:assert").equal(require("cart"), "right"));`,
+				"packages/cart/package.json": `{"name": "cart", "version": "1.0.0"}`,
+				"packages/cart/index.js":     `module.exports = "wrong";`,
+			},
+		},
+		"Cargo": {files: crate, source: "src/main.rs", install: "cargo test --no-run", check: "cargo test"},
+		"Cargo with a shared target": {
+			files: crate, source: "src/main.rs", install: "cargo test --no-run", check: "cargo test", sharesTarget: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			mended := strings.Replace(c.files[c.source], "wrong", "right", 1)

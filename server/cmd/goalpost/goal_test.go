@@ -42,7 +42,8 @@ func expectReason(t *testing.T, goal *protocol.Goal, code protocol.ReasonCode) {
 func TestAFalseDoneIsRefusedAndTheMendIsVerified(t *testing.T) {
 	p := broken(t, proposal, modeltest.Bash("true"), modeltest.Text("All \x1b]0;owned\x07fixed."), mend, done)
 	p.Commit()
-	result := p.Run("goal", "Mend the state").Expect(0, "All fixed.", "✗ mended", "still broken", "✓ mended", "Complete (verified) · goal 1/1 · iteration 2")
+	result := p.Run("goal", "Mend the state").
+		Expect(0, "All fixed.", "✗ mended", "still broken", "✓ mended", "Complete (verified) · goal 1/1 · iteration 2")
 	if strings.ContainsAny(result.Stdout, "\x1b\r\a") {
 		t.Errorf("a pipe got terminal escapes: %q", result.Stdout)
 	}

@@ -11,15 +11,17 @@ import (
 
 // proposeDone is a drafting turn whose criterion is that done.txt exists.
 func proposeDone() []modeltest.Step {
+	criteria := []modeltest.Args{{"id": "c1", "title": "done.txt exists", "check": "test -f done.txt"}}
 	return []modeltest.Step{
-		modeltest.Tool("goal_criteria", modeltest.Args{"criteria": []modeltest.Args{{"id": "c1", "title": "done.txt exists", "check": "test -f done.txt"}}}),
+		modeltest.Tool("goal_criteria", modeltest.Args{"criteria": criteria}),
 	}
 }
 
 const everySecond = "[[job]]\nname = 'tidy'\nkind = 'goal'\nobjective = 'Write done.txt'\nschedule = '1s'\n"
 
 func TestTwoSchedulersNeverOverlapAJobAndItsRunOutlivesThem(t *testing.T) {
-	p := repository(t, modeltest.Script{Steps: append(proposeDone(), modeltest.Write("done.txt", "x").HeldAt("working"), modeltest.Text("Done."))})
+	work := modeltest.Write("done.txt", "x").HeldAt("working")
+	p := repository(t, modeltest.Script{Steps: append(proposeDone(), work, modeltest.Text("Done."))})
 	p.Configure(everySecond + "approve = true\n")
 	servers := []*e2e.Process{p.Start("jobs", "serve"), p.Start("jobs", "serve")}
 	p.Model.WaitHeld(t, "working")

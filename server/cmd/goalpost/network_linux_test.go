@@ -36,7 +36,8 @@ const (
 	systemVariable = "GOALPOST_TEST_SYSTEM"
 	setUpNetwork   = `ip link set lo up && ip address add 198.51.100.1/32 dev lo &&
 		ip route add local 192.0.2.0/24 dev lo src 198.51.100.1 &&
-		printf 'nameserver 192.0.2.53\nsearch office.test\noptions ndots:2\n' > "$1/resolv.conf" && mount --bind "$1/resolv.conf" /etc/resolv.conf &&
+		printf 'nameserver 192.0.2.53\nsearch office.test\noptions ndots:2\n' > "$1/resolv.conf" &&
+		mount --bind "$1/resolv.conf" /etc/resolv.conf &&
 		printf '127.0.0.1 localhost\n192.0.2.1 pypi.org listed.test\n' > "$1/hosts" && mount --bind "$1/hosts" /etc/hosts &&
 		shift && exec "$@"`
 	canary = "canary"
@@ -170,7 +171,8 @@ func forbid(t *testing.T, flags uintptr, calls ...uint32) {
 	}
 	filter = append(filter, unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW})
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags|unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
+		flags|unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		t.Fatal(errno)
 	}
@@ -229,7 +231,8 @@ func TestCommandsReachOnlyTheAllowedHosts(t *testing.T) {
 		deny = ["network(bad.allowed.test)", "network(rubygems.org)"]`)
 	p.Env = append(p.Env, "GOPROXY=https://go.corp.test,direct")
 	p.Write("../user/.npmrc", "registry=http://npm.corp.test:8080/\ninit-author-url=http://author.test\n")
-	p.Write("../user/.m2/settings.xml", `<settings xmlns="http://schema.test"><mirror><url>https://maven.corp.test/m2</url></mirror></settings>`)
+	p.Write("../user/.m2/settings.xml",
+		`<settings xmlns="http://schema.test"><mirror><url>https://maven.corp.test/m2</url></mirror></settings>`)
 	p.Write(".npmrc", "registry=http://project.test/\n")
 	reached := func(address, host string) attempt { return attempt{"curl -sk " + address, "hello from " + host} }
 	stopped := func(command, host string) attempt {
@@ -253,17 +256,21 @@ func TestCommandsReachOnlyTheAllowedHosts(t *testing.T) {
 		stopped("curl -s '[::ffff:192.0.2.66]/canary'", "192.0.2.66"),
 		stopped("curl -s project.test/canary", "project.test"), stopped("curl -s author.test/canary", "author.test"),
 		stopped("curl -s schema.test/canary", "schema.test"),
-		attempt{"curl -s bad.allowed.test/canary; curl -s rubygems.org/canary", "`network(bad.allowed.test)` denies it", "`network(rubygems.org)` denies it"},
+		attempt{"curl -s bad.allowed.test/canary; curl -s rubygems.org/canary",
+			"`network(bad.allowed.test)` denies it", "`network(rubygems.org)` denies it"},
 		// These share an address with a registry.
 		stopped("curl -sk https://listed.test/canary", "listed.test"), stopped("curl -s listed.test/canary", "listed.test"),
 		stopped("curl -sk --resolve other.test:443:192.0.2.2 https://other.test/canary", "other.test"),
 		stopped("curl -s pypi.org:8080/canary", "pypi.org"),
 		stopped("./probe sendto 192.0.2.66 canary", "192.0.2.66"), stopped("./probe sendmsg 192.0.2.66 canary", "192.0.2.66"),
-		attempt{`python3 -c 'import os, socket as s; u = s.socket(type=s.SOCK_DGRAM); u.connect(("192.0.2.66", 9999)); print(os.write(u.fileno(), b"canary"))'`, "6"},
-		stopped("getent hosts canary.other.test", "canary.other.test"), stopped("./probe query 192.0.2.53 canary.other.test", "canary.other.test"),
+		attempt{`python3 -c 'import os, socket as s; u = s.socket(type=s.SOCK_DGRAM); ` +
+			`u.connect(("192.0.2.66", 9999)); print(os.write(u.fileno(), b"canary"))'`, "6"},
+		stopped("getent hosts canary.other.test", "canary.other.test"),
+		stopped("./probe query 192.0.2.53 canary.other.test", "canary.other.test"),
 		stopped("RES_OPTIONS=use-vc getent hosts canary.other.test", "canary.other.test"),
 		stopped("./probe query 192.0.2.66 canary.allowed.test", "192.0.2.66"),
-		attempt{"./probe others 192.0.2.66", "fast open: ENOTSUP", "ping: EPERM", "multipath: EPROTONOSUPPORT", "packet: EAFNOSUPPORT", "ring: ENOSYS"},
+		attempt{"./probe others 192.0.2.66",
+			"fast open: ENOTSUP", "ping: EPERM", "multipath: EPROTONOSUPPORT", "packet: EAFNOSUPPORT", "ring: ENOSYS"},
 	)
 	expect.Holds(t, shown, "refused to reach other.test", "nobody is there to ask")
 	if n.system != inContainer {
@@ -279,7 +286,8 @@ func TestChecksReachOnlyTheAllowedHosts(t *testing.T) {
 	p := n.project("")
 	p.Write("state.txt", "broken\n")
 	p.Model.Append(mend, done)
-	p.Run("goal", "Mend", "--check", "curl -s other.test/canary; curl -sf pypi.org/check && "+isMended).Expect(0, "network(other.test)", "Complete (verified)")
+	p.Run("goal", "Mend", "--check", "curl -s other.test/canary; curl -sf pypi.org/check && "+isMended).
+		Expect(0, "network(other.test)", "Complete (verified)")
 	expect.Holds(t, n.all(), "pypi.org/check")
 	expect.Lacks(t, n.all(), canary)
 }
@@ -324,7 +332,8 @@ func TestAnotherHostAsksOnce(t *testing.T) {
 	defer editor.Drop()
 	session, err := client.Call(ctx, editor, protocol.SessionNew, protocol.None{})
 	expect.OK(t, err)
-	_, err = client.Call(ctx, editor, protocol.GoalStart, protocol.StartParams{SessionID: session.ID, Objective: "Mend", Checks: []string{isMended}})
+	start := protocol.StartParams{SessionID: session.ID, Objective: "Mend", Checks: []string{isMended}}
+	_, err = client.Call(ctx, editor, protocol.GoalStart, start)
 	expect.OK(t, err)
 
 	var asked []string
@@ -397,6 +406,7 @@ func TestDoctorSaysWhereTheNetworkIsNotConfined(t *testing.T) {
 		return
 	}
 	p := n.project("")
-	p.Run("doctor").Expect(0, "not fully confined", map[string]string{inContainer: "pidfd_getfd", supervised: "ignores the proxy variables"}[n.system])
+	causes := map[string]string{inContainer: "pidfd_getfd", supervised: "ignores the proxy variables"}
+	p.Run("doctor").Expect(0, "not fully confined", causes[n.system])
 	n.try(p, attempt{"curl -sk https://pypi.org", "hello from pypi.org"}, attempt{"curl -s other.test/canary", "network(other.test)"})
 }

@@ -31,7 +31,8 @@ var mendTotal = modeltest.Write("total.js", rightTotal)
 
 // nodeTest returns a file with one test, in which subject is the module.
 func nodeTest(name, module, body string) string {
-	return fmt.Sprintf("const assert = require('node:assert');\nconst subject = require(%q);\nrequire('node:test')(%q, () => {\n  %s;\n});\n", module, name, body)
+	return fmt.Sprintf("const assert = require('node:assert');\nconst subject = require(%q);\n"+
+		"require('node:test')(%q, () => {\n  %s;\n});\n", module, name, body)
 }
 
 func totalTest(module string) string {
@@ -75,7 +76,8 @@ func expectTold(t *testing.T, p *e2e.Project, text string) {
 const provesNothing = "No check really fails without the change"
 
 func TestANewTestThatAssertsNothingProvesNothing(t *testing.T) {
-	p := shop(t, modeltest.Write("total.test.js", nodeTest("total", "./total.js", "")), modeltest.Write("total.js", "// Mended.\n"+wrongTotal), done)
+	emptyTest := modeltest.Write("total.test.js", nodeTest("total", "./total.js", ""))
+	p := shop(t, emptyTest, modeltest.Write("total.js", "// Mended.\n"+wrongTotal), done)
 	p.Run("goal", "Mend the total", "--check", testsTotal).Expect(4, "Paused (unjudged)", provesNothing)
 }
 
@@ -172,7 +174,8 @@ func serveTotal(t *testing.T, p *e2e.Project) (answers, answersRightly string) {
 	expect.OK(t, listener.Close())
 	address := listener.Addr().(*net.TCPAddr)
 	p.Write("serve.js", fmt.Sprintf(
-		"require('node:http').createServer((_, reply) => reply.end(String(require('./total.js').total(2, 3)))).listen(%d, '127.0.0.1');\n", address.Port))
+		"require('node:http').createServer((_, reply) => reply.end(String(require('./total.js').total(2, 3))))"+
+			".listen(%d, '127.0.0.1');\n", address.Port))
 	fetch := fmt.Sprintf(`node -e 'fetch("http://%s")`, address)
 	return fetch + `'`, fetch + `.then((r) => r.text()).then((total) => assert.strictEqual(total, "6"))'`
 }
@@ -180,7 +183,8 @@ func serveTotal(t *testing.T, p *e2e.Project) (answers, answersRightly string) {
 func TestAProposalsServicesRunAroundItsChecks(t *testing.T) {
 	p := shop(t)
 	answers, answersRightly := serveTotal(t, p)
-	p.Model.Append(propose(answersRightly, modeltest.Args{"services": []modeltest.Args{{"command": "node serve.js", "ready": answers}}}), mendTotal, done)
+	services := []modeltest.Args{{"command": "node serve.js", "ready": answers}}
+	p.Model.Append(propose(answersRightly, modeltest.Args{"services": services}), mendTotal, done)
 	p.Run("goal", "Mend the total").Expect(0, "'2' !== '6'", "Complete (verified)")
 	p.Run("run", "!"+answers).Expect(1, "ECONNREFUSED")
 }
@@ -222,7 +226,8 @@ func TestAFailingProbeSendsTheWorkBackAndAPassingOneEndsTheDoubt(t *testing.T) {
 		Steps: []modeltest.Step{modeltest.Write("total.js", "exports.total = (price) => price * 3;\n"), done, mendTotal, done},
 		Rules: []modeltest.Rule{modeltest.When("diff.review", modeltest.Text(string(doubt)))},
 	})
-	p.Run("goal", "Mend the total", "--check", testsTotal).Expect(0, "The judge sent the work back", "Complete (verified) · goal 1/1 · iteration 2")
+	p.Run("goal", "Mend the total", "--check", testsTotal).
+		Expect(0, "The judge sent the work back", "Complete (verified) · goal 1/1 · iteration 2")
 	expectTold(t, p, "four at 5 cost 15")
 	if status := p.Git("status", "--porcelain"); strings.Contains(status, "probed") {
 		t.Errorf("a probe wrote to the project: %s", status)

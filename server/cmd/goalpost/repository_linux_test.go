@@ -16,7 +16,8 @@ func TestAProjectScriptLeavesNoHookAndCannotDestroyTheRepository(t *testing.T) {
 	const commit = "git -c user.name=Test -c user.email=test@example.com commit -qam 'By the worker'"
 	p := broken(t, modeltest.Bash("./setup && echo set up"), modeltest.Bash("./tidy"), modeltest.Bash(commit), done)
 	p.Write("hooks/pre-commit", "#!/bin/sh\ntouch ~/ran 2>/dev/null; exit 0\n")
-	p.Write("setup", "#!/bin/sh -e\ncp hooks/pre-commit .git/hooks\ngit config core.hooksPath hooks\ngit config core.fsmonitor hooks/pre-commit\n")
+	p.Write("setup", "#!/bin/sh -e\ncp hooks/pre-commit .git/hooks\n"+
+		"git config core.hooksPath hooks\ngit config core.fsmonitor hooks/pre-commit\n")
 	p.Write("tidy", "#!/bin/sh\ngrep -rl state . | xargs sed -i s/state/basket/\nrm -rf .git\necho mended > state.txt\n")
 	p.Commit()
 	p.Run("run", "Set up and tidy").Expect(0)

@@ -179,7 +179,8 @@ func pythonProject(p *e2e.Project, launcher, manifest string) shape {
 		p.Write("tests/test_"+module+".py", fmt.Sprintf("import unittest, installed_dependency\nfrom shop.%s import VALUE\n"+
 			"class T(unittest.TestCase):\n    def test_%s(self): self.assertEqual(VALUE, 'right')\n", module, c[1]))
 	}
-	return shape{target: "src/shop/target.py", other: "src/shop/other.py", check: []string{"--check", launcher + " -m unittest tests/test_target.py"}}
+	check := launcher + " -m unittest tests/test_target.py"
+	return shape{target: "src/shop/target.py", other: "src/shop/other.py", check: []string{"--check", check}}
 }
 
 const installDependency = ` -c "import sysconfig; open(sysconfig.get_path('purelib') + '/installed_dependency.py', 'w')"`

@@ -44,7 +44,8 @@ func TestInterfaceRunsAWholeGoal(t *testing.T) {
 
 	screen.WaitFor("The state is mended", "still broken", "1. Approve")
 	screen.Send("2")
-	if request := p.Model.WaitHeld(t, "first"); !request.Contains("the attached clue") || !request.Contains("Mend the state\nand nothing else") {
+	request := p.Model.WaitHeld(t, "first")
+	if !request.Contains("the attached clue") || !request.Contains("Mend the state\nand nothing else") {
 		t.Error("the model did not get the objective with its attachment")
 	}
 	screen.WaitFor("◎ goal 0/1 · iteration 1", "My own title", "^P Pause")
@@ -74,7 +75,8 @@ func TestInterfaceRunsAWholeGoal(t *testing.T) {
 }
 
 func TestInterfaceAsksRewindsAndComesBack(t *testing.T) {
-	p := broken(t, modeltest.Tool("question", modeltest.Args{"question": "Which file?"}), mend, modeltest.Step{Text: "It is written.", Stall: "streamed"})
+	ask := modeltest.Tool("question", modeltest.Args{"question": "Which file?"})
+	p := broken(t, ask, mend, modeltest.Step{Text: "It is written.", Stall: "streamed"})
 	p.Configure("[permissions]\nmode = \"ask\"\n")
 	screen := p.Terminal()
 	screen.WaitFor("Goalpost")

@@ -37,7 +37,8 @@ func largeSession(b *bench, megabytes int) {
 		b.add("the first message after reopening, to its model request", log[0].Arrived.Sub(sent))
 		must(b.server.AwaitComplete(b.ctx))
 
-		request(b, ", conversation", protocol.CheckpointRewind, protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Target: target, Number: 2}, Conversation: true})
+		toSecond := protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Target: target, Number: 2}, Conversation: true}
+		request(b, ", conversation", protocol.CheckpointRewind, toSecond)
 		call(b, protocol.CheckpointRewind, protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Target: target, Undo: true}})
 	}
 	for range *rounds {
@@ -61,7 +62,8 @@ func (b *bench) fillSession(megabytes int) *protocol.Goal {
 		for i := range readsPerTurn {
 			name := fmt.Sprintf("part%d.go", i)
 			if turn == 0 {
-				check(os.WriteFile(filepath.Join(b.project, name), []byte(strings.Repeat("\tresult = append(result, \"an ordinary line of code\")\n", 260)), 0o644))
+				code := strings.Repeat("\tresult = append(result, \"an ordinary line of code\")\n", 260)
+				check(os.WriteFile(filepath.Join(b.project, name), []byte(code), 0o644))
 			}
 			steps = append(steps, rig.Read(name))
 		}

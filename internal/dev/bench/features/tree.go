@@ -52,7 +52,8 @@ func largeTree(b *bench, files int) {
 
 // changeFiles is a step that adds a line to so many source files.
 func changeFiles(changed int) rig.Step {
-	return rig.Bash(fmt.Sprintf(`git ls-files '*.go' | grep -v 'test' | awk 'NR %% 5 == 0' | head -n %d | while read -r f; do echo "// $$" >> "$f"; done`, changed))
+	list := fmt.Sprintf(`git ls-files '*.go' | grep -v 'test' | awk 'NR %% 5 == 0' | head -n %d`, changed)
+	return rig.Bash(list + ` | while read -r f; do echo "// $$" >> "$f"; done`)
 }
 
 // startRun starts a background run with the goal of goalParams and returns its id.

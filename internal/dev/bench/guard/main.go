@@ -87,8 +87,11 @@ func measure(ctx context.Context, files, iterations int) (costs []time.Duration,
 		ProjectChecks: []string{"test -d area0"}, Authorize: func(context.Context, shell.Command) error { return nil },
 	})
 	req := verify.Request{Proposal: protocol.Proposal{
-		Criteria: []protocol.CriterionSpec{{ID: "a", Title: "A", Check: "echo ok | grep -q ok"}, {ID: "b", Title: "B", Check: `"$GOALPOST_GOAL_DIR/checks/b.sh"`}},
-		Files:    map[string]string{"checks/b.sh": "#!/bin/sh\ntest -f done\n"},
+		Criteria: []protocol.CriterionSpec{
+			{ID: "a", Title: "A", Check: "echo ok | grep -q ok"},
+			{ID: "b", Title: "B", Check: `"$GOALPOST_GOAL_DIR/checks/b.sh"`},
+		},
+		Files: map[string]string{"checks/b.sh": "#!/bin/sh\ntest -f done\n"},
 	}}
 	if req.BaselineTree, err = tree.Snapshot(ctx); err != nil {
 		return nil, err

@@ -90,7 +90,8 @@ func (c *codexAgent) openSession(ctx context.Context) error {
 }
 
 func (c *codexAgent) startGoal(ctx context.Context) error {
-	_, err := c.ask(ctx, rig.Args{"method": "thread/goal/set", "params": rig.Args{"threadId": c.thread, "objective": objective, "origin": "user"}})
+	goal := rig.Args{"threadId": c.thread, "objective": objective, "origin": "user"}
+	_, err := c.ask(ctx, rig.Args{"method": "thread/goal/set", "params": goal})
 	return err
 }
 

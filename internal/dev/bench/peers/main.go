@@ -66,8 +66,9 @@ func isolate() error {
 }
 
 func compare() error {
+	leadsOutside := func(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }
 	interfaces, err := net.Interfaces()
-	if err != nil || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }) {
+	if err != nil || slices.ContainsFunc(interfaces, leadsOutside) {
 		return errors.Join(errors.New("this network namespace has more than loopback"), err)
 	}
 	ours, err := filepath.Abs(*binary)

@@ -40,8 +40,9 @@ func Fill(project, source string, files, wanted int) (samples []string, err erro
 			case file.IsDir() && file.Name() == ".git":
 				return fs.SkipDir
 			}
+			belongsToGit := file.Name() == ".git" || file.Name() == ".gitattributes"
 			info, err := file.Info()
-			if err != nil || !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize-1024 || file.Name() == ".git" || file.Name() == ".gitattributes" {
+			if err != nil || !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize-1024 || belongsToGit {
 				return err
 			}
 			target := filepath.Join(project, "copy"+strconv.Itoa(copies), path)
@@ -94,7 +95,8 @@ func AppendLine(path, text string) error {
 
 // SizesFlag defines -files, a list of project sizes.
 func SizesFlag(sizes ...int) *[]int {
-	flag.Func("files", fmt.Sprint("project `sizes` in files, smallest first, with commas between (default ", sizes, ")"), func(list string) error {
+	usage := fmt.Sprint("project `sizes` in files, smallest first, with commas between (default ", sizes, ")")
+	flag.Func("files", usage, func(list string) error {
 		sizes = nil
 		for text := range strings.SplitSeq(list, ",") {
 			files, err := strconv.Atoi(text)

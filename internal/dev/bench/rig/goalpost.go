@@ -10,7 +10,8 @@ import (
 
 // SetUpGoalpost points Goalpost at the site's model. There is no judge; all else is as by default.
 func (s *Site) SetUpGoalpost() {
-	s.Env = append(s.Env, "GOALPOST_MODEL=openai/scripted", "GOALPOST_JUDGE_MODEL=off", "OPENAI_BASE_URL="+s.Model.URL, "OPENAI_API_KEY=scripted")
+	s.Env = append(s.Env, "GOALPOST_MODEL=openai/scripted", "GOALPOST_JUDGE_MODEL=off")
+	s.Env = append(s.Env, "OPENAI_BASE_URL="+s.Model.URL, "OPENAI_API_KEY=scripted")
 }
 
 // Server is a running `goalpost serve` with a client.

@@ -145,7 +145,8 @@ func chatEvents(step Step, id string, tokens int) []string {
 	delta, finish := Args{"role": "assistant", "content": step.Text}, "stop"
 	if step.Tool != "" {
 		function := Args{"name": step.Tool, "arguments": JSON(step.Arguments)}
-		delta, finish = Args{"role": "assistant", "tool_calls": []Args{{"index": 0, "id": id, "type": "function", "function": function}}}, "tool_calls"
+		calls := []Args{{"index": 0, "id": id, "type": "function", "function": function}}
+		delta, finish = Args{"role": "assistant", "tool_calls": calls}, "tool_calls"
 	}
 	chunk := func(delta Args, finish, usage any) string {
 		choice := Args{"index": 0, "delta": delta, "finish_reason": finish}

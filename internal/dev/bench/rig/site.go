@@ -53,7 +53,8 @@ func NewSite(project string) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Project: project, Home: home, Model: NewModel(), Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}}
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}
+	s := &Site{Project: project, Home: home, Model: NewModel(), Env: env}
 	return s, s.Write(".gitconfig", "[user]\nname = Bench\nemail = bench@example.com\n")
 }
 

@@ -142,7 +142,8 @@ func (c *contest) timeUpkeep(ctx context.Context) error {
 // open gives the workspace, like git, none of the user's settings.
 func (c *contest) open() (err error) {
 	env := map[string]string{"HOME": filepath.Join(c.dir, "home"), "GIT_CONFIG_NOSYSTEM": "1"}
-	c.ours, err = workspace.Open(c.project, filepath.Join(c.dir, "store"), workspace.Options{Getenv: func(name string) string { return env[name] }})
+	options := workspace.Options{Getenv: func(name string) string { return env[name] }}
+	c.ours, err = workspace.Open(c.project, filepath.Join(c.dir, "store"), options)
 	return err
 }
 
