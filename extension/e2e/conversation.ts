@@ -134,7 +134,6 @@ export const conversationFlows: Flows = {
     await editor.model.load({
       steps: [
         call("goal_criteria", { criteria: [{ id: "a", title: hostile, check: "cat page.html" }] }),
-        { text: "One criterion." },
         call("write", { path: "other.html", content: hostile }, `${hostile} ![pixel](http://127.0.0.1:1/pixel.png)`),
         call("bash", { command: "cat other.html" }),
         { text: `BLOCKED: ${hostile}`, hold: "hidden" },

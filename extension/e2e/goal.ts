@@ -153,7 +153,7 @@ export const goalFlows: Flows = {
     const criteria = Array.from({ length: 12 }, (_, i) => ({ id: `c${i}`, title: `${word} ${i}`, check: `cat ${word}.${i}` }));
     const push = (remote: string) => ({ name: "bash", arguments: { command: `${"true\n".repeat(30)}git push ${remote}` } });
     await model.load({
-      steps: [call("goal_criteria", { criteria }), { text: `${word}\n\n\`${word}\`` }, { calls: [push("first"), push("second")] }],
+      steps: [call("goal_criteria", { criteria }, `${word}\n\n\`${word}\``), { calls: [push("first"), push("second")] }],
       loop: [forever],
     });
     const w = await editor.open(editor.project());
@@ -197,7 +197,6 @@ export const goalFlows: Flows = {
     await model.load({
       steps: [
         flagged,
-        { text: "Three criteria." },
         ...propose,
         { text: "BLOCKED: Should half a cent round up or down?" },
         { text: "Up it is.", hold: "answered" },

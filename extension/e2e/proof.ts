@@ -22,7 +22,7 @@ export const proofFlows: Flows = {
       files: { "two.test.js": regressionTest },
       suite: ["no-such-runner"],
     });
-    await editor.model.load({ steps: [readCart, proposal, { text: "One new test." }, mendQuantity, { text: "Mended." }] });
+    await editor.model.load({ steps: [readCart, proposal, mendQuantity, { text: "Mended." }] });
     const w = await editor.open(project);
     await w.button("Set a goal").click();
     await w.composer.fill(objective);
@@ -49,7 +49,7 @@ export const proofFlows: Flows = {
 
     const unchecked = "Not checked: `no-such-runner`";
     await w.goalIs("Complete (partly verified)");
-    await w.goal.getByText(unchecked).waitFor();
+    await w.goal.getByText(unchecked.replaceAll("`", "")).waitFor();
     await w.toast(unchecked).locator(".codicon-warning").waitFor();
     await w.inspect("partly-verified");
     assert.equal(readFileSync(join(project, "two.test.js"), "utf8"), regressionTest);

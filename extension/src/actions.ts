@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import * as vscode from "vscode";
+import { pathToAttach } from "./attach";
 import { openDiff } from "./diffs";
 import type { Drafts } from "./drafts";
 import { bestMatches } from "./fuzzy";
@@ -17,13 +18,14 @@ export function viewActions(projects: Projects, drafts: Drafts): Handlers {
   const shown = (): Target => ({ sessionId: projects.required.shown?.id });
   return {
     saveDraft: (draft) => drafts.save(draft),
-    storeFile: (name, base64) => drafts.storeFile(name, base64),
+    storeFile: (name, base64) => drafts.storeFile(name, Buffer.from(base64, "base64")),
     send: (draft) => projects.required.send(draft),
     dismiss: () => projects.required.setAside(undefined),
+    dismissUndo: () => projects.required.dismissUndo(),
     showSession: (sessionId) => projects.required.show({ sessionId }),
     loadEarlier: () => projects.required.loadEarlier(),
     loadCommands: () => projects.required.loadCommands(),
-    resolveUris: (uris) => uris.map((uri) => vscode.Uri.parse(uri).with({ scheme: "file", authority: "" }).fsPath),
+    resolveUris: (uris) => Promise.all(uris.map((uri) => pathToAttach(drafts, vscode.Uri.parse(uri)))),
 
     async findFiles(query, afresh) {
       if (afresh || !files) files = projects.required.request("project/files", shown());
@@ -31,6 +33,9 @@ export function viewActions(projects: Projects, drafts: Drafts): Handlers {
     },
     async interrupt() {
       await projects.required.request("session/interrupt", shown());
+    },
+    async editObjective(objective) {
+      await projects.required.request("goal/edit", { objective, ...shown() });
     },
     async approve(params) {
       await projects.required.request("goal/approve", { ...params, ...shown() });

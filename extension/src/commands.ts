@@ -1,11 +1,13 @@
 import * as vscode from "vscode";
+import { attachCommands } from "./attach";
 import { checkChanges } from "./check";
 import { openDiff } from "./diffs";
+import type { Drafts } from "./drafts";
 import { emptyDraft, type Aside, type Provider } from "./messages";
 import { showError } from "./notifications";
 import { pickFolder, pickGoal, pickSession } from "./pickers";
 import type { Projects } from "./projects";
-import type { Run, Target } from "./protocol.gen";
+import type { Goal, Run, Target } from "./protocol.gen";
 import { pickCheckpoint, showCheckpointChanges, showGoalChanges } from "./review";
 import { applyRun, pickRun, removeRun } from "./runs";
 import { chooseWorker, forgetKeys } from "./setup";
@@ -21,11 +23,13 @@ export function registerCommands(
   context: vscode.ExtensionContext,
   projects: Projects,
   view: ChatView,
+  drafts: Drafts,
   log: vscode.OutputChannel,
 ): vscode.Disposable {
   const commands: Commands = {
     ...goalCommands(projects, view),
     ...sessionCommands(projects, view),
+    ...attachCommands(projects, view, drafts),
     ...runCommands(projects, view),
     ...setupCommands(context, projects, view),
     check: () => checkChanges(projects.required),
@@ -49,19 +53,29 @@ function showAside(projects: Projects, view: ChatView, aside: Aside): Promise<vo
 }
 
 function goalCommands(projects: Projects, view: ChatView): Commands {
-  const goal = (): Target => {
+  const present = (): Goal => {
     const { goal } = projects.required;
     if (!goal) throw new Error("This session has no goal.");
-    return { sessionId: goal.sessionId };
+    return goal;
   };
-  const control = (method: "goal/pause" | "goal/stop" | "goal/resume" | "goal/clear") => () => projects.required.request(method, goal());
+  const goal = (): Target => ({ sessionId: present().sessionId });
+  const control = (method: "goal/pause" | "goal/stop" | "goal/resume") => () => projects.required.request(method, goal());
   return {
     setGoal: () => view.reveal({ to: "composer", goalMode: true }),
     pause: control("goal/pause"),
     stop: control("goal/stop"),
     resume: control("goal/resume"),
     restartGoal: control("goal/resume"),
-    clear: control("goal/clear"),
+    clear: () => projects.required.clearGoal(present()),
+    async undoGoal() {
+      const project = projects.required;
+      await project.request("goal/undo", { sessionId: project.shown?.id });
+      project.dismissUndo();
+    },
+    async editGoal() {
+      if (present() !== projects.required.shown?.goal) await projects.required.show(goal());
+      await view.reveal({ to: "objective" });
+    },
     verify: () => withProgress(projects.required.request("goal/verify", goal())),
     showChanges: () => showGoalChanges(projects.required),
     async showControls() {
@@ -71,11 +85,8 @@ function goalCommands(projects: Projects, view: ChatView): Commands {
     },
     async showReport() {
       const report = await projects.required.request("goal/report", goal());
-      await showAside(
-        projects,
-        view,
-        report ? { kind: "report", report } : { kind: "reply", text: "A report is written when the goal stops." },
-      );
+      const aside: Aside = report ? { kind: "report", report } : { kind: "reply", text: "A report is written when the goal stops." };
+      await showAside(projects, view, aside);
     },
   };
 }
@@ -103,10 +114,6 @@ function sessionCommands(projects: Projects, view: ChatView): Commands {
     },
     showCheckpoint: (row: Row) => showCheckpointChanges(projects.required, row.checkpoint?.number),
     openDiff,
-    async attachFile(clicked = vscode.window.activeTextEditor?.document.uri, selected?: unknown) {
-      const uris = Array.isArray(selected) ? (selected as vscode.Uri[]) : [clicked];
-      await view.reveal({ to: "composer", attach: uris.flatMap((uri) => uri?.fsPath ?? []) });
-    },
   };
 }
 

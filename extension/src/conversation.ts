@@ -1,5 +1,9 @@
-import type { Goal, HistoryPage, Item, Session } from "./protocol.gen";
+import type { Goal, GoalChange, HistoryPage, Item, Session } from "./protocol.gen";
 import type { Call, Notice } from "./server";
+
+export function isUnfinished(goal: Goal | null): boolean {
+  return goal !== null && goal.status !== "complete" && !goal.background;
+}
 
 /**
  * The editor's copy of one open session. Values are replaced, never changed, so that a reader can
@@ -11,6 +15,8 @@ import type { Call, Notice } from "./server";
 export class Conversation {
   session: Session | undefined;
   goal: Goal | null = null;
+  /** The goal that was cleared or replaced while the session was open here. */
+  dropped: Goal | null = null;
   items: readonly Item[] = [];
   /** The cursor of the page before `items`: 0 at the start, undefined until a page is loaded. */
   before: number | undefined;
@@ -23,16 +29,21 @@ export class Conversation {
     return this.session?.busy === true || this.goal?.status === "active";
   }
 
+  /** Whether the goal works on the user's own files, and has yet to be completed. */
+  get unfinished(): boolean {
+    return isUnfinished(this.goal);
+  }
+
   /** Takes a session from a response, as far as no notification has brought a newer one. */
   adopt(session: Session): void {
     this.session ??= session;
-    if (this.goalSeq < 0) this.goal = session.metadata["goalpost.goal"];
+    if (this.goalSeq < 0) this.takeGoal({ goal: session.metadata["goalpost.goal"], seq: -1 });
   }
 
   apply(notice: Notice): void {
     switch (notice.method) {
       case "goal/didChange":
-        if (notice.params.seq >= this.goalSeq) ({ goal: this.goal, seq: this.goalSeq } = notice.params);
+        if (notice.params.seq >= this.goalSeq) this.takeGoal(notice.params);
         break;
       case "session/didChange": {
         const { session } = notice.params;
@@ -65,6 +76,13 @@ export class Conversation {
         if (this.loading === loading) this.loading = undefined;
       }));
     return loading;
+  }
+
+  private takeGoal({ goal, seq }: Pick<GoalChange, "goal" | "seq">): void {
+    // A complete goal that another follows is not lost: it stays in the project's list.
+    if (goal?.id !== this.goal?.id) this.dropped = goal && this.goal?.status === "complete" ? null : this.goal;
+    this.goal = goal;
+    this.goalSeq = seq;
   }
 
   private merge(page: HistoryPage): void {

@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type * as vscode from "vscode";
 import { cardsOf, emptyDraft, type Draft } from "./messages";
-import type { Target } from "./protocol.gen";
+import type { Folder } from "./project";
 
 /** The key names the format's version, so a draft in another format is left alone. */
 const key = "draft.1";
@@ -35,19 +35,19 @@ export class Drafts {
     if (workspaceState.get(sessionKey(root)) !== sessionId) void workspaceState.update(sessionKey(root), sessionId);
   }
 
-  /** Returns the session that has something unsent in it, null if that is an empty conversation, and undefined if there is none. */
-  sessionIn(root: string): Target | null | undefined {
+  /** Returns the session that a folder last showed, and whether something unsent waits there. */
+  leftIn(root: string): Pick<Folder, "sessionId" | "unsent"> {
     const draft = this.load();
     const sessionId = this.context.workspaceState.get<string>(sessionKey(root));
-    if (sessionId === undefined || !(draft.text.trim() || draft.attachments.length || cardsOf(draft, sessionId).length)) return undefined;
-    return sessionId ? { sessionId } : null;
+    if (sessionId === undefined) return {};
+    return { sessionId, unsent: Boolean(draft.text.trim() || draft.attachments.length || cardsOf(draft, sessionId).length) };
   }
 
-  /** Stores a pasted or dropped file and returns its path. */
-  async storeFile(name: string, base64: string): Promise<string> {
+  /** Stores what is attached and has no file of its own, such as a pasted image or a selection, and returns its path. */
+  async storeFile(name: string, content: string | Buffer): Promise<string> {
     const path = join(this.pasted, randomUUID(), basename(name));
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFile(path, base64, "base64");
+    await writeFile(path, content);
     return path;
   }
 }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { viewActions } from "./actions";
+import { offerCodeActions } from "./attach";
 import { serveCheckReports } from "./check";
 import { registerCommands } from "./commands";
 import { serveStoredFiles } from "./diffs";
@@ -25,7 +26,8 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     projects,
     vscode.window.registerWebviewViewProvider(ChatView.id, view, { webviewOptions: { retainContextWhenHidden: true } }),
-    registerCommands(context, projects, view, log),
+    registerCommands(context, projects, view, drafts, log),
+    offerCodeActions(projects),
     serveStoredFiles(projects),
     serveCheckReports(),
     reportUnsaved(projects),

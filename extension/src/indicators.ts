@@ -2,33 +2,20 @@
 import * as vscode from "vscode";
 import { sameItems } from "./lists";
 import { editorUri } from "./paths";
-import type { Project } from "./project";
 import type { Projects } from "./projects";
-import type { Session } from "./protocol.gen";
-import { isPartial, statusLine, statusTip } from "./wording";
-
-type Unverified = Pick<Session, "root" | "unverifiedFiles">;
-
-const nothing: Unverified = { root: "", unverifiedFiles: [] };
-
-function unverifiedIn({ watched }: Project): Unverified {
-  return watched?.goal ?? watched?.session ?? nothing;
-}
+import { statusOf, unverifiedIn, type Unverified } from "./status";
 
 export function showStatusBar(projects: Projects): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   item.name = "Goalpost";
   item.command = "goalpost.showControls";
   projects.onDidChange(() => {
-    const project = projects.current;
-    const goal = project?.watched?.goal ?? null;
-    const line = project && !project.failure && statusLine(goal, unverifiedIn(project).unverifiedFiles.length);
-    if (!line) return item.hide();
-    item.text = `$(${goal && isPartial(goal) ? "warning" : "target"}) ${line}`;
-    item.tooltip = goal ? statusTip(goal) : "Goalpost";
-    item.accessibilityInformation = { label: `Goalpost: ${line}`, role: "button" };
-    const needsUser = goal?.pending ?? project.watched?.session?.prompts[0];
-    item.backgroundColor = needsUser && new vscode.ThemeColor("statusBarItem.warningBackground");
+    const status = projects.current && statusOf(projects.current);
+    if (!status) return item.hide();
+    item.text = `$(${status.icon}) ${status.line}`;
+    item.tooltip = status.tip;
+    item.accessibilityInformation = { label: `Goalpost: ${status.line}`, role: "button" };
+    item.backgroundColor = status.needsUser ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     item.show();
   });
   return item;

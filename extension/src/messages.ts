@@ -11,7 +11,7 @@ export function hasOptions({ verify, checks = [], limits = {}, background }: Goa
   return Boolean(verify || checks.join("").trim() || Object.values(limits).some((limit) => limit !== undefined) || background);
 }
 
-/** What has been typed into a prompt's card. */
+/** What has been typed into a prompt's card, or over a goal's objective. */
 export interface CardDraft {
   text?: string;
   edited?: Proposal;
@@ -33,12 +33,20 @@ export function cardKey(sessionId: string, { id, proposal }: Prompt): string {
   return `${sessionId} ${proposal ? JSON.stringify(proposal) : id}`;
 }
 
+/** The key of an edit to a goal's objective. */
+export function objectiveKey({ sessionId, id }: Goal): string {
+  return `${sessionId} objective ${id}`;
+}
+
 /** Returns the drafts of one session's cards, with their keys. */
 export function cardsOf({ cards = {} }: Draft, sessionId: string): [string, CardDraft][] {
   return Object.entries(cards).filter(([key]) => key.startsWith(`${sessionId} `));
 }
 
 export const emptyDraft: Draft = { text: "", goalMode: false, attachments: [], options: {} };
+
+/** What came of sending a draft. It is `declined` if the user was asked and thought better of it. */
+export type Sent = "done" | "declined" | "goalMode" | "editObjective";
 
 /** A card below the conversation that is not part of it. */
 export type Aside =
@@ -58,8 +66,12 @@ export interface ViewState {
   commands: SlashCommand[];
   session: Session | null;
   goal: Goal | null;
-  /** A goal that is working in a session other than this one. */
+  /** The goal in the status bar, if it belongs to another session. */
   elsewhere: Goal | null;
+  /** The goal that was just cleared or replaced, and can be brought back. */
+  dropped: Goal | null;
+  /** The repository's name, if the folder is only a part of it. */
+  partOf: string;
   hasEarlier: boolean;
   aside: Aside | null;
 }
@@ -76,7 +88,7 @@ export type Provider = (typeof providers)[number]["provider"];
 
 /** The extension's commands that the view's buttons run. */
 export const viewCommands = [
-  "pause", "resume", "restartGoal", "clear", "verify", "showReport", "showChanges",
+  "pause", "resume", "restartGoal", "clear", "undoGoal", "verify", "showReport", "showChanges",
   "chooseModel", "chooseFolder", "openFolder", "manageTrust", "openWalkthrough", "openSettings", "restartServer", "showLog",
 ] as const;
 
@@ -85,8 +97,8 @@ export interface Actions {
   /** The view has loaded and knows nothing yet. Returns the stored draft. */
   ready(): Draft;
   saveDraft(draft: Draft): void;
-  /** Returns whether the composer is to be in goal mode next. */
-  send(draft: Draft): boolean;
+  send(draft: Draft): Sent;
+  editObjective(objective: string): void;
   interrupt(): void;
   approve(params: ApproveParams): void;
   answer(params: AnswerParams): void;
@@ -94,6 +106,7 @@ export interface Actions {
   /** Shows the session that an applied run left, with a preview of the rewind that undoes it. */
   previewUnapply(sessionId: string): void;
   dismiss(): void;
+  dismissUndo(): void;
   showSession(sessionId: string): void;
   loadEarlier(): void;
   loadCommands(): void;
@@ -117,7 +130,7 @@ export interface ToExtension {
 }
 
 /** What a command asks of the view. */
-export type Cue = { to: "composer"; goalMode?: true; attach?: string[] } | { to: "controls" };
+export type Cue = { to: "composer"; goalMode?: true; attach?: string[] } | { to: "controls" | "objective" };
 
 export type ToView =
   | { type: "update"; state: Partial<ViewState>; splice?: Splice<Item> }

@@ -25,11 +25,18 @@ export function showNotifications(projects: Projects, view: ChatView): vscode.Di
     await (done ? vscode.commands.executeCommand("goalpost.showChanges") : view.reveal());
   }
 
+  /** Folders of one repository hear the same news, which one of them tells. */
+  function speakerFor({ checkout }: Project, { sessionId }: News): Project | undefined {
+    const folders = [projects.current ?? [], projects.all].flat().filter((project) => project.checkout === checkout);
+    return folders.find(({ conversations }) => conversations.has(sessionId)) ?? folders[0];
+  }
+
   return projects.onDidChange(() => {
     for (const project of projects.all) {
       const watch = watches.get(project) ?? new NewsWatch();
       watches.set(project, watch);
       for (const news of watch.read(project)) {
+        if (speakerFor(project, news) !== project) continue;
         if (vscode.workspace.getConfiguration("goalpost").get("notifications")) announce(project, news).catch(showError);
       }
     }

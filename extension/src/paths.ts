@@ -4,13 +4,18 @@ import * as vscode from "vscode";
 
 const realRoots = new WeakMap<vscode.WorkspaceFolder, string>();
 
-function realRoot(folder: vscode.WorkspaceFolder): string {
+export function realPath(path: string): string {
   try {
-    if (!realRoots.has(folder)) realRoots.set(folder, realpathSync(folder.uri.fsPath));
+    return realpathSync(path);
   } catch {
-    // A folder that is gone holds no file to name.
+    return path; // a folder that is gone holds no file to name
   }
-  return realRoots.get(folder) ?? folder.uri.fsPath;
+}
+
+function realRoot(folder: vscode.WorkspaceFolder): string {
+  const root = realRoots.get(folder) ?? realPath(folder.uri.fsPath);
+  realRoots.set(folder, root);
+  return root;
 }
 
 /** The server names files by their real paths. The editor knows them by the folder as it was opened, which may be through a link. */

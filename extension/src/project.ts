@@ -1,9 +1,10 @@
-import { Conversation } from "./conversation";
-import { hasOptions, type Aside, type Draft } from "./messages";
-import type { Goal, Run, Session, Setup, SlashCommand, Target } from "./protocol.gen";
+import { relative } from "node:path";
+import { Conversation, isUnfinished } from "./conversation";
+import { hasOptions, type Aside, type Draft, type Sent } from "./messages";
+import type { Goal, Run, SendParams, Session, Setup, SlashCommand, StartParams, Target, Upload } from "./protocol.gen";
 import type { Call, Listener, Notice, Published, Server } from "./server";
 import { isCommand, spellsOutGoal } from "./slash";
-import { causeOf } from "./wording";
+import { causeOf, oneLine } from "./wording";
 
 /** What a project needs from the editor. */
 export interface Host {
@@ -11,6 +12,19 @@ export interface Host {
   changed(): void;
   published(diagnostics: Published): void;
   logged(line: string): void;
+  /** Asks the user, with a button named `action`, and reports whether they agreed. */
+  confirm(question: string, action: string): Promise<boolean>;
+  /** Says how to attach a file as the user sees it, which may not be as it is saved. */
+  upload(path: string): Upload;
+}
+
+/** What is known of a folder before its server starts. */
+export interface Folder {
+  realPath: string;
+  /** The session that the folder last showed. */
+  sessionId?: string;
+  /** Something unsent waits for that session, or for an empty conversation if there was none. */
+  unsent?: boolean;
 }
 
 const maxCrashes = 3;
@@ -28,16 +42,17 @@ export class Project {
   shown: Conversation | undefined;
   aside: Aside | undefined;
   readonly conversations = new Map<string, Conversation>();
+  /** The conversation whose goal was last at work here. It outlasts a crash of the server. */
+  private followed: Conversation | undefined;
   private lifetime = Promise.resolve();
   private crashes: number[] = [];
   private outdated = false;
   private showCalls = 0;
 
-  /** `first` is the session to show at the start: by default the server's choice, and with null an empty conversation. */
   constructor(
     readonly root: string,
     private readonly host: Host,
-    private readonly first: Target | null = {},
+    private readonly folder: Folder = { realPath: root },
   ) {}
 
   /** The project's root as the server finds it, which may be above the folder. */
@@ -45,17 +60,17 @@ export class Project {
     return this.setup?.root ?? this.root;
   }
 
-  /** The conversation whose goal is active in this folder. */
-  get working(): Conversation | undefined {
-    return [...this.conversations.values()].find(({ goal }) => goal?.status === "active" && !goal.background);
+  /** Whether the folder is only a part of the project, whose other folders have the same goals and sessions. */
+  get isPart(): boolean {
+    return this.setup !== undefined && relative(this.checkout, this.folder.realPath) !== "";
   }
 
-  /** The conversation that the status bar and the badges concern. No goal that is being read may hide the one that is working. */
+  /** The conversation that the status bar and the badges concern. No goal that is being read may hide the one that is under way. */
   get watched(): Conversation | undefined {
-    return this.working ?? this.shown;
+    return this.followed ?? this.shown;
   }
 
-  /** The conversation that the goal commands concern: the shown one, unless it has no goal and another is working. */
+  /** The conversation that the goal commands concern: the shown one, unless it has no goal and another is under way. */
   get foremost(): Conversation | undefined {
     return this.shown?.goal ? this.shown : this.watched;
   }
@@ -99,6 +114,8 @@ export class Project {
     const call = ++this.showCalls;
     const conversation = target && (await this.open(this.request, target));
     if (call !== this.showCalls) return; // the user has since asked for another
+    if (conversation !== this.shown && this.shown) this.shown.dropped = null;
+    if (!this.followed?.unfinished) this.followed = undefined;
     this.shown = conversation;
     this.setAside(undefined);
     await this.closeIdle();
@@ -127,28 +144,56 @@ export class Project {
     this.changed();
   }
 
-  /** Hands a draft to the server. Resolves to whether the composer is to be in goal mode next. */
-  async send(draft: Draft): Promise<boolean> {
-    const { text, options } = draft;
-    const attachments = draft.attachments.map((path) => ({ path }));
-    const sessionId = this.shown?.id;
-    if (draft.goalMode && text.trimStart().startsWith("/") && !this.commands.length) await this.loadCommands();
-    if (draft.goalMode && spellsOutGoal(text, this.commands) && hasOptions(options)) {
+  /** Hands a draft to the server. */
+  async send(draft: Draft): Promise<Sent> {
+    const { text, goalMode, options } = draft;
+    const attachments = draft.attachments.map((path) => this.host.upload(path));
+    if (goalMode && text.trimStart().startsWith("/") && !this.commands.length) await this.loadCommands();
+    if (goalMode && spellsOutGoal(text, this.commands) && hasOptions(options)) {
       throw new Error("Leave out “/goal”: the options go only with a plain objective.");
     }
-    if (draft.goalMode && !isCommand(text, this.commands)) {
-      const goal = await this.request("goal/start", { ...options, sessionId, objective: text, attachments });
-      if (goal?.background) this.setAside({ kind: "reply", text: `Started the background run ${goal.id}.` });
-      else await this.show({ sessionId: goal?.sessionId });
-      void this.poll();
-      return false;
-    }
-    const result = await this.request("session/send", { sessionId, text, attachments });
-    if (result.sessionId && result.sessionId !== sessionId) await this.show({ sessionId: result.sessionId });
+    const sessionId = this.shown?.id;
+    if (!goalMode || isCommand(text, this.commands)) return this.say({ sessionId, text, attachments });
+    if (!options.background && !(await this.mayDrop(this.shown?.goal, "Replace"))) return "declined";
+    await this.startGoal({ ...options, sessionId, objective: text, attachments });
+    return "done";
+  }
+
+  async startGoal(params: StartParams): Promise<void> {
+    const goal = await this.request("goal/start", params);
+    if (goal?.background) this.setAside({ kind: "reply", text: `Started the background run ${goal.id}.` });
+    else await this.show({ sessionId: goal?.sessionId });
+    void this.poll();
+  }
+
+  /** Clears a goal where the user can see it go, and so undo that. */
+  async clearGoal(goal: Goal): Promise<void> {
+    const { sessionId } = goal;
+    if (!(await this.mayDrop(goal, "Clear"))) return;
+    if (sessionId !== this.shown?.id) await this.show({ sessionId });
+    await this.request("goal/clear", { sessionId });
+  }
+
+  /** Withdraws the offer to bring back the goal that was cleared or replaced. */
+  dismissUndo(): void {
+    if (this.shown) this.shown.dropped = null;
+    this.changed();
+  }
+
+  private async mayDrop(goal: Goal | null | undefined, action: "Clear" | "Replace"): Promise<boolean> {
+    if (!goal?.holdsWork) return true;
+    return this.host.confirm(`“${oneLine(goal.objective)}” is not finished. ${action} it, with its criteria and progress?`, action);
+  }
+
+  private async say(params: SendParams): Promise<Sent> {
+    const result = await this.request("session/send", params);
+    if (result.confirm) return (await this.host.confirm(result.confirm, "Yes")) ? this.say({ ...params, confirmed: true }) : "declined";
+    if (result.sessionId && result.sessionId !== params.sessionId) await this.show({ sessionId: result.sessionId });
     if (result.rewind) this.setAside({ kind: "rewind", preview: result.rewind });
     else this.setAside(result.reply ? { kind: "reply", text: result.reply } : undefined);
     void this.poll();
-    return result.goalMode ?? false;
+    if (result.editObjective) return "editObjective";
+    return result.goalMode ? "goalMode" : "done";
   }
 
   /** Looks for what no notification announces: background runs, and a goal started in a terminal or another window. */
@@ -158,7 +203,10 @@ export class Project {
     try {
       const [runs, goal] = await Promise.all([request("run/list", {}), request("goal/get", {})]);
       if (JSON.stringify(runs) !== JSON.stringify(this.runs)) this.runs = runs;
-      if (goal?.status === "active" && !this.conversations.has(goal.sessionId)) await this.open(request, { sessionId: goal.sessionId });
+      if (goal && !this.conversations.has(goal.sessionId) && (goal.status === "active" || (!this.followed && isUnfinished(goal)))) {
+        const conversation = await this.open(request, { sessionId: goal.sessionId });
+        this.followed ??= conversation;
+      }
       this.changed();
     } catch (error) {
       this.host.logged(`Cannot refresh: ${causeOf(error)}`);
@@ -186,12 +234,23 @@ export class Project {
 
   /** Fills the view. A damaged session must not keep the user from starting another. */
   private async load(request: Call): Promise<void> {
-    const target = this.shown ? { sessionId: this.shown.id } : !this.setup && this.first;
-    const [setup, shown] = await Promise.allSettled([request("project/doctor", {}), target && this.open(request, target)]);
-    if (setup.status === "fulfilled") this.setup = setup.value;
-    this.shown = (shown.status === "fulfilled" && shown.value) || undefined;
-    const failed = [setup, shown].find((result) => result.status === "rejected");
-    if (failed) this.aside = { kind: "warning", text: causeOf(failed.reason) };
+    const tried = <T>(work: Promise<T>): Promise<T | undefined> =>
+      work.catch((error) => void (this.aside = { kind: "warning", text: causeOf(error) }));
+    const open = async (target?: Target): Promise<Conversation | undefined> => target && tried(this.open(request, target));
+    const reopen = (sessionId?: string): Promise<Conversation | undefined> => open(sessionId ? { sessionId } : undefined);
+    const showsLatest = !this.setup && !this.shown && !this.folder.unsent;
+    const [setup, shown, followed] = await Promise.all([
+      tried(request("project/doctor", {})),
+      showsLatest ? open({}) : reopen(this.setup ? this.shown?.id : (this.shown?.id ?? this.folder.sessionId)),
+      reopen(this.followed?.id),
+    ]);
+    this.setup = setup ?? this.setup;
+    this.followed = followed;
+    this.shown = shown;
+    if (!showsLatest || !this.isPart) return;
+    // The latest session may be another folder's, whose goal a new one would replace.
+    this.followed = shown?.unfinished ? shown : undefined;
+    this.shown = await reopen(this.folder.sessionId);
   }
 
   private async open(request: Call, target: Target): Promise<Conversation | undefined> {
@@ -205,7 +264,7 @@ export class Project {
 
   /** An open session costs the server a watch and keeps its failures in the Problems panel, so only those in use stay open. */
   private async closeIdle(): Promise<void> {
-    const idle = [...this.conversations.values()].filter((conversation) => conversation !== this.shown && !conversation.busy);
+    const idle = [...this.conversations.values()].filter((other) => other !== this.shown && other !== this.followed && !other.busy);
     const close = async ({ id }: Conversation): Promise<void> => {
       await this.request("session/close", { sessionId: id }).catch(() => {}); // one that was removed is closed too
       this.conversations.delete(id);
@@ -228,7 +287,7 @@ export class Project {
     const { goal: old } = conversation;
     conversation.apply(notice);
     // A report or a command's reply describes the goal as it stood, which may be as complete.
-    const moved = conversation.goal?.id !== old?.id || conversation.goal?.status !== old?.status;
+    const moved = (["id", "status", "outdated"] as const).some((field) => conversation.goal?.[field] !== old?.[field]);
     if (moved && conversation === this.shown && (this.aside?.kind === "report" || this.aside?.kind === "reply")) this.aside = undefined;
     if (conversation === this.shown && conversation.before === undefined) {
       this.loadEarlier().catch((error) => this.setAside({ kind: "warning", text: causeOf(error) }));
@@ -250,6 +309,9 @@ export class Project {
   }
 
   private changed(): void {
+    const working = [...this.conversations.values()].find(({ unfinished, goal }) => unfinished && goal?.status === "active");
+    if (!this.followed?.goal) this.followed = this.shown?.unfinished ? this.shown : undefined;
+    this.followed = working ?? this.followed;
     if (this.outdated && !(this.server && this.busy)) void this.restart();
     this.host.changed();
   }

@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
+import { uploadOf } from "./attach";
 import type { Drafts } from "./drafts";
-import { editorUri } from "./paths";
+import { editorUri, realPath } from "./paths";
 import { Project, type Host } from "./project";
 import { startServer, type Published } from "./server";
 import { affectsLaunch, launchFor } from "./settings";
-import { causeOf } from "./wording";
+import { causeOf, inert } from "./wording";
 
 const pollMs = 3000;
 const folderKey = "folder";
@@ -77,8 +78,10 @@ export class Projects implements vscode.Disposable {
       },
       published: ({ uri, diagnostics: found }) => diagnostics.set(editorUri(vscode.Uri.parse(uri).fsPath), found.map(toDiagnostic)),
       logged: (line) => this.log.info(line),
+      confirm: async (question, action) => Boolean(await vscode.window.showWarningMessage(inert(question), { modal: true }, action)),
+      upload: uploadOf,
     };
-    const project = new Project(root, host, this.drafts.sessionIn(root));
+    const project = new Project(root, host, { realPath: realPath(root), ...this.drafts.leftIn(root) });
     this.started.set(root, { project, diagnostics });
     void project.restart();
     return project;

@@ -105,7 +105,7 @@ async function initialize(connection: MessageConnection, launch: Launch): Promis
     clientInfo: { name: "vscode" },
     rootUri: pathToFileURL(launch.root).href,
     capabilities: { textDocument: { publishDiagnostics: {} } },
-    initializationOptions: { ...launch.options, drawsGoals: true },
+    initializationOptions: { ...launch.options, drawsGoals: true, confirms: true },
   });
   await connection.sendNotification("initialized", {});
 }

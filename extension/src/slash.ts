@@ -1,3 +1,4 @@
+import type { Draft } from "./messages";
 import type { SlashCommand } from "./protocol.gen";
 
 // The server parses commands. These functions only decide how the composer looks and where its text goes.
@@ -17,4 +18,10 @@ export function spellsOutGoal(text: string, commands: readonly SlashCommand[]): 
   const [, word, ...rest] = wordsOf(text);
   const control = commands.find(({ name }) => name === `goal ${word}`);
   return /^\s*\/goal\s/i.test(text) && (!control || rest.length > (control.arguments ? 1 : 0));
+}
+
+/** Returns a draft that is for a goal as an ordinary one, with its words, and nothing for any other. */
+export function outOfGoalMode({ text, goalMode }: Draft, commands: readonly SlashCommand[]): Partial<Draft> | undefined {
+  if (spellsOutGoal(text, commands)) return { goalMode: false, text: text.replace(/^\s*\/goal\s+/i, "") };
+  return goalMode ? { goalMode: false } : undefined;
 }

@@ -3,7 +3,7 @@ import { spliceBetween } from "./lists";
 import type { Actions, Cue, Draft, ToExtension, ToView, ViewState } from "./messages";
 import type { Projects } from "./projects";
 import type { Item } from "./protocol.gen";
-import { causeOf } from "./wording";
+import { baseName, causeOf } from "./wording";
 
 /** The actions as the extension carries them out. The view itself answers `ready`. */
 export type Handlers = {
@@ -98,7 +98,9 @@ function viewState(projects: Projects): ViewState {
     commands: project?.commands ?? noCommands,
     session: shown?.session ?? null,
     goal: shown?.goal ?? null,
-    elsewhere: (project?.working !== shown && project?.working?.goal) || null,
+    elsewhere: (project?.watched !== shown && project?.watched?.goal) || null,
+    dropped: shown?.dropped ?? null,
+    partOf: project?.isPart ? baseName(project.checkout) : "",
     hasEarlier: Boolean(shown?.before),
     aside: project?.aside ?? null,
   };

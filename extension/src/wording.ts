@@ -61,13 +61,14 @@ export function isPartial(goal: Goal): boolean {
 
 /** The status bar's tooltip. */
 export function statusTip(goal: Goal): string {
-  const lines = [goal.label, unchecked(goal), goal.objective, goal.reason?.text ?? goal.nextStep];
+  const lines = [goal.label, goal.outdated ?? "", unchecked(goal), goal.objective, goal.reason?.text ?? goal.nextStep];
   return lines.filter(Boolean).map((line) => oneLine(line, 300)).join("\n");
 }
 
 /** The codicon for where a goal stands. */
 export function goalIcon(goal: Goal): string {
-  if (goal.phase === "approval") return "bell-dot";
+  if (goal.phase === "approval" || (goal.phase === "waiting" && !goal.wait)) return "bell-dot";
+  if (goal.outdated) return "error";
   if (isPartial(goal)) return "unverified";
   return { active: "target", paused: "debug-pause", blocked: "warning", complete: "pass-filled" }[goal.status];
 }

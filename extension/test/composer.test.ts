@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { bestMatches } from "../src/fuzzy";
-import { spellsOutGoal } from "../src/slash";
-import { suggestCommands, suggestFiles, wordAt } from "../src/webview/suggest";
+import { emptyDraft } from "../src/messages";
+import { outOfGoalMode, spellsOutGoal } from "../src/slash";
+import { rescueWords } from "../src/webview/draft";
+import { preselected, suggestCommands, suggestFiles, wordAt } from "../src/webview/suggest";
 
 const commands = [
   { name: "goal pause", description: "" },
@@ -42,4 +44,22 @@ test("files are ranked by their own name, in any letter case", () => {
   const matches = bestMatches(paths, "CART");
   assert.deepEqual(matches, ["src/Cart.js", "src/my cart.js", "cart/index.js", "create_chart.js"]);
   assert.deepEqual(suggestFiles(matches.slice(0, 2)).map(({ insert }) => insert), ["@src/Cart.js ", '@"src/my cart.js" ']);
+});
+
+test("Enter takes a command's suggestion unasked, but not a file's", () => {
+  const texts = ["/fo", "/goal ", "Add a @test", "@"];
+  assert.deepEqual(texts.map((text) => preselected(text, wordAt(text, text.length)!)), [0, -1, -1, -1]);
+});
+
+test("Esc leaves goal mode with the words kept, however it was entered", () => {
+  assert.deepEqual(outOfGoalMode({ ...emptyDraft, goalMode: true, text: "Mend it" }, commands), { goalMode: false });
+  assert.deepEqual(outOfGoalMode({ ...emptyDraft, text: "/goal Mend it" }, commands), { goalMode: false, text: "Mend it" });
+  assert.equal(outOfGoalMode({ ...emptyDraft, text: "Mend it" }, commands), undefined);
+});
+
+test("words on a card that has gone move to the composer, once", () => {
+  const cards = { "s gone": { text: "Round up" }, "s open": { text: "Not yet" }, "other gone": { text: "Elsewhere" } };
+  const draft = rescueWords({ ...emptyDraft, text: "Also", cards }, "s", ["s open"]);
+  assert.deepEqual([draft.text, Object.keys(draft.cards!)], ["Also\n\nRound up", ["s open", "other gone"]]);
+  assert.equal(rescueWords(draft, "s", ["s open"]), draft);
 });

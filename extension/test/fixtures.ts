@@ -18,7 +18,8 @@ export const partlyVerified = goal({
 });
 
 export function session(changes: Partial<Session> = {}, itsGoal: Goal | null = null): Session {
-  return { id: "s", busy: false, branch: 0, prompts: [], metadata: { "goalpost.goal": itsGoal }, ...changes } as Session;
+  const metadata = { "goalpost.goal": itsGoal };
+  return { id: "s", busy: false, branch: 0, prompts: [], unverifiedFiles: [], metadata, ...changes } as Session;
 }
 
 export function item(id: string, text = id): Item {

@@ -1,25 +1,29 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { emptyDraft } from "../src/messages";
-import { Project } from "../src/project";
-import type { Status } from "../src/protocol.gen";
+import { NewsWatch } from "../src/news";
+import { Project, type Folder } from "../src/project";
+import type { Goal, Prompt, Status } from "../src/protocol.gen";
 import type { Listener } from "../src/server";
+import { statusOf } from "../src/status";
 import { goal, item, session } from "./fixtures";
 
 type Answers = Record<string, (params: never) => unknown>;
 
 /** A project on servers that answer from a table. */
-async function started(overrides: Answers = {}) {
+async function started(overrides: Answers = {}, folder?: Folder) {
+  const user = { agrees: false, asked: [] as string[] };
   const listeners: Listener[] = [];
   const calls: [string, unknown][] = [];
   const answers: Answers = {
-    "project/doctor": () => ({ worker: "m" }),
+    "project/doctor": () => ({ worker: "m", root: "/shop" }),
     "session/open": ({ sessionId }: { sessionId?: string }) => (sessionId ? session({ id: sessionId }) : null),
     "session/history": () => ({ items: [], before: 0 }),
     "session/close": () => ({}),
     "session/commands": () => [{ name: "goal pause" }, { name: "frame" }],
     "session/send": () => ({ sessionId: "s" }),
     "goal/start": () => goal(),
+    "goal/clear": () => null,
     "goal/get": () => null,
     "run/list": () => [],
     ...overrides,
@@ -39,10 +43,13 @@ async function started(overrides: Answers = {}) {
     changed() {},
     published() {},
     logged() {},
-  });
+    confirm: (question) => (user.asked.push(question), Promise.resolve(user.agrees)),
+    upload: (path) => ({ path }),
+  }, folder);
   await project.restart();
   await settled();
-  return { project, listeners, calls };
+  const called = (name: string): unknown[] => calls.filter(([method]) => method === name).map(([, params]) => params);
+  return { project, listeners, calls, called, user };
 }
 
 /** The fake answers by promises alone, so one turn of the event loop finishes all that is under way. */
@@ -147,4 +154,94 @@ test("a report is put away when its goal starts over, and not before", async () 
   assert.equal(project.aside?.kind, "report");
   change("s", 3, "active");
   assert.equal(project.aside, undefined);
+});
+
+/** Answers that hold a session for each goal, by the session's id. The first is the latest. */
+function holding(goals: Record<string, Goal | null>): Answers {
+  const open = ({ sessionId: id = Object.keys(goals)[0]! }: { sessionId?: string }) => session({ id }, goals[id]);
+  return { "session/open": open };
+}
+
+const paused = goal({ status: "paused", phase: undefined, label: "Paused", holdsWork: true, reason: { code: "restart", text: "Lost." } });
+const complete = goal({ id: "old", status: "complete", phase: undefined, label: "Complete (verified)" });
+
+test("a goal that is lost with the server stays in the status bar while an earlier one is read, and is announced", async () => {
+  const goals = { s: goal(), earlier: complete };
+  const { project, listeners } = await started(holding(goals));
+  await project.show({ sessionId: "earlier" });
+  const news = new NewsWatch();
+  news.read(project);
+  goals.s = paused;
+  listeners[0]!.crashed("Killed.");
+  await settled();
+  assert.deepEqual([project.shown?.id, statusOf(project)?.line], ["earlier", "goal · iteration 1 · Paused"]);
+  assert.deepEqual(news.read(project).map(({ text }) => text), ["Goal paused: Lost."]);
+
+  for (const crash of [1, 2]) {
+    listeners[crash]!.crashed("Killed.");
+    await settled();
+  }
+  assert.equal(statusOf(project)?.line, "goal · Server stopped");
+});
+
+test("a new session leaves a paused goal in the status bar, but not a complete one", async () => {
+  for (const [left, line] of [[paused, "goal · iteration 1 · Paused"], [complete, undefined]] as const) {
+    const { project } = await started(holding({ s: left }));
+    await project.show();
+    assert.equal(statusOf(project)?.line, line);
+  }
+});
+
+test("the project's unfinished goal is in the status bar from the start, though a later chat is shown", async () => {
+  const { project } = await started({ ...holding({ chat: null, s: paused }), "goal/get": () => paused });
+  assert.deepEqual([project.shown?.id, project.watched?.id], ["chat", "s"]);
+});
+
+test("the status bar says when a chat waits for a permission, and when a complete goal no longer holds", async () => {
+  const asking = await started({ "session/open": () => session({ prompts: [{ kind: "permission" } as Prompt] }) });
+  assert.deepEqual([statusOf(asking.project)?.line, statusOf(asking.project)?.needsUser], ["Waiting for you", true]);
+  const outdated = await started(holding({ s: { ...complete, outdated: "One criterion fails." } }));
+  assert.equal(statusOf(outdated.project)?.icon, "error");
+});
+
+test("a goal that holds work is replaced or cleared only if the user agrees", async () => {
+  const { project, called, user } = await started(holding({ s: paused }));
+  const draft = { ...emptyDraft, goalMode: true, text: "Another" };
+  assert.equal(await project.send(draft), "declined");
+  await project.clearGoal(paused);
+  assert.deepEqual([called("goal/start"), called("goal/clear"), user.asked.length], [[], [], 2]);
+
+  await project.send({ ...draft, options: { background: true } });
+  await project.clearGoal(complete);
+  assert.equal(user.asked.length, 2, "neither loses work");
+  user.agrees = true;
+  assert.equal(await project.send(draft), "done");
+});
+
+test("the server's question about a command is put to the user, and the command is sent again only on a yes", async () => {
+  const send = ({ confirmed }: { confirmed?: boolean }) => ({ sessionId: "s", confirm: confirmed ? undefined : "Clear it?" });
+  const { project, called, user } = await started({ "session/send": send });
+  assert.equal(await project.send({ ...emptyDraft, text: "/goal clear" }), "declined");
+  user.agrees = true;
+  assert.equal(await project.send({ ...emptyDraft, text: "/goal clear" }), "done");
+  assert.deepEqual(called("session/send").map((params) => "confirmed" in (params as object)), [false, false, true]);
+});
+
+test("a goal that goes can be brought back until the session is left", async () => {
+  const { project, listeners } = await started(holding({ s: paused, other: null }));
+  const becomes = (seq: number, goal: Goal | null): string | undefined => {
+    listeners[0]!.notified({ method: "goal/didChange", params: { sessionId: "s", seq, goal } });
+    return project.shown?.dropped?.id;
+  };
+  assert.deepEqual([becomes(1, null), becomes(2, paused), becomes(3, goal({ id: "next" }))], ["g", undefined, "g"]);
+  for (const sessionId of ["other", "s"]) await project.show({ sessionId });
+  assert.equal(project.shown?.dropped, null);
+});
+
+test("a folder of a larger project shows its own last session, and not another folder's", async () => {
+  const sessions = holding({ front: paused, back: null });
+  const first = await started(sessions, { realPath: "/shop/back" });
+  assert.deepEqual([first.project.isPart, first.project.shown, first.project.watched?.id], [true, undefined, "front"]);
+  const later = await started(sessions, { realPath: "/shop/back", sessionId: "back" });
+  assert.equal(later.project.shown?.id, "back");
 });

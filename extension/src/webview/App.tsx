@@ -1,67 +1,60 @@
 import type { JSX } from "preact";
-import type { Draft } from "../messages";
-import { goalIcon, oneLine } from "../wording";
+import { cardKey, objectiveKey, type Draft } from "../messages";
+import type { Prompt } from "../protocol.gen";
 import { ApprovalCard } from "./ApprovalCard";
 import { AsideCard } from "./AsideCard";
-import { act, clearError, useCue, useView, type View } from "./bridge";
+import { Banners } from "./Banners";
+import { clearError, useCue, useView, type View } from "./bridge";
 import { Composer } from "./Composer";
 import { useDraft } from "./draft";
 import { FramePanel } from "./Frame";
 import { GoalControl } from "./GoalControl";
-import { Icon, IconButton } from "./parts";
+import { Icon, IconButton, Inline } from "./parts";
 import { PromptCard } from "./PromptCard";
 import { Transcript } from "./Transcript";
 import { Unavailable, Welcome } from "./Welcome";
 
 export function App({ draft: stored }: { draft: Draft }): JSX.Element {
   const view = useView();
-  const { stage, setup, session, goal, elsewhere, aside, error } = view;
+  const { stage, setup, session, goal, aside } = view;
+  const sessionId = session?.id ?? "";
   const prompts = [goal?.pending ?? [], session?.prompts ?? []].flat();
-  const drafting = useDraft(stored, session?.id ?? "", prompts);
+  const promptKeys = prompts.map((prompt) => cardKey(sessionId, prompt));
+  const drafting = useDraft(stored, sessionId, goal ? [...promptKeys, objectiveKey(goal)] : promptKeys);
   useCue((cue) => {
     if (cue.to !== "composer") return;
     if (cue.goalMode) drafting.change({ goalMode: true });
     if (cue.attach) drafting.attach(cue.attach);
   });
   if (stage !== "ready" && !(stage === "starting" && setup)) return <Unavailable view={view} />;
+  const card = (prompt: Prompt): JSX.Element => {
+    const draft = drafting.card(cardKey(sessionId, prompt));
+    if (!prompt.proposal || !goal) return <PromptCard key={prompt.id} prompt={prompt} goal={goal} draft={draft} />;
+    return <ApprovalCard key={prompt.id} prompt={prompt} proposal={prompt.proposal} criteria={goal.criteria} draft={draft} />;
+  };
+  // The offer of a rewind is the one prompt that holds nothing up.
+  const held = session?.prompts.some(({ kind }) => kind !== "rewind") ?? false;
   return (
     <>
-      <Transcript key={session?.id} items={view.items} hasEarlier={view.hasEarlier} promptId={prompts[0]?.id} aside={aside}>
+      <Transcript key={session?.id} items={view.items} held={held} hasEarlier={view.hasEarlier} promptId={prompts[0]?.id} aside={aside}>
         {(!setup?.worker || (!view.items.length && !goal && !aside)) && (
           <Welcome setup={setup} onSetGoal={() => drafting.change({ goalMode: true })} />
         )}
         {!prompts.length && <Activity view={view} />}
-        {prompts.map((prompt) =>
-          prompt.proposal && goal ? (
-            <ApprovalCard
-              key={prompt.id}
-              prompt={prompt}
-              proposal={prompt.proposal}
-              criteria={goal.criteria}
-              draft={drafting.card(prompt)}
-            />
-          ) : (
-            <PromptCard key={prompt.id} prompt={prompt} draft={drafting.card(prompt)} />
-          ),
-        )}
+        {prompts.map(card)}
         {aside && <AsideCard aside={aside} />}
       </Transcript>
       <footer class="dock">
-        {elsewhere && (
-          <button class="elsewhere" title={elsewhere.label} onClick={() => act("showSession", elsewhere.sessionId)}>
-            <Icon name={goalIcon(elsewhere)} />
-            <span class="ellipsis">In another session: {oneLine(elsewhere.objective)}</span>
-          </button>
-        )}
+        <Banners view={view} />
         {goal ? (
-          <GoalControl goal={goal} frame={session?.frame} asking={prompts.length > 0} />
+          <GoalControl goal={goal} frame={session?.frame} asking={prompts.length > 0} edit={drafting.card(objectiveKey(goal))} />
         ) : (
           session && <FramePanel frame={session.frame} />
         )}
-        {error && (
+        {view.error && (
           <div class="message error" role="alert">
             <Icon name="error" />
-            <span class="text">{error}</span>
+            <span class="text"><Inline text={view.error} /></span>
             <IconButton icon="close" label="Dismiss the error" onClick={clearError} />
           </div>
         )}

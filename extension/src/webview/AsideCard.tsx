@@ -4,7 +4,7 @@ import type { Applied, ChangeKind, Finding, Health } from "../protocol.gen";
 import { count, isPartial, unchecked } from "../wording";
 import { act } from "./bridge";
 import { FileList } from "./FileList";
-import { Button, Card, focusComposer, Icon, Link, Warning } from "./parts";
+import { Button, Card, focusComposer, Icon, Inline, Link, Warning } from "./parts";
 import { Report } from "./Report";
 import { RewindCard } from "./RewindCard";
 
@@ -29,7 +29,7 @@ export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
     case "setup":
       return <Card icon="pulse" title="Setup" onClose={dismiss}><Findings findings={aside.setup.findings} /></Card>;
     case "warning":
-      return <Card icon="warning" title="Warning" onClose={dismiss}><p class="text">{aside.text}</p></Card>;
+      return <Card icon="warning" title="Warning" onClose={dismiss}><p class="text"><Inline text={aside.text} /></p></Card>;
     case "reply": {
       const text = aside.text.trimEnd();
       // Several lines may be a table, whose columns need even letters.
@@ -67,7 +67,7 @@ export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
       {findings.map(({ name, health, text }) => (
         <li>
           <Icon {...marks[health]} />
-          <span class="text"><b>{name}</b> {text}</span>
+          <span class="text"><b>{name}</b> <Inline text={text} /></span>
         </li>
       ))}
     </ul>

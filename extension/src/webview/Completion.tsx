@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { SlashCommand } from "../protocol.gen";
 import { ask, watch } from "./bridge";
 import { isEnter } from "./parts";
-import { suggestCommands, suggestFiles, wordAt, type Suggestion } from "./suggest";
+import { preselected, suggestCommands, suggestFiles, wordAt, type Suggestion } from "./suggest";
 
 export interface Completion {
   list: JSX.Element | null;
@@ -21,7 +21,7 @@ export function useCompletion(
   replace: (text: string, caret: number) => void,
 ): Completion {
   const [found, setFound] = useState<string[]>([]);
-  const [moved, setMoved] = useState({ text, index: 0 });
+  const [moved, setMoved] = useState<{ text: string; index: number }>();
   const [closedAt, setClosedAt] = useState<string>();
   const searching = useRef(false);
   const word = closedAt === text ? undefined : wordAt(text, caret);
@@ -38,24 +38,24 @@ export function useCompletion(
   useEffect(() => void (closedAt !== text && setClosedAt(undefined)), [text]);
 
   const suggestions = !word ? [] : word.kind === "file" ? suggestFiles(found) : suggestCommands(commands, word.query);
-  const index = moved.text === text ? moved.index : 0;
+  const index = moved?.text === text ? moved.index : word ? preselected(text, word) : -1;
   const active = suggestions[index];
   const activeId = active && `suggestion-${index}`;
   useLayoutEffect(() => document.getElementById(activeId ?? "")?.scrollIntoView({ block: "nearest" }), [activeId]);
-  if (!word || !active) return { list: null, activeId, handle: () => false };
+  const [first] = suggestions;
+  if (!word || !first) return { list: null, activeId, handle: () => false };
 
   const accept = ({ insert }: Suggestion): void =>
     replace(text.slice(0, word.start) + insert + text.slice(caret), word.start + insert.length);
-  const move = (by: number): void => setMoved({ text, index: (index + by + suggestions.length) % suggestions.length });
-  const typedOut = active.insert.trim() === text.trim() && word.kind === "command";
+  const move = (to: number): void => setMoved({ text, index: to < 0 ? suggestions.length - 1 : to % suggestions.length });
+  const typedOut = active?.insert.trim() === text.trim() && word.kind === "command";
   const handle = (event: KeyboardEvent): boolean => {
     if (event.isComposing) return false;
-    if (event.key === "ArrowDown") move(1);
-    else if (event.key === "ArrowUp") move(-1);
+    if (event.key === "ArrowDown") move(index + 1);
+    else if (event.key === "ArrowUp") move(index - 1);
     else if (event.key === "Escape") setClosedAt(text);
-    else if (event.key === "Tab" && !event.shiftKey && active.insert !== text) accept(active);
-    // Enter after "/goal " must not pick a control that the user never chose.
-    else if (isEnter(event) && !typedOut && (moved.text === text || !text.endsWith(" ") || word.kind === "file")) accept(active);
+    else if (event.key === "Tab" && !event.shiftKey && (active ?? first).insert !== text) accept(active ?? first);
+    else if (isEnter(event) && active && !typedOut) accept(active);
     else return false;
     return true;
   };
@@ -78,6 +78,7 @@ export function useCompletion(
         >
           <span>{suggestion.label} <i>{suggestion.hint}</i></span>
           <small class="ellipsis">{suggestion.description}</small>
+          {!active && i === 0 && <kbd aria-hidden="true">Tab</kbd>}
         </li>
       ))}
     </ul>

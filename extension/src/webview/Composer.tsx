@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hasOptions } from "../messages";
-import { isCommand, spellsOutGoal } from "../slash";
+import { isCommand, outOfGoalMode, spellsOutGoal } from "../slash";
 import { baseName } from "../wording";
-import { act, ask, attempt, useCue, type View } from "./bridge";
+import { act, ask, attempt, giveCue, useCue, type View } from "./bridge";
 import { Chip } from "./Chip";
 import { useCompletion } from "./Completion";
 import { pathsIn, type Drafting } from "./draft";
@@ -22,7 +22,7 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
   });
   const forGoal = draft.goalMode || spellsOutGoal(draft.text, view.commands);
   const busy = Boolean(view.session?.busy);
-  const canSend = draft.text.trim() !== "" && !sending;
+  const canSend = (draft.text.trim() !== "" || (!forGoal && draft.attachments.length > 0)) && !sending;
 
   useCue(({ to }) => (to === "composer" || !view.goal) && focusComposer());
   useLayoutEffect(() => {
@@ -47,7 +47,10 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
     setSending(true);
     const checks = filled(sent.options.checks);
     const options = { ...sent.options, checks, draft: checks.length > 0 && sent.options.draft };
-    const goalMode = await ask("send", { ...sent, options }).finally(() => setSending(false));
+    const outcome = await ask("send", { ...sent, options }).finally(() => setSending(false));
+    if (outcome === "declined") return;
+    if (outcome === "editObjective") giveCue({ to: "objective" });
+    const goalMode = outcome === "goalMode";
     const { text, attachments } = drafting.draft;
     change({ goalMode, text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text });
     if (goalMode) return; // the attachments are for the objective that follows
@@ -58,14 +61,21 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (completion.handle(event)) event.preventDefault();
-    else if (isEnter(event)) {
+    if (completion.handle(event)) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else if (isEnter(event)) {
       event.preventDefault();
       if (canSend) attempt(send());
-    } else if (event.key === "Escape" && !event.isComposing) {
-      if (draft.goalMode) change({ goalMode: false });
-      else if (busy) act("interrupt");
     }
+  }
+
+  function takeEscape({ key, isComposing, repeat }: KeyboardEvent): void {
+    if (key !== "Escape" || isComposing || repeat) return;
+    const left = outOfGoalMode(draft, view.commands);
+    if (left) change(left);
+    else if (busy) act("interrupt");
+    focusComposer();
   }
 
   function takeFiles(event: Event, paths: Promise<string[]> | undefined): void {
@@ -76,7 +86,7 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
 
   const submit = (): void => (attempt(send()), focusComposer());
   return (
-    <section class={forGoal ? "composer for-goal" : "composer"} aria-label="Composer">
+    <section class={forGoal ? "composer for-goal" : "composer"} aria-label="Composer" onKeyDown={takeEscape}>
       {completion.list}
       {forGoal && (
         <header>
@@ -143,9 +153,9 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
   );
 }
 
-function placeholder({ goal }: View, forGoal: boolean): string {
+function placeholder({ goal, session }: View, forGoal: boolean): string {
   if (forGoal) return "What should be true when the work is done?";
-  if (goal?.status === "blocked") return "Answer the agent";
+  if (goal?.status === "blocked" || session?.prompts.some(({ acceptsText }) => acceptsText)) return "Answer the agent";
   return goal?.status === "active" ? "Steer the agent" : "Ask, or type /goal to set a goal";
 }
 

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { CheckResult, CheckState, Criterion } from "../protocol.gen";
 import { count, dotted } from "../wording";
 import { act } from "./bridge";
-import { Disclosure, Icon, Link, Output } from "./parts";
+import { Disclosure, Icon, Inline, Link, Output } from "./parts";
 import { Trend } from "./Trend";
 
 const marks: Record<CheckState, { name: string; label: string; tone: string }> = {
@@ -21,7 +21,7 @@ export function Criteria({ criteria }: { criteria: Criterion[] }): JSX.Element {
         return (
           <li key={id}>
             <Disclosure
-              summary={<><Icon {...marks[state]} /><span class="ellipsis" title={title}>{title}</span></>}
+              summary={<><Icon {...marks[state]} /><span class="ellipsis" title={title}><Inline text={title} /></span></>}
               body={() => (command ? <Result check={command} result={result} /> : <p class="faint">No check: the judge decides.</p>)}
             />
             {measure && <Trend criterion={criterion} />}

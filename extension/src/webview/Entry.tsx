@@ -4,24 +4,31 @@ import { baseName } from "../wording";
 import { act } from "./bridge";
 import { Chip } from "./Chip";
 import { Markdown } from "./Markdown";
-import { Disclosure, Icon, Link, Output } from "./parts";
+import { Disclosure, Icon, Inline, Link, Output } from "./parts";
 import { Report } from "./Report";
 
-/** One item of the conversation. It is drawn again only when the item is replaced. */
-export class Entry extends Component<{ item: Item }> {
-  override shouldComponentUpdate({ item }: { item: Item }): boolean {
-    return item !== this.props.item;
+interface Props {
+  item: Item;
+  /** The item is a step that waits for the user's answer. */
+  held?: boolean;
+}
+
+/** One item of the conversation. It is drawn again only when it changes. */
+export class Entry extends Component<Props> {
+  override shouldComponentUpdate({ item, held }: Props): boolean {
+    return item !== this.props.item || held !== this.props.held;
   }
 
-  render({ item: { kind, text = "", tool, attachments } }: { item: Item }): JSX.Element | null {
-    if (tool) return <Step step={tool} />;
+  render({ item: { kind, text = "", tool, attachments, waiting }, held }: Props): JSX.Element | null {
+    if (tool) return <Step step={tool} held={held} />;
     if (!text && !attachments?.length) return null;
     switch (kind) {
       case "user":
         return (
-          <article class="entry user" aria-label="You">
-            <div class="text">{text}</div>
+          <article class={waiting ? "entry user waiting" : "entry user"} aria-label="You">
+            {text && <div class="text">{text}</div>}
             {attachments && <div class="chips">{attachments.map(({ name, path }) => <Chip name={name} path={path} />)}</div>}
+            {waiting && <div class="mark"><Icon name="clock" />Waiting for the agent</div>}
           </article>
         );
       case "assistant":
@@ -36,7 +43,7 @@ export class Entry extends Component<{ item: Item }> {
         return (
           <div class={`entry message ${kind}`}>
             {kind === "warning" ? <Icon name="warning" label="Warning" /> : <Icon name="target" />}
-            <span class="text">{text}</span>
+            <span class="text"><Inline text={text} /></span>
           </div>
         );
     }
@@ -56,17 +63,19 @@ const tools: Record<string, [icon: string, verb: string]> = {
   goal_report: ["target", "Report"],
 };
 
-function Step({ step: { name, title, state, path, output, delegated } }: { step: ToolStep }): JSX.Element {
+function Step({ step: { name, title, state, path, output, delegated }, held }: { step: ToolStep; held?: boolean }): JSX.Element {
   const [icon, verb] = Object.hasOwn(tools, name) ? tools[name]! : ["tools", name];
   const summary = (
     <>
       {state === "done" && <Icon name={icon} />}
-      {state === "running" && <Icon name="loading~spin" label="Running" />}
+      {state === "running" && (held ? <Icon name="clock" label="Waiting for you" /> : <Icon name="loading~spin" label="Running" />)}
+      {state === "interrupted" && <Icon name="debug-disconnect" label="Interrupted" tone="wary" />}
       {state === "failed" && <Icon name="error" label="Failed" tone="bad" />}
       {state === "refused" && <Icon name="circle-slash" label="Refused" tone="wary" />}
       <span class="ellipsis" title={title}>
         {verb} <span class={name === "bash" ? "subject code" : "subject"}>{title}</span>
       </span>
+      {state === "interrupted" && <span class="mark wary" aria-hidden="true">interrupted</span>}
     </>
   );
   const body = (): JSX.Element => (

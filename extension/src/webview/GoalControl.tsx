@@ -4,8 +4,10 @@ import type { Frame, Goal } from "../protocol.gen";
 import { dotted, goalIcon, isPartial, oneLine, score, unchecked } from "../wording";
 import { act, useCue } from "./bridge";
 import { Criteria } from "./Criteria";
+import type { CardDrafting } from "./draft";
 import { GoalDetails } from "./GoalDetails";
-import { Button, focusComposer, Icon, IconButton } from "./parts";
+import { ObjectiveEditor } from "./ObjectiveEditor";
+import { Button, focusComposer, Icon, IconButton, Inline } from "./parts";
 
 const controls = {
   active: { command: "pause", label: "Pause", icon: "debug-pause" },
@@ -17,15 +19,27 @@ const controls = {
 /** A longer reason would push out the next step. The conversation has all of it. */
 const maxReason = 110;
 
-/** The goal's status and controls, above the composer. While a card is `asking`, it gets the room and says the reason itself. */
-export function GoalControl({ goal, frame, asking }: { goal: Goal; frame: Frame | undefined; asking: boolean }): JSX.Element {
+interface Props {
+  goal: Goal;
+  frame: Frame | undefined;
+  /** A card is asking something. It gets the room, and says the reason itself. */
+  asking: boolean;
+  /** The objective as it is being edited. */
+  edit: CardDrafting;
+}
+
+/** The goal's status and controls, above the composer. */
+export function GoalControl({ goal, frame, asking, edit }: Props): JSX.Element {
   const [expanded, setExpanded] = useState(false);
   const buttons = useRef<HTMLDivElement>(null);
-  useCue(({ to }) => to === "controls" && buttons.current?.querySelector("button")?.focus());
+  const beginEdit = (): void => edit.change({ text: edit.text ?? goal.objective });
+  useCue(({ to }) => (to === "objective" ? beginEdit() : to === "controls" && buttons.current?.querySelector("button")?.focus()));
+  if (edit.text !== undefined) return <ObjectiveEditor objective={goal.objective} edit={edit} />;
   const { command, label, icon } = controls[goal.status];
   const reason = (!asking && goal.reason?.text) || "";
+  const standing = goal.outdated ? "outdated" : isPartial(goal) ? "partial" : goal.status;
   return (
-    <section class={`panel goal ${isPartial(goal) ? "partial" : goal.status}`} aria-label="Goal">
+    <section class={`panel goal ${standing}${asking && !expanded ? " asking" : ""}`} aria-label="Goal">
       <button type="button" class="heading" aria-expanded={expanded} title="Goal details" onClick={() => setExpanded(!expanded)}>
         <Icon name={goalIcon(goal)} tone="standing" />
         <span class="label" role="status">{goal.label}</span>
@@ -35,14 +49,18 @@ export function GoalControl({ goal, frame, asking }: { goal: Goal; frame: Frame 
         <Icon name={expanded ? "chevron-down" : "chevron-up"} />
       </button>
       <div class={expanded ? "scroll expanded" : "scroll"}>
-        {unchecked(goal) && <p class="unchecked wary text">{unchecked(goal)}</p>}
-        <p class={expanded ? "objective text" : "objective ellipsis"} title={expanded ? undefined : oneLine(goal.objective, 300)}>
-          {goal.objective}
-        </p>
+        {goal.outdated && <p class="unchecked bad text"><Inline text={goal.outdated} /></p>}
+        {unchecked(goal) && <p class="unchecked wary text"><Inline text={unchecked(goal)} /></p>}
+        <div class="objective">
+          <p class={expanded ? "text" : "ellipsis"} title={expanded ? undefined : oneLine(goal.objective, 300)}>{goal.objective}</p>
+          <IconButton icon="edit" label="Edit the objective" onClick={beginEdit} />
+        </div>
         {(expanded || !asking) && goal.criteria.length > 0 && <Criteria criteria={goal.criteria} />}
         {expanded && <GoalDetails goal={goal} frame={frame} />}
       </div>
-      <p class="line text" title={`${reason} ${goal.nextStep}`.trim()}>{`${oneLine(reason, maxReason)} ${goal.nextStep}`.trim()}</p>
+      <p class="line text" title={`${reason} ${goal.nextStep}`.trim()}>
+        <Inline text={`${oneLine(reason, maxReason)} ${goal.nextStep}`.trim()} />
+      </p>
       <div class="buttons" ref={buttons}>
         <Button
           label={label}

@@ -7,6 +7,7 @@ const limits: [keyof LimitChanges, string][] = [
   ["maxIterations", "Iterations"],
   ["maxMinutes", "Minutes"],
   ["maxCostUsd", "Dollars"],
+  ["checkTimeoutSeconds", "Seconds a check"],
 ];
 
 /** What the flags of `goalpost goal` set. Whatever is left empty follows config.toml. */

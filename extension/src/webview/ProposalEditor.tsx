@@ -17,6 +17,11 @@ export function tidy(proposal: Proposal): Proposal {
   return { ...proposal, criteria, suite: filled(proposal.suite), allowTestChanges: filled(proposal.allowTestChanges) };
 }
 
+/** Returns the edited proposal as it is to be sent, or nothing if it says the same as the original. */
+export function pendingEdit(original: Proposal, edited: Proposal | undefined): Proposal | undefined {
+  return edited && JSON.stringify(tidy(edited)) !== JSON.stringify(tidy(original)) ? tidy(edited) : undefined;
+}
+
 export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onChange: (proposal: Proposal) => void }): JSX.Element {
   const { criteria, files = {}, suite = [], allowTestChanges = [] } = proposal;
   const change = (changes: Partial<Proposal>): void => onChange({ ...proposal, ...changes });

@@ -53,7 +53,7 @@ export function RewindCard({ preview, onClose }: { preview: RewindPreview; onClo
       <LongList title="Your own changes, kept unless ticked" items={userFiles} row={choice} />
       <LongList title="Left alone" items={skipped.filter(({ lost }) => !lost)} row={why} />
       <LongList title="Cannot be brought back" items={skipped.filter(({ lost }) => lost)} row={why} />
-      <div class="buttons">
+      <div class="actions buttons">
         <Button primary label={undo ? "Undo rewind" : "Rewind both"} disabled={rewinding} onClick={() => rewind(false, false)} />
         {!undo && <Button label="Files only" disabled={rewinding} onClick={() => rewind(true, false)} />}
         {!undo && <Button label="Conversation only" disabled={rewinding} onClick={() => rewind(false, true)} />}

@@ -11,6 +11,8 @@ const prefetchPx = 1500;
 
 interface Props {
   items: readonly Item[];
+  /** The steps under way wait for the user's answer. */
+  held: boolean;
   hasEarlier: boolean;
   /** These stand for the first and the last of the cards at the end. A new one is brought into sight. */
   promptId: string | undefined;
@@ -20,11 +22,14 @@ interface Props {
 }
 
 /** The scrolling conversation. It follows its end until the user scrolls away or opens something. */
-export function Transcript({ items, hasEarlier, promptId, aside, children }: Props): JSX.Element {
+export function Transcript({ items, held, hasEarlier, promptId, aside, children }: Props): JSX.Element {
   const scroller = useRef<HTMLElement>(null);
   const place = useRef({ following: true, top: 0, height: 0, fetchedBefore: "" }).current;
   const [away, setAway] = useState(false);
-  const entries = useMemo(() => <>{items.map((item) => <Entry key={item.id} item={item} />)}</>, [items]);
+  const entries = useMemo(
+    () => <>{items.map((item) => <Entry key={item.id} item={item} held={held && item.tool?.state === "running"} />)}</>,
+    [items, held],
+  );
   const firstId = items[0]?.id ?? "";
 
   const settle = (): void => {
@@ -34,7 +39,9 @@ export function Transcript({ items, hasEarlier, promptId, aside, children }: Pro
     const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 8;
     place.following ||= atEnd;
     place.top = box.scrollTop;
-    setAway(!atEnd);
+    // The arrow to the end would cover the buttons of a card that asks.
+    const asking = box.querySelector(".card.asks")?.getBoundingClientRect().top ?? Infinity;
+    setAway(!atEnd && asking > box.getBoundingClientRect().bottom);
   };
   const follow = (): void => {
     place.following = true;

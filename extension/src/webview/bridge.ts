@@ -40,9 +40,13 @@ export function receive(message: ToView): void {
       waiting.get(message.id)?.(message);
       return void waiting.delete(message.id);
     case "cue":
-      // It waits for the update before it to be drawn.
-      return void setTimeout(() => cues.dispatchEvent(new CustomEvent("cue", { detail: message.cue })));
+      return giveCue(message.cue);
   }
+}
+
+/** The cue waits for the update before it to be drawn. */
+export function giveCue(cue: Cue): void {
+  setTimeout(() => cues.dispatchEvent(new CustomEvent("cue", { detail: cue })));
 }
 
 /** Asks the extension to do something. */

@@ -1,29 +1,43 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { cardKey, cardsOf, type CardDraft, type Draft } from "../messages";
-import type { Prompt } from "../protocol.gen";
+import { cardsOf, type CardDraft, type Draft } from "../messages";
 import { ask, attempt, watch } from "./bridge";
 
 export interface Drafting {
   readonly draft: Draft;
   change: (changes: Partial<Draft>) => void;
   attach: (paths: string[]) => void;
-  card: (prompt: Prompt) => CardDrafting;
+  card: (key: string) => CardDrafting;
 }
 
 export interface CardDrafting extends CardDraft {
   change: (changes: CardDraft) => void;
-  /** Watches the request that answers the card, and drops the card's draft once that has succeeded. */
+  discard: () => void;
+  /** Watches a request that carries the card's draft, and drops the draft once that has succeeded. */
   submit: (answer: Promise<void>) => void;
 }
 
 /** The page cannot tell when another session's prompt is settled, so the drafts of the latest cards are kept. */
 const keptCards = 10;
 
+function withCard({ cards = {} }: Draft, key: string, card: CardDraft | undefined): Draft["cards"] {
+  const others = Object.entries(cards).filter(([other]) => other !== key);
+  return Object.fromEntries(card ? [...others, [key, card] as const].slice(-keptCards) : others);
+}
+
+/** A card can go without its words being sent, as when the goal is stopped. They then move to the composer. */
+export function rescueWords(draft: Draft, sessionId: string, openKeys: string[]): Draft {
+  for (const [key, { text, edited }] of cardsOf(draft, sessionId)) {
+    if (!text?.trim() || openKeys.includes(key)) continue;
+    draft = { ...draft, text: [draft.text, text].filter(Boolean).join("\n\n"), cards: withCard(draft, key, edited && { edited }) };
+  }
+  return draft;
+}
+
 /**
- * The draft of the composer, and of the cards for a session's open prompts. Every change is stored, so that it
- * survives a reload. `draft` is current even after an await.
+ * The draft of the composer, and of a session's open cards. Every change is stored, so that it survives a reload.
+ * `draft` is current even after an await.
  */
-export function useDraft(stored: Draft, sessionId: string, prompts: Prompt[]): Drafting {
+export function useDraft(stored: Draft, sessionId: string, openKeys: string[]): Drafting {
   const latest = useRef(stored);
   const submitting = useRef(new Set<string>()).current;
   const redraw = useState(stored)[1];
@@ -32,17 +46,10 @@ export function useDraft(stored: Draft, sessionId: string, prompts: Prompt[]): D
     redraw(latest.current);
     watch(ask("saveDraft", latest.current));
   };
-  const cardsWith = (key: string, card: CardDraft | undefined): Draft["cards"] => {
-    const others = Object.entries(latest.current.cards ?? {}).filter(([other]) => other !== key);
-    return Object.fromEntries(card ? [...others, [key, card] as const].slice(-keptCards) : others);
-  };
 
-  // A prompt can go unanswered, as when its turn is stopped. The words in its card then move to the composer.
   useEffect(() => {
-    for (const [key, { text, edited }] of cardsOf(latest.current, sessionId)) {
-      if (!text?.trim() || submitting.has(key) || prompts.some((prompt) => cardKey(sessionId, prompt) === key)) continue;
-      change({ text: [latest.current.text, text].filter(Boolean).join("\n\n"), cards: cardsWith(key, edited && { edited }) });
-    }
+    const rescued = rescueWords(latest.current, sessionId, [...openKeys, ...submitting]);
+    if (rescued !== latest.current) change(rescued);
   });
 
   return {
@@ -51,14 +58,15 @@ export function useDraft(stored: Draft, sessionId: string, prompts: Prompt[]): D
     },
     change,
     attach: (paths) => change({ attachments: [...new Set([...latest.current.attachments, ...paths])] }),
-    card(prompt) {
-      const key = cardKey(sessionId, prompt);
+    card(key) {
+      const discard = (): void => change({ cards: withCard(latest.current, key, undefined) });
       return {
         ...latest.current.cards?.[key],
-        change: (changes) => change({ cards: cardsWith(key, { ...latest.current.cards?.[key], ...changes }) }),
+        change: (changes) => change({ cards: withCard(latest.current, key, { ...latest.current.cards?.[key], ...changes }) }),
+        discard,
         submit(answer) {
           submitting.add(key);
-          attempt(answer.then(() => change({ cards: cardsWith(key, undefined) })).finally(() => submitting.delete(key)));
+          attempt(answer.then(discard).finally(() => submitting.delete(key)));
         },
       };
     },
@@ -74,7 +82,7 @@ export function pathsIn(data: DataTransfer | null, dropped: boolean): Promise<st
   if (!data || (!dropped && data.getData("text/html") && data.getData("text/plain").trim())) return undefined;
   // VS Code's own list names every dragged file, and the standard one only the first.
   const list = dropped ? data.getData("application/vnd.code.uri-list") || data.getData("text/uri-list") : "";
-  const uris = list.split(/\r?\n/).filter((uri) => /^(file|vscode-remote):/.test(uri));
+  const uris = list.split(/\r?\n/).filter((uri) => /^(file|vscode-remote|untitled):/.test(uri));
   if (data.files.length) return Promise.all([...data.files].map(store));
   return uris.length ? ask("resolveUris", uris) : undefined;
 }

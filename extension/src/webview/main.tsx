@@ -9,6 +9,6 @@ import { App } from "./App";
 import { ask, receive } from "./bridge";
 
 window.addEventListener("message", (event: MessageEvent<ToView>) => receive(event.data));
-// A dropped file would make the frame navigate to it.
-for (const type of ["dragover", "drop"]) window.addEventListener(type, (event) => event.preventDefault());
+// VS Code would take a file that enters for its editors, and the frame would navigate to one that is dropped.
+for (const type of ["dragenter", "dragover", "drop"]) window.addEventListener(type, (event) => event.preventDefault());
 void ask("ready").then((draft) => render(<App draft={draft} />, document.getElementById("app")!));

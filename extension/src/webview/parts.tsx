@@ -83,8 +83,13 @@ export function Output({ text, diff }: { text: string; diff?: boolean }): JSX.El
   return <pre class="output">{diff ? trimmed.split("\n").map((line) => <div class={tint(line)}>{line || " "}</div>) : trimmed}</pre>;
 }
 
+/** A title or a sentence, whose only Markdown is `code`. The rest, such as __init__ or 2*3*4, stays as it was written. */
+export function Inline({ text }: { text: string }): JSX.Element {
+  return <>{text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, i) => (i % 2 ? <code>{part}</code> : part))}</>;
+}
+
 export function Warning({ text }: { text: string }): JSX.Element {
-  return <div class="message warning"><Icon name="warning" label="Warning" /><span class="text">{text}</span></div>;
+  return <div class="message warning"><Icon name="warning" label="Warning" /><span class="text"><Inline text={text} /></span></div>;
 }
 
 interface CardProps {

@@ -37,3 +37,11 @@ export function suggestFiles(paths: string[]): Suggestion[] {
     return { label, hint: "", description: path.slice(0, -label.length - 1), insert: /\s/.test(path) ? `@"${path}" ` : `@${path} ` };
   });
 }
+
+/**
+ * Returns the index of the suggestion that Enter takes before the user has chosen one, or -1 if Enter sends. A word after
+ * "@" may be mere prose, and "/goal " must not become a control.
+ */
+export function preselected(text: string, word: Word): number {
+  return word.kind === "command" && !text.endsWith(" ") ? 0 : -1;
+}
