@@ -2,7 +2,9 @@ import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import type { CancellationToken, MessageConnection } from "vscode-jsonrpc/node";
+import { forEditor, rewordAll } from "./hints";
 import type { ClientNotifications, Notifications, Options, Requests } from "./protocol.gen";
+import { causeOf } from "./wording";
 
 /** How to start `goalpost serve` for one folder. */
 export interface Launch {
@@ -61,7 +63,7 @@ export async function startServer(launch: Launch, listener: Listener): Promise<S
   const child = spawn(launch.program, ["serve"], { cwd: launch.root, env: launch.env, windowsHide: true });
   const ended = watch(child, listener);
   const connection = createMessageConnection(child.stdout, child.stdin);
-  connection.onNotification((method, params) => listener.notified({ method, params } as Notice));
+  connection.onNotification((method, params) => listener.notified({ method, params: rewordAll(params) } as Notice));
   connection.listen();
   let supervised = false;
   void ended.then((cause) => {
@@ -88,9 +90,10 @@ export async function startServer(launch: Launch, listener: Listener): Promise<S
   return {
     request: async (method, params, cancel = CancellationToken.None) => {
       try {
-        return await connection.sendRequest(method, params, cancel);
+        return rewordAll(await connection.sendRequest(method, params, cancel));
       } catch (error) {
-        throw isAnswer(error) ? error : new Error("The Goalpost server stopped before it answered.");
+        if (!isAnswer(error)) throw new Error("The Goalpost server stopped before it answered.", { cause: error });
+        throw Object.assign(error as Error, { message: forEditor(causeOf(error)) });
       }
     },
     // A server that is gone needs no notice: its successor is told everything again.

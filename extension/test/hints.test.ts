@@ -1,0 +1,45 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+import { counterparts, forEditor, rewordAll } from "../src/hints";
+
+/** Code whose sentences do not reach the editor's user: other clients, other programs' flags, and words for the worker or the log. */
+const unseen = /_test\.go$|^internal\/(ui|dev|guard|worker|proof\/suite|text\/describe)\/|^server\/(editor|log|cmd)/;
+
+/** Returns the sentences in the server's source. Literals that are joined with + count as one. */
+function sentences(): string[] {
+  return ["internal", "server"]
+    .flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => `${folder}/${String(path)}`))
+    .filter((path) => path.endsWith(".go") && !unseen.test(path))
+    .map((path) => readFileSync(path, "utf8").replace(/"\s*\+\s*"/g, ""))
+    .flatMap((source) => [...source.matchAll(/\/\/.*|'(?:[^'\\]|\\.)+'|`([^`]*)`|"((?:[^"\\\n]|\\.)*)"/g)])
+    .map(([, raw, quoted]) => raw ?? quoted?.replaceAll('\\"', '"') ?? "")
+    .filter((text) => /([a-z]+,? ){3}/.test(text) && text.split(" ").length > 4);
+}
+
+/** A check's own variables and git's flags are the same in every interface. So is having no home folder at all. */
+const ofTerminal = /goalpost [a-z]|(?<!\bgit [^`]*)\s--(?!git)[a-z]|GOALPOST_(?!GOAL_DIR|PROJECT_ROOT|HOME nor)\w|_API_KEY|_BASE_URL/;
+
+test("no sentence of the server's sends the editor's user to a flag, a variable or a terminal", () => {
+  const naming = sentences().filter((text) => ofTerminal.test(text));
+  assert.ok(naming.length > 10, "the sentences were found");
+  assert.deepEqual(naming.map(forEditor).filter((text) => ofTerminal.test(text)), [], "give each a phrase in hints.ts");
+});
+
+test("every command that a hint names is in the palette", () => {
+  const { contributes } = JSON.parse(readFileSync("package.json", "utf8")) as { contributes: { commands: { title: string }[] } };
+  const titles = contributes.commands.map(({ title }) => title);
+  assert.deepEqual(Object.values(counterparts).filter((title) => !titles.includes(title)), []);
+});
+
+test("only the server's own words are changed", () => {
+  const theirs = "Run `goalpost trust`.";
+  const ours = "Run “Goalpost: Trust Project Configuration”.";
+  const message = (text: string) => ({
+    goal: { objective: theirs, nextStep: text, unchecked: [text], reason: { code: "user", text } },
+    pending: { kind: "permission", text: theirs, detail: theirs, proposal: { files: { notes: theirs } } },
+    items: [{ kind: "notice", text }, { kind: "user", text: theirs }, { kind: "assistant", text: theirs }],
+    markdown: `${text}\n\`\`\`\`text\n${theirs}\n\`\`\`\n${theirs}\n\`\`\`\`\n${text}`,
+  });
+  assert.deepEqual(rewordAll(message(theirs)), message(ours));
+});
