@@ -19,6 +19,8 @@ const (
 type Error struct {
 	Code    ErrorCode
 	Message string
+	// Data is more for a client to show, where a method says so.
+	Data any
 }
 
 func (e *Error) Error() string { return e.Message }

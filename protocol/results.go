@@ -35,10 +35,26 @@ type HistoryPage struct {
 type Applied struct {
 	Run   Run          `json:"run"`
 	Files []FileChange `json:"files"`
+	// Already is true if an earlier apply has brought all of the work. SessionID is then that apply's.
+	Already bool `json:"already,omitzero"`
 	// SessionID names a new session whose first checkpoint undoes the apply, if any file changed.
 	SessionID string `json:"sessionId,omitempty"`
 	// Notes are sentences that the user must see: that the goal is not complete, or what could not be brought.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Conflict is the data of the error with which run/apply refuses work that it cannot merge.
+type Conflict struct {
+	RunID string `json:"runId"`
+	// Root is the project's place in the run's worktree, which has the run's side of each file.
+	Root  string         `json:"root"`
+	Files []ConflictFile `json:"files"`
+}
+
+// ConflictFile is a file that stands in the way of an apply. Its path is relative to the project.
+type ConflictFile struct {
+	Path  string `json:"path"`
+	Cause string `json:"cause"`
 }
 
 // GoalChange carries a session's whole goal, or null once it is cleared.

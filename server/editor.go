@@ -28,6 +28,8 @@ type editor struct {
 type shown struct {
 	status   protocol.Status
 	progress *progress
+	// opened is true while the client has asked to see the session, and not merely started work in it.
+	opened bool
 	// answer is the worker's latest message outside a goal, until the turn ends.
 	answer string
 }
@@ -46,12 +48,21 @@ func (e *editor) of(sessionID string) *shown {
 // opened shows a session's goal, unless a notification has done so since the view was taken.
 func (e *editor) opened(session protocol.Session) {
 	e.mu.Lock()
-	fresh := e.of(session.ID).status == ""
+	shown := e.of(session.ID)
+	fresh := shown.status == "" || !shown.opened && session.Metadata.Goal != nil && session.Metadata.Goal.Background
+	shown.opened = true
 	e.mu.Unlock()
 	if fresh {
 		e.goalChanged(session.ID, session.Metadata.Goal)
 		e.sessionChanged(session)
 	}
+}
+
+func (e *editor) closed(sessionID string) {
+	e.goalChanged(sessionID, nil)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.of(sessionID).opened = false
 }
 
 func (e *editor) goalChanged(sessionID string, goal *protocol.Goal) {

@@ -17,9 +17,10 @@ type marks struct {
 }
 
 // publishDiagnostics marks the places that a goal's failing checks point to. A working tree shows
-// those of its active goal, else of the goal that was last active or opened.
+// those of its active goal, else of the goal that was last active or opened. A background run
+// has them only while it is opened.
 func (e *editor) publishDiagnostics(sessionID string, goal *protocol.Goal) {
-	if goal == nil {
+	if goal == nil || goal.Background && !e.of(sessionID).opened {
 		for root, old := range e.marks {
 			if old.sessionID == sessionID {
 				e.replaceDiagnostics(old.files, nil)

@@ -21,6 +21,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == workArgument {
+		work()
+	}
 	// Connections to the model stay in the process's pool until they have been idle for a while.
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
 		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
@@ -89,8 +92,10 @@ type window struct {
 func connect(t *testing.T, p *e2e.Project) (net.Conn, <-chan error) {
 	ours, theirs := net.Pipe()
 	served := make(chan error, 1)
+	self, _ := os.Executable() // without it, starting a run fails and says so
+	options := server.Options{Dir: p.Dir, Environ: p.Env, Version: "test", WorkCommand: []string{self, workArgument}}
 	go func() {
-		served <- server.Serve(context.Background(), theirs, server.Options{Dir: p.Dir, Environ: p.Env, Version: "test"})
+		served <- server.Serve(context.Background(), theirs, options)
 		close(served)
 	}()
 	t.Cleanup(func() {

@@ -21,6 +21,7 @@ type frame struct {
 	Error              *struct {
 		Code    int
 		Message string
+		Data    json.RawMessage
 	}
 }
 

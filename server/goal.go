@@ -42,8 +42,12 @@ func wake[P, R any](ctx context.Context, s *server, session *sessions.Session, a
 func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*protocol.Goal, error) {
 	if params.Background {
 		goal, err := s.runs.Start(ctx, params, nil)
+		if err != nil {
+			return nil, err
+		}
+		session, err := s.host.Session(goal.SessionID)
 		if err == nil {
-			_, err = s.attachRun(ctx, goal.ID)
+			err = session.Listen(s)
 		}
 		return goal, err
 	}

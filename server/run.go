@@ -31,7 +31,7 @@ func ServeJobs(ctx context.Context, options Options, client protocol.Options, re
 
 func (s *server) listRuns(ctx context.Context, _ protocol.None) ([]protocol.Run, error) {
 	yield(ctx)
-	return s.runs.Views()
+	return s.runs.Views(ctx)
 }
 
 func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (protocol.Applied, error) {

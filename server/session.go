@@ -48,7 +48,7 @@ func (s *server) closeSession(_ context.Context, target protocol.Target) (protoc
 	session, err := s.session(target)
 	if err == nil {
 		session.Unlisten(s)
-		s.editor.goalChanged(session.ID, nil)
+		s.editor.closed(session.ID)
 	}
 	return protocol.None{}, err
 }

@@ -109,6 +109,8 @@ export interface AnswerParams extends Target {
 export interface Applied {
   run: Run;
   files: FileChange[];
+  /** `already` is true if an earlier apply has brought all of the work. `sessionId` is then that apply's. */
+  already?: boolean;
   /** `sessionId` names a new session whose first checkpoint undoes the apply, if any file changed. */
   sessionId?: string;
   /** `notes` are sentences that the user must see: that the goal is not complete, or what could not be brought. */

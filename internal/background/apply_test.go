@@ -9,6 +9,7 @@ import (
 
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/storage/store"
+	"goalpost/protocol"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -97,6 +98,8 @@ func TestAConflictChangesNothingAndNamesTheFile(t *testing.T) {
 			before := contents(t, f.checkout) + f.gitState()
 			_, err := f.apply()
 			expect.Error(t, err, "nothing was changed:\n  "+c.path+": ")
+			refusal, _ := errors.AsType[*protocol.Error](err)
+			expect.Equal(t, refusal.Data.(protocol.Conflict).Files[0].Path, c.path)
 			if diff := cmp.Diff(before, contents(t, f.checkout)+f.gitState()); diff != "" {
 				t.Error(diff)
 			}
@@ -272,4 +275,29 @@ func TestAFilterThatFailsStopsAnApplyAndAStart(t *testing.T) {
 	expect.Error(t, err, "nothing was changed", "external filter")
 	f.user(`test ! -e secret; echo plain > secret2`)
 	expect.Error(t, f.create(), "external filter")
+}
+
+func TestWorkThatWasCommittedOnAnotherBranchIsApplied(t *testing.T) {
+	for name, c := range map[string]struct {
+		branch  string
+		applied bool
+	}{
+		"as it was":           {`git add -A; git commit -qm Work`, true},
+		"with other edits":    {`edit a 20 user; git add -A; git commit -qm Work`, true},
+		"and then built on":   {`git add -A; git commit -qm Work; edit a 1 better; git commit -qam More`, true},
+		"only part of it":     {`rm new; git commit -qam Part`, false},
+		"another change":      {`git checkout -q a; rm new; edit a 20 user; git commit -qam Other`, false},
+		"on a deleted branch": {`git add -A; git commit -qm Work; git checkout -q main; git branch -qD next`, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.user(`edit b 1 uncommitted`)
+			f.start()
+			f.worker(`edit a 1 run; echo run > new; git add -A; git commit -qm "The run's own branch does not count"`)
+			f.mustApply()
+			f.user(`git checkout -qb next; ` + c.branch + `; git checkout -q main; ! grep run a`)
+			expect.Equal(t, f.runs.applied(t.Context(), f.run), c.applied)
+			expect.Equal(t, f.removable() == nil, c.applied)
+		})
+	}
 }

@@ -26,7 +26,12 @@ func (m *Manager) ApplyRun(ctx context.Context, id string) (applied protocol.App
 		if applied.Files, applied.Notes, err = m.Apply(ctx, run, guard); err != nil {
 			return err
 		}
-		if applied.Run, err = m.view(run); err != nil {
+		if applied.Already = len(applied.Files) == 0 && run.UndoSession != ""; applied.Already {
+			applied.SessionID = run.UndoSession
+		} else if run.UndoSession = applied.SessionID; m.Save(run) != nil {
+			applied.Notes = append(applied.Notes, "How to undo this could not be stored, so it is shown only now.")
+		}
+		if applied.Run, err = m.view(ctx, run); err != nil {
 			return err
 		}
 		goal := &applied.Run.Goal
@@ -59,7 +64,7 @@ func doubts(goal *protocol.Goal) []string {
 func (m *Manager) RemoveRun(ctx context.Context, id string, force bool) error {
 	return m.withIdleRun(ctx, id, force, func(run *Run, session *sessions.Session) error {
 		if !force {
-			if err := m.CheckRemovable(ctx, run); err != nil && run.Applied && !m.Undone(run) {
+			if err := m.CheckRemovable(ctx, run); err != nil && m.applied(ctx, run) {
 				run.Applied = false // the apply did not bring everything, or the worktree has changed since
 				return errors.Join(err, m.Save(run))
 			} else if err != nil {

@@ -76,12 +76,6 @@ func (rs Runs) Prepared(ctx context.Context, run *Run) (notice string, err error
 	return notice, rs.saveLedger(run, l)
 }
 
-// Undone reports whether a file that a run's apply changed may now be as it was before.
-func (rs Runs) Undone(run *Run) bool {
-	l, err := rs.loadLedger(run)
-	return err != nil || len(l.undone(run)) > 0
-}
-
 func (l *ledger) undone(run *Run) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.Replaced)), func(name string) bool {
 		path := filepath.Join(run.Checkout, name)

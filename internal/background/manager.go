@@ -108,16 +108,16 @@ func Wake[P, R any](ctx context.Context, m *Manager, session *sessions.Session, 
 }
 
 // Views describes the project's runs, newest first.
-func (m *Manager) Views() ([]protocol.Run, error) {
+func (m *Manager) Views(ctx context.Context) ([]protocol.Run, error) {
 	runs, err := m.List(m.host.Project)
 	views := make([]protocol.Run, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
-		views[i], err = m.view(runs[i])
+		views[i], err = m.view(ctx, runs[i])
 	}
 	return views, err
 }
 
-func (m *Manager) view(run *Run) (protocol.Run, error) {
+func (m *Manager) view(ctx context.Context, run *Run) (protocol.Run, error) {
 	goal, err := m.host.GoalSummary(run.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		goal, err = run.inPlaceOfGoal(), nil
@@ -135,7 +135,7 @@ func (m *Manager) view(run *Run) (protocol.Run, error) {
 		view.State = protocol.RunNeedsInput
 	case active, live.Busy && goal.Status == protocol.StatusPaused && goal.Reason.Code == protocol.ReasonMessage:
 		view.State = protocol.RunRunning
-	case run.Applied && !m.Undone(run):
+	case m.applied(ctx, run):
 		view.State = protocol.RunApplied
 	case goal.Status == protocol.StatusBlocked:
 		view.State = protocol.RunNeedsInput

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"goalpost/internal/text/plaintext"
+	"goalpost/protocol"
 )
 
 // merge is what bringing a result into the checkout would do.
@@ -170,18 +172,19 @@ func (m *merge) renamesCase(path string) bool {
 
 func (m *merge) refusal(run *Run) error {
 	const most = 50
-	var lines []string
-	for path, why := range m.conflicts {
-		lines = append(lines, fmt.Sprintf("  %s: %s", plaintext.Line(run.inProject(path), 300), why))
-	}
-	slices.Sort(lines)
-	if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("  and %d more", len(lines)-most))
-	}
-	opening := "run %s conflicts with the checkout, so nothing was changed:"
+	conflict := protocol.Conflict{RunID: run.ID, Root: run.Root()}
+	text := fmt.Sprintf("run %s conflicts with the checkout, so nothing was changed:", run.ID)
 	if m.repeats {
-		opening = "run %s was applied before, and doing so again would conflict with later changes, so nothing was changed:"
+		text = fmt.Sprintf("run %s was applied before, and doing so again would conflict with later changes, so nothing was changed:", run.ID)
 	}
-	return fmt.Errorf(opening+"\n%s\nUndo one side's change to each, or put your merged version on both sides, and apply again. "+
-		"The run's files are in %s", run.ID, strings.Join(lines, "\n"), run.Worktree)
+	for i, path := range slices.Sorted(maps.Keys(m.conflicts)) {
+		conflict.Files = append(conflict.Files, protocol.ConflictFile{Path: run.inProject(path), Cause: m.conflicts[path]})
+		if i < most {
+			text += fmt.Sprintf("\n  %s: %s", plaintext.Line(run.inProject(path), 300), m.conflicts[path])
+		} else if i == most {
+			text += fmt.Sprintf("\n  and %d more", len(m.conflicts)-most)
+		}
+	}
+	text += "\nUndo one side's change to each, or put your merged version on both sides, and apply again. The run's files are in "
+	return &protocol.Error{Code: protocol.CodeFailed, Message: text + run.Worktree, Data: conflict}
 }

@@ -57,9 +57,13 @@ func (rs Runs) unapplied(ctx context.Context, run *Run) (string, error) {
 		return "", err
 	}
 	ignored, keep := rs.weighIgnored(run, l, work, m), fmt.Sprintf("To keep it, use `goalpost runs apply %s`.", run.ID)
+	undone := l.undone(run)
+	if !work.fresh && r.onAnotherBranch(ctx, undone) {
+		undone, m.conflicts, m.changes = nil, nil, nil
+	}
 	if len(m.conflicts)+len(m.changes)+len(ignored.bring) > 0 {
 		return keep, nil
-	} else if undone := l.undone(run); len(undone) > 0 {
+	} else if len(undone) > 0 {
 		return fmt.Sprintf("Its changes to these files were undone: %s. %s", someOf(undone), keep), nil
 	}
 	notes := work.beyondReach(run)

@@ -46,12 +46,17 @@ type Run struct {
 	// Applied is true from an apply until the run next works, or is found to have work that the checkout lacks.
 	// The apply may have been undone since: see Undone.
 	Applied bool `json:"applied,omitzero"`
+	// UndoSession is the session whose first checkpoint undoes the last apply that changed a file.
+	UndoSession string `json:"undoSession,omitempty"`
 	// TooLarge are the checkout's ignored files and folders that the worktree was not given.
 	TooLarge []string `json:"tooLarge,omitempty"`
 
 	// Damage, if it is not nil, says why the record cannot be read. Only ID, Project and Worktree are known.
 	Damage error `json:"-"`
 }
+
+// Newest is the version of run.json.
+func (*Run) Newest() int { return 2 }
 
 // Branch returns the name of the run's branch. With a slash, it would clash with a branch named goalpost.
 func (r *Run) Branch() string { return "goalpost-" + r.ID }
@@ -84,7 +89,7 @@ func (rs Runs) worktree(id string) string {
 
 // Save stores a run.
 func (rs Runs) Save(run *Run) error {
-	run.Version = store.Version
+	run.Version = run.Newest()
 	return store.WriteJSON(rs.recordPath(run.ID), run)
 }
 

@@ -181,7 +181,7 @@ func TestFilesPutInAWorktreeBeforeItIsFilledAreKept(t *testing.T) {
 func TestADamagedRecordHarmsNoOtherRunAndCanBeRemoved(t *testing.T) {
 	for name, script := range map[string]string{
 		"cut": `echo '{"vers' > run.json`, "empty": `echo '{"version": 1}' > run.json`,
-		"newer": `echo '{"version": 2}' > run.json`, "missing": `rm run.json`,
+		"newer": `echo '{"version": 99}' > run.json`, "missing": `rm run.json`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)

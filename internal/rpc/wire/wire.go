@@ -57,14 +57,17 @@ func Coded(err error) error {
 		return nil
 	}
 	code := jsonrpc2.Code(protocol.CodeFailed)
+	var data []byte
 	if ours, ok := errors.AsType[*protocol.Error](err); ok {
-		code = jsonrpc2.Code(ours.Code)
+		if code = jsonrpc2.Code(ours.Code); ours.Data != nil {
+			data, _ = Marshal(ours.Data) // the message says it all
+		}
 	} else if theirs, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		code = theirs.Code
 	} else if errors.Is(err, context.Canceled) {
 		code = jsonrpc2.Code(lsp.LSPErrorCodesRequestCancelled)
 	}
-	return jsonrpc2.NewError(code, err.Error())
+	return &jsonrpc2.Error{Code: code, Message: err.Error(), Data: data}
 }
 
 // Marshal encodes a value as it goes on the wire: a nil slice is [] and invalid UTF-8 is replaced.

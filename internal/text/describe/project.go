@@ -44,7 +44,11 @@ func Applied(applied protocol.Applied) string {
 	for i, file := range applied.Files {
 		files[i] = string(file.Kind) + " " + file.Path
 	}
-	p.line("Applied run %s: %s changed.", applied.Run.ID, Count(len(files), "file"))
+	if applied.Already {
+		p.line("Run %s is applied already, so nothing changed.", applied.Run.ID)
+	} else {
+		p.line("Applied run %s: %s changed.", applied.Run.ID, Count(len(files), "file"))
+	}
 	if unchecked := Unchecked(&applied.Run.Goal); unchecked != "" {
 		p.line("⚠ %s\n%s", applied.Run.Goal.Label, unchecked)
 	}
