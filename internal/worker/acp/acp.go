@@ -44,6 +44,7 @@ type Options struct {
 type external struct {
 	Options
 	agent config.Agent
+	// tools is nil for a judge.
 	tools *tool.Box
 	// patience is how long the agent may be silent before it counts as hung.
 	patience time.Duration
@@ -57,12 +58,17 @@ type external struct {
 
 // New returns a worker whose program starts with its first turn.
 func New(options Options) (worker.Worker, error) {
-	agent, err := find(options.Config, cmp.Or(options.Project, options.Root), options.Name)
+	e, err := newExternal(options)
 	if err != nil {
 		return nil, err
 	}
-	tools := tool.NewBox(tool.Options{Root: options.Root, Shell: options.Shell})
-	return &external{Options: options, agent: agent, tools: tools, patience: defaultPatience, answerWithin: defaultAnswerWithin}, nil
+	e.tools = tool.NewBox(tool.Options{Root: options.Root, Shell: options.Shell})
+	return e, nil
+}
+
+func newExternal(options Options) (*external, error) {
+	agent, err := find(options.Config, cmp.Or(options.Project, options.Root), options.Name)
+	return &external{Options: options, agent: agent, patience: defaultPatience, answerWithin: defaultAnswerWithin}, err
 }
 
 // errHalted ends a request because the host has ended the turn.

@@ -168,6 +168,7 @@ func (t *turn) updateCall(update sdk.ToolCallUpdate) *call {
 	if i < 0 {
 		t.showMessage()
 		t.wentOn = true
+		t.outbox.agentWentOn()
 		i, t.calls = len(t.calls), append(t.calls, &call{id: update.ToolCallId, itemID: t.Host.NewItemID()})
 	}
 	c := t.calls[i]
@@ -195,6 +196,7 @@ func (t *turn) updateCall(update sdk.ToolCallUpdate) *call {
 func (t *turn) report(c *call, state protocol.ToolState) {
 	if state != protocol.ToolRunning {
 		t.callsMade.Add(1)
+		t.outbox.callEnded()
 	}
 	if c.isServed() {
 		return

@@ -26,13 +26,15 @@ type fakeAgent struct {
 	traits    string
 	origin    string
 	mode      string
+	folder    string
 	loggedIn  bool
 	servers   []sdk.McpServer
 	cancelled chan struct{}
+	steered   chan string
 }
 
 func runFakeAgent(traits string) {
-	a := &fakeAgent{traits: traits, ready: make(chan struct{}), cancelled: make(chan struct{}, 1)}
+	a := &fakeAgent{traits: traits, ready: make(chan struct{}), cancelled: make(chan struct{}, 1), steered: make(chan string, 9)}
 	fmt.Println("Welcome to the fake agent!")
 	a.conn = sdk.NewConnection(a.handle, os.Stdout, os.Stdin)
 	close(a.ready)
@@ -45,15 +47,16 @@ func (a *fakeAgent) has(trait string) bool { return strings.Contains(a.traits, t
 func (a *fakeAgent) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	<-a.ready
 	var request struct {
-		McpServers              []sdk.McpServer
-		Prompt                  []sdk.ContentBlock
-		ModeID, Value, MethodID string
+		McpServers                   []sdk.McpServer
+		Prompt                       []sdk.ContentBlock
+		ModeID, Value, MethodID, Cwd string
 	}
 	_ = json.Unmarshal(params, &request)
 	switch method {
 	case sdk.AgentMethodInitialize:
 		return object{
 			"protocolVersion": 1, "authMethods": []object{{"id": "browser", "name": ""}, {"id": keyLogin, "name": ""}},
+			"_meta": object{"steering": object{"supported": a.has("steer")}},
 			"agentCapabilities": object{
 				"loadSession": a.has("load"), "mcpCapabilities": object{"http": a.has("mcp")}, "promptCapabilities": object{"image": a.has("image")},
 			},
@@ -73,7 +76,7 @@ func (a *fakeAgent) handle(ctx context.Context, method string, params json.RawMe
 		} else if a.has("login") && !a.loggedIn {
 			return nil, sdk.NewAuthRequired(nil)
 		}
-		a.origin, a.servers = "new", request.McpServers
+		a.origin, a.servers, a.folder = "new", request.McpServers, request.Cwd
 		return a.opened(), nil
 	case sdk.AgentMethodSessionLoad:
 		if a.has("forgetful") {
@@ -82,6 +85,12 @@ func (a *fakeAgent) handle(ctx context.Context, method string, params json.RawMe
 		a.say("replayed history")
 		a.origin, a.servers = "loaded", request.McpServers
 		return a.opened(), nil
+	case methodSteer:
+		a.steered <- request.Prompt[0].Text.Text
+		if a.has("late") {
+			return object{"outcome": "promptRequired"}, nil
+		}
+		return object{"outcome": "injected"}, nil
 	case sdk.AgentMethodSessionCancel:
 		a.cancelled <- struct{}{}
 		return nil, nil
@@ -145,6 +154,11 @@ func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any,
 	if strings.Contains(text, refusedNote) {
 		a.say("I was told: " + text)
 	}
+	if verdict := os.Getenv("ACP_TEST_VERDICT"); verdict != "" && strings.Contains(text, judgeNote) {
+		a.run(ctx, "touch judged")
+		a.say(verdict)
+		return object{"stopReason": "end_turn"}, nil
+	}
 	// A goal's objective comes in both phases, so a line may name the one that it is for.
 	phase := map[bool]string{true: "drafting ", false: "working "}[strings.Contains(text, draftNote)]
 	for line := range strings.Lines(text) {
@@ -155,6 +169,10 @@ func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any,
 		case "describe":
 			a.say(fmt.Sprintf("%s session, %d blocks, key %d, dir %s: %s",
 				a.origin, len(blocks), len(os.Getenv("OPENAI_API_KEY")), os.Getenv("GOAL_DIR"), text))
+		case "where":
+			a.say(fmt.Sprintf("%s, %d servers, mode %s", a.folder, len(a.servers), a.mode))
+		case "listen":
+			a.say("I heard: " + <-a.steered)
 		case "update":
 			a.update(json.RawMessage(rest))
 		case "ask":

@@ -29,6 +29,8 @@ type record struct {
 	Session sdk.SessionId `json:"session"`
 	// CostUSD is the session's total as the agent last reported it.
 	CostUSD float64 `json:"costUsd,omitzero"`
+	// Unread holds the host's messages that the agent has yet to read. The next prompt has them.
+	Unread string `json:"unread,omitempty"`
 }
 
 // link is a running agent with an open session.
@@ -38,6 +40,8 @@ type link struct {
 	can   sdk.AgentCapabilities
 	env   []string
 	modes modes
+	// steerable is true for an agent that takes methodSteer.
+	steerable bool
 	// server is nil for an agent that cannot reach an MCP server over HTTP.
 	server *toolServer
 	// needsRecap is true while the session knows nothing of the work before it.
@@ -71,7 +75,7 @@ func (e *external) connect(request worker.Turn) error {
 			return err
 		}
 	}
-	if err := e.open(request, record{Version: recordVersion, Agent: e.Name, Branch: e.Branch}); err != nil {
+	if err := e.open(request, record{Version: recordVersion, Agent: e.Name, Branch: e.Branch, Unread: stored.Unread}); err != nil {
 		return err
 	}
 	if e.link.needsRecap = len(records) > 0; e.link.needsRecap {
@@ -103,9 +107,9 @@ func (e *external) handshake(request worker.Turn, l *link) error {
 	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		return fmt.Errorf("it speaks version %d of the protocol, and Goalpost version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
-	l.can = hello.AgentCapabilities
+	l.can, l.steerable = hello.AgentCapabilities, takesSteering(hello.Meta)
 	servers := []sdk.McpServer{}
-	if l.can.McpCapabilities.Http {
+	if l.can.McpCapabilities.Http && !e.isJudge() {
 		definitions, _ := e.tools.Definitions(request.Halt, false) // Only the user's MCP servers can fail, and it has none.
 		if l.server, err = serveTools(definitions, e.callTool); err != nil {
 			return err

@@ -106,7 +106,7 @@ func (m modes) choose(changesAsk bool) string {
 // setMode comes before every prompt, since an agent may change its mode by itself.
 func (e *external) setMode(request worker.Turn) error {
 	l := e.link
-	mode := l.modes.choose(request.Mode == worker.Draft || e.Config.Permissions.Mode == config.ModeAsk)
+	mode := l.modes.choose(e.isJudge() || request.Mode == worker.Draft || e.Config.Permissions.Mode == config.ModeAsk)
 	if mode == "" {
 		return nil
 	}

@@ -20,7 +20,7 @@ import (
 const (
 	// maxToolCalls stands in for worker.MaxRequests, since an agent does not report its requests.
 	maxToolCalls = 3 * worker.MaxRequests
-	// maxPrompts is the first prompt of a turn, and those that send criteria back or explain a refusal.
+	// maxPrompts is the first prompt of a turn, and those that send criteria back, explain a refusal or bring a late message.
 	maxPrompts        = 6
 	maxAttachmentText = 200_000
 )
@@ -40,14 +40,14 @@ var (
 
 // converse sends the turn's message, and whatever the agent must then be told before the turn can end.
 func (e *external) converse(ctx context.Context, request worker.Turn) (closing string, err error) {
-	blocks, usedGoalTool := e.opening(request), false
+	next, usedGoalTool := func() []sdk.ContentBlock { return e.opening(request) }, false
 	for range maxPrompts {
 		if err := e.setMode(request); err != nil {
 			return closing, err
 		}
 		t := newTurn(request, e.Shell.Redact, e.link.CostUSD)
 		var stop sdk.StopReason
-		if closing, stop, err = e.prompt(t, blocks); err != nil || e.link == nil {
+		if closing, stop, err = e.prompt(t, next()); err != nil || e.link == nil {
 			break
 		}
 		e.noticeUnusedTools(request)
@@ -61,13 +61,13 @@ func (e *external) converse(ctx context.Context, request worker.Turn) (closing s
 				reply = plaintext.Paragraphs(result.Text, draftNote)
 			}
 		}
-		if reply == "" {
+		if reply == "" && e.link.Unread == "" {
 			break
 		}
 		if request.Halt.Err() != nil || !request.Host.Admit() {
 			return closing, errHalted
 		}
-		blocks = []sdk.ContentBlock{e.message(reply)}
+		next = func() []sdk.ContentBlock { return []sdk.ContentBlock{e.message(reply)} }
 	}
 	return closing, err
 }
@@ -76,13 +76,14 @@ func (e *external) opening(request worker.Turn) []sdk.ContentBlock {
 	if e.link.refusedIn != request.Mode {
 		e.link.refusals = nil // That the project was read-only would mislead now.
 	}
+	e.link.Unread = plaintext.Paragraphs(e.link.Unread, request.Host.Steering())
 	var recap string
 	if e.link.needsRecap {
 		recap, e.link.needsRecap = request.Host.Recap(), false
 	}
 	attached, images := tool.Attach(request.Attachments, maxAttachmentText)
 	note := map[worker.Mode]string{worker.Draft: draftNote, worker.Work: workNote}[request.Mode]
-	blocks := []sdk.ContentBlock{e.message(recap, request.Input+e.Shell.Redact(attached), request.Host.Steering(), note)}
+	blocks := []sdk.ContentBlock{e.message(recap, request.Input+e.Shell.Redact(attached), note)}
 	// An agent that takes no images still has their paths.
 	if e.link.can.PromptCapabilities.Image {
 		for _, image := range images {
@@ -92,9 +93,10 @@ func (e *external) opening(request worker.Turn) []sdk.ContentBlock {
 	return blocks
 }
 
-// message adds to paragraphs what the agent must know of permissions, and takes secrets out.
+// message adds to paragraphs what the agent has not read and must know of permissions, and takes secrets out.
 func (e *external) message(paragraphs ...string) sdk.ContentBlock {
 	l := e.link
+	paragraphs = append(paragraphs, l.Unread)
 	if len(l.refusals) > 0 {
 		paragraphs, l.refusals = append(paragraphs, refusedNote+strings.Join(l.refusals, "\n")), nil
 	}
@@ -107,11 +109,15 @@ func (e *external) message(paragraphs ...string) sdk.ContentBlock {
 // prompt runs one of the agent's turns and returns its closing message, and why it stopped if it did so by itself.
 func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopReason, error) {
 	l := e.link
+	l.Unread, t.steerable = "", l.steerable // The blocks have it.
 	if err := e.Memory.Reset(l.record); err != nil {
 		return "", "", err
 	}
 	e.turn.Store(t)
 	answered := send[sdk.PromptResponse](l, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: l.Session, Prompt: blocks})
+	if l.steerable {
+		go e.steerUntilEnd(l, t)
+	}
 	response, err := await(t.Halt, answered, func() error {
 		switch {
 		case !t.Host.Admit():
@@ -131,8 +137,8 @@ func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopR
 	}
 	e.turn.Store(nil)
 	closing, cost := t.end(response.Usage)
-	if cost != l.CostUSD {
-		l.CostUSD = cost
+	if unread := t.outbox.promptEnded(response.StopReason); cost != l.CostUSD || unread != "" {
+		l.CostUSD, l.Unread = cost, unread
 		if err := e.Memory.Reset(l.record); err != nil {
 			return closing, "", err
 		}

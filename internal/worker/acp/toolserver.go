@@ -91,10 +91,12 @@ func (e *external) noticeUnusedTools(request worker.Turn) {
 type servedCall struct {
 	result chan tool.Result
 	kill   context.CancelFunc
+	// carriesSteering is true if the host's messages follow its result.
+	carriesSteering bool
 }
 
 // callTool runs a call from the agent just as the built-in worker's would be run. One that takes long,
-// or waits for the user, becomes a job that the agent waits for with further calls.
+// or waits for the user, goes on in the background, and the agent waits for it with further calls.
 func (e *external) callTool(call tool.Call) tool.Result {
 	t := e.turn.Load()
 	if t == nil {
@@ -112,6 +114,9 @@ func (e *external) callTool(call tool.Call) tool.Result {
 	}
 	select {
 	case result := <-running.result:
+		if running.carriesSteering {
+			result.Text = e.withSteering(t, result.Text)
+		}
 		return result
 	case <-time.After(e.answerWithin):
 		t.slowCalls.Store(id, running)
@@ -122,7 +127,7 @@ func (e *external) callTool(call tool.Call) tool.Result {
 
 func (e *external) startCall(t *turn, call tool.Call) servedCall {
 	ctx, kill := context.WithCancel(t.Halt)
-	running := servedCall{result: make(chan tool.Result, 1), kill: kill}
+	running := servedCall{result: make(chan tool.Result, 1), kill: kill, carriesSteering: !t.steerable && call.Name == "bash"}
 	go func() {
 		defer kill()
 		result := tool.Result{Text: tool.NotRun, Failed: true}
@@ -130,6 +135,9 @@ func (e *external) startCall(t *turn, call tool.Call) servedCall {
 			t.endMessage()
 			if result = e.tools.Run(ctx, tool.Caller{Turn: t.Turn}, call); !result.Failed && call.Name != "bash" {
 				t.usedGoalTool.Store(true)
+			}
+			if running.carriesSteering {
+				t.outbox.add(t.Host.Steering())
 			}
 		})
 		running.result <- result

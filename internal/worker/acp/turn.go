@@ -27,13 +27,16 @@ type turn struct {
 	cancel context.CancelFunc
 	redact func(string) string
 
+	// steerable is the link's.
+	steerable    bool
+	outbox       outbox
 	usedGoalTool atomic.Bool
 	callsMade    atomic.Int64
 	// waitsForHost counts the agent's requests that the host, or the user, has yet to answer.
 	waitsForHost atomic.Int64
 	// requests is held for reading by each of them, so that the turn's end can wait for them.
 	requests sync.RWMutex
-	// slowCalls maps a job's id to the servedCall whose result the agent has yet to collect.
+	// slowCalls maps an id to the servedCall whose result the agent has yet to collect.
 	slowCalls sync.Map
 
 	mu        sync.Mutex
@@ -135,6 +138,7 @@ func (t *turn) write(text string) {
 		t.showMessage()
 	}
 	if t.messageID == "" {
+		t.outbox.agentWentOn()
 		t.messageID = t.Host.NewItemID()
 		t.Host.Show(protocol.Item{ID: t.messageID, Kind: protocol.ItemAssistant})
 	}

@@ -1,0 +1,73 @@
+package acp
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"testing"
+
+	"goalpost/internal/dev/expect"
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+// steerOnceWorking gives the host a message as soon as the agent has shown something.
+func (b *bench) steerOnceWorking(message string) {
+	steer := sync.OnceFunc(func() { b.host.Steer(message) })
+	b.host.OnShow = func(protocol.Item) { steer() }
+}
+
+func (b *bench) expectNothingUnread(message string) {
+	b.Helper()
+	expect.Equal(b, strings.Contains(b.finish("describe"), message), false)
+}
+
+func TestAMessageReachesAnAgentWithinItsTurn(t *testing.T) {
+	b := newBench(t, "steer mcp")
+	b.steerOnceWorking("Use tabs, and " + fakeKey)
+	closing := b.finish(`call bash {"command":"echo ran"}`, "listen")
+	expect.Equal(b, closing, "ranI heard: Use tabs, and [redacted]")
+	b.expectNothingUnread("Use tabs")
+}
+
+func TestAMessageFollowsACommandForAnAgentThatCannotBeSteered(t *testing.T) {
+	b := newBench(t, "mcp")
+	b.steerOnceWorking("Use tabs")
+	b.finish(`call bash {"command":"echo one"}`, `call bash {"command":"echo two"}`)
+	expect.Equal(b, b.host.Take().Texts(protocol.ItemAssistant), []string{"one\n\n" + steeringHeading + "\nUse tabs", "two"})
+	expect.Holds(b, shellNote, steeringHeading)
+	b.expectNothingUnread("Use tabs")
+}
+
+func TestAMessageThatComesTooLateOpensAFurtherPrompt(t *testing.T) {
+	b := newBench(t, "steer late")
+	b.steerOnceWorking("say Tabs it is.")
+	expect.Equal(b, b.finish("say Working.", "listen"), "Tabs it is.")
+	b.expectNothingUnread("Tabs")
+}
+
+func TestAPauseLosesNoMessageAndRepeatsNone(t *testing.T) {
+	const call = `update {"sessionUpdate":"tool_call","toolCallId":"1","title":"Look","status":"completed"}`
+	for name, test := range map[string]struct {
+		meanwhile string
+		repeats   int
+	}{"not yet read": {"", 1}, "read": {"say Noted.\n" + call + "\n" + call, 0}} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, "steer load")
+			halted, halt := context.WithCancel(t.Context())
+			b.steerOnceWorking("Use tabs")
+			steer := b.host.OnShow
+			b.turn.Halt, b.host.OnShow = halted, func(item protocol.Item) {
+				if steer(item); item.Tool != nil && item.Tool.Title == "Last" {
+					halt()
+				}
+			}
+			last := `update {"sessionUpdate":"tool_call","toolCallId":"2","title":"Last"}`
+			expect.Equal(b, b.run("say Working.", "listen", test.meanwhile, last, "wait").Ending, worker.Halted)
+			b.turn.Halt = t.Context()
+			b.restart()
+			expect.Equal(b, strings.Count(b.finish("describe"), "Use tabs"), test.repeats)
+			b.expectNothingUnread("Use tabs")
+		})
+	}
+}
