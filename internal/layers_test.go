@@ -34,7 +34,7 @@ var layers = []string{
 	"guard/shell config",
 	"guard/network goal goal/frame rpc/wire text/slash ui/criteriafile model/picture",
 	"text/describe text/markdown guard/secret",
-	"text/plaintext text/lazy",
+	"text/plaintext text/lazy config/platform",
 	"protocol dev/expect",
 }
 

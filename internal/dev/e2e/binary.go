@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -51,7 +52,7 @@ var binary = sync.OnceValues(func() (string, error) {
 	}
 	defer lock.Close()
 
-	path := filepath.Join(dir, "goalpost")
+	path := filepath.Join(dir, "goalpost"+map[string]string{"windows": ".exe"}[runtime.GOOS])
 	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./server/cmd/goalpost")
 	build.Dir = filepath.Dir(strings.TrimSpace(string(module)))
 	if output, err := build.CombinedOutput(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,9 @@ func New(t testing.TB, script modeltest.Script) *Project {
 	p.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + user, "GOALPOST_HOME=" + p.Home, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}, p.Model.Env()...)
+	if runtime.GOOS == "windows" { // where programs cannot do without these
+		p.Env = append(p.Env, "USERPROFILE="+user, "LOCALAPPDATA="+user, "TEMP="+os.TempDir(), "ProgramFiles="+os.Getenv("ProgramFiles"))
+	}
 	expect.OK(t, os.MkdirAll(p.Dir, 0o755))
 	expect.OK(t, os.MkdirAll(p.Home, 0o700))
 	p.Configure("")

@@ -46,42 +46,42 @@ func commandsOf(script string, launchers bool) ([][]string, error) {
 	return commands, nil
 }
 
-func (h *hearing) script(r Request) {
+func (e *evaluation) script(r Request) {
 	var steps []step
-	if h.mode != config.ModeFull || len(h.deny) > 0 {
+	if e.mode != config.ModeFull || len(e.deny) > 0 {
 		var err error
-		if steps, err = parse(r.Command, h.scope(h.places.root)); errors.Is(err, errTooBig) {
-			h.refuse(err.Error())
+		if steps, err = parse(r.Command, e.scope(e.places.root)); errors.Is(err, errTooBig) {
+			e.refuse(err.Error())
 			return
 		}
 	}
-	leaves := r.Unsandboxed || r.External && slices.ContainsFunc(steps, func(s step) bool { return !s.readOnly() || h.mayReadHidden(s) })
+	leaves := r.Unsandboxed || r.External && slices.ContainsFunc(steps, func(s step) bool { return !s.readOnly() || e.mayReadHidden(s) })
 	// Rules with no pattern hold even for a script with no command in it.
-	h.restrict(func(rule rule) bool {
+	e.restrict(func(rule rule) bool {
 		return rule.pattern == "" && (rule.names("bash") || leaves && rule.names(unsandboxed))
 	})
-	h.steps(steps, leaves, map[string]bool{})
+	e.steps(steps, leaves, map[string]bool{})
 }
 
 // steps judges a script's steps, and those of each check script that they run for the first time.
-func (h *hearing) steps(steps []step, leaves bool, followed map[string]bool) {
+func (e *evaluation) steps(steps []step, leaves bool, followed map[string]bool) {
 	for _, s := range steps {
-		h.step(s, leaves)
-		h.touches(s)
-		if path := h.checkScript(s); path != "" && !followed[path] {
+		e.step(s, leaves)
+		e.touches(s)
+		if path := e.checkScript(s); path != "" && !followed[path] {
 			followed[path] = true
-			h.steps(h.readCheckScript(path, s.dir), false, followed)
+			e.steps(e.readCheckScript(path, s.dir), false, followed)
 		}
 	}
 }
 
 // scope is what a script can be assumed to start with.
-func (h *hearing) scope(dir string) scope {
-	values := map[string]string{"HOME": h.places.userHome, "GOALPOST_PROJECT_ROOT": h.places.root}
-	if h.places.home != "" {
-		values["GOALPOST_HOME"] = h.places.home
+func (e *evaluation) scope(dir string) scope {
+	values := map[string]string{"HOME": e.places.userHome, "GOALPOST_PROJECT_ROOT": e.places.root}
+	if e.places.home != "" {
+		values["GOALPOST_HOME"] = e.places.home
 	}
-	if checks := h.places.checks(); checks != "" {
+	if checks := e.places.checks(); checks != "" {
 		values["GOALPOST_GOAL_DIR"] = filepath.Dir(checks)
 	}
 	return scope{dir: dir, values: values}
@@ -89,80 +89,81 @@ func (h *hearing) scope(dir string) scope {
 
 // checkScript returns the goal's check script that a step may run, or "". A model wrote those too.
 // Where the folder is not known, as in "$(dirname "$0")/lib.sh", the name decides.
-func (h *hearing) checkScript(s step) string {
-	file, checks := s.scriptFile(), h.places.checks()
+func (e *evaluation) checkScript(s step) string {
+	file, checks := s.scriptFile(), e.places.checks()
 	switch {
 	case file == "" || checks == "":
 		return ""
-	case isUnknown(file) || s.dir == "" && !filepath.IsAbs(file):
+	case isUnknown(file) || s.dir == "" && !shell.IsAbs(file):
 		return filepath.Join(checks, filepath.Base(file))
 	}
-	if path := filepath.Clean(shell.Absolute(file, s.dir, "")); shell.Within(path, checks) || filepath.IsAbs(file) && shell.Within(shell.Resolve(path), checks) {
+	path := filepath.Clean(shell.Absolute(file, s.dir, ""))
+	if shell.Within(path, checks) || shell.IsAbs(file) && shell.Within(shell.Resolve(path), checks) {
 		return path
 	}
 	return ""
 }
 
 // readCheckScript returns the steps of a shell script, as far as it parses.
-func (h *hearing) readCheckScript(path, dir string) []step {
+func (e *evaluation) readCheckScript(path, dir string) []step {
 	text, err := os.ReadFile(path)
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	if err != nil || bytes.HasPrefix(first, []byte("#!")) && !bytes.Contains(first, []byte("sh")) {
 		return nil
 	}
-	steps, _ := parse(string(text), h.scope(dir))
+	steps, _ := parse(string(text), e.scope(dir))
 	for i := range steps {
 		steps[i].launched = true
 	}
 	return steps
 }
 
-func (h *hearing) commandAllowed(s step, leaves bool) bool {
-	return slices.ContainsFunc(h.allow, func(rule rule) bool {
+func (e *evaluation) commandAllowed(s step, leaves bool) bool {
+	return slices.ContainsFunc(e.allow, func(rule rule) bool {
 		return rule.matchesCommand("bash", s.line()) || leaves && rule.matchesCommand(unsandboxed, s.line())
 	})
 }
 
 // step judges what one step does, the files it touches aside.
-func (h *hearing) step(s step, leaves bool) {
+func (e *evaluation) step(s step, leaves bool) {
 	if s.kind == command || s.kind == wrapper {
 		forms := s.forms()
-		h.restrict(func(rule rule) bool {
+		e.restrict(func(rule rule) bool {
 			return slices.ContainsFunc(forms, func(line string) bool {
 				return rule.matchesCommand("bash", line) || leaves && rule.matchesCommand(unsandboxed, line)
 			})
 		})
 	}
-	allowed := h.commandAllowed(s, leaves)
-	if reason := cmp.Or(s.danger(), h.sharedStash(s)); reason != "" && !allowed {
-		h.question(quoted(s.line())+" "+reason, "bash("+s.line()+")")
+	allowed := e.commandAllowed(s, leaves)
+	if reason := cmp.Or(s.danger(), e.sharedStash(s)); reason != "" && !allowed {
+		e.question(quoted(s.line())+" "+reason, "bash("+s.line()+")")
 		allowed = true // the question covers whatever else the step does
 	}
 	switch {
 	case s.launched || s.kind == wrapper && s.readOnly():
-	case leaves && (h.sandboxed || h.external):
+	case leaves && (e.sandboxed || e.external):
 		matches := func(rule rule) bool { return rule.matchesCommand(unsandboxed, s.line()) }
-		if (s.kind == command || !s.readOnly()) && !slices.ContainsFunc(h.allow, matches) {
-			h.question("it runs outside the sandbox", unsandboxed+"("+s.kin()+")")
+		if (s.kind == command || !s.readOnly()) && !slices.ContainsFunc(e.allow, matches) {
+			e.question("it runs outside the sandbox", unsandboxed+"("+s.kin()+")")
 		}
 	case allowed || s.readOnly():
-	case !h.sandboxed:
-		h.question("there is no sandbox, and "+quoted(s.line())+" may change things", "bash("+s.kin()+")")
-	case h.mode == config.ModeAsk:
-		h.question("the permission mode is ask", "bash("+s.kin()+")")
+	case !e.sandboxed:
+		e.question("there is no sandbox, and "+quoted(s.line())+" may change things", "bash("+s.kin()+")")
+	case e.mode == config.ModeAsk:
+		e.question("the permission mode is ask", "bash("+s.kin()+")")
 	}
 }
 
 // touches judges the files that a step names.
-func (h *hearing) touches(s step) {
+func (e *evaluation) touches(s step) {
 	for _, operand := range s.operands() {
 		dir := s.dir
 		if dir == "" && operand.use == reads && secret.IsFile(operand.word) {
-			dir = h.places.root // it is a secret wherever it lies
+			dir = e.places.root // it is a secret wherever it lies
 		}
 		for _, path := range operand.paths(dir) {
 			t := newTouch(operand.use, path, true)
-			h.file(t, t.tools())
+			e.file(t, t.tools())
 		}
 	}
 }

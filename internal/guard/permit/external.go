@@ -10,7 +10,7 @@ import (
 
 // mayReadHidden reports whether a step may read what the sandbox hides: Goalpost's own files and
 // credentials. It may unless each of its words is known and leads neither to those nor above them.
-func (h *hearing) mayReadHidden(s step) bool {
+func (e *evaluation) mayReadHidden(s step) bool {
 	if s.kind == wrapper || s.kind == command && oneOf(s.program(), ": true false echo printf pwd cd test [ read set sleep") {
 		return false
 	}
@@ -30,7 +30,7 @@ func (h *hearing) mayReadHidden(s step) bool {
 			word, _ = filepath.Split(word[:wild])
 		}
 		path := shell.Resolve(shell.Absolute(word, s.dir, ""))
-		hidden := h.places.private(path) || h.places.credential(path) || isProcess(path)
-		return h.places.isAboveHidden(path) || hidden && innermost(path, h.places.readable...) == ""
+		hidden := e.places.private(path) || e.places.credential(path) || isProcess(path)
+		return e.places.isAboveHidden(path) || hidden && innermost(path, e.places.readable...) == ""
 	})
 }

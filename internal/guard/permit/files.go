@@ -50,41 +50,41 @@ func (t touch) tools() []string {
 	return []string{"read"}
 }
 
-func (h *hearing) fileTool(r Request, use use) {
+func (e *evaluation) fileTool(r Request, use use) {
 	if len(r.Path) > maxPathBytes {
-		h.refuse("the path is too long")
+		e.refuse("the path is too long")
 		return
 	}
-	t := newTouch(use, shell.Absolute(r.Path, h.places.root, h.places.userHome), false)
-	if r.Tool == "search" && !shell.Within(t.resolved, h.places.root) && h.places.isAboveHidden(t.resolved) {
-		h.refuse(quoted(t.resolved) + " has credentials or Goalpost's own files beneath it: search a narrower folder")
+	t := newTouch(use, shell.Absolute(r.Path, e.places.root, e.places.userHome), false)
+	if r.Tool == "search" && !shell.Within(t.resolved, e.places.root) && e.places.isAboveHidden(t.resolved) {
+		e.refuse(quoted(t.resolved) + " has credentials or Goalpost's own files beneath it: search a narrower folder")
 	}
-	allowed := h.file(t, append(t.tools(), r.Tool))
-	if use == writes && h.mode == config.ModeAsk && !allowed && shell.Within(t.resolved, h.places.root) {
-		h.question("the permission mode is ask", "edit(**)")
+	allowed := e.file(t, append(t.tools(), r.Tool))
+	if use == writes && e.mode == config.ModeAsk && !allowed && shell.Within(t.resolved, e.places.root) {
+		e.question("the permission mode is ask", "edit(**)")
 	}
 }
 
 // file judges one touch, and reports whether an allow rule covers it.
-func (h *hearing) file(t touch, tools []string) (allowed bool) {
+func (e *evaluation) file(t touch, tools []string) (allowed bool) {
 	covers := func(rule rule, path string) bool {
 		// A rule with no pattern is about a tool, not about the files that commands touch.
 		return slices.ContainsFunc(tools, rule.names) && (rule.pattern != "" || !t.byCommand) &&
-			rule.matchesPath(path, h.places)
+			rule.matchesPath(path, e.places)
 	}
 	if t.use != mentions {
-		h.restrict(func(rule rule) bool { return covers(rule, t.resolved) || covers(rule, filepath.Clean(t.named)) })
+		e.restrict(func(rule rule) bool { return covers(rule, t.resolved) || covers(rule, filepath.Clean(t.named)) })
 	}
-	if t.use <= reads && innermost(t.resolved, h.places.readable...) != "" {
+	if t.use <= reads && innermost(t.resolved, e.places.readable...) != "" {
 		return true
 	}
-	if reason := h.places.forbid(t); reason != "" && (!t.byCommand || h.mode != config.ModeFull) {
-		h.refuse(quoted(h.places.show(t.resolved)) + " " + reason)
+	if reason := e.places.forbid(t); reason != "" && (!t.byCommand || e.mode != config.ModeFull) {
+		e.refuse(quoted(e.places.show(t.resolved)) + " " + reason)
 	}
-	allowed = slices.ContainsFunc(h.allow, func(rule rule) bool { return covers(rule, t.resolved) })
-	if reason := h.places.doubt(t); reason != "" && !allowed {
-		shown := h.places.show(t.resolved)
-		h.question(quoted(shown)+" "+reason, tools[0]+"("+shown+")")
+	allowed = slices.ContainsFunc(e.allow, func(rule rule) bool { return covers(rule, t.resolved) })
+	if reason := e.places.doubt(t); reason != "" && !allowed {
+		shown := e.places.show(t.resolved)
+		e.question(quoted(shown)+" "+reason, tools[0]+"("+shown+")")
 	}
 	return allowed
 }

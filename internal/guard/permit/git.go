@@ -94,8 +94,8 @@ func gitDanger(args []string, dir string) string {
 
 // sharedStash says why a background run's step needs the user's leave, or returns "". All worktrees
 // have one stash, so with nothing to save, the usual `git stash; …; git stash pop` takes the user's.
-func (h *hearing) sharedStash(s step) string {
-	if s.kind != command || s.program() != "git" || !shell.Within(h.places.root, h.places.home) {
+func (e *evaluation) sharedStash(s step) string {
+	if s.kind != command || s.program() != "git" || !shell.Within(e.places.root, e.places.home) {
 		return ""
 	}
 	_, rest := splitGit(s.words[1:])

@@ -14,19 +14,19 @@ const networkTool = "network"
 // reach. A package registry needs no rule.
 func (p *Policy) DecideHost(host string, registry bool) Decision {
 	matches := func(r rule) bool { return r.names(networkTool) && (r.pattern == "" || matchesHost(r.pattern, host)) }
-	h, own := hearing{Policy: p}, networkTool+"("+host+")" // an answer is for one host, whatever an ask rule matches
+	e, own := evaluation{Policy: p}, networkTool+"("+host+")" // an answer is for one host, whatever an ask rule matches
 	if i := slices.IndexFunc(p.deny, matches); i >= 0 {
-		h.refuse(fmt.Sprintf("the rule %s denies it", quoted(p.deny[i].text)))
+		e.refuse(fmt.Sprintf("the rule %s denies it", quoted(p.deny[i].text)))
 	} else if i := slices.IndexFunc(p.ask, matches); i >= 0 {
-		h.question(fmt.Sprintf("the rule %s says to ask", quoted(p.ask[i].text)), own)
+		e.question(fmt.Sprintf("the rule %s says to ask", quoted(p.ask[i].text)), own)
 	} else if !registry && !slices.ContainsFunc(p.allow, matches) {
-		h.question("it is not a known package registry", own)
+		e.question("it is not a known package registry", own)
 	}
 	switch {
-	case h.refusal != "":
-		return Decision{Effect: Deny, Reason: h.refusal}
-	case len(h.rules) > 0:
-		return Decision{Effect: Ask, Reason: h.reasons[0], Rules: h.rules}
+	case e.refusal != "":
+		return Decision{Effect: Deny, Reason: e.refusal}
+	case len(e.rules) > 0:
+		return Decision{Effect: Ask, Reason: e.reasons[0], Rules: e.rules}
 	}
 	return Decision{Effect: Allow}
 }

@@ -82,7 +82,7 @@ func (s step) operands() (all []operand) {
 			}
 			if file, found := strings.CutPrefix(arg, "@"); found && name == "curl" {
 				add(reads, file)
-			} else if filepath.IsAbs(arg) {
+			} else if shell.IsAbs(arg) {
 				add(mentions, arg)
 			}
 		}
@@ -117,7 +117,7 @@ func filteredFiles(program string, args []string) []string {
 // paths returns the absolute paths that an operand stands for, as far as they can be known.
 func (o operand) paths(dir string) []string {
 	if o.word == "" || isUnknown(o.word) || isStream(o.word) || len(o.word) > maxPathBytes ||
-		dir == "" && !filepath.IsAbs(o.word) {
+		dir == "" && !shell.IsAbs(o.word) {
 		return nil
 	}
 	path := shell.Absolute(o.word, dir, "")

@@ -89,28 +89,28 @@ func (p *Policy) Grant(rules []string) {
 
 // Decide judges a request. Readable are the folders under Home that it may read.
 func (p *Policy) Decide(r Request, readable []string) Decision {
-	h := hearing{Policy: p, places: p.places().withReadable(readable), external: r.External}
+	e := evaluation{Policy: p, places: p.places().withReadable(readable), external: r.External}
 	switch r.Tool {
 	case "bash":
-		h.script(r)
+		e.script(r)
 	case "read", "search":
-		h.fileTool(r, reads)
+		e.fileTool(r, reads)
 	case "write", "edit":
-		h.fileTool(r, writes)
+		e.fileTool(r, writes)
 	default:
-		h.otherTool(r)
+		e.otherTool(r)
 	}
-	if h.refusal != "" {
-		return Decision{Effect: Deny, Reason: h.refusal}
+	if e.refusal != "" {
+		return Decision{Effect: Deny, Reason: e.refusal}
 	}
-	if len(h.rules) == 0 {
+	if len(e.rules) == 0 {
 		return Decision{Effect: Allow}
 	}
-	return Decision{Effect: Ask, Reason: strings.Join(h.reasons, "; "), Rules: h.rules}
+	return Decision{Effect: Ask, Reason: strings.Join(e.reasons, "; "), Rules: e.rules}
 }
 
-// hearing gathers what stands against one request.
-type hearing struct {
+// evaluation gathers what stands against one request.
+type evaluation struct {
 	*Policy
 	places         places
 	external       bool
@@ -119,44 +119,44 @@ type hearing struct {
 	seen           map[string]bool // of rules
 }
 
-func (h *hearing) refuse(reason string) { h.refusal = cmp.Or(h.refusal, reason) }
+func (e *evaluation) refuse(reason string) { e.refusal = cmp.Or(e.refusal, reason) }
 
 // question records a cause to ask, unless the mode or a grant of the rule has answered it.
-func (h *hearing) question(reason, rule string) {
-	if _, granted := h.granted.Load(rule); granted || h.mode == config.ModeFull || h.seen[rule] {
+func (e *evaluation) question(reason, rule string) {
+	if _, granted := e.granted.Load(rule); granted || e.mode == config.ModeFull || e.seen[rule] {
 		return
 	}
-	if h.seen == nil {
-		h.seen = map[string]bool{}
+	if e.seen == nil {
+		e.seen = map[string]bool{}
 	}
-	h.seen[rule] = true
-	h.rules = append(h.rules, rule)
-	if len(h.reasons) < maxReasons && !slices.Contains(h.reasons, reason) {
-		h.reasons = append(h.reasons, reason)
+	e.seen[rule] = true
+	e.rules = append(e.rules, rule)
+	if len(e.reasons) < maxReasons && !slices.Contains(e.reasons, reason) {
+		e.reasons = append(e.reasons, reason)
 	}
 }
 
 // restrict applies the deny and ask rules.
-func (h *hearing) restrict(matches func(rule) bool) {
-	if i := slices.IndexFunc(h.deny, matches); i >= 0 {
-		h.refuse(fmt.Sprintf("the rule %s denies it", quoted(h.deny[i].text)))
+func (e *evaluation) restrict(matches func(rule) bool) {
+	if i := slices.IndexFunc(e.deny, matches); i >= 0 {
+		e.refuse(fmt.Sprintf("the rule %s denies it", quoted(e.deny[i].text)))
 	}
-	for _, rule := range h.ask {
+	for _, rule := range e.ask {
 		if matches(rule) {
-			h.question(fmt.Sprintf("the rule %s says to ask", quoted(rule.text)), rule.text)
+			e.question(fmt.Sprintf("the rule %s says to ask", quoted(rule.text)), rule.text)
 		}
 	}
 }
 
-func (h *hearing) otherTool(r Request) {
+func (e *evaluation) otherTool(r Request) {
 	matches := func(rule rule) bool { return rule.names(r.Tool) && rule.pattern == "" }
-	h.restrict(matches)
+	e.restrict(matches)
 	switch {
-	case slices.ContainsFunc(h.allow, matches) || slices.Contains(ownTools, r.Tool):
+	case slices.ContainsFunc(e.allow, matches) || slices.Contains(ownTools, r.Tool):
 	case r.Unsandboxed:
-		h.question(quoted(r.Tool)+" runs outside the sandbox", r.Tool)
-	case h.mode == config.ModeAsk:
-		h.question("the permission mode is ask", r.Tool)
+		e.question(quoted(r.Tool)+" runs outside the sandbox", r.Tool)
+	case e.mode == config.ModeAsk:
+		e.question("the permission mode is ask", r.Tool)
 	}
 }
 

@@ -1,9 +1,10 @@
 package permit
 
 import (
-	"path"
 	"slices"
 	"strings"
+
+	"goalpost/internal/config/platform"
 )
 
 // unknown precedes each part of a word whose value is not known before the script runs. The part
@@ -45,18 +46,18 @@ type step struct {
 
 func (s step) line() string { return written(strings.Join(s.words, " ")) }
 
-// program is the first word without its folder, .exe or @version.
+// program is the first word without its folder, .exe, .cmd or @version.
 func (s step) program() string { return programName(s.words[0]) }
 
 func programName(word string) string {
-	name := strings.TrimSuffix(strings.ToLower(path.Base(word)), ".exe")
+	name := strings.ToLower(platform.ProgramName(word))
 	if at := strings.IndexByte(name, '@'); at > 0 && !isUnknown(name) {
 		return name[:at]
 	}
 	return name
 }
 
-// forms are the spellings that deny and ask rules are tried on: as written, by the program's bare
+// forms are the ways of writing the step that deny and ask rules are tried on: as written, by the program's bare
 // name, and without options before a subcommand.
 func (s step) forms() []string {
 	forms := []string{s.line()}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goalpost/internal/guard/shell"
 )
 
 // wrapping describes a command that runs another.
@@ -122,8 +124,8 @@ func (r *reader) changeDir(operands []string) {
 	switch {
 	case len(operands) == 0 || operands[0] == "-" || isUnknown(operands[0]):
 		r.dir = ""
-	case filepath.IsAbs(operands[0]):
-		r.dir = filepath.Clean(operands[0])
+	case shell.IsAbs(operands[0]):
+		r.dir = filepath.Clean(shell.Absolute(operands[0], r.dir, ""))
 	case r.dir != "" && len(r.dir) < maxPathBytes:
 		r.dir = filepath.Join(r.dir, operands[0])
 		r.spend(len(r.dir))

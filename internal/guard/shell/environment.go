@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/secret"
 )
 
@@ -69,14 +70,7 @@ func settingsAround(opts Options, userHome string) []string {
 	return files
 }
 
-func (e environment) get(name string) string {
-	for _, pair := range slices.Backward(e.clean) {
-		if key, value, _ := strings.Cut(pair, "="); key == name {
-			return value
-		}
-	}
-	return ""
-}
+func (e environment) get(name string) string { return platform.Current.Getenv(e.clean, name) }
 
 func (e environment) redact(text string) string { return e.redactor.Redact(text) }
 

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"goalpost/internal/config/platform"
 )
 
 // maxLinks is how many links Resolve follows, as the kernel does.
@@ -19,7 +21,8 @@ func resolveWith(path string, readlink func(string) (string, error)) string {
 	const separator = string(filepath.Separator)
 	split := func(path string) (volume string, names []string) {
 		volume = filepath.VolumeName(path)
-		return volume + separator, strings.Split(filepath.FromSlash(path[len(volume):]), separator)
+		// VS Code writes a drive's letter in lower case, and Windows in upper case.
+		return strings.ToUpper(volume) + separator, strings.Split(filepath.FromSlash(path[len(volume):]), separator)
 	}
 	resolved, names := split(path)
 	for links := 0; len(names) > 0; {
@@ -53,16 +56,22 @@ func Within(path, dir string) bool {
 	return len(path) == len(dir) || os.IsPathSeparator(path[len(dir)]) || os.IsPathSeparator(dir[len(dir)-1])
 }
 
-// Absolute spells out a path that starts with ~ or is relative to root. It leaves ".." for Resolve.
+// Absolute completes a path that starts with ~ or is relative to root. It leaves ".." for Resolve.
 func Absolute(path, root, userHome string) string {
+	if full, found := platform.Current.Rooted(path, root, os.TempDir()); found {
+		return full
+	}
 	switch {
-	case userHome != "" && (path == "~" || strings.HasPrefix(path, "~/")):
+	case userHome != "" && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")):
 		return userHome + path[1:]
 	case filepath.IsAbs(path):
 		return path
 	}
 	return root + string(filepath.Separator) + path
 }
+
+// IsAbs is filepath.IsAbs for a path in a command, which on Windows too may start with a slash.
+func IsAbs(path string) bool { return filepath.IsAbs(path) || path != "" && os.IsPathSeparator(path[0]) }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

@@ -20,6 +20,8 @@ var credentialPlaces = []string{
 	".local/share/keyrings", ".local/share/opencode", ".goalpost", ".claude", ".claude.json", ".codex",
 	".gemini", ".mozilla", ".config/google-chrome", ".config/chromium", "Library/Keychains",
 	"Library/Cookies", "Library/Application Support/Google/Chrome", "Library/Application Support/Firefox",
+	"AppData/Roaming/gcloud", "AppData/Roaming/GitHub CLI", "AppData/Roaming/gnupg", "AppData/Roaming/Mozilla", "_netrc",
+	"AppData/Roaming/Microsoft/Credentials", "AppData/Local/Microsoft/Credentials", "AppData/Local/Google/Chrome",
 	// People export their keys in these, and paste them into the history.
 	".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".config/fish",
 	".bash_history", ".zsh_history", ".env",

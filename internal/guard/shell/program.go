@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"time"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/plaintext"
 )
 
@@ -37,10 +38,10 @@ func (s *Shell) Launch(argv, env []string) (*Program, error) {
 		return nil, err
 	}
 	defer stdout.Close()
-	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd := platform.Command(argv, detached())
 	p := &Program{Output: output, cmd: cmd}
 	cmd.Env = append([]string{}, env...) // nil would mean this process's own, with its keys
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = s.root, stdout, &p.Stderr, time.Second, detached()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.root, stdout, &p.Stderr, time.Second
 	if p.Input, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/lazy"
 )
 
@@ -31,7 +32,7 @@ func (t *tree) launches(dir string, match func(program string) bool) (found []la
 	for _, s := range t.checked {
 		for i, word := range s.words {
 			started := i == 0 || launcher(strings.Join(s.words[:i], " ")) && !takesName(s.words[i-1])
-			if s.dir != dir || !started || !match(path.Base(unquote(word))) {
+			if s.dir != dir || !started || !match(platform.ProgramName(unquote(word))) {
 				continue
 			}
 			env := slices.DeleteFunc(slices.Clone(s.env), narrowing)

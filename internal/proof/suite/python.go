@@ -8,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/lazy"
 )
 
@@ -90,7 +91,7 @@ func (t *tree) testPaths(dir string) []string {
 
 func (t *tree) pythonCommands(dir string, tests, projects []string) (commands []string) {
 	start := t.pythonLaunch(dir)
-	python, program := start.from(dir), path.Base(unquote(start.start.words[len(start.start.words)-1]))
+	python, program := start.from(dir), platform.ProgramName(unquote(start.start.words[len(start.start.words)-1]))
 	if program == "tox" || program == "nox" {
 		if chosen := option(start.args, "-e", "-s", "--session"); chosen != "" {
 			python += " -e " + quote(chosen)
@@ -100,7 +101,7 @@ func (t *tree) pythonCommands(dir string, tests, projects []string) (commands []
 	settings := t.read(dir, pytestSettings...)
 	onPath := installsProject(python) || pytestImports(settings) || strings.Contains(python, "PYTHONPATH=")
 	if !onPath && t.below(dir, pythonSource) != nil {
-		python = `PYTHONPATH="src:$PYTHONPATH" ` + python
+		python = `PYTHONPATH="src` + t.System.ListSeparator() + `$PYTHONPATH" ` + python
 	}
 	switch isPytest := strings.HasSuffix(program, "test"); {
 	case isPytest || slices.Contains(start.args, "pytest") || t.usesPytest(dir, tests):
@@ -170,7 +171,7 @@ func (t *tree) pythonLaunch(dir string) launch {
 	if bare != nil {
 		return bare[0]
 	}
-	if !t.Installed("python3") {
+	if !t.Installed("python3") || t.System == platform.Windows { // where python3 only opens the Store
 		return at(dir, "python")
 	}
 	return at(dir, "python3")
@@ -179,19 +180,23 @@ func (t *tree) pythonLaunch(dir string) launch {
 // pythonEnvironment returns how to start the Python of an environment in dir, if there is one, for a project in or below it.
 func (t *tree) pythonEnvironment(dir, project string) step {
 	with := func(words ...string) step { return step{dir: dir, words: words} }
+	activate, python := "bin/activate", "bin/python"
+	if t.System == platform.Windows {
+		activate, python = "Scripts/activate", "Scripts/python.exe"
+	}
 	for _, s := range t.checked {
 		if s.dir != dir || len(s.words) < 2 {
 			continue
 		}
-		if before, after, found := strings.Cut(s.words[1], "bin/activate"); found && (s.words[0] == "." || s.words[0] == "source") {
-			return with(before + "bin/python" + after)
+		if before, after, found := strings.Cut(s.words[1], activate); found && (s.words[0] == "." || s.words[0] == "source") {
+			return with(before + python + after)
 		} else if s.words[1] == "activate" && len(s.words) == 3 {
 			return with(s.words[0], "run", "-n", s.words[2], "python")
 		}
 	}
 	for _, folder := range []string{".venv", "venv", "env"} {
-		if t.onDisk(dir, folder+"/bin/python") {
-			return with(folder + "/bin/python")
+		if t.onDisk(dir, folder+"/"+python) {
+			return with(folder + "/" + python)
 		}
 	}
 	manifest := t.pyproject(dir)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/lazy"
 )
 
@@ -22,6 +23,7 @@ type Project struct {
 	Read func(name string) string
 	// Root is where the ignored files are, such as a virtual environment.
 	Root      string
+	System    platform.System
 	Installed func(program string) bool
 	// Checks are the goal's own commands. The suite is launched as they are.
 	Checks []string

@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"goalpost/internal/config/platform"
 )
 
 type files = map[string]string
@@ -33,7 +35,7 @@ func project(t *testing.T, contents files) Project {
 }
 
 // TestFind runs testdata/find.txt. A case is a "# title", then lines: "NAME" or "NAME: TEXT" for a file, "check: " for
-// one of the goal's checks, "missing: " for a program, and "> " for a command that is wanted.
+// one of the goal's checks, "missing: " for a program, "system: " for a GOOS, and "> " for a command that is wanted.
 func TestFind(t *testing.T) {
 	data, err := os.ReadFile("testdata/find.txt")
 	if err != nil {
@@ -46,7 +48,7 @@ func TestFind(t *testing.T) {
 			for _, line := range lines[1:] {
 				if command, ok := strings.CutPrefix(line, "> "); ok {
 					said[">"] = append(said[">"], strings.ReplaceAll(command, "GO_ON", "-q --continue-on-collection-errors"))
-				} else if name, value, _ := strings.Cut(line, ": "); name == "check" || name == "missing" {
+				} else if name, value, _ := strings.Cut(line, ": "); name == "check" || name == "missing" || name == "system" {
 					said[name] = append(said[name], value)
 				} else {
 					contents[name] = strings.NewReplacer(`\n`, "\n", `\r`, "\r", "BOM", "\ufeff", "PYTEST", "def test_a(): pass",
@@ -54,6 +56,7 @@ func TestFind(t *testing.T) {
 				}
 			}
 			p := project(t, contents)
+			p.System = platform.System(strings.Join(said["system"], ""))
 			p.Checks, p.Installed = said["check"], func(program string) bool { return !slices.Contains(said["missing"], program) }
 			if diff := cmp.Diff(said[">"], Find(p)); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)

@@ -17,7 +17,7 @@ const (
 
 var (
 	// programFolder finds the folders of the programs that a script names in full.
-	programFolder = lazy.Regexp(`[^\s"'=:;&|()]*/bin/`)
+	programFolder = lazy.Regexp(`[^\s"'=:;&|()]*/(?:bin|Scripts)/`)
 	// mapping finds a module and its place in the finders of setuptools and of editables.
 	mapping = lazy.Regexp(`'([\w.]+)'[:,] '([^']+)'`)
 )

@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/text/lazy"
 )
@@ -25,13 +25,13 @@ type store struct {
 	// manifest is the file that marks a project's folder.
 	manifest string
 	// place returns the user's store.
-	place func(env variables, root string) string
+	place func(system platform.System, env variables, root string) string
 	// label returns the part of an environment's name that stands for a project's folder.
 	label func(dir string) string
 }
 
 var stores = []store{
-	{"poetry", "POETRY_VIRTUALENVS_PATH", "pyproject.toml", poetryStore, func(dir string) string { return "-" + pathHash(dir) }},
+	{"poetry", "POETRY_VIRTUALENVS_PATH", "pyproject.toml", poetryStore, poetryLabel},
 	{"pipenv", "WORKON_HOME", "Pipfile", pipenvStore, pipenvLabel},
 }
 
@@ -43,12 +43,23 @@ func pathHash(path string) string {
 	return base64.URLEncoding.EncodeToString(sum[:6])
 }
 
+func poetryLabel(dir string) string {
+	if platform.Current == platform.Windows {
+		dir = strings.ToLower(dir)
+	}
+	return "-" + pathHash(dir)
+}
+
 // poetryStore looks where Poetry does.
-func poetryStore(env variables, root string) string {
+func poetryStore(system platform.System, env variables, root string) string {
 	home := env.get("HOME")
 	caches, configs := cmp.Or(env.get("XDG_CACHE_HOME"), home+"/.cache"), cmp.Or(env.get("XDG_CONFIG_HOME"), home+"/.config")
-	if runtime.GOOS == "darwin" {
-		caches, configs = home+"/Library/Caches", home+"/Library/Application Support"
+	caches += "/pypoetry"
+	switch system {
+	case platform.MacOS:
+		caches, configs = home+"/Library/Caches/pypoetry", home+"/Library/Application Support"
+	case platform.Windows:
+		caches, configs = env.get("LOCALAPPDATA")+"/pypoetry/Cache", env.get("APPDATA")
 	}
 	var settings struct {
 		CacheDir    string `toml:"cache-dir"`
@@ -58,13 +69,16 @@ func poetryStore(env variables, root string) string {
 		_ = toml.Unmarshal([]byte(readSmall(shell.Resolve(file))), &settings) // Poetry will say what is wrong with it
 	}
 	place := cmp.Or(env.get("POETRY_VIRTUALENVS_PATH"), settings.Virtualenvs.Path, "{cache-dir}/virtualenvs")
-	cache := cmp.Or(env.get("POETRY_CACHE_DIR"), settings.CacheDir, caches+"/pypoetry")
+	cache := cmp.Or(env.get("POETRY_CACHE_DIR"), settings.CacheDir, caches)
 	return shell.Absolute(strings.Replace(place, "{cache-dir}", cache, 1), root, home)
 }
 
-func pipenvStore(env variables, root string) string {
-	data := cmp.Or(env.get("XDG_DATA_HOME"), "~/.local/share")
-	return shell.Absolute(cmp.Or(env.get("WORKON_HOME"), data+"/virtualenvs"), root, env.get("HOME"))
+func pipenvStore(system platform.System, env variables, root string) string {
+	usual := cmp.Or(env.get("XDG_DATA_HOME"), "~/.local/share") + "/virtualenvs"
+	if system == platform.Windows {
+		usual = "~/.virtualenvs"
+	}
+	return shell.Absolute(cmp.Or(env.get("WORKON_HOME"), usual), root, env.get("HOME"))
 }
 
 var unfitForPipenv = lazy.Regexp("[ &$`!*@\"()\\[\\]\\\\\r\n\t]")
@@ -78,7 +92,7 @@ func pipenvLabel(dir string) string {
 // that hold a manifest, and clone returns the node for one environment, or nil.
 func (p *plan) ownStores(projects func(manifest string) []string, clone func(path, copied string) *node) (nodes []*node) {
 	for _, s := range stores {
-		place := s.place(p.env, p.root)
+		place := s.place(platform.Current, p.env, p.root)
 		kept := listed(place, "")
 		if len(kept) == 0 {
 			continue

@@ -1,21 +1,15 @@
 package trial
 
 import (
-	"slices"
 	"strings"
+
+	"goalpost/internal/config/platform"
 )
 
 // variables are NAME=value pairs, of which the last for a name counts.
 type variables []string
 
-func (v variables) get(name string) string {
-	for _, pair := range slices.Backward(v) {
-		if key, value, _ := strings.Cut(pair, "="); key == name {
-			return value
-		}
-	}
-	return ""
-}
+func (v variables) get(name string) string { return platform.Current.Getenv(v, name) }
 
 // withoutServers returns the variables that keep build tools from handing their work to a server,
 // or to a cache by path, that knows the real project.

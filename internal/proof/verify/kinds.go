@@ -1,10 +1,10 @@
 package verify
 
 import (
-	"path"
 	"slices"
 	"strings"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/text/lazy"
 )
@@ -34,7 +34,7 @@ func Verifies(command string) bool {
 		if len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(idle, word) }) {
 			return false
 		}
-		line := strings.TrimSpace(path.Base(words[0]) + " " + strings.Join(words[1:], " "))
+		line := strings.TrimSpace(platform.ProgramName(words[0]) + " " + strings.Join(words[1:], " "))
 		return verifier(line) || testScript(line) ||
 			strings.Contains(words[0], "/") && !strings.Contains(words[0], "/bin/") && testScript("./"+words[0])
 	})

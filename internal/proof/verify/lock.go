@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/proof/verify/testrun"
 	"goalpost/internal/storage/store"
@@ -92,7 +93,8 @@ func (v *Verifier) bashEnv(files map[string]string) string {
 }
 
 func (v *Verifier) installed(program string) bool {
-	return slices.ContainsFunc(filepath.SplitList(v.getenv("PATH")), func(dir string) bool {
+	comesWithGitBash := platform.Current == platform.Windows && program == "awk"
+	return comesWithGitBash || slices.ContainsFunc(filepath.SplitList(v.getenv("PATH")), func(dir string) bool {
 		_, err := exec.LookPath(filepath.Join(dir, program))
 		return err == nil
 	})

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 func appendFile(path, text string) error {
@@ -38,7 +40,7 @@ func WriteFile(path string, data []byte) error {
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(draft))
 	}
-	return os.Rename(draft, path)
+	return robustio.Rename(draft, path) // Windows refuses for as long as another process reads the file.
 }
 
 // Versioned is embedded in each stored JSON object.
@@ -60,7 +62,7 @@ func ReadJSON(path string, value interface {
 	version() int
 	Newest() int
 }) error {
-	data, err := os.ReadFile(path)
+	data, err := robustio.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", path, ErrNotFound)
 	}

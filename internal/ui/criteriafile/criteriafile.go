@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"mvdan.cc/sh/v3/shell"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
@@ -80,7 +81,7 @@ func (f *File) Editor(getenv func(string) string) (*exec.Cmd, error) {
 	if err != nil || len(words) == 0 {
 		return nil, fmt.Errorf("the editor %q is not a command: set VISUAL or EDITOR", editor)
 	}
-	return exec.Command(words[0], append(words[1:], f.path)...), nil
+	return platform.Command(append(words, f.path), nil), nil
 }
 
 // Read returns the proposal as the user saved it, or ErrUnchanged.
