@@ -23,8 +23,15 @@ import (
 //go:embed prompts
 var prompts embed.FS
 
-// Judge is a model, with perhaps a second to ask when the first gives no usable answer.
+// Agent is an external agent that answers a question in a session of its own. Its error names it.
+type Agent interface {
+	Answer(ctx context.Context, meter worker.Meter, question string) (string, error)
+}
+
+// Judge is an agent or a model, with perhaps a further model to ask when it gives no usable answer.
 type Judge struct {
+	// Agent, if set, is asked first.
+	Agent  Agent
 	Models []*model.Client
 	// Timeout bounds each model's answer, not counting waits that its provider forces. Zero is no limit.
 	Timeout time.Duration
@@ -54,21 +61,42 @@ type exhibit struct {
 	limit      int
 }
 
-// Ask returns the first usable ruling. Each model is asked once; if none answers, the ruling's
-// answer is protocol.NoAnswer and its reason says why.
+// Quick returns the judge for the questions that come up during a turn, or nil. It leaves out the
+// agent, which takes seconds to start and would spend a request of the user's plan on each. j may be nil.
+func (j *Judge) Quick() *Judge {
+	if j == nil || len(j.Models) == 0 {
+		return nil
+	}
+	return &Judge{Models: j.Models, Timeout: j.Timeout, Redact: j.Redact}
+}
+
+// Ask returns the first usable ruling. The agent and each model are asked once; if none answers,
+// the ruling's answer is protocol.NoAnswer and its reason says why.
 func (j *Judge) Ask(ctx context.Context, meter worker.Meter, question Question) Ruling {
 	request := question.request(j.Redact)
 	var causes []string
-	for _, client := range j.Models {
-		text, err := j.hear(ctx, meter, client, request)
+	usable := func(who, reply string, err error) (Ruling, bool) {
 		if err == nil {
 			var ruling Ruling
-			if ruling, err = question.parse(text); err == nil {
-				return ruling
+			if ruling, err = question.parse(reply); err == nil {
+				return ruling, true
 			}
-			err = fmt.Errorf("%s %w", client.Name(), err)
+			err = fmt.Errorf("%s %w", who, err)
 		}
 		causes = append(causes, err.Error())
+		return Ruling{}, false
+	}
+	if j.Agent != nil {
+		reply, err := j.Agent.Answer(ctx, meter, plaintext.Paragraphs(request.System, request.Messages[0].Text))
+		if ruling, ok := usable("the agent", reply, err); ok {
+			return ruling
+		}
+	}
+	for _, client := range j.Models {
+		reply, err := j.hear(ctx, meter, client, request)
+		if ruling, ok := usable(client.Name(), reply, err); ok {
+			return ruling
+		}
 	}
 	return Ruling{Verdict: protocol.Verdict{Decision: question.name, Answer: protocol.NoAnswer, Reason: strings.Join(causes, "; ")}}
 }
