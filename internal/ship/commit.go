@@ -1,0 +1,215 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"goalpost/internal/text/lazy"
+	"goalpost/protocol"
+)
+
+// Work is a stopped or complete goal's change, with all that it takes to publish it.
+type Work struct {
+	Change
+	GoalID string
+	// Project is the folder in the user's checkout.
+	Project string
+	// Started and Ended enclose the time in which the worker could commit.
+	Started, Ended time.Time
+	// Title and Message are the commit's subject and body. Title and Report are the pull request's.
+	Title, Message, Report string
+	Unfinished             bool
+	// Run is set if the work is in a background run's worktree, and not in the checkout.
+	Run *Run
+	// Environ is the user's environment.
+	Environ []string
+}
+
+// Run is a background run that has not been applied.
+type Run struct {
+	// Start is a commit of the files that it began with.
+	Worktree, Start string
+}
+
+// Commit commits the work on the present branch or, for a run that has not been applied, on a branch of
+// its own. No file changes, and the index only by what is committed.
+func Commit(ctx context.Context, work Work) (protocol.Commit, error) {
+	r, err := openRepository(ctx, work.Project, work.Environ)
+	if err != nil {
+		return protocol.Commit{}, err
+	}
+	defer r.close()
+	switch {
+	case len(work.Files) == 0:
+		return protocol.Commit{}, work.emptiness()
+	case work.Run != nil:
+		return r.commitRun(ctx, work)
+	}
+	return r.commitInCheckout(ctx, work)
+}
+
+func (c Change) emptiness() error {
+	return errors.New(strings.Join(append([]string{"there is nothing to commit: the goal's change is empty"}, c.Notes...), ". "))
+}
+
+var notInName = lazy.Regexp(`[^a-z0-9]+`)
+
+// branchOf returns the name of the work's own branch, which may not exist yet.
+func (r *repository) branchOf(ctx context.Context, work Work) string {
+	words := strings.Fields(notInName().ReplaceAllString(strings.ToLower(work.Title), " "))
+	name := strings.Join(slices.Concat([]string{"goal"}, words[:min(len(words), 5)], []string{work.GoalID}), "-")
+	// The title may have changed since the branch was made.
+	return cmp.Or(r.git.ask(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads/goal-*"+work.GoalID), name)
+}
+
+func (r *repository) commitInCheckout(ctx context.Context, work Work) (commit protocol.Commit, err error) {
+	if err := r.checkIdle(); err != nil {
+		return commit, err
+	}
+	if _, err := r.git.staged(ctx); err != nil {
+		return commit, err
+	}
+	parent := r.resolve(ctx, "HEAD")
+	commit, before, after, err := r.commit(ctx, work, r.git, filepath.Join(r.gitDir, "index"), parent)
+	if commit.Branch = r.branch(ctx); err != nil || commit.ID == parent {
+		return commit, err
+	}
+	stale, err := r.updateIndex(context.WithoutCancel(ctx), commit.Files, before, after)
+	if err != nil {
+		return commit, fmt.Errorf("commit %.12s was made, but the index still has its files as they were: %w", commit.ID, err)
+	} else if len(stale) > 0 {
+		commit.Notes = append(commit.Notes, "Another version of the same lines is staged, and stays so: "+someOf(stale)+".")
+	}
+	return commit, nil
+}
+
+// updateIndex adds a commit's changes to what the user has staged, or else git would take them to have staged its reverse.
+func (r *repository) updateIndex(ctx context.Context, paths []string, before, after blobs) (stale []string, err error) {
+	staged, err := r.git.staged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	updates := blobs{}
+	for _, name := range paths {
+		switch file, clean, err := r.merge(ctx, before[name], staged[name], after[name]); {
+		case err != nil:
+			return nil, err
+		case !clean:
+			stale = append(stale, name)
+		case file != staged[name]:
+			updates[name] = file
+		}
+	}
+	return stale, r.git.stage(ctx, updates)
+}
+
+// commitRun commits in the run's worktree, so that hooks see its files, but with a HEAD and an index of its own.
+func (r *repository) commitRun(ctx context.Context, work Work) (commit protocol.Commit, err error) {
+	branch, origin := r.branchOf(ctx, work), r.originOf(ctx, work.Run.Start)
+	parent := cmp.Or(r.resolve(ctx, "refs/heads/"+branch), origin)
+	gitDir := filepath.Join(r.scratch, "git")
+	if err := errors.Join(os.Mkdir(gitDir, 0o700), os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte(parent+"\n"), 0o600),
+		os.WriteFile(filepath.Join(gitDir, "commondir"), []byte(r.commonDir+"\n"), 0o600)); err != nil {
+		return commit, err
+	}
+	g := r.git.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+work.Run.Worktree)
+	g.dir = work.Run.Worktree
+	if commit, _, _, err = r.commit(ctx, work, g, filepath.Join(r.commonDir, "worktrees", work.GoalID, "index"), parent); err != nil {
+		return commit, err
+	}
+	if commit.Branch = branch; commit.ID != r.resolve(ctx, "refs/heads/"+branch) {
+		_, err = r.git.run(ctx, "branch", "--force", "--no-track", branch, commit.ID) // which refuses a branch that is checked out
+	}
+	if origin != work.Run.Start {
+		commit.Notes = append(commit.Notes,
+			"The run began with changes that were not committed. Its checks ran with them, and the branch lacks them.")
+	}
+	return commit, err
+}
+
+// originOf returns the user's own commit that a run began from.
+func (r *repository) originOf(ctx context.Context, start string) string {
+	for line := range strings.Lines(r.git.ask(ctx, "rev-list", "--first-parent", "--max-count=100", "--format=%ce %H", start, "--")) {
+		if committer, id, _ := strings.Cut(strings.TrimSpace(line), " "); committer != "commit" && committer != "goalpost@localhost" {
+			return id
+		}
+	}
+	return start
+}
+
+// commit runs `git commit` with an index that holds just parent and the work. It returns the files of both commits.
+func (r *repository) commit(ctx context.Context, work Work, g program, index, parent string) (
+	c protocol.Commit, before, after blobs, err error,
+) {
+	root := filepath.Join(g.dir, r.prefix)
+	if work.Change, err = work.stored(); err == nil {
+		work.Change, err = work.without("they belong to another repository", func(file string) bool { return inOtherRepository(root, file) })
+	}
+	if err == nil {
+		before, err = g.filesOf(ctx, parent)
+	}
+	if err != nil {
+		return c, nil, nil, err
+	} else if len(work.Files) == 0 {
+		return c, nil, nil, work.emptiness()
+	}
+	c = protocol.Commit{ID: parent, Notes: work.Notes}
+	planned, err := r.plan(ctx, work, g.dir, parent, before)
+	if err != nil || len(planned) == 0 {
+		return c, nil, nil, err
+	}
+	if g, err = r.withIndex(ctx, g, index, parent, planned); err != nil {
+		return c, nil, nil, err
+	}
+	if c.Subject = work.Title; work.Unfinished {
+		c.Subject = "WIP: " + work.Title
+	}
+	_, err = g.raw(ctx, c.Subject+"\n\n"+work.Message, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	ctx = context.WithoutCancel(ctx) // an interruption may come after the commit, in a hook
+	if c.ID = g.ask(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); c.ID == parent {
+		return c, nil, nil, fmt.Errorf("nothing was committed: %w", cmp.Or(err, errors.New("HEAD did not move")))
+	}
+	if after, err = g.filesOf(ctx, c.ID); err != nil {
+		return c, nil, nil, err
+	}
+	c.Files = differing(before, after)
+	intended := maps.Clone(before)
+	maps.Copy(intended, planned)
+	if altered := differing(intended, after); len(altered) > 0 {
+		c.Notes = append(c.Notes, "A git hook changed what was committed, so read it: "+someOf(altered)+".")
+	}
+	return c, before, after, nil
+}
+
+// withIndex returns git with an index of parent and the planned files. Starting from a copy of the
+// real one spares git reading every file.
+func (r *repository) withIndex(ctx context.Context, g program, real, parent string, planned blobs) (program, error) {
+	index := filepath.Join(r.scratch, "index")
+	g = g.with("GIT_INDEX_FILE=" + index)
+	if parent != "" {
+		if data, err := os.ReadFile(real); err == nil {
+			if err := os.WriteFile(index, data, 0o600); err != nil {
+				return g, err
+			}
+		}
+		if _, err := g.run(ctx, "read-tree", "--reset", "-i", parent); err != nil {
+			return g, err
+		}
+	}
+	return g, g.stage(ctx, planned)
+}
+
+func differing(a, b blobs) []string {
+	both := maps.Clone(a)
+	maps.Copy(both, b)
+	maps.DeleteFunc(both, func(name string, _ blob) bool { return a[name] == b[name] })
+	return slices.Sorted(maps.Keys(both))
+}
