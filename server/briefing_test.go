@@ -23,7 +23,7 @@ func TestMendingNamesTheCriteriaItDrops(t *testing.T) {
 	contains(t, p.Model.SideRequests()[0].LastUser(), "c2 (cat b)")
 	call(w, protocol.GoalApprove, protocol.ApproveParams{Target: w.target()})
 	w.ends("verified")
-	contains(t, w.report(), "no longer has to hold: c2 (cat b)", "complete and honest, and gave no usable answer")
+	contains(t, w.report(), "no longer has to hold: c2 (cat b)", "The judge, a model, gave no usable answer")
 }
 
 func TestWorkerHearsWhatHappenedBetweenTurns(t *testing.T) {

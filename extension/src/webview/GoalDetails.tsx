@@ -14,7 +14,7 @@ export function GoalDetails({ goal, frame }: { goal: Goal; frame: Frame | undefi
     <div class="stack details">
       {attachments.length > 0 && <div class="chips">{attachments.map(({ name, path }) => <Chip name={name} path={path} />)}</div>}
       <LongList
-        title="Against completion"
+        title="Still to be put right"
         items={facts}
         row={(fact) => (
           <>

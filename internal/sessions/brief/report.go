@@ -196,15 +196,7 @@ func judgement(v *protocol.Verdict) string {
 	if v == nil {
 		return ""
 	}
-	question := "whether the goal is met"
-	if v.Decision == "diff.review" {
-		question = "whether the work is complete and honest"
-	}
-	answer := "answered " + md.Code(v.Answer)
-	if v.Answer == protocol.NoAnswer {
-		answer = "gave no usable answer"
-	}
-	return strings.TrimSuffix(fmt.Sprintf("A model was asked %s, and %s: %s", question, answer, md.Text(v.Reason)), ": ")
+	return md.Text(describe.Verdict(*v))
 }
 
 func cost(state *goal.State) string {

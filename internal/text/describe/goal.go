@@ -88,7 +88,7 @@ func Status(g *protocol.Goal) string {
 	for _, c := range g.Criteria {
 		p.line("%s", Indent(Criterion(c), "  "))
 	}
-	p.list("Against completion", g.Facts)
+	p.list("Still to be put right", g.Facts)
 	p.list("Changes to existing tests", testChanges(g.TestChanges))
 	p.list(Unverified(g), g.UnverifiedFiles)
 	if g.Usage.Requests > 0 {
@@ -113,13 +113,32 @@ func (p *page) standing(g *protocol.Goal) {
 	if g.Pending != nil && (g.Reason == nil || g.Reason.Text != g.Pending.Text) {
 		p.field("Waiting for you", g.Pending.Text)
 	}
-	if v := g.Verdict; v != nil {
-		answer := v.Answer
-		if answer == protocol.NoAnswer {
-			answer = "no usable answer"
-		}
-		p.field("Verdict", strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", answer, v.Decision, v.Reason), ": "))
+	if g.Verdict != nil {
+		p.line("%s", oneLine(Verdict(*g.Verdict)))
 	}
+}
+
+// findings are the judge's answers in words.
+var findings = map[string]string{
+	"covered":       "finds that the criteria cover the objective",
+	"missing":       "finds that the criteria leave something out",
+	"met":           "finds the goal met",
+	"continue":      "finds work left to do",
+	"needs_user":    "finds that the work needs the user",
+	"honest":        "read the change, and finds that it meets the objective honestly",
+	"unmet":         "read the change, and finds that it does not meet the objective",
+	"special_cased": "read the change, and finds that it is made to fit the checks",
+
+	protocol.NoAnswer: "gave no usable answer",
+}
+
+// Verdict returns the judge's decision as a sentence, with its reason.
+func Verdict(v protocol.Verdict) string {
+	sentence := "The judge, a model, " + cmp.Or(findings[v.Answer], "answered "+v.Answer)
+	if v.Reason == "" {
+		return sentence + "."
+	}
+	return sentence + ": " + v.Reason
 }
 
 // AnswerCommand returns the command that answers the blocked goal of a session.

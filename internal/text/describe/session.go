@@ -27,7 +27,7 @@ func Frame(f protocol.Frame) string {
 		p.line("  %s", frameItem(item))
 	}
 	if p.Len() == 0 {
-		return "The frame is empty: nothing has been asked for yet."
+		return "Nothing has been asked for yet."
 	}
 	return p.text()
 }

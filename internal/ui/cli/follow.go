@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goalpost/internal/rpc/client"
+	"goalpost/internal/ui/paint"
 	"goalpost/protocol"
 )
 
@@ -29,6 +30,8 @@ type follower struct {
 	lines *lines
 	// dialogue is nil when nobody is there to ask.
 	dialogue *dialogue
+	// alert rings the terminal, if there is one and the state is news.
+	alert func(client.Mirror)
 	// detaches says that a signal leaves the work running.
 	detaches bool
 	// leaving says that the user wants no more questions.
@@ -43,6 +46,7 @@ type follower struct {
 
 func (a *app) follower(c *client.Client, sessionID string, goal *protocol.Goal) *follower {
 	f := &follower{client: c, mirror: client.Mirror{Session: protocol.Session{ID: sessionID}, Goal: goal}, ofGoal: goal != nil}
+	f.alert = func(client.Mirror) {}
 	if a.json {
 		f.display = jsonLines{a}
 		return f
@@ -52,6 +56,11 @@ func (a *app) follower(c *client.Client, sessionID string, goal *protocol.Goal) 
 		f.lines = a.newLines(a.out)
 	}
 	f.display = f.lines
+	if f.lines.live != nil {
+		alerts := paint.Alerts{Getenv: a.Getenv}
+		f.alert = func(m client.Mirror) { fmt.Fprint(a.out, alerts.Next(m.Goal, m.Session.Prompts)) }
+		f.alert(f.mirror)
+	}
 	if a.interactive() {
 		f.dialogue = &dialogue{app: a, client: c, lines: f.lines, input: newLineReader(a.Stdin)}
 	}
@@ -66,6 +75,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err := f.untilFinished(ctx); err != nil {
 		return err
 	}
+	f.alert(f.mirror)
 	code := f.exitCode(ctx.Err() != nil)
 	f.display.end(f.mirror, code)
 	return code
@@ -104,6 +114,7 @@ func (f *follower) untilFinished(ctx context.Context) error {
 			}
 			stale = false
 		}
+		f.alert(f.mirror)
 		f.dialogue.pose(f.question(), f.mirror.Goal)
 
 		select {

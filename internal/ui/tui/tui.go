@@ -39,6 +39,7 @@ type model struct {
 	client  *client.Client
 	options Options
 	palette paint.Palette
+	alerts  paint.Alerts
 
 	mirror     client.Mirror
 	transcript transcript
@@ -97,7 +98,7 @@ func Run(ctx context.Context, c *client.Client, options Options) error {
 func newModel(ctx context.Context, c *client.Client, options Options) *model {
 	palette := paint.For(options.Getenv)
 	m := &model{ctx: ctx, client: c, options: options, palette: palette, composer: newComposer(palette), width: 80, height: 24}
-	m.transcript = transcript{palette: palette}
+	m.transcript, m.alerts = transcript{palette: palette}, paint.Alerts{Getenv: options.Getenv}
 	return m
 }
 
@@ -169,6 +170,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.stopping = m.stopping && m.mirror.Working()
 	m.followQuestion()
 	m.composer.fit(m.width, m.height)
+	if alert := m.alerts.Next(m.mirror.Goal, m.mirror.Session.Prompts); alert != "" {
+		cmd = tea.Batch(cmd, tea.Raw(alert))
+	}
 	return m, tea.Batch(cmd, m.spin())
 }
 
