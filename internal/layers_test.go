@@ -24,7 +24,7 @@ var layers = []string{
 	"background config/doctor",
 	"rpc/action",
 	"sessions",
-	"worker/agent worker/acp sessions/brief",
+	"worker/agent worker/acp sessions/brief ship notify",
 	"proof/judge proof/verify",
 	"proof/trial",
 	"worker/tool model dev/modeltest proof/suite",

@@ -77,6 +77,12 @@ export interface Requests {
   "project/models": { params: ModelsParams; result: ModelInfo[] };
   /** Returns the first 100,000 files that git would not ignore, relative to the root of the given session or else of the project. */
   "project/files": { params: Target; result: string[] };
+  /** Returns the goal's own change as a patch. */
+  "goal/diff": { params: Target; result: Diff };
+  /** Commits the goal's own change and nothing else, with a message from the report. */
+  "goal/commit": { params: CommitParams; result: Commit };
+  /** Commits the goal's own change on a branch of its own, pushes that, and opens a pull request. */
+  "goal/pullRequest": { params: CommitParams; result: PullRequest };
 }
 
 export interface Notifications {
@@ -239,6 +245,24 @@ export interface Choice {
   label: string;
 }
 
+/** Commit is the commit that holds a goal's own change. */
+export interface Commit {
+  id: string;
+  subject: string;
+  /** `branch` is empty if HEAD is detached. */
+  branch: string;
+  /** `files` are what was committed now. There are none if the branch already had the whole change. */
+  files: string[];
+  /** `notes` are sentences that the user must see. */
+  notes?: string[];
+}
+
+/** CommitParams name the goal to commit. */
+export interface CommitParams extends Target {
+  /** `unfinished` allows a goal that has stopped short, or no longer holds. Its commit says so, and its pull request is a draft. */
+  unfinished?: boolean;
+}
+
 /** Constraint is a hard rule in the user's exact words. */
 export interface Constraint {
   quote: string;
@@ -278,6 +302,14 @@ export interface CriterionSpec {
 
 /** Decision is the user's answer to proposed criteria. */
 export type Decision = "approve" | "rewrite" | "cancel";
+
+/** Diff is a goal's own change. */
+export interface Diff {
+  /** `patch` is what `git apply` takes in the project's root, in base64. */
+  patch: string;
+  /** `notes` say what the patch leaves out. */
+  notes?: string[];
+}
 
 /** EditParams change what a goal is for. It keeps its baseline and history, and its criteria are extended and approved again. */
 export interface EditParams extends Target {
@@ -585,6 +617,19 @@ export interface Proposal {
   allowTestChanges?: string[];
   /** `suite` are commands that test the whole project. Approved by the user, they replace those that were found; otherwise they add to them. */
   suite?: string[];
+}
+
+/** PullRequest is a branch that has been pushed, and its pull request. */
+export interface PullRequest {
+  commit: Commit;
+  remote: string;
+  /** `opened` is true if `url` is the pull request. Otherwise it is the page that opens one, or empty if the remote has none. */
+  opened: boolean;
+  url: string;
+  /** `problem` is why gh, which is installed, did not open it. */
+  problem?: string;
+  title: string;
+  body: string;
 }
 
 /** ReadParams name a file in a stored tree. */

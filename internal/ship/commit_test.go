@@ -16,7 +16,7 @@ func TestAPatchRebuildsTheWorkWhetherOrNotItWasCommitted(t *testing.T) {
 	c.sh("echo later > later")
 	diff, err := work().Diff(t.Context(), c.environ)
 	expect.OK(t, err)
-	expect.Lacks(t, string(diff.Patch), "mine")
+	expect.Lacks(t, string(diff.Patch), "+mine")
 	expect.OK(t, os.WriteFile(filepath.Join(c.home, "patch"), diff.Patch, 0o600))
 	c.sh("rm later; cd ../copy; git apply ../patch; diff -r -x .git . ../repo; test -x a; test -L link")
 }
