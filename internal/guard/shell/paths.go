@@ -71,7 +71,9 @@ func Absolute(path, root, userHome string) string {
 }
 
 // IsAbs is filepath.IsAbs for a path in a command, which on Windows too may start with a slash.
-func IsAbs(path string) bool { return filepath.IsAbs(path) || path != "" && os.IsPathSeparator(path[0]) }
+func IsAbs(path string) bool {
+	return filepath.IsAbs(path) || path != "" && os.IsPathSeparator(path[0])
+}
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

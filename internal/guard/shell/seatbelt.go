@@ -3,34 +3,33 @@
 package shell
 
 import (
+	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// seatbeltBase keeps a command from writing, from inspecting or signalling processes outside its
-// sandbox, and from having macOS start a program for it.
-const seatbeltBase = `(version 1)
-(allow default)
-(deny file-write*)
-(deny signal)
-(allow signal (target same-sandbox))
-(deny process-info*)
-(allow process-info* (target same-sandbox))
-(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
-(deny lsopen)
-(deny appleevent-send)
-(deny job-creation)
-(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|dtracehelper|fd/[0-9]+|ttys[0-9]+)$"))
+//go:embed seatbelt.sb
+var seatbeltBase string
+
+// seatbeltLocal leaves a command this machine, and so the confinement's proxy, but no way to look up a name.
+const seatbeltLocal = `(allow network-outbound (remote ip "localhost:*"))
+(deny network-outbound (remote ip "localhost:53"))
 `
 
-// seatbeltOffline leaves a command this machine, and so the confinement's proxy. It takes away the
-// services that would look up a name or fetch an address for it.
-const seatbeltOffline = `(deny network-outbound (remote ip "*:*"))
-(allow network-outbound (remote ip "localhost:*"))
-(deny network-outbound (remote ip "localhost:53"))
-(deny network-outbound (literal "/private/var/run/mDNSResponder"))
-(deny mach-lookup (global-name "com.apple.dnssd.service") (global-name "com.apple.nsurlsessiond"))
+// seatbeltOnline is for a program of Goalpost's own that must be able to outlive the proxy.
+const seatbeltOnline = `(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.dnssd.service"))
 `
+
+// A command reaches the Unix sockets in the places that it may write to, which Docker's are not among.
+const (
+	seatbeltOpenSockets   = "(allow network-outbound (remote unix-socket (subpath %[1]s)))\n"
+	seatbeltClosedSockets = "(deny network-outbound (remote unix-socket (subpath %[1]s)))\n"
+	// agentSockets matches where, in a temporary folder, programs listen that would act for a command: launchd's
+	// ssh-agent and display, terminals, editors and container engines.
+	agentSockets = `/(com\.apple\.launchd\.|tmux-|ssh-|vscode-|nvim\.|emacs[0-9]|zellij-|podman|docker|colima|lima)`
+)
 
 // seatbeltObjects keeps the objects of a repository, which git never changes and can do without removing.
 const seatbeltObjects = `(deny file-write-unlink file-write-data (require-all (subpath %s)
@@ -43,9 +42,9 @@ const seatbeltObjects = `(deny file-write-unlink file-write-data (require-all (s
 // as parameters, so that they need no quoting.
 func seatbeltArguments(all zones, e *confinement) []string {
 	rules := [...]string{
-		hidden:   "(deny file-read-data file-write* (subpath %[1]s))\n(deny network-outbound (subpath %[1]s))\n",
-		readable: "(allow file-read-data (subpath %[1]s))\n(deny file-write* (subpath %[1]s))\n",
-		writable: "(allow file-read-data file-write* (subpath %[1]s))\n(allow network-outbound (subpath %[1]s))\n",
+		hidden:   "(deny file-read-data file-write* (subpath %[1]s))\n" + seatbeltClosedSockets,
+		readable: "(allow file-read-data (subpath %[1]s))\n(deny file-write* (subpath %[1]s))\n" + seatbeltClosedSockets,
+		writable: "(allow file-read-data file-write* (subpath %[1]s))\n" + seatbeltOpenSockets,
 	}
 	var arguments []string
 	parameter := func(path string) string {
@@ -61,8 +60,15 @@ func seatbeltArguments(all zones, e *confinement) []string {
 	for _, dir := range all.pinned() {
 		fmt.Fprintf(&profile, "(deny file-write-unlink (literal %s))\n", parameter(dir))
 	}
-	if e != nil {
-		profile.WriteString(seatbeltOffline)
+	fmt.Fprintf(&profile, "(deny network-outbound (remote unix-socket (path-regex #\"%s\")))\n", agentSockets)
+	if e == nil {
+		profile.WriteString(seatbeltOnline)
+	} else {
+		// What listens in these is a command's own, or the user has named it.
+		for _, dir := range slices.Concat([]string{e.scratch, e.layout.root}, e.layout.extra) {
+			fmt.Fprintf(&profile, seatbeltOpenSockets, parameter(dir))
+		}
+		profile.WriteString(seatbeltLocal)
 		for _, port := range e.gate.LocalProxyPorts() {
 			fmt.Fprintf(&profile, "(deny network-outbound (remote ip \"localhost:%d\"))\n", port)
 		}

@@ -91,9 +91,11 @@ type Shell struct {
 	interpreter func() (interpreter, error)
 	// sandboxVariables needs the scratch folder.
 	sandboxVariables func() []string
-	network          func() *network.Access
-	git              func() *gitGuard
-	writes           writeLog
+	// shims returns the folder of programs that stand in for those that cannot run in the sandbox, or "".
+	shims   func() string
+	network func() *network.Access
+	git     func() *gitGuard
+	writes  writeLog
 
 	mu         sync.Mutex
 	closed     bool
@@ -122,6 +124,7 @@ func New(opts Options) (*Shell, error) {
 		running:     map[*Execution]bool{}, background: map[string]*Execution{},
 	}
 	s.sandboxVariables = sync.OnceValue(s.findSandboxVariables)
+	s.shims = sync.OnceValue(func() string { return writeShims(s.layout().home) })
 	s.network = sync.OnceValue(func() *network.Access { return s.newNetwork(opts) })
 	s.git = sync.OnceValue(func() *gitGuard { return newGitGuard(s.layout()) })
 	return s, nil

@@ -64,11 +64,18 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	switch {
 	case s.confines(command):
 		var proxy []string
+		shims := s.shims()
+		if shims != "" {
+			command.Readable = append(slices.Clip(command.Readable), shims)
+		}
 		rule := s.layout().zones(command, s.scratch.dir)
 		if guard, proxy, err = s.confine(rule, s.scratch.dir, command.mayWrite()); err != nil {
 			break
 		}
 		cmd.Env = slices.Concat(withoutAgents(env), s.sandboxVariables(), proxy, command.Env)
+		if shims != "" {
+			cmd.Env = append(cmd.Env, "PATH="+shims+":"+environment{clean: cmd.Env}.get("PATH"))
+		}
 		if err = startInView(cmd, rule, view, guard); err != nil {
 			guard.end()
 		}
