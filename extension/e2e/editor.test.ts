@@ -1,6 +1,8 @@
 // All flows share one code-server, so they are one test file. Each test has a project and a window of its own.
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
+import { attachFlows } from "./attach";
+import { controlFlows } from "./control";
 import { conversationFlows } from "./conversation";
 import { Editor } from "./editor";
 import { goalFlows } from "./goal";
@@ -12,6 +14,8 @@ const parts = {
   goal: goalFlows,
   proof: proofFlows,
   conversation: conversationFlows,
+  attach: attachFlows,
+  control: controlFlows,
   review: reviewFlows,
   workspace: workspaceFlows,
 };

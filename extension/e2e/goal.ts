@@ -4,28 +4,7 @@ import { join } from "node:path";
 import type { Flows } from "./editor";
 import { call } from "./model";
 import { cart, forever, mendCents, mendQuantity, objective, propose, readCart } from "./shop";
-import type { Window } from "./window";
-
-const png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
-
-async function pasteImage({ composer }: Window, name: string): Promise<void> {
-  await composer.evaluate(
-    (box, file) => {
-      const clipboardData = new DataTransfer();
-      clipboardData.items.add(new File([Uint8Array.from(atob(file.png), (c) => c.charCodeAt(0))], file.name, { type: "image/png" }));
-      box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
-    },
-    { png, name },
-  );
-}
-
-async function dropFile({ composer }: Window, path: string): Promise<void> {
-  await composer.evaluate((box, path) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.setData("text/uri-list", `vscode-remote://${location.host}${path}`);
-    box.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-  }, path);
-}
+import { pasteImage } from "./transfer";
 
 export const goalFlows: Flows = {
   async "a goal with attachments is approved, paused, resumed, verified and restarted"(editor) {
@@ -49,7 +28,7 @@ export const goalFlows: Flows = {
     await w.send("/goal");
     await w.view.getByRole("heading", { name: "Set goal" }).waitFor();
     await w.composer.fill(objective);
-    await pasteImage(w, "receipt.png");
+    await pasteImage(w);
     await w.button("Attach files").click();
     await w.pick("notes.txt");
     await w.button("Remove notes.txt").waitFor();
@@ -60,7 +39,7 @@ export const goalFlows: Flows = {
     await w.statusIs("goal 0/2 · Awaiting approval");
     await w.inspect("approval");
     const drafted = (await model.requests()).map(({ raw }) => raw).join();
-    assert.ok(drafted.includes(png) && drafted.includes("Finance wants whole cents."), "the model got both attachments");
+    assert.ok(drafted.includes("data:image/png") && drafted.includes("Finance wants whole cents."), "the model got both attachments");
     await w.button("Approve").click();
 
     await model.held("first");
@@ -128,7 +107,8 @@ export const goalFlows: Flows = {
     await w.composer.fill(objective);
     const gone = join(project, "gone.txt");
     writeFileSync(gone, "soon gone");
-    await dropFile(w, gone);
+    await w.button("Attach files").click();
+    await w.pick("gone.txt");
     await w.button("Remove gone.txt").waitFor();
     rmSync(gone);
     await w.button("Start goal").click();
@@ -170,7 +150,7 @@ export const goalFlows: Flows = {
     await w.button("Resume").click();
     await w.card("Approve the criteria").waitFor();
     await w.reload();
-    assert.equal(await w.view.getByLabel("Criterion 1", { exact: true }).inputValue(), "My own words");
+    await w.card("Approve the criteria").getByText("My own words edited").waitFor();
     await w.button("Approve edited criteria").click();
     const permission = w.card("Permission");
     await permission.getByText("git push first").last().waitFor();

@@ -73,6 +73,11 @@ export class Model {
     return (await this.control("GET", "_log?raw=1")) as Request[];
   }
 
+  /** The body of the worker's latest request, which holds the whole conversation. */
+  async told(): Promise<string> {
+    return (await this.requests()).findLast(({ raw }) => raw.includes('"goal_report"'))?.raw ?? "";
+  }
+
   stop(): void {
     this.child.kill();
   }

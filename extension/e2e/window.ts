@@ -27,6 +27,7 @@ export class Window {
 
   async showView(): Promise<void> {
     if ((await this.tab.getAttribute("aria-selected")) !== "true") await this.tab.click();
+    await this.page.mouse.move(0, 0); // or the tab's tooltip could come to cover a button
     await this.view.locator("#composer, h1").first().waitFor();
   }
 
@@ -71,6 +72,30 @@ export class Window {
 
   toast(text: string | RegExp): Locator {
     return this.page.locator(".notification-toast").filter({ hasText: text });
+  }
+
+  dialog(text: string): Locator {
+    return this.page.getByRole("dialog").filter({ hasText: text });
+  }
+
+  /** A line of the text editor. */
+  line(text: string | RegExp): Locator {
+    return this.page.locator(".editor-instance .view-line", { hasText: text }).first();
+  }
+
+  async openFile(name: string): Promise<void> {
+    await this.page.locator(".command-center-center").click();
+    await this.page.locator(".quick-input-box input").fill(name);
+    await this.pick(name);
+    await this.page.locator(".tab.active", { hasText: name }).waitFor();
+  }
+
+  /** Reports whether a control can be clicked where it is, with no scrolling. */
+  inSight(control: Locator): Promise<boolean> {
+    return control.evaluate((element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return [y + 2, y + height - 2].every((y) => element.contains(document.elementFromPoint(x + width / 2, y)));
+    });
   }
 
   async send(text: string): Promise<void> {

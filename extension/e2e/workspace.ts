@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Editor, Flows } from "./editor";
-import { forever, objective, propose } from "./shop";
+import { call } from "./model";
+import { forever, mendCents, mendQuantity, objective, propose, readCart } from "./shop";
 
 /** Points goalpost.serverPath at a script that notes its process id and becomes the server. Returns the file with the id. */
 function recordServer(editor: Editor, project: string): string {
@@ -42,6 +43,69 @@ export const workspaceFlows: Flows = {
     await model.held("watched");
     await second.goalIs("Working");
     await second.button("Stop").click();
+    await w.goalIs("Paused");
+  },
+
+  async "a crash under a command is told in both windows, while an earlier goal is read"(editor) {
+    const project = editor.project();
+    const pidFile = recordServer(editor, project);
+    const first = [readCart, ...propose, mendQuantity, mendCents, { text: "Both are mended." }];
+    await editor.model.load({ steps: [...first, call("bash", { command: "sleep 600" })] });
+    const w = await editor.open(project);
+    await w.send(`/goal ${objective}`);
+    await w.button("Approve").click();
+    await w.goalIs("Complete (verified)");
+    const server = Number(readFileSync(pidFile, "utf8"));
+
+    await w.titleButton("New Session").click();
+    await w.button("Set a goal").click();
+    await w.composer.fill("There is a receipt.");
+    await w.button("Show the options").click();
+    await w.view.getByLabel("Checks").fill("test -f receipt.js");
+    await w.button("Start goal").click();
+    const second = await editor.open(project);
+    await second.view.getByRole("img", { name: "Running" }).waitFor();
+    await w.command("Goalpost: Show Goals");
+    await w.pick("Cart totals");
+    await w.button("Show the report").click();
+    await w.card("Report").waitFor();
+
+    process.kill(server, "SIGKILL");
+    await w.toast("Goal paused").waitFor();
+    await w.status.getByText(/^goal 0\/1 .*Paused/).waitFor();
+    await w.goalIs("Complete (verified)");
+    await w.inspect("crash-elsewhere");
+    await w.button(/^In another session/).click();
+    for (const window of [w, second]) {
+      await window.view.getByRole("img", { name: "Interrupted" }).waitFor();
+      await window.goalIs("Paused");
+    }
+    await second.inspect("interrupted");
+  },
+
+  async "two folders of one repository say that they share goals, and neither replaces the other's"(editor) {
+    const project = editor.project();
+    const folders = ["front", "back"].map((name) => ({ path: join(project, name) }));
+    for (const { path } of folders) mkdirSync(path);
+    editor.commit(project);
+    const workspace = join(project, "..", "both.code-workspace");
+    writeFileSync(workspace, JSON.stringify({ folders }));
+    await editor.model.load({ loop: propose });
+    const w = await editor.open(workspace);
+    await w.send(`/goal ${objective}`);
+    await w.goalIs("Awaiting approval");
+    await w.button("Pause").click();
+    await w.goalIs("Paused");
+
+    await w.button("Folder: front").click();
+    await w.pick("back");
+    await w.button(/^In another session: Cart totals/).waitFor();
+    await w.sees("in the repository shop, whose folders share their goals");
+    await w.inspect("one-repository");
+    await w.send("/goal The back end is tidy.");
+    await w.goalIs("Awaiting approval");
+    await w.command("Goalpost: Show Goals");
+    await w.pick("Cart totals");
     await w.goalIs("Paused");
   },
 

@@ -69,7 +69,7 @@ export function offerCodeActions(projects: Projects): vscode.Disposable {
   const action = (title: string, command: string, ...args: unknown[]): vscode.CodeAction =>
     Object.assign(new vscode.CodeAction(title, QuickFix), { command: { title, command: `goalpost.${command}`, arguments: args } });
   const provider: vscode.CodeActionProvider = {
-    provideCodeActions(document, range, { diagnostics, triggerKind }) {
+    provideCodeActions(document, _, { diagnostics, triggerKind }) {
       if (!projects.current) return [];
       const actions = [];
       // Goalpost's own problems have a goal already.
@@ -77,11 +77,11 @@ export function offerCodeActions(projects: Projects): vscode.Disposable {
       if (problems.length && document.uri.scheme === "file" && vscode.workspace.getWorkspaceFolder(document.uri)) {
         actions.push(Object.assign(action("Fix with Goalpost", "fix", document, problems), { diagnostics: problems }));
       }
-      // Offered unasked, it would put a light bulb on every line.
-      if (triggerKind === vscode.CodeActionTriggerKind.Invoke && vscode.window.activeTextEditor?.document === document) {
-        const selected = !range.isEmpty && !vscode.window.activeTextEditor.selection.isEmpty;
-        actions.push(action(`Attach ${selected ? "Selection" : "File"} to Goalpost`, "attachSelection"));
-      }
+      const editor = vscode.window.activeTextEditor;
+      if (editor?.document !== document) return actions;
+      if (!editor.selection.isEmpty) actions.push(action("Attach Selection to Goalpost", "attachSelection"));
+      // Offered unasked, this would put a light bulb on every line.
+      else if (triggerKind === vscode.CodeActionTriggerKind.Invoke) actions.push(action("Attach File to Goalpost", "attachSelection"));
       return actions;
     },
   };

@@ -48,12 +48,12 @@ export function ApprovalCard({ prompt: { id: promptId, text }, proposal, criteri
         {edited && mode !== "edit" && (
           <p class="pending">
             <Icon name="edit" />
-            <span>Your edits go with it. <Link onClick={() => change({ edited: undefined })}>Discard the edits</Link></span>
+            <span>Your edits go with your answer. <Link onClick={() => change({ edited: undefined })}>Discard them</Link></span>
           </p>
         )}
         {(mode === "rewrite" || draft.text !== undefined) && (
           <Field
-            label={mode === "rewrite" ? "What should change?" : "Your note, which goes with it"}
+            label={mode === "rewrite" ? "What should change?" : "Your note, which goes with your answer"}
             value={feedback}
             onInput={(text) => change({ text })}
             onEnter={mode === "rewrite" ? decide("rewrite") : undefined}

@@ -5,12 +5,11 @@ import { act } from "./bridge";
 import { focusComposer, Icon, IconButton, Link } from "./parts";
 
 /** Single lines above the goal control, on goals other than the one that it shows. */
-export function Banners({ view }: { view: Pick<ViewState, "goal" | "elsewhere" | "dropped" | "partOf"> }): JSX.Element {
-  const { goal, elsewhere, dropped, partOf } = view;
+export function Banners({ view: { session, goal, elsewhere, dropped, partOf } }: { view: ViewState }): JSX.Element {
   return (
     <>
-      {partOf && (
-        <p class="shared faint text">This folder shares its goals and sessions with the rest of {partOf}.</p>
+      {partOf && (!session || elsewhere) && (
+        <p class="shared faint text">This folder is in the repository {partOf}, whose folders share their goals and sessions.</p>
       )}
       {elsewhere && (
         <button class="banner" title={elsewhere.label} onClick={() => act("showSession", elsewhere.sessionId)}>
