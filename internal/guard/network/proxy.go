@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/net/proxy"
 )
 
@@ -39,11 +38,6 @@ func (g *Gate) Proxy(only bool) (env []string, err error) {
 		return nil, fmt.Errorf("start the sandbox's proxy: %w", err)
 	}
 	g.hold(listener)
-	users := httpproxy.Config{
-		HTTPProxy:  firstSet(g.getenv, "http_proxy HTTP_PROXY all_proxy ALL_PROXY"),
-		HTTPSProxy: firstSet(g.getenv, "https_proxy HTTPS_PROXY all_proxy ALL_PROXY http_proxy HTTP_PROXY"),
-		NoProxy:    firstSet(g.getenv, "no_proxy NO_PROXY"),
-	}
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -52,12 +46,12 @@ func (g *Gate) Proxy(only bool) (env []string, err error) {
 			}
 			go func() {
 				defer g.hold(client)()
-				g.serveProxy(client, users.ProxyFunc())
+				g.serveProxy(client, g.usersProxy())
 			}()
 		}
 	}()
 
-	names, bypass := proxyVariables, strings.Trim(users.NoProxy+","+localHosts, ",")
+	names, bypass := proxyVariables, strings.Trim(firstSet(g.getenv, "no_proxy NO_PROXY")+","+localHosts, ",")
 	if only {
 		bypass = localHosts
 		if proxies := g.settings().proxies; len(proxies) > 0 {

@@ -44,7 +44,7 @@ func parseRule(text string) (rule, error) {
 	tool, rest, hasPattern := strings.Cut(text, "(")
 	pattern, closed := strings.CutSuffix(rest, ")")
 	r := rule{text: text, tool: strings.ToLower(strings.TrimSpace(tool)), pattern: strings.TrimSpace(pattern)}
-	known := slices.Concat(commandTools, fileTools, ownTools, []string{"agent_tool", networkTool})
+	known := slices.Concat(commandTools, fileTools, ownTools, []string{"fetch", "agent_tool", networkTool})
 	switch {
 	case !strings.HasPrefix(r.tool, "mcp_") && !slices.ContainsFunc(known, r.names):
 		return r, fmt.Errorf(`names no tool: use %s or mcp__SERVER__TOOL, as in "bash(git push *)"`, strings.Join(known, ", "))

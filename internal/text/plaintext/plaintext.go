@@ -14,11 +14,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Decode returns a file as people save it (UTF-8, or UTF-16 with a byte order mark; any line
-// ends) as UTF-8 with \n line ends. Invalid bytes become U+FFFD.
+// Decode returns a file as people save it (UTF-8, Windows-1252, or UTF-16 with a byte order mark; any
+// line ends) as UTF-8 with \n line ends. Invalid bytes become U+FFFD.
 func Decode(data []byte) string {
 	if utf8.Valid(data) && bytes.IndexByte(data, '\r') < 0 && !bytes.HasPrefix(data, []byte("\uFEFF")) {
 		return string(data)
+	}
+	if IsWindows1252(data) {
+		return lineEnds.Replace(FromWindows1252(data))
 	}
 	// These decoders replace what they cannot read, so they never fail.
 	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)

@@ -72,7 +72,7 @@ func readFile(root *os.Root, filename string) (File, error) {
 	}
 	defer source.Close()
 	data, err := io.ReadAll(source)
-	description, template := splitFrontMatter(strings.TrimSpace(plaintext.Decode(data)))
+	description, template := plaintext.SplitFrontMatter(strings.TrimSpace(plaintext.Decode(data)))
 	if err == nil && template == "" {
 		err = errors.New("it is empty")
 	}
@@ -82,29 +82,6 @@ func readFile(root *os.Root, filename string) (File, error) {
 		command.Arguments = "[arguments]"
 	}
 	return File{command, template}, err
-}
-
-// splitFrontMatter takes a leading block between --- lines off a text, and finds its description.
-func splitFrontMatter(text string) (description, body string) {
-	lines := strings.Split(text, "\n")
-	isRule := func(line string) bool { return strings.TrimSpace(line) == "---" }
-	end := slices.IndexFunc(lines[1:], isRule) + 1
-	if !isRule(lines[0]) || end == 0 {
-		return "", text
-	}
-	describing := false
-	for _, line := range lines[1:end] {
-		if describing && strings.HasPrefix(line, " ") { // YAML continues a value on indented lines
-			description += line
-			continue
-		}
-		key, value, _ := strings.Cut(line, ":")
-		if describing = strings.EqualFold(strings.TrimSpace(key), "description"); describing {
-			description = strings.TrimLeft(value, " \t>|-")
-		}
-	}
-	description = strings.Trim(description, " \t\"'")
-	return description, strings.TrimSpace(strings.Join(lines[end+1:], "\n"))
 }
 
 const placeholder = "$ARGUMENTS"

@@ -18,8 +18,9 @@ type Options struct {
 	Model  *model.Client
 	Tools  *tool.Box
 	Memory worker.Memory
-	// Root is the project's folder, where AGENTS.md is looked for.
-	Root string
+	// Root is the folder that is worked in.
+	Root  string
+	Place Place
 }
 
 type agent struct {

@@ -250,6 +250,7 @@ func TestProjectInstructions(t *testing.T) {
 	for name, test := range map[string]struct{ file, content, want, warning string }{
 		"BOM and CRLF": {"AGENTS.md", "\uFEFFUse tabs.\r\n日本語\r\n", "<instructions>\nUse tabs.\n日本語\n</instructions>", ""},
 		"UTF-16":       {"agents.md", "\xff\xfeH\x00i\x00", "\nHi\n", ""},
+		"Windows-1252": {"AGENTS.md", "Say \x93caf\xe9\x94", "Say “café”", ""},
 		"too long":     {"AGENTS.md", strings.Repeat("rule\n", 1e5), "[Cut here.", "over 32 KB"},
 		"a link out":   {"", "", "You are", "AGENTS.md is not used"},
 	} {
@@ -289,7 +290,7 @@ func TestTaskWorker(t *testing.T) {
 	expect.Equal(b, b.finish("ROOT MESSAGE"), "Thanks.")
 
 	inner := b.Requests()[2]
-	expect.Equal(b, inner.Tools, []string{"read", "write", "edit", "bash", "search", "question"})
+	expect.Equal(b, inner.Tools, []string{"read", "write", "edit", "bash", "search", "fetch", "question"})
 	expect.Holds(b, inner.Text(), "Find it.", "Never touch b.", "main worker only")
 	expect.Lacks(b, inner.Text(), "ROOT MESSAGE")
 	expect.Equal(b, results(b.last()), []string{"It is in a."})

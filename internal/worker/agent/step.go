@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"goalpost/internal/model"
+	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker/tool"
 )
 
@@ -26,6 +27,10 @@ func (l *loop) takeStep(ctx context.Context, calls []model.ToolCall) (final *too
 	room, failed := min(l.windowBytes()/4, maxStepBytes), false
 	for i, call := range calls {
 		l.step.share = max(room/(len(calls)-i), tool.LeastOutput)
+		// This lets a model send its report along with the edits and the test run that it rests on.
+		if failed && call.Name == "goal_report" {
+			call.Invalid = "not recorded, since a call before it failed"
+		}
 		result := l.call(ctx, call)
 		room, failed = room-len(result.Text), failed || result.IsError
 		if err := l.history.add(record{Message: result}); err != nil {
@@ -43,17 +48,21 @@ func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
 	if l.Halt.Err() != nil || l.taskErr != nil {
 		return model.ToolResult(call.ID, tool.NotRun, true)
 	}
-	alone := l.windowBytes() / 8
-	result := l.Tools.Run(ctx, tool.Caller{
-		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate, InheritsMarks: l.history.inheritsMarks,
-		MaxOutput: min(cmp.Or(l.step.share, alone), alone),
-	}, tool.Call{Name: call.Name, Arguments: call.Arguments, Invalid: call.Invalid})
+	result := l.runTool(ctx, tool.Call{Name: call.Name, Arguments: call.Arguments, Invalid: call.Invalid})
 	l.lastFailed = result.Failed
 	if result.Final {
 		// The host's own answer asks for a closing message, which only an external agent writes.
 		result.Text, l.step.final = tool.Recorded, &result
 	}
-	return model.ToolResult(call.ID, result.Text, result.Failed, result.Images...)
+	return model.ToolResult(call.ID, plaintext.Paragraphs(result.Text, l.instructionsFor(result.Paths)), result.Failed, result.Images...)
+}
+
+func (l *loop) runTool(ctx context.Context, call tool.Call) tool.Result {
+	alone := l.windowBytes() / 8
+	return l.Tools.Run(ctx, tool.Caller{
+		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate, InheritsMarks: l.history.inheritsMarks,
+		MaxOutput: min(cmp.Or(l.step.share, alone), alone),
+	}, call)
 }
 
 func (l *loop) windowBytes() int { return int(l.Model.ContextWindow()) * model.BytesPerToken }

@@ -21,10 +21,11 @@ func TestAProposalOrAReportEndsTheTurn(t *testing.T) {
 	expect.Equal(t, b.host.Take().Texts(protocol.ItemAssistant), []string{"Mended.", "The cause was b."})
 }
 
-func TestAReportBesideAFailureDoesNotEndTheTurn(t *testing.T) {
+func TestAReportAfterAFailureDoesNotCount(t *testing.T) {
 	b := newBench(t, Chat, 0, steps(Together(Bash("false"), Report("complete", "It passes.")), Text("It does not.")))
 	b.turn.Mode = worker.Work
 	expect.Equal(t, b.finish("Work."), "It does not.")
+	expect.Lacks(t, strings.Join(b.host.Take().Events, "\n"), "report complete")
 }
 
 func TestTheResultsOfOneStepShareAQuarterOfTheWindow(t *testing.T) {

@@ -1,11 +1,13 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path"
 	"strings"
-	"sync"
 	"time"
 
 	"goalpost/internal/guard/permit"
@@ -17,115 +19,117 @@ import (
 const (
 	defaultTimeout = 5 * time.Minute
 	maxTimeout     = time.Hour
+	// leastMilliseconds is the timeout from which a model must mean those, as other agents' tools do.
+	leastMilliseconds = 10_000
+	// maxPathWords is how many words of a command are taken for paths.
+	maxPathWords = 40
 )
 
+// A script may also be sent as a list of words.
+type script string
+
+func scriptOf(list []any) script {
+	words := make([]string, len(list))
+	for i, word := range list {
+		words[i] = fmt.Sprint(word)
+	}
+	if len(words) == 1 || len(words) == 3 && isShellCall(words[0]+" "+words[1]) {
+		return script(words[len(words)-1])
+	}
+	for i, word := range words {
+		words[i] = shell.Quote(word)
+	}
+	return script(strings.Join(words, " "))
+}
+
+var isShellCall = lazy.Match(`^(\S*/)?(ba|z)?sh -l?c$`)
+
 type bashArguments struct {
-	Command     string
-	Timeout     float64
-	Background  bool
-	Job         string
-	Unsandboxed bool
+	Command            script
+	Workdir            string
+	Timeout, TimeoutMS float64
+	Background         bool
+	Job                string
+	Unsandboxed        bool
 }
 
 func (a bashArguments) timeout() time.Duration {
-	if a.Timeout <= 0 {
-		return defaultTimeout
+	seconds := cmp.Or(a.Timeout, a.TimeoutMS/1000, defaultTimeout.Seconds())
+	if a.Timeout >= leastMilliseconds {
+		seconds /= 1000
 	}
-	return time.Duration(min(a.Timeout, maxTimeout.Seconds()) * float64(time.Second))
+	return time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
 }
-
-// jobScripts maps the id of each job whose end the model has not yet seen to its script.
-type jobScripts struct{ sync.Map }
 
 func (in invocation) bash(a bashArguments) (step, error) {
 	if a.Job != "" {
-		return in.job(a)
+		return in.followUp(a)
 	}
-	if strings.TrimSpace(a.Command) == "" {
-		return step{}, errors.New("the command is empty")
+	text, folder := string(a.Command), in.absolute(a.Workdir)
+	planned := step{title: text, paths: pathsIn(text, in.display(folder))}
+	if strings.TrimSpace(text) == "" {
+		return planned, errors.New("the command is empty")
+	}
+	if patch, within, err := patchInScript(text); err != nil {
+		return planned, err
+	} else if patch != "" {
+		return in.applyPatch(patchArguments{patch, in.absoluteFrom(folder, within)})
+	}
+	if folder != in.root {
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			return planned, fmt.Errorf("nothing was run: the workdir %s is not a folder", a.Workdir)
+		}
+		// As part of the script, the folder is seen by the permission rules and by the user.
+		enter := "cd -- " + shell.Quote(in.display(folder)) + " && "
+		planned.title, text = enter+text, enter+"{\n"+text+"\n}"
 	}
 	if a.Unsandboxed && in.Mode == worker.Draft {
-		return step{title: a.Command}, errors.New("commands stay in the sandbox while criteria are drafted")
+		return planned, errors.New("commands stay in the sandbox while criteria are drafted")
 	}
 	command := shell.Command{
-		Script: a.Command, Env: in.Env, Readable: in.Readable,
+		Script: text, Env: in.Env, Readable: in.Readable,
 		ReadOnly: in.Mode == worker.Draft, Unsandboxed: a.Unsandboxed,
 	}
-	changes := !permit.ReadOnly(a.Command)
-	return step{
-		title: a.Command, request: permit.Request{Command: a.Command, Unsandboxed: a.Unsandboxed}, changes: changes,
-		run: func(ctx context.Context) (Result, error) {
-			if a.Background {
-				return in.startJob(command)
-			}
-			if changes {
-				defer in.seen.ownChanges()()
-			}
-			command.Timeout = a.timeout()
-			ended, err := in.shell.Run(ctx, command)
-			return in.commandResult(a.Command, ended), err
-		},
-	}, nil
-}
-
-func (in invocation) startJob(command shell.Command) (Result, error) {
-	job, err := in.shell.Start(command)
-	if err != nil {
-		return Result{}, err
-	}
-	in.jobs.Store(job.ID, command.Script)
-	return Result{Text: fmt.Sprintf(`Started. To wait for its end: {"command":"wait","job":%q}`, job.ID)}, nil
-}
-
-// job plans a wait for, a look at or the end of a background job.
-func (in invocation) job(a bashArguments) (step, error) {
-	planned := step{title: a.Command + " job " + a.Job, permitted: true}
-	job, found := in.shell.Job(a.Job)
-	script, started := in.jobs.Load(a.Job)
-	if !found || !started {
-		return planned, fmt.Errorf("there is no job %q: it has ended or was stopped. To run a new command, leave job out", a.Job)
-	}
-	switch a.Command {
-	case "peek":
-		planned.run = func(context.Context) (Result, error) { return Result{Text: job.Output()}, nil }
-	case "kill":
-		planned.run = func(context.Context) (Result, error) {
-			job.Kill()
-			in.jobs.Delete(a.Job)
-			return Result{Text: job.Output() + "\n[The job was killed.]"}, nil
+	changes := !permit.ReadOnly(text)
+	planned.requests, planned.changes = []permit.Request{{Command: text, Unsandboxed: a.Unsandboxed}}, changes
+	planned.run = func(ctx context.Context) (Result, error) {
+		if a.Background {
+			return in.startBackground(command)
 		}
-	case "wait":
-		planned.changes = true
-		planned.run = func(context.Context) (Result, error) {
+		if changes {
 			defer in.seen.ownChanges()()
-			wait, cancel := context.WithTimeout(in.Halt, a.timeout())
-			defer cancel()
-			if ended, err := job.Wait(wait); err == nil {
-				in.jobs.Delete(a.Job)
-				return in.commandResult(script.(string), ended), nil
-			}
-			return Result{Text: job.Output() + "\n[The job has not ended. Wait again, or kill it.]"}, nil
 		}
-	default:
-		return planned, errors.New(`with a job, the command must be "wait", "peek" or "kill". To run a new command, leave job out`)
+		command.Timeout = a.timeout()
+		ended, err := in.shell.Run(ctx, command)
+		return in.commandResult(command, ended), err
 	}
 	return planned, nil
 }
 
-func (b *Box) commandResult(script string, ended shell.Result) Result {
-	text := strings.TrimRight(ended.Output, "\n")
-	if ended.OverflowPath != "" {
-		text += "\n[More of the output is in " + ended.OverflowPath + "]"
+// pathsIn returns a command's folder, and its first words as if each were a path from there.
+func pathsIn(script, folder string) []string {
+	paths := []string{folder}
+	for word := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"=:", r) }) {
+		if len(paths) > maxPathWords {
+			break
+		} else if !path.IsAbs(word) {
+			word = path.Join(folder, word)
+		}
+		paths = append(paths, word)
 	}
+	return paths
+}
+
+func (b *Box) commandResult(command shell.Command, ended shell.Result) Result {
+	text := strings.TrimRight(ended.Output, "\n")
 	if ended.LeftRunning {
 		text += "\n[Processes that the command left running were killed. To keep one, set background and leave out the &.]"
 	}
-	if ended.Sandboxed && ended.ExitCode != 0 && isDenial(text) {
-		text += "\n[The sandbox lets a command write only to $TMPDIR, package caches and, once criteria are drafted, the project. " +
-			"Install tools there, such as into a virtual environment, or ask the user's leave with unsandboxed.]"
+	if ended.Sandboxed && ended.ExitCode != 0 {
+		text += b.sandboxNote(command, ended.Output)
 	}
 	if ended.ExitCode != 0 {
-		text += b.withheldNote(script + "\n" + ended.Output)
+		text += b.withheldNote(command.Script + "\n" + ended.Output)
 	}
 	switch {
 	case ended.TimedOut:
@@ -133,8 +137,7 @@ func (b *Box) commandResult(script string, ended shell.Result) Result {
 	case ended.ExitCode != 0:
 		text += fmt.Sprintf("\n[Exit code %d]", ended.ExitCode)
 	}
-	return Result{Text: strings.TrimLeft(text, "\n"), Failed: ended.TimedOut || ended.ExitCode != 0, command: script}
+	return Result{
+		Text: strings.TrimLeft(text, "\n"), Failed: ended.TimedOut || ended.ExitCode != 0, command: command.Script, whole: ended.OverflowPath,
+	}
 }
-
-// isDenial reports whether output has the system's words, or Node's, for a refused file.
-var isDenial = lazy.Match(`(?i:permission denied|read-only file system|operation not permitted)|\bE(ACCES|ROFS|PERM)\b`)

@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func TestBash(t *testing.T) {
 	heard := b.host.Take()
 	expect.Equal(b, heard.Requests[0], permit.Request{Tool: "bash", Command: "echo $GIVEN", Unsandboxed: true})
 	expect.Equal(b, heard.Actions[1].Command, "echo no; exit 3")
-	if got := b.ok("bash", args{"command": "seq 200000"}); len(got) > MaxOutput+600 || !strings.Contains(got, "200000\n[More of the output is in") {
+	if got := b.ok("bash", args{"command": "seq 200000"}); len(got) > MaxOutput+600 || !strings.Contains(got, "200000\n[Some of this") {
 		t.Errorf("%d bytes, ending with %q", len(got), got[len(got)-200:])
 	}
 }
@@ -33,7 +34,7 @@ func TestDraftingChangesNothing(t *testing.T) {
 	if _, err := shell.SandboxAvailable(); err != nil {
 		t.Skip(err)
 	}
-	b.fails("bash", args{"command": "touch a"}, "The sandbox lets a command write only")
+	b.fails("bash", args{"command": "touch a"}, "read-only until the criteria are approved")
 	if _, err := os.Stat(b.path("a")); err == nil {
 		t.Error("the file was made")
 	}
@@ -60,4 +61,21 @@ func TestBackgroundJobs(t *testing.T) {
 	b.ok("bash", args{"command": "wait", "job": "job2"})
 	b.ok("bash", args{"command": "kill", "job": "job2"})
 	b.fails("bash", args{"command": "peek", "job": "job2"}, "there is no job")
+}
+
+func TestAHintAboutTheSandboxNamesTheCause(t *testing.T) {
+	if _, err := shell.SandboxAvailable(); err != nil {
+		t.Skip(err)
+	}
+	b, home := newBench(t), shell.Resolve(t.TempDir())
+	expect.Written(t, filepath.Join(home, ".aws", "config"), "made up")
+	sh, err := shell.New(shell.Options{Root: b.box.root, Sandbox: true, Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}})
+	expect.OK(t, err)
+	defer sh.Close()
+	b.box = NewBox(Options{Root: b.box.root, Shell: sh})
+	b.fails("bash", args{"command": "cat ~/.aws/config"}, "The sandbox hides "+home+"/.aws/config")
+	b.fails("bash", args{"command": "touch ~/new"}, "lets a command write only")
+	for _, unrelated := range []string{"touch plain; ./plain", "cat absent"} {
+		expect.Lacks(b, b.run("bash", args{"command": unrelated}).Text, "sandbox")
+	}
 }

@@ -44,12 +44,12 @@ type Options struct {
 
 // Box is one session's tools. It is safe for concurrent use.
 type Box struct {
-	root   string
-	shell  *shell.Shell
-	mcp    *MCP
-	policy *permit.Policy
-	seen   seenFiles
-	jobs   jobScripts
+	root       string
+	shell      *shell.Shell
+	mcp        *MCP
+	policy     *permit.Policy
+	seen       seenFiles
+	background backgroundCommands
 }
 
 // NewBox returns the tools for one session. It does no I/O.
@@ -93,16 +93,22 @@ type Result struct {
 	Final bool
 	// Closing is what a final call has to say to the user.
 	Closing string
+	// Paths are what the call named, from the root. Those of a command are only its words, and need not exist.
+	Paths []string
 
 	shown   string // what the user sees, where that is not Text
 	command string // the script, for a shell command that has ended
+	whole   string // a file that has more than Text
 }
 
 // step is a call whose arguments are understood and that has not yet had any effect.
 type step struct {
 	title string
-	// request is completed with the tool's name.
-	request permit.Request
+	// file is what the user can open from the step, and paths become the result's.
+	file  string
+	paths []string
+	// requests must all be permitted before any of the step runs. One with no tool is the call's own, as is none at all.
+	requests []permit.Request
 	// permitted is true for a step that only follows up one that had the host's leave.
 	permitted bool
 	// changes is true if the step may change files.
@@ -116,13 +122,16 @@ type invocation struct {
 	Caller
 	// literal is true if the model has said that each new secret.Mark in the call is meant as text.
 	literal bool
+	// calledAs is the model's name for the tool.
+	calledAs string
 }
 
 // Run carries out one call. Every failure is a result that tells the model how to go on.
 func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	caller.MaxOutput = min(cmp.Or(caller.MaxOutput, MaxOutput), MaxOutput)
 	call.Arguments = cmp.Or(strings.TrimSpace(call.Arguments), "{}")
-	in, host := invocation{Box: b, Caller: caller, literal: isLiteral(call)}, caller.Host
+	in, host := invocation{Box: b, Caller: caller, literal: isLiteral(call), calledAs: call.Name}, caller.Host
+	call.Name = ownName(call.Name)
 
 	planned, err := in.plan(call)
 	if err == nil {
@@ -130,7 +139,7 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	}
 	shown := protocol.ToolStep{
 		Name: plaintext.Line(call.Name, MaxTitle), Title: plaintext.Line(b.shell.Redact(planned.title), MaxTitle),
-		State: protocol.ToolRunning, Path: planned.request.Path, Delegated: caller.Delegated,
+		State: protocol.ToolRunning, Path: planned.file, Delegated: caller.Delegated,
 	}
 	id := host.NewItemID()
 	show := func(step protocol.ToolStep) { host.Show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: &step}) }
@@ -138,14 +147,15 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	var result Result
 	if err == nil {
 		show(shown)
-		planned.request.Tool = call.Name
-		result, err = in.perform(ctx, planned)
+		result, err = in.perform(ctx, call.Name, planned)
 	}
 	if err != nil {
 		result = Result{Text: "Error: " + err.Error(), Failed: true}
 	}
-	// The slack leaves whole a page that fills MaxOutput and ends with a note.
-	result.Text = plaintext.Clip(b.shell.Redact(cmp.Or(result.Text, "(no output)")), caller.MaxOutput+500)
+	result.Text = b.fit(b.shell.Redact(cmp.Or(result.Text, "(no output)")), result.whole, caller.MaxOutput)
+	if !errors.Is(err, worker.ErrRefused) {
+		result.Paths = planned.paths
+	}
 
 	switch {
 	case errors.Is(err, worker.ErrRefused):
@@ -171,7 +181,7 @@ func (in invocation) plan(call Call) (step, error) {
 	if in.Delegated && isRootOnly(call.Name) {
 		return step{}, fmt.Errorf("%s is for the main worker only; put what you found in your closing message", call.Name)
 	}
-	if err := checkArguments(call); err != nil {
+	if err := checkComplete(call.Arguments); err != nil {
 		return step{}, err
 	}
 	switch call.Name {
@@ -181,10 +191,14 @@ func (in invocation) plan(call Call) (step, error) {
 		return planWith(call, in.write)
 	case "edit":
 		return planWith(call, in.edit)
+	case "apply_patch":
+		return planWith(call, in.applyPatch)
 	case "bash":
 		return planWith(call, in.bash)
 	case "search":
 		return planWith(call, in.search)
+	case "fetch":
+		return planWith(call, in.fetch)
 	case "todo":
 		return planWith(call, in.todo)
 	case "task":
@@ -199,24 +213,49 @@ func (in invocation) plan(call Call) (step, error) {
 	return in.external(call)
 }
 
-func (in invocation) perform(ctx context.Context, planned step) (Result, error) {
-	if !planned.permitted {
+func (in invocation) perform(ctx context.Context, name string, planned step) (Result, error) {
+	requests := planned.requests
+	if len(requests) == 0 {
+		requests = []permit.Request{{}}
+	}
+	for i := range requests {
+		if requests[i].Tool = cmp.Or(requests[i].Tool, name); planned.permitted {
+			continue
+		}
 		// A question to the user is a wait, which a halt drops.
-		if err := in.Host.Authorize(in.Halt, planned.request); err != nil {
+		if err := in.Host.Authorize(in.Halt, requests[i]); err != nil {
 			return Result{}, err
 		}
 	}
-	if planned.changes {
+	for _, request := range requests {
+		if !planned.changes || request.Tool == "read" {
+			continue
+		}
 		done, err := in.Host.Changing(ctx)
 		if err != nil {
 			return Result{}, err
 		}
 		defer done()
-		in.Host.Performing(planned.request)
+		in.Host.Performing(request)
 	}
 	result, err := planned.run(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("the call was interrupted, and its effect is unknown. Check before you repeat it")
 	}
 	return result, err
+}
+
+// fit shortens a result to about limit bytes, and says where the rest is: in whole, or else in a file that it writes.
+func (b *Box) fit(text, whole string, limit int) string {
+	// The slack leaves whole a page that fills the limit and ends with a note.
+	if len(text) > limit+500 {
+		if whole == "" {
+			whole, _ = b.shell.Keep(text) // a full disk costs only the rest
+		}
+		text = plaintext.Clip(text, limit)
+	}
+	if whole != "" {
+		text += "\n[Some of this is left out. Read or search the rest in " + whole + "]"
+	}
+	return text
 }

@@ -96,9 +96,13 @@ func (b *bench) fails(name string, arguments any, want string) {
 }
 
 func TestNamesAndRequiredArguments(t *testing.T) {
-	expect.Equal(t, requiredArguments(), map[string][]string{
+	required := map[string][]string{}
+	for name, schema := range schemas() {
+		required[name] = schema.Required
+	}
+	expect.Equal(t, required, map[string][]string{
 		"read": {"path"}, "write": {"path", "content"}, "edit": {"path", "old", "new"}, "bash": {"command"},
-		"search": nil, "todo": nil, "task": {"prompt"}, "question": {"question"},
+		"apply_patch": {"input"}, "fetch": {"url"}, "search": nil, "todo": nil, "task": {"prompt"}, "question": {"question"},
 		"goal_criteria": {"criteria"}, "goal_report": {"status", "reason"},
 	})
 }
@@ -148,10 +152,10 @@ func TestBadArgumentsRunNothing(t *testing.T) {
 	b.fails("write", `{"path":"a","content":"half`, "not one complete JSON object")
 	b.fails("write", `{"path":"a"}`, `"content" is missing`)
 	b.fails("write", `{"path":"a","content":null}`, `"content" is missing`)
-	b.fails("write", `{"path":"a","content":7}`, "cannot be of the type number")
+	b.fails("write", `{"path":"a","content":{}}`, `"content": must be text`)
 	b.fails("edit", `{"path":"a","old":"precious"}`, `"new" is missing`)
 	b.fails("bash", `[]`, "not one complete JSON object")
-	b.fails("goal_report", args{"status": "done", "reason": ""}, `"complete" or "blocked"`)
+	b.fails("goal_report", args{"status": "failed", "reason": ""}, `"complete" or "blocked"`)
 	b.fails("erase", "{}", "there is no tool")
 	expect.Equal(b, b.get("a"), "precious")
 	expect.Equal(b, b.host.Take().Requests, []permit.Request(nil))

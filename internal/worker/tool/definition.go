@@ -6,10 +6,11 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
+
+	"goalpost/internal/text/lazy"
 )
 
 // Definition is what a model is told about a tool.
@@ -30,17 +31,24 @@ var builtIn = sync.OnceValue(func() (definitions []Definition) {
 	return definitions
 })
 
-// requiredArguments maps each built-in tool to the arguments that its schema requires.
-var requiredArguments = sync.OnceValue(func() map[string][]string {
-	required := map[string][]string{}
+// schema is as much of a JSON schema as a call is held to.
+type schema struct {
+	Required   []string
+	Properties map[string]schema
+	Items      *schema
+}
+
+// schemas has the schema of each built-in tool.
+var schemas = sync.OnceValue(func() map[string]schema {
+	all := map[string]schema{}
 	for _, definition := range builtIn() {
-		var schema struct{ Required []string }
-		if err := json.Unmarshal(definition.Schema, &schema); err != nil {
+		var one schema
+		if err := json.Unmarshal(definition.Schema, &one); err != nil {
 			panic(err)
 		}
-		required[definition.Name] = schema.Required
+		all[definition.Name] = one
 	}
-	return required
+	return all
 })
 
 // isGoalTool reports whether a tool speaks for the whole goal.
@@ -66,31 +74,22 @@ func (b *Box) Definitions(ctx context.Context, delegated bool) ([]Definition, er
 	return append(own, added...), err
 }
 
-// checkArguments refuses arguments that are cut off or that leave out a required one. A missing
-// "content" must never be taken for an empty one.
-func checkArguments(call Call) error {
-	var given map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(call.Arguments), &given); err != nil {
-		return errors.New("nothing was run: the arguments are not one complete JSON object. " +
-			"If they were cut off, send less at a time")
+// ForModel leaves one way to edit a file: apply_patch for OpenAI's models, which are trained on it,
+// and edit for the rest. A call of the other works all the same.
+func ForModel(name string, definitions []Definition) []Definition {
+	other := "apply_patch"
+	if isOpenAIModel(name) {
+		other = "edit"
 	}
-	required := requiredArguments()[call.Name]
-	for _, name := range required {
-		if value := given[name]; value == nil || string(value) == "null" {
-			return fmt.Errorf("nothing was run: %q is missing; %s needs %s", name, call.Name, strings.Join(required, ", "))
-		}
-	}
-	return nil
+	return slices.DeleteFunc(definitions, func(d Definition) bool { return d.Name == other })
 }
 
-// planWith decodes a call's arguments and hands them to the tool's own planner.
-func planWith[A any](call Call, plan func(A) (step, error)) (step, error) {
-	var arguments A
-	if err := json.Unmarshal([]byte(call.Arguments), &arguments); err != nil {
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			err = fmt.Errorf("%q cannot be of the type %s; follow the tool's schema", wrong.Field, wrong.Value)
-		}
-		return step{}, fmt.Errorf("nothing was run: %w", err)
+var isOpenAIModel = lazy.Match(`(?i)gpt-?(4\.1|[5-9]|oss)|codex|/o[34]\b`)
+
+// checkComplete refuses arguments that are cut off.
+func checkComplete(arguments string) error {
+	if !strings.HasPrefix(arguments, "{") || !json.Valid([]byte(arguments)) {
+		return errors.New("nothing was run: the arguments are not one complete JSON object. If they were cut off, send less at a time")
 	}
-	return plan(arguments)
+	return nil
 }

@@ -5,54 +5,74 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"goalpost/internal/guard/secret"
-	"goalpost/internal/text/plaintext"
+	"goalpost/internal/worker/tool/revise"
 )
 
 func (in invocation) write(a struct{ Path, Content string }) (step, error) {
 	return in.fileStep(a.Path, true, func(_ context.Context, path string) (Result, error) {
-		old, info, err := load(path)
+		old, info, err := in.loadToChange(path)
 		verb := "Replaced "
 		if errors.Is(err, fs.ErrNotExist) {
-			verb, err = "Created ", nil
-		} else if err == nil {
-			err = in.seen.check(path, old)
+			verb = "Created "
+		} else if err != nil {
+			return Result{}, err
 		}
+		data, err := in.rewritten(old, a.Content)
 		if err != nil {
 			return Result{}, err
 		}
-		content := a.Content
-		if strings.Contains(content, secret.Mark) {
-			oldText, _, _ := decode(old) // A file that is not text was never shown.
-			view := in.Secrets().View(toLF(oldText))
-			if content, err = in.restore(view, 0, len(view.Text), content); err != nil {
-				return Result{}, err
-			}
-		}
-		return Result{Text: verb + in.display(path), shown: Diff("", a.Content)},
-			in.save(path, storedLike(old, content), info)
+		return Result{Text: verb + in.display(path), shown: Diff("", a.Content)}, in.save(path, data, info)
 	})
 }
 
-// storedLike encodes text as the file that it replaces was, since a model sees neither encodings
-// nor line ends. Where that cannot be done it is UTF-8.
-func storedLike(old []byte, text string) []byte {
-	oldText, stored, err := decode(old)
-	if err != nil {
-		return []byte(text)
+// loadToChange refuses a file that someone else has changed since the model saw it.
+func (b *Box) loadToChange(path string) ([]byte, fs.FileInfo, error) {
+	data, info, err := load(path)
+	if err == nil {
+		err = b.seen.check(path, data)
 	}
-	if endsInCRLF(oldText, 0) {
-		text = toCRLF(text)
+	return data, info, err
+}
+
+// rewritten encodes text as the file that it replaces was, since a model sees neither encodings
+// nor line ends nor secrets. Where that cannot be done it is UTF-8.
+func (in invocation) rewritten(old []byte, text string) (data []byte, err error) {
+	oldText, stored, notText := decode(old) // A file that is not text was never shown.
+	plain := revise.ToLF(oldText)
+	if strings.Contains(text, secret.Mark) {
+		view := in.Secrets().View(plain)
+		if text, err = in.restore(view, 0, len(view.Text), text); err != nil {
+			return nil, err
+		}
 	}
+	if notText != nil {
+		return []byte(text), nil
+	}
+	text = revise.Apply(oldText, []revise.Change{{End: len(plain), Text: text}})
 	if stored.mark != "" {
 		text = strings.TrimPrefix(text, byteOrderMark)
 	}
 	if data, err := stored.encode(text); err == nil {
-		return data
+		return data, nil
 	}
-	return []byte(text)
+	return []byte(text), nil
+}
+
+// revised returns a file's bytes with the changes that locate finds in its text, where all line ends are \n.
+func revised(data []byte, locate func(plain string) ([]revise.Change, error)) ([]byte, error) {
+	text, stored, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := locate(revise.ToLF(text))
+	if err != nil {
+		return nil, err
+	}
+	return stored.encode(revise.Apply(text, changes))
 }
 
 func (b *Box) save(path string, data []byte, old fs.FileInfo) error {
@@ -69,7 +89,7 @@ type editArguments struct {
 }
 
 func (in invocation) edit(a editArguments) (step, error) {
-	a.Old, a.New = toLF(a.Old), toLF(a.New)
+	a.Old, a.New = revise.ToLF(a.Old), revise.ToLF(a.New)
 	switch a.Old {
 	case "":
 		return step{title: a.Path}, errors.New("old is empty. Give the text to replace, or create the file with write")
@@ -77,104 +97,70 @@ func (in invocation) edit(a editArguments) (step, error) {
 		return step{title: a.Path}, errors.New("old and new are the same, so nothing would change")
 	}
 	return in.fileStep(a.Path, true, func(_ context.Context, path string) (Result, error) {
-		data, info, err := load(path)
+		data, info, err := in.loadToChange(path)
 		if err != nil {
 			return Result{}, err
 		}
-		if err := in.seen.check(path, data); err != nil {
-			return Result{}, err
-		}
-		text, stored, err := decode(data)
+		result := Result{Text: "Edited " + in.display(path)}
+		data, err = revised(data, func(plain string) ([]revise.Change, error) {
+			view, changes, err := in.locate(plain, a)
+			if err != nil {
+				return nil, err
+			}
+			first := changes[0]
+			old := view.Text[first.Start:first.End]
+			if result.shown = Diff(old, first.Text); len(changes) > 1 {
+				result.Text += fmt.Sprintf(" in %d places", len(changes))
+			} else if old != a.Old {
+				result.Text += " at " + revise.Lines(view.Text, []int{first.Start}) +
+					", where old differed only in white space or look-alike characters. The file's indentation was followed."
+			}
+			return in.unmasked(view, changes)
+		})
 		if err != nil {
 			return Result{}, err
-		}
-		changes, err := in.locate(toLF(text), a)
-		if err != nil {
-			return Result{}, err
-		}
-		if data, err = stored.encode(replace(text, changes)); err != nil {
-			return Result{}, err
-		}
-		result := Result{Text: "Edited " + in.display(path), shown: Diff(a.Old, a.New)}
-		if len(changes) > 1 {
-			result.Text += fmt.Sprintf(" in %d places", len(changes))
 		}
 		return result, in.save(path, data, info)
 	})
 }
 
-// change puts text in place of a part of a file. Its offsets count each line end as one byte.
-type change struct {
-	start, end int
-	text       string
-}
-
 // locate finds an edit's places in the file as it was shown, so that none lies within a secret. A
 // model that quotes a secret itself, having written it, is understood too.
-func (in invocation) locate(plain string, a editArguments) (changes []change, err error) {
-	view := secret.Plain(plain)
+func (in invocation) locate(plain string, a editArguments) (view secret.View, changes []revise.Change, err error) {
+	view = secret.Plain(plain)
 	places := view.Places(a.Old)
 	if len(places) != 1 || strings.Contains(a.Old, secret.Mark) {
 		shown := in.Secrets().View(plain)
 		if visible := shown.Places(a.Old); len(visible) > 0 {
 			view, places = shown, visible
 		} else if len(places) == 0 {
-			return nil, notFound(shown.Text, a.Old)
+			loose, ok := revise.Loosely(shown.Text, a.Old, a.New)
+			if !ok || !slices.Contains(shown.Places(shown.Text[loose.Start:loose.End]), loose.Start) {
+				return view, nil, errors.New("old was not found. " + revise.Hint(shown.Text, a.Old))
+			}
+			return shown, []revise.Change{loose}, nil
 		}
 	}
 	if len(places) > 1 && !a.All {
-		return nil, fmt.Errorf("old occurs %d times. Add lines around it until it is unique, or set all", len(places))
+		return view, nil, fmt.Errorf("old occurs %d times, at %s. Add lines around it until it is unique, or set all",
+			len(places), revise.Lines(view.Text, places))
 	}
 	for _, at := range places {
-		text, err := in.restore(view, at, at+len(a.Old), a.New)
+		changes = append(changes, revise.Change{Start: at, End: at + len(a.Old), Text: a.New})
+	}
+	return view, changes, nil
+}
+
+// unmasked turns changes to a view into changes to the text behind it.
+func (in invocation) unmasked(view secret.View, changes []revise.Change) ([]revise.Change, error) {
+	for i, c := range changes {
+		text, err := in.restore(view, c.Start, c.End, c.Text)
 		if err != nil {
 			return nil, err
 		}
-		changes = append(changes, change{view.Original(at), view.Original(at + len(a.Old)), text})
+		changes[i] = revise.Change{Start: view.Original(c.Start), End: view.Original(c.End), Text: text}
 	}
 	return changes, nil
-}
-
-// replace makes changes whatever the line ends are. New text gets those of the line that it starts
-// on, and the rest of the file keeps its own.
-func replace(text string, changes []change) string {
-	var out strings.Builder
-	at, plainAt := 0, 0 // one place, as an offset in text and as a change would give it
-	advanceTo := func(offset int) {
-		for ; plainAt < offset; plainAt++ {
-			if strings.HasPrefix(text[at:], "\r\n") {
-				at++
-			}
-			at++
-		}
-	}
-	mixed := strings.Contains(text, "\r\n")
-	for _, c := range changes {
-		kept := at
-		advanceTo(c.start)
-		out.WriteString(text[kept:at])
-		if mixed && strings.Contains(c.text, "\n") && endsInCRLF(text, at) {
-			c.text = toCRLF(c.text)
-		}
-		out.WriteString(c.text)
-		advanceTo(c.end)
-	}
-	return out.String() + text[at:]
-}
-
-// notFound shows the lines that were probably meant, which saves the model a read.
-func notFound(text, old string) error {
-	wanted := strings.Split(strings.TrimSpace(old), "\n")
-	anchor := strings.Join(strings.Fields(wanted[0]), " ")
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if anchor != "" && strings.Contains(strings.Join(strings.Fields(line), " "), anchor) {
-			near := strings.Join(lines[i:min(i+len(wanted)+1, len(lines))], "\n")
-			return fmt.Errorf("old was not found; it must match exactly, whitespace included. From line %d the file has:\n%s",
-				i+1, plaintext.Clip(near, 2000))
-		}
-	}
-	return errors.New("old was not found; it must match exactly, whitespace included. Read the file and copy the text from it")
 }
 
 // Diff shows the user an edit: the lines removed, then the lines added.

@@ -14,6 +14,7 @@ import (
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/secret"
 	"goalpost/internal/model/picture"
+	"goalpost/internal/worker/tool/revise"
 )
 
 func TestEditKeepsOtherBytes(t *testing.T) {
@@ -26,6 +27,11 @@ func TestEditKeepsOtherBytes(t *testing.T) {
 		{"a\r\r\nb\r\n", "b", "c", "a\r\r\nc\r\n"},
 		{"\uFEFFa = 1\n", "a = 1", "a = 2", "\uFEFFa = 2\n"},
 		{"caf\xe9 \x81\xff\nb\n", "b", "c", "caf\xe9 \x81\xff\nc\n"},
+		{"é \xff\nb\n", "b", "ü", "é \xff\nü\n"},
+		{"é \xff\nb\n", "é \uFFFD\nb", "é \uFFFD\nc", "é \xff\nc\n"},
+		{"\x93a\x94 b\n", "“a” b", "“a” €", "\x93a\x94 \x80\n"},
+		{"a\r\nb\nc\r\n", "a\nb\nc\n", "a\nb\nd\n", "a\r\nb\nd\r\n"},
+		{"{\r\n\ta\r\n\tb\r\n}", "    a\n    b", "    a\n        c", "{\r\n\ta\r\n\t\tc\r\n}"},
 		{"caf\xe9\n", "café", "thé", "th\xe9\n"},
 		{"\xff\xfea\x00\r\x00\n\x00", "a", "é\nb", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00"},
 		{"\xfe\xff\x00a", "a", "😀", "\xfe\xff\xd8\x3d\xde\x00"},
@@ -52,11 +58,12 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		withoutCR := strings.NewReplacer("\r", "").Replace
-		var changes []change
-		for _, at := range secret.Plain(toLF(text)).Places(old) {
-			changes = append(changes, change{at, at + len(old), replacement})
+		var changes []revise.Change
+		for _, at := range secret.Plain(revise.ToLF(text)).Places(old) {
+			changes = append(changes, revise.Change{Start: at, End: at + len(old), Text: replacement})
 		}
-		if got, want := replace(text, changes), strings.ReplaceAll(toLF(text), old, replacement); withoutCR(got) != withoutCR(want) {
+		got, want := revise.Apply(text, changes), strings.ReplaceAll(revise.ToLF(text), old, replacement)
+		if withoutCR(got) != withoutCR(want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
@@ -68,12 +75,12 @@ func TestEditSaysHowToRecover(t *testing.T) {
 	b.put("a", text)
 	b.put("latin", "\xe9")
 	b.put("binary", "x\x00")
-	b.fails("edit", args{"path": "a", "old": "x", "new": "y"}, "occurs 2 times")
-	b.fails("edit", args{"path": "a", "old": "  if a {", "new": "y"}, "From line 2 the file has:\n\tif a  {")
+	b.fails("edit", args{"path": "a", "old": "x", "new": "y"}, "occurs 2 times, at lines 1, 3")
+	b.fails("edit", args{"path": "a", "old": "  if b {", "new": "y"}, "2|\tif a  {")
 	b.fails("edit", args{"path": "a", "old": "z", "new": "y"}, "Read the file")
 	b.fails("edit", args{"path": "a", "old": "", "new": "y"}, "old is empty")
 	b.fails("edit", args{"path": "gone", "old": "x", "new": "y"}, "gone does not exist")
-	b.fails("edit", args{"path": "latin", "old": "é", "new": "日"}, "Latin-1 has no '日'")
+	b.fails("edit", args{"path": "latin", "old": "é", "new": "日"}, "Windows-1252 has no '日'")
 	b.fails("edit", args{"path": "binary", "old": "x", "new": "y"}, "not a text file")
 	expect.Equal(b, b.get("a"), text)
 	expect.Equal(b, b.ok("edit", args{"path": "a", "old": "x", "new": "y", "all": true}), "Edited a in 2 places")
@@ -154,7 +161,8 @@ func TestReadPages(t *testing.T) {
 	b.caller.MaxOutput = 5
 	expect.Equal(b, b.ok("read", args{"path": "a"}), "1\n2\n[Lines 1-2 of 2500. Go on with offset 3.]")
 	b.put("long", strings.Repeat("é", 9000))
-	expect.Equal(b, b.ok("read", args{"path": "long"}), "éé[… line cut: it has 18000 bytes]\n")
+	expect.Equal(b, b.ok("read", args{"path": "long"}),
+		"éé[… line cut: it has 18000 bytes. For more use bash: sed -n 1p FILE | cut -b 6-]\n")
 }
 
 func TestReadOtherThings(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"strings"
 	"unicode/utf16"
-	"unicode/utf8"
+
+	"goalpost/internal/text/plaintext"
 )
 
 const (
@@ -24,9 +24,9 @@ var errBinary = errors.New("this is not a text file; use bash for it")
 type encoding struct {
 	// mark is the byte order mark, if the file has one.
 	mark string
-	// latin1 stands for any bytes that are not UTF-8: it maps each byte to one character.
-	latin1 bool
-	utf16  interface {
+	// windows is Windows-1252. It stands for any encoding but Unicode's, since it maps each byte to one character.
+	windows bool
+	utf16   interface {
 		binary.ByteOrder
 		binary.AppendByteOrder
 	}
@@ -65,15 +65,10 @@ func decode(data []byte) (string, encoding, error) {
 			return "", e, errBinary
 		}
 		return text, e, nil
-	case utf8.Valid(body):
-		return string(body), e, nil
+	case plaintext.IsWindows1252(data):
+		return plaintext.FromWindows1252(data), encoding{windows: true}, nil
 	}
-	e.latin1 = true
-	var text strings.Builder
-	for _, b := range body {
-		text.WriteRune(rune(b))
-	}
-	return text.String(), e, nil
+	return string(body), e, nil // stray bytes stay as they are
 }
 
 func (e encoding) encode(text string) ([]byte, error) {
@@ -83,30 +78,17 @@ func (e encoding) encode(text string) ([]byte, error) {
 		for _, unit := range utf16.Encode([]rune(text)) {
 			data = e.utf16.AppendUint16(data, unit)
 		}
-	case e.latin1:
+	case e.windows:
 		for _, r := range text {
-			if r > 0xFF {
-				return nil, fmt.Errorf("the file is not UTF-8, and Latin-1 has no %q. "+
+			b, ok := plaintext.ToWindows1252(r)
+			if !ok {
+				return nil, fmt.Errorf("the file is not UTF-8, and Windows-1252 has no %q. "+
 					"Use an escape or another character, or convert the file first", r)
 			}
-			data = append(data, byte(r))
+			data = append(data, b)
 		}
 	default:
 		data = append(data, text...)
 	}
 	return data, nil
-}
-
-func toLF(text string) string   { return strings.ReplaceAll(text, "\r\n", "\n") }
-func toCRLF(text string) string { return strings.ReplaceAll(toLF(text), "\n", "\r\n") }
-
-// endsInCRLF reports how the line at an offset ends or, if it is an open last line, the one before.
-func endsInCRLF(text string, offset int) bool {
-	end := strings.IndexByte(text[offset:], '\n')
-	if end >= 0 {
-		end += offset
-	} else {
-		end = strings.LastIndexByte(text, '\n')
-	}
-	return end > 0 && text[end-1] == '\r'
 }

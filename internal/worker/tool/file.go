@@ -23,7 +23,9 @@ var replacing sync.Mutex
 
 // absolute resolves a path as a model writes it: relative to the project, or starting with ~ or
 // with one of the turn's variables, such as $GOALPOST_GOAL_DIR.
-func (in invocation) absolute(path string) string {
+func (in invocation) absolute(path string) string { return in.absoluteFrom(in.root, path) }
+
+func (in invocation) absoluteFrom(folder, path string) string {
 	first, rest, _ := strings.Cut(path, "/")
 	for _, pair := range in.Env {
 		if name, value, _ := strings.Cut(pair, "="); first == "$"+name && filepath.IsAbs(value) {
@@ -31,7 +33,7 @@ func (in invocation) absolute(path string) string {
 		}
 	}
 	home, _ := os.UserHomeDir() // With none, ~ is a name like any other.
-	return filepath.Clean(shell.Absolute(path, in.root, home))
+	return filepath.Clean(shell.Absolute(path, folder, home))
 }
 
 // display returns an absolute path relative to the project if it lies inside.
@@ -50,7 +52,7 @@ func (in invocation) fileStep(path string, changes bool, run func(ctx context.Co
 	absolute := in.absolute(path)
 	name := in.display(absolute)
 	return step{
-		title: name, request: permit.Request{Path: name}, changes: changes,
+		title: name, file: name, paths: []string{name}, requests: []permit.Request{{Path: name}}, changes: changes,
 		run: func(ctx context.Context) (Result, error) {
 			result, err := run(ctx, absolute)
 			if errors.Is(err, fs.ErrNotExist) {
@@ -79,8 +81,8 @@ func load(path string) ([]byte, fs.FileInfo, error) {
 // replaceFile gives a file new contents in one step, so that a kill or a full disk leaves the old
 // ones whole. Links to it, its mode and its owner stay. old is nil for a new file.
 func replaceFile(path string, data []byte, old fs.FileInfo) error {
-	if old != nil && old.Mode().Perm()&0o200 == 0 {
-		return fmt.Errorf("%s is read-only. If it is meant to be changed, change its mode first", path)
+	if err := checkWritable(path, old); err != nil {
+		return err
 	}
 	path = shell.Resolve(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -108,6 +110,13 @@ func replaceFile(path string, data []byte, old fs.FileInfo) error {
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("%s is unchanged: %w", path, err), os.Remove(temporary))
+	}
+	return nil
+}
+
+func checkWritable(path string, old fs.FileInfo) error {
+	if old != nil && old.Mode().Perm()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only. If it is meant to be changed, change its mode first", path)
 	}
 	return nil
 }

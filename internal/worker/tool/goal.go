@@ -33,7 +33,7 @@ const Recorded = "Recorded."
 type criteriaArguments struct {
 	Criteria         []protocol.CriterionSpec
 	Files            map[string]string
-	AllowTestChanges []string `json:"allow_test_changes"`
+	AllowTestChanges []string
 	Suite            []string
 	Services         []service
 }
@@ -52,6 +52,9 @@ func (in invocation) goalCriteria(a criteriaArguments) (step, error) {
 }
 
 func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error) {
+	if a.Status = ownState(a.Status); a.Status == "done" {
+		a.Status = "complete"
+	}
 	if a.Status != "complete" && a.Status != "blocked" {
 		return step{}, fmt.Errorf(`status must be "complete" or "blocked", not %q`, a.Status)
 	}
@@ -61,9 +64,23 @@ func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error)
 func (in invocation) todo(a struct{ Items []frame.TodoChange }) (step, error) {
 	changes := make([]string, len(a.Items))
 	for i, item := range a.Items {
+		a.Items[i].State = protocol.FrameItemState(ownState(string(item.State)))
 		changes[i] = strings.Join([]string{item.ID, item.Title, string(item.State)}, " ")
 	}
 	return hostStep(strings.Join(changes, "; "), func() (string, error) { return in.Host.Todo(a.Items) })
+}
+
+// ownState translates other agents' words for how far a piece of work is.
+func ownState(given string) string {
+	switch given = bare(strings.TrimSpace(given)); given {
+	case "pending", "inprogress":
+		return "open"
+	case "complete", "completed":
+		return "done"
+	case "cancelled", "canceled":
+		return "withdrawn"
+	}
+	return given
 }
 
 func (in invocation) question(a struct{ Question string }) (step, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goalpost/internal/model/picture"
+	"goalpost/internal/worker/tool/revise"
 )
 
 const (
@@ -18,9 +19,13 @@ const (
 type readArguments struct {
 	Path          string
 	Offset, Limit int
+	EndLine       int
 }
 
 func (in invocation) read(a readArguments) (step, error) {
+	if a.EndLine > 0 {
+		a.Limit = max(a.EndLine-max(a.Offset, 1)+1, 1)
+	}
 	return in.fileStep(a.Path, false, func(_ context.Context, path string) (Result, error) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			return in.readFolder(path, a)
@@ -39,7 +44,7 @@ func (in invocation) read(a readArguments) (step, error) {
 		}
 		in.seen.note(path, data)
 		// Redacted before lines are cut, so that no part of a secret is left.
-		return page(in.shell.Redact(toLF(text)), a, in.MaxOutput)
+		return page(strings.ToValidUTF8(in.shell.Redact(revise.ToLF(text)), "\uFFFD"), a, in.MaxOutput)
 	})
 }
 
@@ -66,6 +71,9 @@ func page(text string, a readArguments, maxBytes int) (Result, error) {
 	}
 	total := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
 	first, limit := max(a.Offset, 1), a.Limit
+	if a.Offset < 0 {
+		first = max(total+a.Offset+1, 1)
+	}
 	if first > total {
 		return Result{}, fmt.Errorf("offset %d is past the end: there are %d lines", first, total)
 	}
@@ -79,7 +87,8 @@ func page(text string, a readArguments, maxBytes int) (Result, error) {
 			continue
 		}
 		if longest := min(maxLineBytes, maxBytes); len(line) > longest {
-			line = fmt.Sprintf("%s[… line cut: it has %d bytes]\n", strings.ToValidUTF8(line[:longest], ""), len(line))
+			line = fmt.Sprintf("%s[… line cut: it has %d bytes. For more use bash: sed -n %dp FILE | cut -b %d-]\n",
+				strings.ToValidUTF8(line[:longest], ""), len(line), number, longest+1)
 		}
 		if number-first >= limit || number > first && out.Len()+len(line) > maxBytes {
 			break

@@ -63,7 +63,7 @@ func TestSearchIsBounded(t *testing.T) {
 		b.put(fmt.Sprintf("%03d", i), "hit\n")
 	}
 	lines := strings.Split(b.ok("search", args{"pattern": "hit"}), "\n")
-	expect.Equal(b, lines[maxMatches-1:], []string{"199:1: hit", "[Only the first 200 are shown. Narrow the pattern, glob or path.]"})
+	expect.Equal(b, lines[maxMatches-1:], []string{"199:1: hit", "[Only 200 are shown. Narrow the search, or go on with offset 200.]"})
 
 	b.put("long", strings.Repeat("x", 1e5)+"target"+strings.Repeat("x", 1e5))
 	if got := b.ok("search", args{"pattern": "target"}); len(got) > 400 || !strings.Contains(got, "target") {

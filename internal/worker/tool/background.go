@@ -1,0 +1,126 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/text/lazy"
+)
+
+// A Background is a command left running, whose end the model has not yet seen.
+type Background struct {
+	job     *shell.Execution
+	command shell.Command
+	// awaited is the longest that Await has waited for it in vain.
+	awaited time.Duration
+}
+
+// backgroundCommands has the oldest first.
+type backgroundCommands struct {
+	mu  sync.Mutex
+	all []*Background
+}
+
+func (c *backgroundCommands) list() []*Background {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.all)
+}
+
+func (c *backgroundCommands) add(command *Background) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.all = append(c.all, command)
+}
+
+func (c *backgroundCommands) remove(command *Background) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.all = slices.DeleteFunc(c.all, func(other *Background) bool { return other == command })
+}
+
+// runsForEver knows servers and watchers by a word of their command.
+var runsForEver = lazy.Match(`(?m)(^|[\s:])(serve|(run|http\.|dev-?)?server(\.(py|js|mjs|ts))?|dev|start|(--)?watch|` +
+	`nodemon|vite|uvicorn|gunicorn|tail -[fF]|flask run|sleep infinity)(\s|;|$)`)
+
+// Unfinished returns the background commands that the model may be waiting for, oldest first.
+func (b *Box) Unfinished() []*Background {
+	return slices.DeleteFunc(b.background.list(), func(c *Background) bool { return runsForEver(c.command.Script) })
+}
+
+// Script returns the command as it was run.
+func (c *Background) Script() string { return c.command.Script }
+
+// Ended reports whether the command has ended.
+func (c *Background) Ended() bool {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	_, err := c.job.Wait(now)
+	return err == nil
+}
+
+// Outlasted reports whether the command has already outlasted such a wait, and so may never end.
+func (c *Background) Outlasted(patience time.Duration) bool { return patience <= c.awaited }
+
+// Await waits for the command's end, for patience at most.
+func (c *Background) Await(ctx context.Context, patience time.Duration) {
+	wait, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if _, err := c.job.Wait(wait); err != nil && ctx.Err() == nil {
+		c.awaited = patience
+	}
+}
+
+// Collect returns the call that gives the command's output so far, and its exit code if it has ended.
+func (c *Background) Collect() Call {
+	return Call{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.job.ID)}
+}
+
+func (in invocation) startBackground(command shell.Command) (Result, error) {
+	job, err := in.shell.Start(command)
+	if err != nil {
+		return Result{}, err
+	}
+	in.background.add(&Background{job: job, command: command})
+	return Result{Text: fmt.Sprintf(`Started. To wait for its end: {"command":"wait","job":%q}`, job.ID)}, nil
+}
+
+// followUp plans a wait for, a look at or the end of a background command.
+func (in invocation) followUp(a bashArguments) (step, error) {
+	planned, all := step{title: string(a.Command) + " " + a.Job, permitted: true}, in.background.list()
+	i := slices.IndexFunc(all, func(c *Background) bool { return c.job.ID == a.Job || c.job.ID == "job"+a.Job })
+	if i < 0 {
+		return planned, fmt.Errorf("there is no job %q: it has ended or was stopped. To run a new command, leave job out", a.Job)
+	}
+	started, job := all[i], all[i].job
+	switch a.Command {
+	case "peek":
+		planned.run = func(context.Context) (Result, error) { return Result{Text: job.Output()}, nil }
+	case "kill":
+		planned.run = func(context.Context) (Result, error) {
+			job.Kill()
+			in.background.remove(started)
+			return Result{Text: job.Output() + "\n[The job was killed.]"}, nil
+		}
+	case "wait":
+		planned.changes = true
+		planned.run = func(context.Context) (Result, error) {
+			defer in.seen.ownChanges()()
+			wait, cancel := context.WithTimeout(in.Halt, a.timeout())
+			defer cancel()
+			if ended, err := job.Wait(wait); err == nil {
+				in.background.remove(started)
+				return in.commandResult(started.command, ended), nil
+			}
+			return Result{Text: job.Output() + "\n[The job has not ended. Wait again, or kill it.]"}, nil
+		}
+	default:
+		return planned, errors.New(`with a job, the command must be "wait", "peek" or "kill". To run a new command, leave job out`)
+	}
+	return planned, nil
+}
