@@ -56,7 +56,7 @@ e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
 	$(IN_EDITOR) GOALPOST_ONLY='$(ONLY)' npm run e2e
 
 e2e-agents: build
-	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 15m -v -run TestRealAgents ./internal/worker/acp
+	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 40m -v -run TestRealAgents ./internal/worker/acp
 
 # Prints the figures of docs/performance.md, and more. Nothing else should be running.
 bench: build

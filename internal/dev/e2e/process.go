@@ -53,6 +53,7 @@ type Process struct {
 	cmd            *exec.Cmd
 	stdout, stderr buffer
 	exited         chan struct{}
+	patience       time.Duration
 }
 
 // Command returns goalpost with the given arguments, set up for this project and not yet started.
@@ -85,7 +86,7 @@ func (p *Project) Start(args ...string) *Process {
 
 func (p *Project) start(cmd *exec.Cmd) *Process {
 	p.t.Helper()
-	process := &Process{t: p.t, cmd: cmd, exited: make(chan struct{})}
+	process := &Process{t: p.t, cmd: cmd, exited: make(chan struct{}), patience: p.Patience}
 	cmd.Stdout, cmd.Stderr = &process.stdout, &process.stderr
 	expect.OK(p.t, cmd.Start())
 	go func() {
@@ -115,7 +116,7 @@ func (p *Process) Wait() Result {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(p.patience):
 		p.t.Fatalf("goalpost %.200q did not end:\n%s%s", p.cmd.Args[1:], &p.stdout, &p.stderr)
 	}
 	return Result{Stdout: p.stdout.String(), Stderr: p.stderr.String(), Code: p.cmd.ProcessState.ExitCode(), t: p.t, args: p.cmd.Args[1:]}

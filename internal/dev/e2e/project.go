@@ -29,6 +29,8 @@ type Project struct {
 	Model *modeltest.Server
 	// Env is the whole environment of every command. Append to it to add or replace a variable.
 	Env []string
+	// Patience is how long a command may take to end.
+	Patience time.Duration
 
 	t       testing.TB
 	scratch string
@@ -49,6 +51,7 @@ func New(t testing.TB, script modeltest.Script) *Project {
 		Dir: filepath.Join(scratch, "project"), Home: filepath.Join(user, ".goalpost"),
 		Model: modeltest.Start(t, script), t: t, scratch: scratch,
 	}
+	p.Patience = patience
 	p.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + user, "GOALPOST_HOME=" + p.Home, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}, p.Model.Env()...)
