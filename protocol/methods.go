@@ -9,6 +9,9 @@ type Notification[P any] struct{ Name string }
 // ClientNotification is a message from the client that carries P.
 type ClientNotification[P any] struct{ Name string }
 
+// ServerRequest is a method that the server calls with P and that returns R.
+type ServerRequest[P, R any] struct{ Name string }
+
 // Goals.
 var (
 	// GoalStart starts a goal, or replaces the session's, and returns at once.
@@ -111,8 +114,20 @@ var (
 	ProjectTrust = Request[None, []string]{"project/trust"}
 	// ProjectModels returns the models that a provider offers.
 	ProjectModels = Request[ModelsParams, []ModelInfo]{"project/models"}
+	// ProjectTryModel makes one tiny request of a model. If the key is missing or refused, the error's code is -32010.
+	ProjectTryModel = Request[TryParams, None]{"project/tryModel"}
 	// ProjectFiles returns the first 100,000 files that git would not ignore, relative to the root of the given session or else of the project.
 	ProjectFiles = Request[Target, []string]{"project/files"}
 	// EditorDidChangeUnsaved names the files that neither the agent's edit tools nor a rewind may touch.
 	EditorDidChangeUnsaved = ClientNotification[UnsavedParams]{"editor/didChangeUnsaved"}
+)
+
+// Models that the client lends.
+var (
+	// EditorModels returns the client's models. It is called only if the client has set lendsModels.
+	EditorModels = ServerRequest[None, []LentModel]{"editor/models"}
+	// EditorChat has one of them reply. The server may cancel it with $/cancelRequest.
+	EditorChat = ServerRequest[ChatParams, ChatResult]{"editor/chat"}
+	// EditorDidStream is sent as the model writes.
+	EditorDidStream = ClientNotification[ChatChunk]{"editor/didStream"}
 )

@@ -4,8 +4,9 @@ import "encoding/json"
 
 // Options are the initializationOptions of initialize. All are optional.
 type Options struct {
-	// Model, Agent and Permissions override the configuration, as the flags of those names do.
+	// Model, Effort, Agent and Permissions override the configuration, as the flags of those names do.
 	Model       string `json:"model,omitempty"`
+	Effort      string `json:"effort,omitempty"`
 	Agent       string `json:"agent,omitempty"`
 	Permissions string `json:"permissions,omitempty"`
 	// Unattended says that nobody can be asked: runnable criteria are approved, permissions refused.
@@ -18,6 +19,10 @@ type Options struct {
 	// ShortLived says that the client makes a few requests and leaves, so the server scans the
 	// project for each instead of setting up a watch on it.
 	ShortLived bool `json:"shortLived,omitzero"`
+	// LendsModels says that the client answers editor/models and editor/chat, so models named vscode/ID work.
+	LendsModels bool `json:"lendsModels,omitzero"`
+	// Lender is set by the server for such a client. It does not pass to another process.
+	Lender Lender `json:"-"`
 }
 
 // Target picks a session, directly or by its goal. With neither field it is this working tree's
@@ -201,6 +206,11 @@ type ModelsParams struct {
 	Provider string `json:"provider"`
 	// BaseURL asks that OpenAI-compatible server for its models instead.
 	BaseURL string `json:"baseUrl,omitempty"`
+}
+
+// TryParams name a model to try.
+type TryParams struct {
+	Model string `json:"model"`
 }
 
 // UnsavedParams list every file that has unsaved changes in the editor.

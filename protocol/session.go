@@ -47,6 +47,7 @@ type ItemKind string
 const (
 	ItemUser      ItemKind = "user"
 	ItemAssistant ItemKind = "assistant"
+	ItemThinking  ItemKind = "thinking"
 	ItemTool      ItemKind = "tool"
 	ItemNotice    ItemKind = "notice"
 	ItemWarning   ItemKind = "warning"

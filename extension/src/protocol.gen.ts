@@ -75,6 +75,8 @@ export interface Requests {
   "project/trust": { params: None; result: string[] };
   /** Returns the models that a provider offers. */
   "project/models": { params: ModelsParams; result: ModelInfo[] };
+  /** Makes one tiny request of a model. If the key is missing or refused, the error's code is -32010. */
+  "project/tryModel": { params: TryParams; result: None };
   /** Returns the first 100,000 files that git would not ignore, relative to the root of the given session or else of the project. */
   "project/files": { params: Target; result: string[] };
   /** Returns the goal's own change as a patch. */
@@ -101,6 +103,15 @@ export interface ClientNotifications {
   "editor/didSave": SavedParams;
   /** Names the files that neither the agent's edit tools nor a rewind may touch. */
   "editor/didChangeUnsaved": UnsavedParams;
+  /** Sent as the model writes. */
+  "editor/didStream": ChatChunk;
+}
+
+export interface ServerRequests {
+  /** Returns the client's models. It is called only if the client has set lendsModels. */
+  "editor/models": { params: None; result: LentModel[] };
+  /** Has one of them reply. The server may cancel it with $/cancelRequest. */
+  "editor/chat": { params: ChatParams; result: ChatResult };
 }
 
 /** AnswerParams settle a prompt with one of its choices, or in words. */
@@ -152,6 +163,81 @@ export interface Changes {
   /** `from` is the stored tree's id, for checkpoint/read. */
   from: string;
   files: FileChange[];
+}
+
+/** ChatCall is a call of a tool. */
+export interface ChatCall {
+  id: string;
+  name: string;
+  /** `arguments` is a JSON object, as text. */
+  arguments: string;
+}
+
+/** ChatChunk is the next part of a reply's text. */
+export interface ChatChunk {
+  id: number;
+  text: string;
+}
+
+/** ChatError is an error as the model's provider raised it. The server decides what follows from it. */
+export interface ChatError {
+  /** `code` is that of a LanguageModelError, such as NoPermissions, or else the error's name. */
+  code: string;
+  message: string;
+}
+
+/** ChatImage is an image in a message. */
+export interface ChatImage {
+  mediaType: string;
+  /** `data` is in base64. */
+  data: string;
+}
+
+/** ChatMessage is the user's, unless it is marked as the model's. */
+export interface ChatMessage {
+  assistant?: boolean;
+  text?: string;
+  images?: ChatImage[];
+  calls?: ChatCall[];
+  results?: ChatOutput[];
+}
+
+/** ChatOutput is the result of a call. */
+export interface ChatOutput {
+  callId: string;
+  text: string;
+}
+
+/** ChatParams ask for one reply of a lent model. */
+export interface ChatParams {
+  /** `id` names the reply in editor/didStream. */
+  id: number;
+  request: ChatRequest;
+}
+
+/** ChatRequest is a whole conversation. Instructions are its first message. */
+export interface ChatRequest {
+  model: string;
+  tools?: ChatTool[];
+  messages: ChatMessage[];
+}
+
+/** ChatResult is a reply, or as much of it as came before an error. */
+export interface ChatResult {
+  /** `text` is the whole text, including what was streamed. */
+  text: string;
+  calls?: ChatCall[];
+  /** `usage` is the token counts in the JSON of Chat Completions, if the model gave any. */
+  usage?: string;
+  error?: ChatError;
+}
+
+/** ChatTool is a tool that the model may call. */
+export interface ChatTool {
+  name: string;
+  description: string;
+  /** `schema` is the JSON `schema` of the arguments, as text. */
+  schema: string;
 }
 
 /** CheckParams ask for the working tree to be judged against a commit. */
@@ -485,7 +571,7 @@ export interface ItemChange {
 }
 
 /** ItemKind says who or what an item of the conversation comes from. */
-export type ItemKind = "user" | "assistant" | "tool" | "notice" | "warning" | "report";
+export type ItemKind = "user" | "assistant" | "thinking" | "tool" | "notice" | "warning" | "report";
 
 /** IterationRow is one finished iteration. */
 export interface IterationRow {
@@ -503,6 +589,13 @@ export interface Job {
   next: string;
   last?: string;
   lastRunId?: string;
+}
+
+/** LentModel is one of the client's own models. */
+export interface LentModel {
+  /** `id` is what follows "vscode/" in the model's name. */
+  id: string;
+  maxInputTokens: number;
 }
 
 /** LimitChanges sets some limits and leaves the others as they are. */
@@ -571,8 +664,9 @@ export type None = Record<string, never>;
 
 /** Options are the initializationOptions of initialize. All are optional. */
 export interface Options {
-  /** `model`, `agent` and `permissions` override the configuration, as the flags of those names do. */
+  /** `model`, `effort`, `agent` and `permissions` override the configuration, as the flags of those names do. */
   model?: string;
+  effort?: string;
   agent?: string;
   permissions?: string;
   /** `unattended` says that nobody can be asked: runnable criteria are approved, permissions refused. */
@@ -583,6 +677,8 @@ export interface Options {
   confirms?: boolean;
   /** `shortLived` says that the client makes a few requests and leaves, so the server scans the project for each instead of setting up a watch on it. */
   shortLived?: boolean;
+  /** `lendsModels` says that the client answers editor/models and editor/chat, so models named vscode/ID work. */
+  lendsModels?: boolean;
 }
 
 /** Phase is what an active goal is doing. */
@@ -913,6 +1009,11 @@ export interface TrendPoint {
   value: number;
   /** `best` is true if it was better than any before it, beyond the noise and with nothing broken. */
   best?: boolean;
+}
+
+/** TryParams name a model to try. */
+export interface TryParams {
+  model: string;
 }
 
 /** UnsavedParams list every file that has unsaved changes in the editor. */

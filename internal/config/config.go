@@ -13,6 +13,8 @@ import (
 type Config struct {
 	// Model is PROVIDER/NAME. If it is empty, a provider that has a key chooses.
 	Model string `toml:"model"`
+	// Effort is how hard the model reasons, one of Efforts. If it is empty, the provider's format chooses.
+	Effort string `toml:"effort"`
 	// Agent names an external agent to use instead of Model.
 	Agent       string               `toml:"agent"`
 	Goal        Goal                 `toml:"goal"`
@@ -34,7 +36,12 @@ type Config struct {
 	Withheld []string `toml:"-"`
 	// Getenv reads the environment that the settings were loaded in.
 	Getenv func(string) string `toml:"-"`
+	// Lender is the client, if it is an editor that lends its models.
+	Lender protocol.Lender `toml:"-"`
 }
+
+// Efforts are the values of Config.Effort, from least to most. No model takes them all.
+var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 
 // Goal is the [goal] table. A limit of 0 is no limit.
 type Goal struct {
@@ -124,6 +131,8 @@ type Provider struct {
 	BaseURL string `toml:"base_url"`
 	// APIKeyEnv names the environment variable that holds the key.
 	APIKeyEnv string `toml:"api_key_env"`
+	// Headers go with every request. ${NAME} in a value is an environment variable, which is taken to be a secret.
+	Headers map[string]string `toml:"headers"`
 }
 
 // Model is a [models."PROVIDER/NAME"] table. Prices are US dollars for a million tokens.
@@ -185,6 +194,9 @@ func (c *Config) SecretVariables() []string {
 	names := map[string]bool{"ANTHROPIC_API_KEY": true, "OPENAI_API_KEY": true}
 	for _, provider := range c.Providers {
 		names[provider.APIKeyEnv] = true
+		for _, value := range provider.Headers {
+			Expand(value, func(name string) string { names[name] = true; return "" })
+		}
 	}
 	for _, server := range c.MCP {
 		names[server.TokenEnv] = true

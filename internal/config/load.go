@@ -70,6 +70,7 @@ func Load(project string, getenv func(string) string, options protocol.Options) 
 	}
 
 	cfg.Model = cmp.Or(options.Model, strings.TrimSpace(getenv("GOALPOST_MODEL")), cfg.Model)
+	cfg.Effort, cfg.Lender = cmp.Or(options.Effort, cfg.Effort), options.Lender
 	cfg.Judge.Model = cmp.Or(strings.TrimSpace(getenv("GOALPOST_JUDGE_MODEL")), cfg.Judge.Model)
 	if options.Agent != "" || options.Model != "" {
 		cfg.Agent = options.Agent
@@ -117,7 +118,7 @@ func (f file) decodeOnto(cfg *Config) error {
 		first := unknown.Errors[0]
 		line, _ := first.Position()
 		key, hint := first.Key(), ""
-		if name := key[len(key)-1]; name == "model" || name == "agent" {
+		if name := key[len(key)-1]; name == "model" || name == "agent" || name == "effort" {
 			hint = ". Put " + name + " above the first [table]"
 		}
 		return fmt.Errorf("%s, line %d: there is no setting %q%s", f.path, line, strings.Join(key, "."), hint)

@@ -81,6 +81,7 @@ func (c *Config) needingTrust(userMode PermissionMode) []string {
 	var names []string
 	for name, set := range map[string]bool{
 		"model":                c.Model != "",
+		"effort":               c.Effort != "",
 		"agent":                c.Agent != "",
 		"judge":                c.Judge != defaults.Judge,
 		"checkpoints":          c.Checkpoints != defaults.Checkpoints,

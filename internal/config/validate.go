@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"goalpost/protocol"
@@ -10,6 +11,7 @@ import (
 
 // normalize forgives letter case in settings that are one of a few words.
 func (c *Config) normalize() {
+	c.Effort = strings.ToLower(c.Effort)
 	c.Goal.Verify = protocol.VerifyMode(strings.ToLower(string(c.Goal.Verify)))
 	c.Permissions.Mode = PermissionMode(strings.ToLower(string(c.Permissions.Mode)))
 	if strings.EqualFold(c.Judge.Model, JudgeOff) {
@@ -23,6 +25,9 @@ func (c *Config) validate() error {
 	}
 	if mode := c.Permissions.Mode; mode != ModeAuto && mode != ModeAsk && mode != ModeFull {
 		return fmt.Errorf("the permission mode must be auto, ask or full, not %q", mode)
+	}
+	if c.Effort != "" && !slices.Contains(Efforts, c.Effort) {
+		return fmt.Errorf("effort must be one of %s, not %q", strings.Join(Efforts, ", "), c.Effort)
 	}
 	for i, name := range c.Permissions.Env {
 		if name == "" || strings.ContainsAny(name, "=$ ") {

@@ -11,11 +11,7 @@ import (
 )
 
 // messagesFormat is Anthropic's Messages API.
-type messagesFormat struct {
-	model     string
-	maxOutput int64
-	thinks    bool
-}
+type messagesFormat struct{ asking }
 
 const (
 	// defaultMaxOutput is within the limit of every Claude model from 4 on, and thinkingMaxOutput
@@ -24,23 +20,27 @@ const (
 	// cacheLookback is how many blocks before a cache marker the service looks for a cached prefix.
 	cacheLookback = 20
 	cacheMarker   = `{"type":"ephemeral"}`
+	// hourMarker outlasts a slow check or an approval. Its writes cost 2 times the input price instead
+	// of 1.25, which one lapse of the five-minute cache outweighs.
+	hourMarker = `{"type":"ephemeral","ttl":"1h"}`
 )
 
 // thinksAdaptively matches Claude 4.6 and later.
 var thinksAdaptively = lazy.Match(`claude-[a-z]+-(4[-.][6-9]|[5-9])\b`)
 
-func newMessagesFormat(model string, maxOutput int64) messagesFormat {
-	if thinksAdaptively(model) {
-		return messagesFormat{model: model, maxOutput: cmp.Or(maxOutput, thinkingMaxOutput), thinks: true}
+func (messagesFormat) path() string { return "v1/messages" }
+
+// takesNative is strict, since a thinking block is signed together with all that came before it.
+func (messagesFormat) takesNative(sameHistory bool) bool { return sameHistory }
+
+func (f messagesFormat) marker() string {
+	if f.quirks.has(refusesHourCache) {
+		return cacheMarker
 	}
-	return messagesFormat{model: model, maxOutput: cmp.Or(maxOutput, defaultMaxOutput)}
+	return hourMarker
 }
 
-func (messagesFormat) path() string       { return "v1/messages" }
-func (messagesFormat) signsHistory() bool { return true }
-
-// head asks for thinking and caching only with tools: a request without them is a quick question
-// that is not asked again.
+// head asks for caching only with tools: a request without them is a quick question that is not asked again.
 func (f messagesFormat) head(system string, tools []Tool) []byte {
 	fields := object{"model": f.model}
 	prompt := object{"type": "text", "text": system}
@@ -53,16 +53,12 @@ func (f messagesFormat) head(system string, tools []Tool) []byte {
 			described = append(described, object{"name": tool.Name, "description": tool.Description, "input_schema": tool.schema()})
 		}
 		fields["tools"] = described
-		// The prompt's marker outlives a compaction. The service moves the other to the last block.
-		prompt["cache_control"], fields["cache_control"] = json.RawMessage(cacheMarker), json.RawMessage(cacheMarker)
-		if f.thinks {
-			fields["thinking"] = object{"type": "adaptive"}
-		}
+		prompt["cache_control"] = json.RawMessage(f.marker()) // this one outlives a compaction
 	}
 	return opening(fields, "messages")
 }
 
-func (messagesFormat) items(group []Message) []any {
+func (messagesFormat) items(_, group []Message) []any {
 	role, content := group[0].Role, contentBlocks(group[0])
 	if role == RoleTool {
 		role, content = RoleUser, nil
@@ -105,12 +101,42 @@ func blockID(id string) string {
 	}, id)
 }
 
-// body marks the end of the previous request too, when many calls have put it out of the last
-// marker's reach. Markers are no part of what is cached.
+// body puts markers on blocks, since Bedrock and Vertex refuse the one for a whole request. Markers
+// are no part of what is cached.
 func (f messagesFormat) body(cache *Cache) [][]byte {
-	end := closing(object{"stream": true, "max_tokens": f.maxOutput})
+	var pieces [][]byte
+	from := 0
+	for _, group := range groupsToMark(cache) {
+		at := group.bytes - len(`}],"role":"user"}`)
+		pieces, from = append(pieces, cache.encoded[from:at], []byte(`,"cache_control":`+f.marker())), at
+	}
+	fields := object{"stream": true, "max_tokens": cmp.Or(f.maxOutput, defaultMaxOutput)}
+	thinks := thinksAdaptively(f.model)
+	if thinks {
+		fields["max_tokens"] = cmp.Or(f.maxOutput, thinkingMaxOutput)
+	}
+	if thinks && len(cache.tools) > 0 {
+		// By default the newer models hide their thinking, and with it their notes on progress.
+		fields["thinking"] = object{"type": "adaptive", "display": "summarized"}
+		if f.quirks.has(refusesSummaries) {
+			fields["thinking"] = object{"type": "adaptive"}
+		}
+	}
+	if effort := f.effortFor(cache, thinks); effort != "" {
+		fields["output_config"] = object{"effort": effort}
+	}
+	return append(pieces, cache.encoded[from:], closing(fields))
+}
+
+// groupsToMark returns the last group, and before it the end of the previous request if many calls
+// have put that out of the last marker's reach.
+func groupsToMark(cache *Cache) []mark {
+	isReply := func(end mark) bool { return cache.messages[end.messages-1].Role == RoleAssistant }
+	if len(cache.tools) == 0 || len(cache.groups) == 0 || isReply(cache.end()) {
+		return nil
+	}
 	blocks := 0
-	for i := len(cache.groups) - 1; i > 0 && len(cache.tools) > 0; i-- {
+	for i := len(cache.groups) - 1; i > 0; i-- {
 		previous := cache.groups[i-1]
 		group := cache.messages[previous.messages:cache.groups[i].messages]
 		blocks += len(group) + len(group[0].Calls) + len(group[0].Images)
@@ -118,16 +144,16 @@ func (f messagesFormat) body(cache *Cache) [][]byte {
 			continue
 		}
 		const roomForThinking = 4
-		if blocks+roomForThinking < cacheLookback || cache.messages[previous.messages-1].Role == RoleAssistant {
+		if blocks+roomForThinking < cacheLookback || isReply(previous) {
 			break
 		}
-		at := previous.bytes - len(`}],"role":"user"}`)
-		return [][]byte{cache.encoded[:at], []byte(`,"cache_control":` + cacheMarker), cache.encoded[at:], end}
+		return []mark{previous, cache.end()}
 	}
-	return [][]byte{cache.encoded, end}
+	return []mark{cache.end()}
 }
 
-func (messagesFormat) newReader(d *draft) reader {
+func (f messagesFormat) newReader(d *draft) reader {
+	d.hourCache = f.marker() == hourMarker
 	return &messagesReader{draft: d, byIndex: map[int64]*contentBlock{}}
 }
 
@@ -154,6 +180,7 @@ func (r *messagesReader) read(event gjson.Result) (bool, error) {
 			r.extend(block, event.Get("delta"))
 		}
 	case "content_block_stop":
+		r.endThought()
 		// A gateway may give a call's whole input at its start.
 		if block := r.byIndex[event.Get("index").Int()]; block != nil && block.call != nil && block.call.arguments.Len() == 0 {
 			if input := block.start.Get("input"); len(input.Map()) > 0 {
@@ -193,6 +220,7 @@ func (r *messagesReader) extend(block *contentBlock, part gjson.Result) {
 	}
 	text := part.Get("text").Str
 	r.write(text)
+	r.thinking.WriteString(part.Get("thinking").Str)
 	block.text.WriteString(text + part.Get("thinking").Str)
 	block.signature.WriteString(part.Get("signature").Str)
 }
@@ -204,6 +232,9 @@ func (r *messagesReader) count(usage gjson.Result) {
 	u.OutputTokens = cmp.Or(usage.Get("output_tokens").Int(), u.OutputTokens)
 	u.CacheReadTokens = cmp.Or(usage.Get("cache_read_input_tokens").Int(), u.CacheReadTokens)
 	u.CacheWriteTokens = cmp.Or(usage.Get("cache_creation_input_tokens").Int(), u.CacheWriteTokens)
+	if usage.Get("cache_creation.ephemeral_5m_input_tokens").Int() > 0 && usage.Get("cache_creation.ephemeral_1h_input_tokens").Int() == 0 {
+		r.hourCache = false // a gateway has dropped the hour
+	}
 }
 
 func (r *messagesReader) native(calls []ToolCall) []any {

@@ -64,7 +64,8 @@ func findFacts(address *url.URL, model string, settings config.Model) facts {
 	if strings.Contains(model, "claude") {
 		fallback = defaultClaudeWindow
 	}
-	f.window = cmp.Or(settings.ContextWindow, f.window, fallback)
+	// Work is compacted before it reaches a higher price, unless the user asks for a larger window.
+	f.window = cmp.Or(settings.ContextWindow, f.long.above, f.window, fallback)
 	return f
 }
 
@@ -74,9 +75,8 @@ type catalogQuery struct{ host, maker, model string }
 
 func newCatalogQuery(address *url.URL, model string) catalogQuery {
 	query := catalogQuery{model: model}
-	host := address.Hostname()
-	if address.Scheme == "https" && strings.Contains(host, ".") && net.ParseIP(host) == nil {
-		query.host = host
+	if isHosted(address) {
+		query.host = address.Hostname()
 	}
 	switch name := path.Base(model); {
 	case strings.HasPrefix(name, "claude-"):
@@ -87,6 +87,11 @@ func newCatalogQuery(address *url.URL, model string) catalogQuery {
 		query.maker = "openai"
 	}
 	return query
+}
+
+// isHosted is false for what looks like a server of the user's own.
+func isHosted(address *url.URL) bool {
+	return address.Scheme == "https" && strings.Contains(address.Hostname(), ".") && net.ParseIP(address.Hostname()) == nil
 }
 
 func numbered(name, prefix string) bool {

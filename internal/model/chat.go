@@ -2,8 +2,11 @@ package model
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -11,13 +14,14 @@ import (
 
 // chatFormat is Chat Completions, in the plain form that the most servers accept.
 type chatFormat struct {
-	model     string
-	maxOutput int64
-	host      string
+	asking
+	host string
 }
 
-func (chatFormat) path() string       { return "chat/completions" }
-func (chatFormat) signsHistory() bool { return false }
+func (chatFormat) path() string { return "chat/completions" }
+
+// takesNative is false if ids are rewritten, since a native form holds them as they were.
+func (f chatFormat) takesNative(bool) bool { return !f.quirks.has(wantsShortIDs) }
 
 func (f chatFormat) head(system string, tools []Tool) []byte {
 	fields := object{"model": f.model}
@@ -40,24 +44,51 @@ func (f chatFormat) head(system string, tools []Tool) []byte {
 	return head
 }
 
-func (chatFormat) items(group []Message) []any {
-	switch first := group[0]; first.Role {
-	case RoleAssistant:
-		return []any{chatAssistant(first.Text, first.Calls, nil)}
-	case RoleUser:
-		return []any{chatUser(first.Text, first.Images)}
-	}
-	// A result can hold only text, so images follow the last result as the user's.
+func (f chatFormat) items(earlier, group []Message) []any {
 	var items []any
-	var images []Image
-	for _, result := range group {
-		items = append(items, object{"role": RoleTool, "tool_call_id": result.CallID, "content": cmp.Or(result.Text, "The image follows.")})
-		images = append(images, result.Images...)
+	m := group[0]
+	switch m.Role {
+	case RoleAssistant:
+		calls := slices.Clone(m.Calls)
+		for i := range calls {
+			calls[i].ID = f.callID(calls[i].ID)
+		}
+		return []any{chatAssistant(m.Text, calls, nil)}
+	case RoleTool:
+		for _, result := range group {
+			items = append(items, object{"role": RoleTool, "tool_call_id": f.callID(result.CallID), "content": cmp.Or(result.Text, imageFollows)})
+		}
+		if m = imagesOf(group); m.Images == nil {
+			return items
+		}
 	}
-	if images != nil {
-		items = append(items, chatUser("Images from the tool results above, in order:", images))
+	// Mistral's templates count neither calls nor results as an answer.
+	if f.quirks.has(wantsAlternation) && len(earlier) > 0 {
+		if last := earlier[len(earlier)-1]; last.Role != RoleAssistant || len(last.Calls) > 0 {
+			items = append(items, chatAssistant("Understood.", nil, nil))
+		}
 	}
-	return items
+	return append(items, chatUser(m.Text, m.Images))
+}
+
+const shortIDLength = 9
+
+func (f chatFormat) callID(id string) string {
+	if f.quirks.has(wantsShortIDs) {
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(id)))[:shortIDLength]
+	}
+	return id
+}
+
+const imageFollows = "The image follows."
+
+// imagesOf returns the results' images as the user's message, for formats whose results hold only text.
+func imagesOf(results []Message) Message {
+	m := UserMessage("Images from the tool results above, in order:")
+	for _, result := range results {
+		m.Images = append(m.Images, result.Images...)
+	}
+	return m
 }
 
 func chatUser(text string, images []Image) object {
@@ -94,10 +125,14 @@ func chatAssistant(text string, calls []ToolCall, extras map[int]json.RawMessage
 func (f chatFormat) body(cache *Cache) [][]byte {
 	fields := object{"stream": true, "stream_options": object{"include_usage": true}}
 	switch {
-	case f.maxOutput > 0 && isOpenAI(f.host):
+	case f.maxOutput > 0 && (isOpenAI(f.host) || f.quirks.has(wantsCompletionTokens)):
 		fields["max_completion_tokens"] = f.maxOutput
 	case f.maxOutput > 0:
 		fields["max_tokens"] = f.maxOutput
+	}
+	// There is no default, since recent GPT models refuse an effort beside tools in this API.
+	if effort := f.effortFor(cache, false); effort != "" {
+		fields["reasoning_effort"] = effort
 	}
 	return [][]byte{cache.encoded, closing(fields)}
 }
@@ -110,6 +145,7 @@ func (chatFormat) newReader(d *draft) reader {
 
 type chatReader struct {
 	*draft
+	content thinkSplitter
 	// byIndex is the position of the latest call that came with each index.
 	byIndex map[int64]int
 	// The rest is what servers want back: Gemini's signatures, the reasoning of DeepSeek and its
@@ -121,12 +157,7 @@ type chatReader struct {
 }
 
 func (r *chatReader) read(event gjson.Result) (bool, error) {
-	if usage := event.Get("usage"); usage.IsObject() {
-		input := usage.Get("prompt_tokens").Int()
-		// Gemini and xAI count reasoning in the total alone.
-		output := max(usage.Get("completion_tokens").Int(), usage.Get("total_tokens").Int()-input)
-		r.setOpenAIUsage(input, output, usage.Get("prompt_tokens_details"))
-	}
+	r.setChatUsage(event.Get("usage"))
 	choice := event.Get("choices.0")
 	r.extend(choice.Get("delta"))
 	switch reason := choice.Get("finish_reason").Str; reason {
@@ -138,20 +169,24 @@ func (r *chatReader) read(event gjson.Result) (bool, error) {
 	case "insufficient_system_resource":
 		return true, &fault{kind: faultOverload, detail: reason}
 	default:
+		r.content.end(r.draft)
 		r.finished, r.truncated = true, reason == "length"
 	}
 	return false, nil // the usage may follow
 }
 
 func (r *chatReader) extend(delta gjson.Result) {
+	// Some servers send the same text under both names.
+	r.thinking.WriteString(cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str))
 	delta.ForEach(func(key, value gjson.Result) bool {
 		switch name := key.Str; {
 		case name == "content" && value.IsArray(): // Mistral
 			for _, part := range value.Array() {
+				r.thinking.WriteString(part.Get("thinking.0.text").Str)
 				r.write(part.Get("text").Str)
 			}
 		case name == "content", name == "refusal":
-			r.write(value.Str)
+			r.content.write(r.draft, value.Str)
 		case name == "tool_calls":
 			for _, part := range value.Array() {
 				r.extendCall(part)

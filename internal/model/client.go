@@ -17,11 +17,14 @@ import (
 type Client struct {
 	name       string
 	connection connection
-	format     format
+	asking     asking
+	settings   config.Model
 	facts      func() facts
 	patience   patience
 
-	// statedWindow is the context window that the server has named in an error, if it has.
+	// quirks are those that the server has shown so far.
+	quirks atomic.Uint32
+	// statedWindow is the context window that the editor, or a server's error, has named.
 	statedWindow atomic.Int64
 	// answered means that the server has been reached, so its absence is likely to pass.
 	answered                   atomic.Bool
@@ -50,12 +53,32 @@ func New(cfg *config.Config, name string) (*Client, error) {
 	if err := endpoint.missingKey(cfg.Providers[provider], name); err != nil {
 		return nil, err
 	}
+	if endpoint.api == apiLent && cfg.Lender == nil {
+		return nil, outsideTheEditor(name)
+	}
 	settings := cfg.Models[name]
+	find := func() facts { return findFacts(endpoint.address, model, settings) }
+	if endpoint.api == apiLent {
+		find = func() facts { return findFacts(endpoint.address, "", settings) } // a plan's prices are not the catalog's
+	}
 	return &Client{
-		name: name, connection: endpoint.connect(), format: endpoint.format(model, settings.MaxOutputTokens),
-		facts:    sync.OnceValue(func() facts { return findFacts(endpoint.address, model, settings) }),
-		patience: defaultPatience(),
+		name: name, connection: endpoint.connect(), settings: settings, facts: sync.OnceValue(find), patience: patienceWith(endpoint.address),
+		asking: asking{model: model, maxOutput: settings.MaxOutputTokens, effort: cfg.Effort},
 	}, nil
+}
+
+func (c *Client) format() format {
+	asking := c.asking
+	asking.quirks = quirks(c.quirks.Load())
+	switch c.connection.api {
+	case apiAnthropic:
+		return messagesFormat{asking}
+	case apiResponses:
+		return responsesFormat{asking}
+	case apiLent:
+		return lentFormat{asking}
+	}
+	return chatFormat{asking, c.connection.address.Hostname()}
 }
 
 // Name returns PROVIDER/NAME.
@@ -66,8 +89,11 @@ func (c *Client) Priced() bool { return c.facts().priced }
 
 // ContextWindow returns the model's window in tokens. It changes if the server names a smaller one.
 func (c *Client) ContextWindow() int64 {
-	known := c.facts().window
-	return min(known, cmp.Or(c.statedWindow.Load(), known))
+	known, stated := c.facts().window, c.statedWindow.Load()
+	if c.connection.api == apiLent {
+		known = cmp.Or(c.settings.ContextWindow, stated, known)
+	}
+	return min(known, cmp.Or(stated, known))
 }
 
 // Stream returns the model's next message, waiting out rate limits, overload and broken streams.
@@ -84,8 +110,8 @@ func (c *Client) Stream(ctx context.Context, request Request, hooks Hooks) (Repl
 		if hooks.Meter != nil && !hooks.Meter.Admit() {
 			return Reply{}, ErrHalted
 		}
-		draft := &draft{onText: hooks.Text}
-		reply, err := c.attempt(ctx, request, hooks, draft)
+		format, draft := c.format(), &draft{hooks: hooks}
+		reply, err := c.attempt(ctx, format, request, draft)
 		if err == nil {
 			return reply, nil
 		}
@@ -95,6 +121,9 @@ func (c *Client) Stream(ctx context.Context, request Request, hooks Hooks) (Repl
 		}
 		cause := c.connection.explain(f)
 		switch {
+		case c.learn(f, format, request):
+			draft.takeBack()
+			continue
 		case f.kind == faultOverflow:
 			if f.window > 0 {
 				c.statedWindow.Store(f.window)
@@ -104,42 +133,50 @@ func (c *Client) Stream(ctx context.Context, request Request, hooks Hooks) (Repl
 			if f.kind == faultImage {
 				hooks.warn(fmt.Sprintf("%s refused an image, so it goes on without the images so far (%s).", c.name, cause))
 			}
-			hooks.restart(draft)
+			draft.takeBack()
 			continue
 		}
 		until, err := retries.next(f, cause, c.answered.Load())
 		if err != nil {
 			return Reply{}, fmt.Errorf("%s: %w", c.name, err)
 		}
-		hooks.restart(draft)
+		draft.takeBack()
 		hooks.wait(ctx, f.kind.remedy().name+" ("+cause+")", until)
 	}
 }
 
 // attempt makes one request and accounts for it, whether or not it ends well.
-func (c *Client) attempt(ctx context.Context, request Request, hooks Hooks, draft *draft) (Reply, error) {
-	request.Cache.update(c.name, c.format, request)
-	reader := c.format.newReader(draft)
-	began, err := c.receive(ctx, c.format.body(request.Cache), reader, draft)
+func (c *Client) attempt(ctx context.Context, format format, request Request, draft *draft) (_ Reply, err error) {
+	request.Cache.update(c.name, format, request)
+	var began bool
+	if streamed, overHTTP := format.(streamFormat); overHTTP {
+		began, err = c.receive(ctx, streamed, format.body(request.Cache), draft)
+	} else {
+		began, err = c.borrow(ctx, request, format.body(request.Cache), draft)
+	}
 	if !began {
 		return Reply{}, err
 	}
 	c.answered.Store(true)
-	usage := c.account(request, draft, err == nil, hooks)
+	usage := c.account(request, draft, err == nil)
 	if err != nil {
 		return Reply{}, err
 	}
-	return Reply{Message: draft.message(reader, request), Usage: usage, Truncated: draft.truncated}, nil
+	draft.endThought()
+	message := draft.message(request)
+	if len(message.Calls) == 0 {
+		if f := callInText(message.Text, request.Tools); f != nil {
+			return Reply{}, f
+		}
+	}
+	if message.empty() && len(request.Tools) > 0 && !draft.truncated {
+		draft.hooks.warn(c.name + " gave an empty reply.")
+	}
+	return Reply{Message: message, Usage: usage, Truncated: draft.truncated}, nil
 }
 
 func (h Hooks) warn(text string) {
 	if h.Warn != nil {
 		h.Warn(text)
-	}
-}
-
-func (h Hooks) restart(failed *draft) {
-	if h.Restart != nil && failed.text.Len() > 0 {
-		h.Restart()
 	}
 }

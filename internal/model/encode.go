@@ -15,6 +15,7 @@ import (
 // a change in place to a message's Calls or Images. It serves one request at a time.
 type Cache struct {
 	model  string
+	format format
 	system string
 	tools  []Tool
 
@@ -38,10 +39,10 @@ type mark struct {
 
 // update brings the cache in line with a request.
 func (c *Cache) update(model string, format format, request Request) {
-	if c.encoded == nil || c.model != model || c.system != request.System || !slices.EqualFunc(c.tools, request.Tools, sameTool) {
+	if c.format != format || c.model != model || c.system != request.System || !slices.EqualFunc(c.tools, request.Tools, sameTool) {
 		head := format.head(request.System, request.Tools)
 		*c = Cache{
-			model: model, system: request.System, tools: slices.Clone(request.Tools),
+			model: model, format: format, system: request.System, tools: slices.Clone(request.Tools),
 			encoded: head, head: mark{bytes: len(head), checksum: crc32.ChecksumIEEE(head)},
 		}
 	}
@@ -62,8 +63,15 @@ func (c *Cache) update(model string, format format, request Request) {
 		for size < len(rest) && rest[0].Role == RoleTool && rest[size].Role == RoleTool {
 			size++
 		}
-		c.add(format, rest[:size])
+		c.add(rest[:size])
 	}
+}
+
+// encodeWhole encodes a request from nothing.
+func encodeWhole(format format, request Request) string {
+	var cache Cache
+	cache.update("whole", format, request)
+	return string(bytes.Join(format.body(&cache), nil))
 }
 
 func sameTool(a, b Tool) bool {
@@ -89,16 +97,16 @@ func (c *Cache) keep(count int) {
 	c.messages = slices.Clone(c.messages[:c.end().messages])
 }
 
-func (c *Cache) add(format format, group []Message) {
+func (c *Cache) add(group []Message) {
 	before := c.end()
 	if c.encoded[len(c.encoded)-1] != '[' {
 		c.encoded = append(c.encoded, ',')
 	}
 	native := group[0].Native
-	if native.Model == c.model && before.messages >= c.nativeRefused && (!format.signsHistory() || native.History == before.checksum) {
+	if native.Model == c.model && before.messages >= c.nativeRefused && c.format.takesNative(native.History == before.checksum) {
 		c.encoded = append(c.encoded, native.Items...)
 	} else {
-		c.encoded = append(c.encoded, list(format.items(sendable(group, before.messages >= c.imagesRefused)))...)
+		c.encoded = append(c.encoded, list(c.format.items(c.messages, sendable(group, before.messages >= c.imagesRefused)))...)
 	}
 	c.messages = append(c.messages, group...)
 	c.groups = append(c.groups, mark{

@@ -27,6 +27,8 @@ const (
 	// faultNative and faultImage are refusals of something that the history can do without.
 	faultNative
 	faultImage
+	// faultUnparsed is a call that came as text.
+	faultUnparsed
 	faultRateLimit
 	faultOverload
 	faultServer
@@ -44,6 +46,10 @@ type fault struct {
 	reset time.Time
 	// window is the size of the context window, if an overflow names it.
 	window int64
+	// strange means that the answer was not that of a model server.
+	strange bool
+	// quirks are what a refusal shows of the server.
+	quirks quirks
 }
 
 func (f *fault) Error() string {
@@ -82,6 +88,7 @@ var (
 	saysNative   = lazy.Match(`thinking.*(block|signature)|signature.*thinking|encrypted.content|type .reasoning.|` +
 		`reasoning\w*.*(unsupported|not permitted)`)
 	saysImage    = lazy.Match(`image|multimodal|\bvision`)
+	hasVersion   = lazy.Match(`/v\d`)
 	statedWindow = lazy.Regexp(`(?:(?:length|window|size|allowed|limit)(?: is| of)?(?: only)? \(?|\d (?:tokens )?> )(\d{3,9})\b`)
 	statedDelay  = lazy.Regexp(`(?:try again|retry) in ((?:[\d.]+(?:ms|h|m|s))+)`)
 )
@@ -96,7 +103,11 @@ func describedFault(status int, header http.Header, body string) *fault {
 	}
 	said := strings.ToLower(labels + " " + message)
 	f.kind = classify(cmp.Or(status, code, statusOfLabel(said)), said)
-	switch {
+	f.quirks = quirksIn(said + " " + gjson.Get(body, "error.param").Str)
+	switch _, objection, ofTemplate := strings.Cut(message, "Jinja Exception: "); {
+	case ofTemplate: // llama.cpp gives this as a server error, after an excerpt of the template
+		f.kind, f.detail = faultFinal, "the model's chat template refuses the conversation: "+objection
+		f.quirks = quirksIn(strings.ToLower(objection))
 	case f.kind == faultOverflow && !saysTooLarge(said):
 		if match := statedWindow().FindStringSubmatch(said); match != nil {
 			f.window, _ = strconv.ParseInt(match[1], 10, 64)
@@ -211,21 +222,37 @@ func parseReset(text string, now time.Time) time.Time {
 	return reset
 }
 
-// explain returns a fault as one safe line, without the key and with a hint where one helps.
+// explain returns a fault as one safe line, without secrets and with a hint where one helps.
 func (e endpoint) explain(f *fault) string {
 	text := f.Error()
 	const shortestKey = 8 // local servers take placeholders such as "x", which are part of many words
-	if len(e.key) >= shortestKey {
-		text = strings.ReplaceAll(text, e.key, "[key]")
+	for _, secret := range append([]string{e.key}, e.headerSecrets...) {
+		if len(secret) >= shortestKey {
+			text = strings.ReplaceAll(text, secret, "[key]")
+		}
 	}
 	text = plaintext.Line(text, 600)
-	switch {
-	case f.status == http.StatusUnauthorized && e.keyVariable != "":
-		text += " (check " + e.keyVariable + ")"
-	case e.api == apiChat && strings.Contains(f.detail, "/responses"): // recent GPT models, behind a proxy
-		text += ` (set api = "responses" in the provider's table in config.toml, such as [providers.openai])`
-	case f.status == http.StatusNotFound && f.kind == faultFinal:
-		text += fmt.Sprintf(" (check the model's name and the address, %s%s)", e.address.Host, e.address.Path)
+	if hint := e.hint(f); hint != "" {
+		text += " (" + hint + ")"
 	}
 	return text
+}
+
+func (e endpoint) hint(f *fault) string {
+	switch {
+	case strings.Contains(f.detail, workspaceHeader) && e.headers.Get(workspaceHeader) == "":
+		return fmt.Sprintf(`use a key that belongs to one workspace, or add headers = { %s = "wrkspc_…" } under [providers.%s] in `+
+			`config.toml; the id is in the Claude Console, under Settings, Workspaces`, workspaceHeader, e.provider)
+	case f.status == http.StatusUnauthorized && e.keyVariable != "" && e.lender != nil:
+		return "to change the key, " + chooseInEditor
+	case f.status == http.StatusUnauthorized && e.keyVariable != "":
+		return "check " + e.keyVariable
+	case e.api == apiChat && strings.Contains(f.detail, "/responses"): // recent GPT models, behind a proxy
+		return `set api = "responses" in the provider's table in config.toml, such as [providers.openai]`
+	case (f.status == http.StatusNotFound || f.strange) && e.api != apiAnthropic && !hasVersion(e.address.Path):
+		return fmt.Sprintf("the address may lack /v1: try %s://%s%s/v1", e.address.Scheme, e.address.Host, e.address.Path)
+	case f.status == http.StatusNotFound && f.kind == faultFinal:
+		return fmt.Sprintf("check the model's name and the address, %s%s", e.address.Host, e.address.Path)
+	}
+	return ""
 }

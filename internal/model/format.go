@@ -11,17 +11,48 @@ import (
 )
 
 // format is one provider's wire format. A request is a head, the items of each message, and an end.
+// A format is a comparable value.
 type format interface {
-	path() string
 	// head encodes all that comes before the first message.
 	head(system string, tools []Tool) []byte
-	// items converts one message, or one run of results.
-	items(group []Message) []any
+	// items converts one message, or one run of results, that follows the earlier messages.
+	items(earlier, group []Message) []any
 	// body returns the pieces of the whole request.
 	body(cache *Cache) [][]byte
-	// signsHistory reports whether a native form is valid only after the history it was written for.
-	signsHistory() bool
+	// takesNative reports whether a native form may be sent, given whether the history before it is
+	// the one that it was written for.
+	takesNative(sameHistory bool) bool
+}
+
+// streamFormat is a format that goes over HTTP.
+type streamFormat interface {
+	format
+	path() string
 	newReader(draft *draft) reader
+}
+
+// asking is what every format is told about how to ask.
+type asking struct {
+	model string
+	// maxOutput and effort are zero unless the user has set them.
+	maxOutput int64
+	effort    string
+	quirks    quirks
+}
+
+// defaultEffort suits long coding work, and every model that takes an effort takes this one.
+const defaultEffort = "high"
+
+// effortFor returns the effort to send, or "" for none. A request with no tools is a quick question,
+// which is left to the provider's default.
+func (a asking) effortFor(cache *Cache, takesDefault bool) string {
+	switch {
+	case len(cache.tools) == 0:
+		return ""
+	case a.effort == "" && takesDefault && !a.quirks.has(refusesEffort):
+		return defaultEffort
+	}
+	return a.effort
 }
 
 // reader puts one reply together from its events.
@@ -35,10 +66,17 @@ type reader interface {
 
 // draft is a reply that is still arriving.
 type draft struct {
-	onText func(string)
+	hooks Hooks
+	// reader is nil for a format that has no native form.
+	reader reader
 	text   strings.Builder
-	calls  []*draftCall
-	usage  protocol.Usage
+	// thinking is what the model has thought since it last wrote or ended a thought.
+	thinking   strings.Builder
+	hasThought bool
+	// hourCache means that what was written to the cache is kept for an hour, which costs more.
+	hourCache bool
+	calls     []*draftCall
+	usage     protocol.Usage
 	// finished means that the provider has said why the reply ended.
 	finished  bool
 	truncated bool
@@ -50,10 +88,32 @@ type draftCall struct {
 }
 
 func (d *draft) write(text string) {
-	d.text.WriteString(text)
-	if text != "" && d.onText != nil {
-		d.onText(text)
+	if text == "" {
+		return
 	}
+	d.endThought()
+	d.text.WriteString(text)
+	if d.hooks.Text != nil {
+		d.hooks.Text(text)
+	}
+}
+
+// endThought shows the thinking so far.
+func (d *draft) endThought() {
+	if thought := strings.TrimSpace(d.thinking.String()); thought != "" {
+		if d.hasThought = true; d.hooks.Thought != nil {
+			d.hooks.Thought(thought)
+		}
+	}
+	d.thinking.Reset()
+}
+
+// takeBack withdraws the text so far.
+func (d *draft) takeBack() {
+	if d.hooks.Restart != nil && d.text.Len() > 0 {
+		d.hooks.Restart()
+	}
+	d.text.Reset()
 }
 
 func (d *draft) addCall(id, name string) *draftCall {
@@ -63,10 +123,12 @@ func (d *draft) addCall(id, name string) *draftCall {
 }
 
 // message returns a finished draft as the reply to a request.
-func (d *draft) message(reader reader, request Request) Message {
+func (d *draft) message(request Request) Message {
 	m := Message{Role: RoleAssistant, Text: d.text.String(), Calls: d.settledCalls(request.Messages)}
-	// Reasoning that led to nothing is refused when it comes back.
-	if items := reader.native(m.Calls); len(items) > 0 && (!blank(m.Text) || len(m.Calls) > 0) {
+	if d.reader == nil || m.empty() { // reasoning that led to nothing is refused when it comes back
+		return m
+	}
+	if items := d.reader.native(m.Calls); len(items) > 0 {
 		m.Native = Native{Model: request.Cache.model, History: request.Cache.end().checksum, Items: string(list(items))}
 	}
 	return m
@@ -88,7 +150,7 @@ func (d *draft) settledCalls(history []Message) []ToolCall {
 		sameID := func(c ToolCall) bool { return c.ID == call.ID }
 		if call.ID == "" || slices.ContainsFunc(calls, sameID) ||
 			slices.ContainsFunc(history, func(m Message) bool { return m.CallID == call.ID }) {
-			call.ID = rand.Text()[:9] // Mistral takes nine letters and digits, and nothing else
+			call.ID = rand.Text()[:shortIDLength]
 		}
 		if mayBeCut := d.truncated && i == len(d.calls)-1; blank(call.Arguments) && !mayBeCut {
 			call.Arguments = "{}"
@@ -114,5 +176,15 @@ func (d *draft) setOpenAIUsage(input, output int64, details gjson.Result) {
 	read, written := details.Get("cached_tokens").Int(), details.Get("cache_write_tokens").Int()
 	d.usage = protocol.Usage{
 		InputTokens: max(0, input-read-written), OutputTokens: output, CacheReadTokens: read, CacheWriteTokens: written,
+	}
+}
+
+// setChatUsage takes the usage of Chat Completions, if it is there.
+func (d *draft) setChatUsage(usage gjson.Result) {
+	if usage.IsObject() {
+		input := usage.Get("prompt_tokens").Int()
+		// Gemini and xAI count reasoning in the total alone.
+		output := max(usage.Get("completion_tokens").Int(), usage.Get("total_tokens").Int()-input)
+		d.setOpenAIUsage(input, output, usage.Get("prompt_tokens_details"))
 	}
 }

@@ -186,8 +186,11 @@ func TestThirtyTurnsKeepTheCache(t *testing.T) {
 				t.Errorf("turn %d missed the cache of %d tokens: %+v", turn, before.Tokens, usage)
 			}
 		}
-		u := c.spent
-		want := (3*float64(u.InputTokens) + 15*float64(u.OutputTokens) + 0.3*float64(u.CacheReadTokens) + 3.75*float64(u.CacheWriteTokens)) / 1e6
+		u, write := c.spent, 3.75
+		if api == modeltest.Anthropic {
+			write = 6 // for an hour
+		}
+		want := (3*float64(u.InputTokens) + 15*float64(u.OutputTokens) + 0.3*float64(u.CacheReadTokens) + write*float64(u.CacheWriteTokens)) / 1e6
 		if math.Abs(u.CostUSD-want) > 1e-9 || u.Unpriced {
 			t.Errorf("spent %+v, want a cost of %v", u, want)
 		}
@@ -221,7 +224,7 @@ func TestAnyAnsweredHistoryIsAcceptedAndCachesAlike(t *testing.T) {
 				t.Fatal(err)
 			}
 			var fresh Cache
-			fresh.update(c.client.name, c.client.format, c.request)
+			fresh.update(c.client.name, c.client.format(), c.request)
 			if !bytes.Equal(fresh.encoded, c.request.Cache.encoded) {
 				t.Fatalf("cached:\n%s\nfresh:\n%s", c.request.Cache.encoded, fresh.encoded)
 			}
@@ -246,8 +249,8 @@ func TestAStepEncodesOnlyWhatItAdds(t *testing.T) {
 		var body [][]byte
 		for range steps {
 			grow(&c.request)
-			c.request.Cache.update(c.client.name, c.client.format, c.request)
-			body = c.client.format.body(c.request.Cache)
+			c.request.Cache.update(c.client.name, c.client.format(), c.request)
+			body = c.client.format().body(c.request.Cache)
 		}
 		runtime.ReadMemStats(&after)
 		// Encoding or copying the whole history at each step would take 500 times its size.

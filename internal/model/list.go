@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -36,16 +35,19 @@ func List(ctx context.Context, cfg *config.Config, params protocol.ModelsParams)
 			return nil, err
 		}
 		if address.Scheme != e.address.Scheme || address.Host != e.address.Host {
-			e.key, e.keyVariable = "", "" // a key goes only to the server that it was set for
+			e.key, e.keyVariable, e.headers = "", "", nil // these go only to the server that they were set for
 		}
 		e.api, e.address = apiChat, address
+	}
+	if e.api == apiLent {
+		return nil, protocol.Invalid("only the editor can list its own models")
 	}
 	if base := findBuiltIn(provider); base.address == e.address.String() {
 		return catalogModels(base), nil
 	}
 	models, err := servedModels(ctx, e, provider)
 	if f, ok := errors.AsType[*fault](err); ok {
-		return nil, fmt.Errorf("cannot list the models of %s: %s", e.address.Host, e.explain(f))
+		return nil, e.refusal(f, "cannot list the models of "+e.address.Host)
 	}
 	return models, err
 }
@@ -87,7 +89,7 @@ func servedModels(ctx context.Context, e endpoint, provider string) ([]protocol.
 	}
 	data := gjson.GetBytes(body, "data")
 	if !gjson.ValidBytes(body) || !data.Exists() {
-		return nil, &fault{detail: "the answer is not a list of models; does the address end in /v1?"}
+		return nil, &fault{strange: true, detail: "the answer is not a list of models"}
 	}
 	models := []protocol.ModelInfo{}
 	for _, entry := range data.Array() {

@@ -63,6 +63,7 @@ type conversation struct {
 	admits   int
 	onWait   func()
 	streamed string
+	thoughts []string
 	restarts int
 	warnings []string
 	waits    []wait
@@ -109,6 +110,7 @@ func (c *conversation) hooks() Hooks {
 	return Hooks{
 		Meter:   c,
 		Text:    func(text string) { c.streamed += text },
+		Thought: func(text string) { c.thoughts = append(c.thoughts, text) },
 		Restart: func() { c.streamed, c.restarts = "", c.restarts+1 },
 		Warn:    func(text string) { c.warnings = append(c.warnings, text) },
 	}

@@ -1,6 +1,6 @@
-// Package model streams replies from language models: Anthropic Messages, OpenAI Responses and any
-// Chat Completions server. It waits out provider faults and accounts for tokens and cost. It knows
-// nothing of goals, tools or storage.
+// Package model streams replies from language models: Anthropic Messages, OpenAI Responses, any
+// Chat Completions server, and the models that an editor lends. It waits out provider faults and
+// accounts for tokens and cost. It knows nothing of goals, tools or storage.
 //
 // Bodies are encoded here, a message at a time, so that a step never encodes the history again.
 // Tests hold them, and the headers, to what the providers' SDKs would send.
@@ -78,6 +78,8 @@ func ToolResult(callID, text string, isError bool, images ...Image) Message {
 	return Message{Role: RoleTool, CallID: callID, Text: text, IsError: isError, Images: images}
 }
 
+func (m *Message) empty() bool { return blank(m.Text) && len(m.Calls) == 0 }
+
 // equal is quick for messages that share their strings and image data.
 func (m *Message) equal(other *Message) bool {
 	return m.Role == other.Role && m.Text == other.Text && m.CallID == other.CallID &&
@@ -121,7 +123,9 @@ type Hooks struct {
 	Meter worker.Meter
 	// Text receives the reply's text as it comes.
 	Text func(text string)
-	// Restart says that the text so far is void, because the attempt failed and another follows.
+	// Thought receives each finished piece of thinking or progress note, where the model shows any.
+	Thought func(text string)
+	// Restart says that the text so far is void, as when the attempt failed and another follows.
 	Restart func()
 	// Warn receives a sentence for the user.
 	Warn func(text string)

@@ -2,12 +2,14 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 
 	"goalpost/internal/config"
 	"goalpost/protocol"
@@ -18,9 +20,11 @@ const (
 	apiAnthropic = "anthropic"
 	apiResponses = "responses"
 	apiChat      = "chat"
+	// apiLent is for the editor's models, and cannot be set.
+	apiLent = "lent"
 )
 
-const anthropicHost = "api.anthropic.com"
+const anthropicHost, workspaceHeader = "api.anthropic.com", "anthropic-workspace-id"
 
 const noModelHelp = `No model is set up. For a hosted one, set ANTHROPIC_API_KEY or OPENAI_API_KEY.
 For a local server, set OPENAI_BASE_URL (such as http://localhost:11434/v1) and GOALPOST_MODEL=openai/NAME.
@@ -53,10 +57,15 @@ func findBuiltIn(name string) builtIn {
 
 // endpoint is where a provider's requests go.
 type endpoint struct {
-	api              string
+	provider, api    string
 	address          *url.URL
 	key, keyVariable string
-	getenv           func(string) string
+	// headers are the user's own, and headerSecrets the variables' values in them.
+	headers       http.Header
+	headerSecrets []string
+	getenv        func(string) string
+	// lender is set if the client is an editor, whose commands a hint then names.
+	lender protocol.Lender
 }
 
 func defaultModel(cfg *config.Config) (string, error) {
@@ -68,6 +77,9 @@ func defaultModel(cfg *config.Config) (string, error) {
 			return provider.name + "/" + provider.defaultModel, nil
 		}
 	}
+	if cfg.Lender != nil {
+		return "", &protocol.Error{Code: protocol.CodeNoModel, Message: "No model is set up. To choose one, " + chooseInEditor + "."}
+	}
 	return "", &protocol.Error{Code: protocol.CodeNoModel, Message: noModelHelp}
 }
 
@@ -75,12 +87,15 @@ func defaultModel(cfg *config.Config) (string, error) {
 func findEndpoint(cfg *config.Config, name string) (endpoint, error) {
 	base := findBuiltIn(name)
 	table, configured := cfg.Providers[name]
+	if IsLent(cfg, name) {
+		return endpoint{provider: name, api: apiLent, address: &url.URL{}, getenv: cfg.Getenv, lender: cfg.Lender}, nil
+	}
 	if !configured && base.name == "" {
 		known := append([]string{"anthropic", "openai"}, slices.Sorted(maps.Keys(cfg.Providers))...)
 		return endpoint{}, protocol.Invalid("unknown model provider %q: use %s, or add [providers.%s] to config.toml",
 			name, strings.Join(known, ", "), name)
 	}
-	e := endpoint{keyVariable: cmp.Or(table.APIKeyEnv, base.keyVariable), getenv: cfg.Getenv}
+	e := endpoint{provider: name, keyVariable: cmp.Or(table.APIKeyEnv, base.keyVariable), getenv: cfg.Getenv, lender: cfg.Lender}
 	read := func(variable string) string {
 		if variable == "" {
 			return ""
@@ -110,7 +125,33 @@ func findEndpoint(cfg *config.Config, name string) (endpoint, error) {
 	if strings.ContainsFunc(e.key, unicode.IsControl) {
 		return endpoint{}, protocol.Invalid("%s holds a line break or another control character", e.keyVariable)
 	}
-	return e, nil
+	err = e.setHeaders(table.Headers, read)
+	return e, err
+}
+
+// IsLent reports whether a model or a provider is the editor's, which no other process can reach.
+func IsLent(cfg *config.Config, name string) bool {
+	provider, _, _ := strings.Cut(name, "/")
+	_, configured := cfg.Providers[provider]
+	return provider == protocol.LentProvider && !configured
+}
+
+func (e *endpoint) setHeaders(given map[string]string, read func(variable string) string) (err error) {
+	e.headers = http.Header{}
+	for name, value := range given {
+		value = config.Expand(value, func(variable string) string {
+			secret := read(variable)
+			if e.headerSecrets = append(e.headerSecrets, secret); secret == "" {
+				err = protocol.Invalid("the header %s in [providers.%s] needs %s, which is not set", name, e.provider, variable)
+			}
+			return secret
+		})
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return protocol.Invalid("the header %q in [providers.%s] has a character that HTTP does not allow", name, e.provider)
+		}
+		e.headers.Set(name, value)
+	}
+	return err
 }
 
 func parseAddress(text, source string) (*url.URL, error) {
@@ -131,15 +172,9 @@ func (e endpoint) missingKey(table config.Provider, what string) error {
 	if e.key != "" || e.keyVariable == "" || table.APIKeyEnv == "" && !isOpenAI(host) && host != anthropicHost {
 		return nil
 	}
-	return &protocol.Error{Code: protocol.CodeNoModel, Message: fmt.Sprintf("%s needs a key: set %s", what, e.keyVariable)}
-}
-
-func (e endpoint) format(model string, maxOutput int64) format {
-	switch e.api {
-	case apiAnthropic:
-		return newMessagesFormat(model, maxOutput)
-	case apiResponses:
-		return responsesFormat{model: model, maxOutput: maxOutput}
+	remedy := "set " + e.keyVariable
+	if e.lender != nil && table.APIKeyEnv == "" {
+		remedy = chooseInEditor
 	}
-	return chatFormat{model: model, maxOutput: maxOutput, host: e.address.Hostname()}
+	return &protocol.Error{Code: protocol.CodeNoModel, Message: what + " needs a key: " + remedy}
 }

@@ -117,8 +117,9 @@ func TestPricesAndWindows(t *testing.T) {
 		want           facts
 	}{
 		{local, "claude-haiku-4-5", config.Model{}, facts{200000, true, 1, 5, 0.1, 1.25, flat}},
-		{local, "gpt-5.6-sol", config.Model{}, facts{1050000, true, 4, 20, 0.4, 5, dearer}},
-		{local, "gpt-5.5-2026-04-23", config.Model{}, facts{1050000, true, 5, 30, 0.5, 5, dearer}},
+		{local, "gpt-5.6-sol", config.Model{}, facts{272_000, true, 4, 20, 0.4, 5, dearer}},
+		{local, "gpt-5.5-2026-04-23", config.Model{}, facts{272_000, true, 5, 30, 0.5, 5, dearer}},
+		{local, "gpt-5.6-sol", config.Model{ContextWindow: 900_000}, facts{900_000, true, 4, 20, 0.4, 5, dearer}},
 		{local, "openai/o3", config.Model{}, facts{200000, true, 2, 8, 0.5, 2, flat}},
 		{local, "gemini-3.7-flash", config.Model{}, facts{1048576, true, 0.75, 3.75, 0.075, 0.75, flat}},
 		{"https://api.deepseek.com", "deepseek-v4-flash", config.Model{}, facts{1000000, true, 0.14, 0.28, 0.0028, 0.14, flat}},
@@ -187,7 +188,46 @@ func TestListingAServersModels(t *testing.T) {
 		t.Errorf("another server lists %v (%v)", models, err)
 	}
 	_, err = List(t.Context(), configWith(), protocol.ModelsParams{BaseURL: server.URL})
-	if err == nil || !strings.Contains(err.Error(), "404") {
+	if err == nil || !strings.Contains(err.Error(), "try "+server.URL+"/v1") {
 		t.Errorf("an address without /v1 gives %v", err)
 	}
+}
+
+func TestHeaders(t *testing.T) {
+	const refusal = "anthropic-workspace-id is required when authenticating with an identity-linked API key"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(workspaceHeader) == "" {
+			http.Error(w, refusal, http.StatusBadRequest)
+		} else {
+			http.Error(w, "seen "+r.Header.Get(workspaceHeader)+" "+r.Header.Get("X-Token"), http.StatusBadRequest)
+		}
+	}))
+	defer server.Close()
+	cfg := configWith("GOALPOST_MODEL=anthropic/m", "ANTHROPIC_BASE_URL="+server.URL, "TOKEN=0123456789")
+	converse(t, cfg).mustFail(`headers = { anthropic-workspace-id = "wrkspc_…" } under [providers.anthropic]`)
+
+	headers := map[string]string{workspaceHeader: "wrkspc_1", "x-token": "$5 ${TOKEN}"}
+	cfg.Providers = map[string]config.Provider{"anthropic": {Headers: headers}}
+	converse(t, cfg).mustFail("seen wrkspc_1 $5 [key]")
+	expect.Equal(t, slices.Contains(cfg.SecretVariables(), "TOKEN"), true)
+	for value, want := range map[string]string{"${UNSET}": "needs UNSET", "a\nb": "does not allow"} {
+		headers["x-token"] = value
+		_, err := New(cfg, "")
+		expect.Error(t, err, want)
+	}
+}
+
+func TestTryingAModel(t *testing.T) {
+	eachAPI(t, func(t *testing.T, api modeltest.API) {
+		c, _ := start(t, api)
+		if err := c.client.Try(t.Context()); err != nil {
+			t.Error(err)
+		}
+		c.client.connection.key = "wrong"
+		err := c.client.Try(t.Context())
+		coded, ok := errors.AsType[*protocol.Error](err)
+		if !ok || coded.Code != protocol.CodeNoModel || strings.Contains(coded.Message, "_KEY") {
+			t.Errorf("a wrong key gives %v", err)
+		}
+	})
 }

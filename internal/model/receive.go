@@ -23,11 +23,11 @@ const (
 	usageGrace = 10 * time.Second
 )
 
-// receive sends a request and feeds the events to a reader. It reports whether a reply began. Its
+// receive sends a request and reads the events into a draft. It reports whether a reply began. Its
 // error is ctx's or a fault.
-func (c *Client) receive(ctx context.Context, body [][]byte, reader reader, draft *draft) (began bool, err error) {
-	attemptCtx, cancel := context.WithTimeoutCause(ctx, c.patience.reply,
-		&fault{detail: fmt.Sprintf("the reply had not ended after %v", c.patience.reply)})
+func (c *Client) receive(ctx context.Context, format streamFormat, body [][]byte, draft *draft) (began bool, err error) {
+	draft.reader = format.newReader(draft)
+	attemptCtx, cancel := context.WithTimeoutCause(ctx, c.patience.reply, c.patience.tooLong())
 	defer cancel()
 	attemptCtx, abort := context.WithCancelCause(attemptCtx)
 	defer abort(nil)
@@ -36,11 +36,11 @@ func (c *Client) receive(ctx context.Context, body [][]byte, reader reader, draf
 	})}
 	defer stream.timer.Stop()
 
-	response, err := c.connection.send(attemptCtx, http.MethodPost, c.connection.address.JoinPath(c.format.path()), body)
+	response, err := c.connection.send(attemptCtx, http.MethodPost, c.connection.address.JoinPath(format.path()), body)
 	if err == nil {
 		defer response.Body.Close()
 		stream.ReadCloser, response.Body = response.Body, stream
-		began, err = readEvents(response, stream, reader, draft)
+		began, err = readEvents(response, stream, draft)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -51,7 +51,7 @@ func (c *Client) receive(ctx context.Context, body [][]byte, reader reader, draf
 	return began, err
 }
 
-func readEvents(response *http.Response, stream *watchedStream, reader reader, draft *draft) (began bool, err error) {
+func readEvents(response *http.Response, stream *watchedStream, draft *draft) (began bool, err error) {
 	events := ssestream.NewDecoder(response) // all three formats are framed alike
 	for last := false; !last && events.Next(); {
 		data := string(bytes.ToValidUTF8(bytes.TrimSpace(events.Event().Data), []byte("\uFFFD")))
@@ -69,7 +69,7 @@ func readEvents(response *http.Response, stream *watchedStream, reader reader, d
 			return began, describedFault(0, nil, data)
 		}
 		began = true
-		if last, err = reader.read(event); err != nil {
+		if last, err = draft.reader.read(event); err != nil {
 			return began, err
 		}
 		if draft.finished {
@@ -88,7 +88,7 @@ func readEvents(response *http.Response, stream *watchedStream, reader reader, d
 	case !began && gjson.Get(start, "error").Exists() && isObject(start):
 		return began, describedFault(0, response.Header, start)
 	case !began && (strings.HasPrefix(start, "<") || strings.HasPrefix(start, "{")):
-		return began, &fault{detail: "the server did not answer with a stream of events; is its address right? It sent: " + start}
+		return began, &fault{strange: true, detail: "the server did not answer with a stream of events; is its address right? It sent: " + start}
 	}
 	return began, &fault{kind: faultCut, detail: "the stream ended before the reply did"}
 }

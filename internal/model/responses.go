@@ -9,13 +9,10 @@ import (
 )
 
 // responsesFormat is OpenAI's Responses API, used without state on the server.
-type responsesFormat struct {
-	model     string
-	maxOutput int64
-}
+type responsesFormat struct{ asking }
 
-func (responsesFormat) path() string       { return "responses" }
-func (responsesFormat) signsHistory() bool { return false }
+func (responsesFormat) path() string          { return "responses" }
+func (responsesFormat) takesNative(bool) bool { return true }
 
 func (f responsesFormat) head(system string, tools []Tool) []byte {
 	fields := object{"model": f.model, "store": false}
@@ -49,7 +46,7 @@ func mayReason(model string) bool {
 	return true
 }
 
-func (responsesFormat) items(group []Message) []any {
+func (responsesFormat) items(_, group []Message) []any {
 	var items []any
 	for _, m := range group {
 		switch {
@@ -89,6 +86,13 @@ func (f responsesFormat) body(cache *Cache) [][]byte {
 		// The key leads a conversation to the machine that has cached it, after a restart too.
 		fields["prompt_cache_key"] = fmt.Sprintf("goalpost-%08x", cache.groups[0].checksum)
 	}
+	if effort := f.effortFor(cache, mayReason(f.model)); effort != "" {
+		reasoning := object{"effort": effort}
+		if !f.quirks.has(refusesSummaries) {
+			reasoning["summary"] = "auto"
+		}
+		fields["reasoning"] = reasoning
+	}
 	if f.maxOutput > 0 {
 		fields["max_output_tokens"] = f.maxOutput
 	}
@@ -108,7 +112,12 @@ func (r *responsesReader) read(event gjson.Result) (bool, error) {
 	switch event.Get("type").Str {
 	case "response.output_text.delta", "response.refusal.delta":
 		r.writeItemText(event.Get("delta").Str)
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+		r.thinking.WriteString(event.Get("delta").Str)
+	case "response.reasoning_summary_text.done":
+		r.endThought()
 	case "response.output_item.done":
+		r.endThought()
 		r.take(event.Get("item"))
 	case "response.failed":
 		return true, describedFault(0, nil, event.Get("response").Raw)

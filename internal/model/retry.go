@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"time"
 )
 
@@ -18,11 +19,20 @@ type patience struct {
 	total time.Duration
 }
 
-func defaultPatience() patience {
-	return patience{
+func patienceWith(server *url.URL) patience {
+	p := patience{
 		silence: 5 * time.Minute, reply: time.Hour,
 		firstDelay: 500 * time.Millisecond, longestDelay: time.Minute, total: 6 * time.Hour,
 	}
+	if !isHosted(server) {
+		// It is silent while it loads the model and reads the prompt, and Ollama while a call is written.
+		p.silence = p.reply
+	}
+	return p
+}
+
+func (p patience) tooLong() *fault {
+	return &fault{detail: fmt.Sprintf("the reply had not ended after %v", p.reply)}
 }
 
 // remedy is what a kind of fault is called during a wait, and how many attempts it gets.
@@ -41,6 +51,8 @@ func (k faultKind) remedy() remedy {
 		return remedy{"no connection", 12}
 	case faultServer:
 		return remedy{"server error", 8}
+	case faultUnparsed:
+		return remedy{"call written as text", 3}
 	case faultCut:
 		return remedy{"stream cut", 8}
 	}

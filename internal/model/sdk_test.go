@@ -77,7 +77,7 @@ func TestAnthropicGetsTheHeadersThatItsSDKSends(t *testing.T) {
 
 func TestOnlyAModelThatReasonsIsAskedForItsReasoning(t *testing.T) {
 	for name, want := range map[string]bool{"gpt-4.1": false, "ft:gpt-4o-mini:acme::1": false, "gpt-5.6-sol": true, "o3": true} {
-		if head := (responsesFormat{model: name}).head("", nil); bytes.Contains(head, []byte("encrypted_content")) != want {
+		if head := (responsesFormat{asking{model: name}}).head("", nil); bytes.Contains(head, []byte("encrypted_content")) != want {
 			t.Errorf("%s", head)
 		}
 	}

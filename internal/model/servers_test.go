@@ -279,17 +279,17 @@ func FuzzStream(f *testing.F) {
 		if describedFault(http.StatusBadRequest, nil, body).detail == "" {
 			t.Error("an error with no cause")
 		}
-		for _, format := range []format{messagesFormat{}, responsesFormat{}, chatFormat{}} {
+		for _, format := range []streamFormat{messagesFormat{}, responsesFormat{}, chatFormat{}} {
 			stream := &watchedStream{ReadCloser: io.NopCloser(strings.NewReader(body)), timer: time.NewTimer(time.Hour), patience: time.Hour}
 			draft := &draft{}
-			reader := format.newReader(draft)
-			if _, err := readEvents(&http.Response{Body: stream}, stream, reader, draft); err != nil {
+			draft.reader = format.newReader(draft)
+			if _, err := readEvents(&http.Response{Body: stream}, stream, draft); err != nil {
 				continue
 			}
 			request, cache := Request{Tools: bash, Messages: []Message{UserMessage("Go.")}}, &Cache{}
 			cache.update("m", format, request)
 			request.Cache = cache
-			request.Messages = answered(append(request.Messages, draft.message(reader, request)))
+			request.Messages = answered(append(request.Messages, draft.message(request)))
 			cache.update("m", format, request)
 			if sent := bytes.Join(format.body(cache), nil); !isObject(string(sent)) {
 				t.Errorf("would send %s", sent)

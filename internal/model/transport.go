@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -81,6 +82,7 @@ func (e endpoint) header() http.Header {
 			header.Set("X-Api-Key", e.key)
 		}
 	}
+	maps.Copy(header, e.headers)
 	return header
 }
 

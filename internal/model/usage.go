@@ -40,8 +40,8 @@ func measure(request Request) (textTokens, images int64) {
 
 // account completes and prices an attempt's usage, and tells the meter. Providers charge for a
 // reply that broke off, too.
-func (c *Client) account(request Request, draft *draft, whole bool, hooks Hooks) protocol.Usage {
-	usage := draft.usage
+func (c *Client) account(request Request, draft *draft, whole bool) protocol.Usage {
+	usage, hooks := draft.usage, draft.hooks
 	usage.Requests = 1
 	written := draft.text.Len()
 	for _, call := range draft.calls {
@@ -55,7 +55,8 @@ func (c *Client) account(request Request, draft *draft, whole bool, hooks Hooks)
 	switch read := usage.Tokens() - usage.OutputTokens; {
 	case read == 0 && (whole || written > 0):
 		usage.InputTokens, usage.Estimated = Estimate(request), true
-		if whole && hooks.Warn != nil && !c.warnedUsage.Swap(true) {
+		// VS Code has no way to give counts, so there is nothing for the user to mend.
+		if whole && hooks.Warn != nil && c.connection.api != apiLent && !c.warnedUsage.Swap(true) {
 			hooks.Warn(c.name + " reports no token counts, so tokens and cost are estimates.")
 		}
 	case whole && read < sent/2 && sent-read > leastSuspectShortfall && hooks.Warn != nil && !c.warnedDropped.Swap(true):
@@ -63,6 +64,9 @@ func (c *Client) account(request Request, draft *draft, whole bool, hooks Hooks)
 			"Give the server a larger context, and set context_window in [models.%q] to match.", c.name, read, sent, c.name))
 	}
 	facts := c.facts()
+	if draft.hourCache && facts.cacheWrite > facts.input && c.settings.CacheWritePrice == nil {
+		facts.cacheWrite = 2 * facts.input
+	}
 	usage.CostUSD, usage.Unpriced = facts.cost(usage), !facts.priced
 	if hooks.Meter != nil {
 		hooks.Meter.Spent(usage)

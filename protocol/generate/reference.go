@@ -21,6 +21,7 @@ func reference(s schema) string {
 		for _, m := range g.methods {
 			result := map[string]string{
 				"Request":            linked(m.result),
+				"ServerRequest":      linked(m.result) + ", from the client",
 				"Notification":       "notification from the server",
 				"ClientNotification": "notification from the client",
 			}[m.kind]

@@ -28,7 +28,7 @@ type group struct {
 
 type method struct {
 	name, doc string
-	kind      string // Request, Notification or ClientNotification
+	kind      string // Request, Notification, ClientNotification or ServerRequest
 	params    string
 	result    string // empty for a notification
 }

@@ -33,6 +33,15 @@ export class Entry extends Component<Props> {
         );
       case "assistant":
         return <article class="entry" aria-label="Agent"><Markdown text={text} /></article>;
+      case "thinking":
+        return (
+          <article class="entry" aria-label="Thinking">
+            <Disclosure
+              summary={<><Icon name="lightbulb" /><span class="ellipsis faint">{text.slice(0, 200).replaceAll("**", "")}</span></>}
+              body={() => <Markdown text={text} />}
+            />
+          </article>
+        );
       case "report":
         return (
           <article class="entry report" aria-label="Report">

@@ -105,7 +105,11 @@ func (e *examination) model(role, name string) string {
 			price += fmt.Sprintf(", which max_cost_usd needs: give input_price and output_price under [models.%q]", client.Name())
 		}
 	}
-	e.find(role, health, "%s; a context of %d tokens; %s", client.Name(), client.ContextWindow(), price)
+	reach := fmt.Sprintf("a context of %d tokens", client.ContextWindow())
+	if model.IsLent(e.cfg, client.Name()) {
+		reach = "through this window, so not for background runs"
+	}
+	e.find(role, health, "%s; %s; %s", client.Name(), reach, price)
 	return client.Name()
 }
 

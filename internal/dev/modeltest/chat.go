@@ -13,7 +13,8 @@ import (
 type chatDialect struct{ openAI }
 
 func (chatDialect) parse(p *parsing, body gjson.Result, _ http.Header) {
-	p.only(body, "model messages tools tool_choice parallel_tool_calls stream stream_options max_tokens max_completion_tokens temperature")
+	p.only(body, "model messages tools tool_choice parallel_tool_calls stream stream_options max_tokens "+
+		"max_completion_tokens temperature reasoning_effort")
 	p.require(body.Get("tools").Raw != "[]", "Invalid 'tools': empty array.")
 	for _, tool := range body.Get("tools").Array() {
 		p.addTool(tool.Get("function"), "parameters")

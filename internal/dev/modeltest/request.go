@@ -98,8 +98,10 @@ func (r Request) Extends(earlier Request) bool {
 }
 
 func unmarked(raw string) string {
-	const marker = `"cache_control":{"type":"ephemeral"}`
-	return strings.ReplaceAll(strings.ReplaceAll(raw, ","+marker, ""), marker+",", "")
+	for _, marker := range []string{`"cache_control":{"type":"ephemeral"}`, `"cache_control":{"type":"ephemeral","ttl":"1h"}`} {
+		raw = strings.ReplaceAll(strings.ReplaceAll(raw, ","+marker, ""), marker+",", "")
+	}
+	return raw
 }
 
 // parsing is a request that is being read. The first fault found is the reason for refusing it.

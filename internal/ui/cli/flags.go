@@ -80,6 +80,7 @@ func limitFlags(command *cobra.Command, limits *protocol.LimitChanges, allowTest
 
 func (a *app) workerFlags(command *cobra.Command) {
 	command.Flags().StringVar(&a.options.Model, "model", "", "the worker's model, as `PROVIDER/NAME`")
+	choiceFlag(command, &a.options.Effort, "effort", "how hard the model reasons (default high, where the model takes it)", config.Efforts...)
 	command.Flags().StringVar(&a.options.Agent, "agent", "", "let the external agent `NAME` do the work")
 	choiceFlag(command, &a.options.Permissions, "permissions", "how much runs without asking",
 		string(config.ModeAuto), string(config.ModeAsk), string(config.ModeFull))
@@ -106,7 +107,7 @@ func attachFlag(command *cobra.Command, paths *[]string) {
 
 // conflictingFlags refuses a pair of flags of which one would be ignored.
 func conflictingFlags(command *cobra.Command) error {
-	for _, pair := range [][2]string{{"model", "agent"}, {"new", "session"}} {
+	for _, pair := range [][2]string{{"model", "agent"}, {"effort", "agent"}, {"new", "session"}} {
 		if flags := command.Flags(); flags.Changed(pair[0]) && flags.Changed(pair[1]) {
 			return fmt.Errorf("give either --%s or --%s, not both", pair[0], pair[1])
 		}

@@ -147,6 +147,8 @@ func (l *lines) item(item protocol.Item) {
 		}
 	case protocol.ItemTool:
 		l.tool(item.Tool)
+	case protocol.ItemThinking:
+		l.step(l.palette.Dim("∴ " + plaintext.Line(text, 200)))
 	case protocol.ItemNotice:
 		l.step(l.palette.Dim(text))
 	case protocol.ItemWarning:

@@ -35,6 +35,11 @@ func (t *transcript) draw(e *entry) []string {
 		return rows
 	case protocol.ItemAssistant:
 		return wrap(p.Markdown(text), t.width, "● ", "  ")
+	case protocol.ItemThinking:
+		if !t.detailed {
+			text = plaintext.Line(text, 200)
+		}
+		return wrap(p.Dim(text), t.width, p.Dim("∴ "), "  ")
 	case protocol.ItemWarning:
 		return wrap(text, t.width, p.Warn("⚠ "), "  ")
 	case protocol.ItemNotice:

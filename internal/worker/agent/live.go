@@ -3,6 +3,7 @@ package agent
 import (
 	"strings"
 
+	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
@@ -35,4 +36,11 @@ func (m *liveMessage) finish() {
 	if m.id != "" {
 		m.host.Show(protocol.Item{ID: m.id, Kind: protocol.ItemAssistant, Text: m.redact(m.text.String())})
 	}
+}
+
+// maxThought bounds what is shown and stored of one piece of thinking.
+const maxThought = 8000
+
+func (l *loop) showThought(text string) {
+	l.show(protocol.ItemThinking, plaintext.Clip(l.redact(text), maxThought))
 }

@@ -157,7 +157,7 @@ func (l *loop) steerAndStream(steering string) (model.Reply, error) {
 	}
 	live := liveMessage{host: l.Host, redact: l.redact}
 	defer live.finish()
-	return l.stream(l.history.request, model.Hooks{Text: live.extend, Restart: live.restart})
+	return l.stream(l.history.request, model.Hooks{Text: live.extend, Restart: live.restart, Thought: l.showThought})
 }
 
 func (l *loop) mayRequest() error {
