@@ -116,7 +116,8 @@ var (
 	ProjectModels = Request[ModelsParams, []ModelInfo]{"project/models"}
 	// ProjectTryModel makes one tiny request of a model. If the key is missing or refused, the error's code is -32010.
 	ProjectTryModel = Request[TryParams, None]{"project/tryModel"}
-	// ProjectFiles returns the first 100,000 files that git would not ignore, relative to the root of the given session or else of the project.
+	// ProjectFiles returns the first 100,000 files that git would not ignore, relative to the root of the given
+	// session or else of the project.
 	ProjectFiles = Request[Target, []string]{"project/files"}
 	// EditorDidChangeUnsaved names the files that neither the agent's edit tools nor a rewind may touch.
 	EditorDidChangeUnsaved = ClientNotification[UnsavedParams]{"editor/didChangeUnsaved"}

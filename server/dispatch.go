@@ -68,6 +68,7 @@ func handlers() map[string]handler {
 		lsp.MethodWorkspaceExecuteCommand:      decoding((*server).executeCommand),
 		lsp.MethodWindowWorkDoneProgressCancel: decoding((*server).cancelProgress),
 		protocol.EditorDidChangeUnsaved.Name:   decoding((*server).setUnsaved),
+		protocol.EditorDidStream.Name:          decoding((*server).lentText),
 		protocol.EditorDidSave.Name:            decoding((*server).saved),
 	}
 	route(table, protocol.GoalStart, (*server).startGoal)
@@ -109,6 +110,7 @@ func handlers() map[string]handler {
 	route(table, protocol.ProjectDoctor, (*server).doctor)
 	route(table, protocol.ProjectTrust, (*server).trust)
 	route(table, protocol.ProjectModels, (*server).models)
+	route(table, protocol.ProjectTryModel, (*server).tryModel)
 	route(table, protocol.ProjectFiles, (*server).files)
 	return table
 }

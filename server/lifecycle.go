@@ -50,6 +50,9 @@ func (s *server) initialize(_ context.Context, params initializeParams) (result 
 		}
 		dir = root.FsPath()
 	}
+	if params.Options.LendsModels {
+		params.Options.Lender = &lender{conn: s.conn, replies: map[int64]*lentReply{}}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.openProject(dir, params.Options); err != nil {

@@ -37,6 +37,19 @@ func (s *server) models(ctx context.Context, params protocol.ModelsParams) ([]pr
 	return model.List(ctx, cfg, params)
 }
 
+func (s *server) tryModel(ctx context.Context, params protocol.TryParams) (protocol.None, error) {
+	cfg, err := s.host.Config()
+	if err != nil {
+		return protocol.None{}, err
+	}
+	client, err := model.New(cfg, params.Model)
+	if err != nil {
+		return protocol.None{}, err
+	}
+	yield(ctx)
+	return protocol.None{}, client.Try(ctx)
+}
+
 const maxFiles = 100_000
 
 func (s *server) files(ctx context.Context, target protocol.Target) ([]string, error) {

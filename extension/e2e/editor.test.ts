@@ -6,6 +6,7 @@ import { controlFlows } from "./control";
 import { conversationFlows } from "./conversation";
 import { Editor } from "./editor";
 import { goalFlows } from "./goal";
+import { modelFlows } from "./models";
 import { proofFlows } from "./proof";
 import { reviewFlows } from "./review";
 import { workspaceFlows } from "./workspace";
@@ -13,6 +14,7 @@ import { workspaceFlows } from "./workspace";
 const parts = {
   goal: goalFlows,
   proof: proofFlows,
+  models: modelFlows,
   conversation: conversationFlows,
   attach: attachFlows,
   control: controlFlows,

@@ -55,13 +55,14 @@ export class Editor {
     // code-server's own wrapper would take node from PATH, which may be too old for it.
     const node = join(prefix, "bin", "node");
     const entry = [join(prefix, "share/code-server/out/node/entry.js"), "--user-data-dir", join(this.scratch, "data")];
-    execFileSync(node, [...entry, "--install-extension", required("GOALPOST_VSIX", "the packaged extension")], {
-      env: this.env,
-      stdio: "pipe",
-    });
+    // A package is a zip file with the extension in one folder.
+    const provider = join(this.scratch, "provider.vsix");
+    execFileSync("git", ["archive", "--format=zip", "--prefix=extension/", `--output=${provider}`, "HEAD:testdata/editor/provider"]);
+    const packages = [required("GOALPOST_VSIX", "the packaged extension"), provider].flatMap((path) => ["--install-extension", path]);
+    execFileSync(node, [...entry, ...packages], { env: this.env, stdio: "pipe" });
     const flags = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
     const server = (this.server = spawn(node, [...entry, ...flags], {
-      env: this.env,
+      env: { ...this.env, SCRIPTED_MODEL_URL: this.model.url },
       detached: true,
       stdio: ["ignore", "pipe", "ignore"],
     }));

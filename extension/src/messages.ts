@@ -78,6 +78,7 @@ export interface ViewState {
 
 /** Who can do the work. */
 export const providers = [
+  { provider: "editor", icon: "sparkle", name: "VS Code's models", hint: "Copilot and others, with no key" },
   { provider: "anthropic", icon: "cloud", name: "Anthropic", hint: "With an API key" },
   { provider: "openai", icon: "cloud", name: "OpenAI", hint: "With an API key" },
   { provider: "server", icon: "server", name: "Local or other server", hint: "Ollama, LM Studio, vLLM, OpenRouter…" },

@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import type { CancellationToken, MessageConnection } from "vscode-jsonrpc/node";
 import { forEditor, rewordAll } from "./hints";
-import type { ClientNotifications, Notifications, Options, Requests } from "./protocol.gen";
+import type { ChatParams, ChatRequest, ChatResult, ClientNotifications, LentModel, Notifications, Options, Requests } from "./protocol.gen";
 import { causeOf } from "./wording";
 
 /** How to start `goalpost serve` for one folder. */
@@ -12,6 +12,14 @@ export interface Launch {
   root: string;
   env: NodeJS.ProcessEnv;
   options: Options;
+  lender?: Lender;
+}
+
+/** Lets a server use the editor's own models. */
+export interface Lender {
+  models(): Promise<LentModel[]>;
+  /** An error of `onText` means that the server is gone. */
+  chat(request: ChatRequest, onText: (text: string) => Promise<void>, cancel: CancellationToken): Promise<ChatResult>;
 }
 
 interface Position {
@@ -64,6 +72,7 @@ export async function startServer(launch: Launch, listener: Listener): Promise<S
   const ended = watch(child, listener);
   const connection = createMessageConnection(child.stdout, child.stdin);
   connection.onNotification((method, params) => listener.notified({ method, params: rewordAll(params) } as Notice));
+  if (launch.lender) lend(connection, launch.lender);
   connection.listen();
   let supervised = false;
   void ended.then((cause) => {
@@ -102,13 +111,20 @@ export async function startServer(launch: Launch, listener: Listener): Promise<S
   };
 }
 
+function lend(connection: MessageConnection, lender: Lender): void {
+  connection.onRequest("editor/models", () => lender.models());
+  connection.onRequest("editor/chat", ({ id, request }: ChatParams, cancel: CancellationToken) =>
+    lender.chat(request, (text) => connection.sendNotification("editor/didStream", { id, text }), cancel),
+  );
+}
+
 async function initialize(connection: MessageConnection, launch: Launch): Promise<void> {
   await connection.sendRequest("initialize", {
     processId: process.pid,
     clientInfo: { name: "vscode" },
     rootUri: pathToFileURL(launch.root).href,
     capabilities: { textDocument: { publishDiagnostics: {} } },
-    initializationOptions: { ...launch.options, drawsGoals: true, confirms: true },
+    initializationOptions: { ...launch.options, drawsGoals: true, lendsModels: Boolean(launch.lender), confirms: true },
   });
   await connection.sendNotification("initialized", {});
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { lender } from "./lent";
 import { environmentFor, secretNames, type Worker } from "./worker";
 import type { Launch } from "./server";
 
@@ -37,6 +38,7 @@ export async function launchFor(
   return {
     program: setting("serverPath") || context.asAbsolutePath(`extension/bin/goalpost${process.platform === "win32" ? ".exe" : ""}`),
     root,
+    lender,
     env: environmentFor(worker, new Map(secrets), process.env),
     options: { model: worker.model, agent: worker.agent, permissions: setting("permissions") },
   };

@@ -68,7 +68,7 @@ func (m *Manager) Start(ctx context.Context, params protocol.StartParams, job *c
 
 // runOptions names the worker that a goal would get here and now, so that a run keeps it whoever wakes it.
 func (m *Manager) runOptions() (protocol.Options, error) {
-	options := protocol.Options{Permissions: m.host.Client.Permissions}
+	options := protocol.Options{Permissions: m.host.Client.Permissions, Effort: m.host.Client.Effort}
 	cfg, err := m.host.Config()
 	if err != nil {
 		return options, err
@@ -77,10 +77,14 @@ func (m *Manager) runOptions() (protocol.Options, error) {
 		return options, nil
 	}
 	worker, err := model.New(cfg, cfg.Model)
-	if err == nil {
-		options.Model = worker.Name()
+	if err != nil {
+		return options, err
 	}
-	return options, err
+	if options.Model = worker.Name(); model.IsLent(cfg, options.Model) {
+		return options, protocol.Invalid("a background run has no window, so it cannot use VS Code's models. " +
+			"Start the goal in this window, or choose an API key, a server or an agent with the model button")
+	}
+	return options, nil
 }
 
 // Wake performs an action that may start work in the session of a background run.
@@ -98,9 +102,11 @@ func Wake[P, R any](ctx context.Context, m *Manager, session *sessions.Session, 
 			"`goalpost runs apply %[1]s` brings back what it committed: %w", run.ID, err)
 	}
 	if given := m.host.Client; a.Name == action.Resume.Name {
-		if given.Model != "" || given.Agent != "" {
+		// A run cannot reach the window's own model, so it keeps the one that it has.
+		if given.Model != "" && !strings.HasPrefix(given.Model, protocol.LentProvider+"/") || given.Agent != "" {
 			run.Options.Model, run.Options.Agent = given.Model, given.Agent
 		}
+		run.Options.Effort = cmp.Or(given.Effort, run.Options.Effort)
 		run.Options.Permissions = cmp.Or(given.Permissions, run.Options.Permissions)
 	}
 	result, err = inNewProcess(ctx, m, a, run, params)

@@ -74,8 +74,10 @@ func limitFlags(command *cobra.Command, limits *protocol.LimitChanges, allowTest
 	flags.Var(amount(&limits.MaxMinutes, "MINUTES", time.Minute), "max-minutes", "pause after this much working time")
 	flags.Var(amount(&limits.MaxCostUSD, "USD", 0), "max-cost-usd", "pause at this cost")
 	flags.Var(wholeNumber(&limits.MaxTokens), "max-tokens", "pause at this many tokens")
-	flags.Var(amount(&limits.CheckTimeoutSeconds, "SECONDS", time.Second), "check-timeout", "limit for one run of one check; also takes a duration, such as 10m")
-	flags.StringArrayVar(allowTestChanges, "allow-test-changes", nil, "let the work weaken or remove the existing tests that match `GLOB` (repeatable)")
+	flags.Var(amount(&limits.CheckTimeoutSeconds, "SECONDS", time.Second), "check-timeout",
+		"limit for one run of one check; also takes a duration, such as 10m")
+	flags.StringArrayVar(allowTestChanges, "allow-test-changes", nil,
+		"let the work weaken or remove the existing tests that match `GLOB` (repeatable)")
 }
 
 func (a *app) workerFlags(command *cobra.Command) {
