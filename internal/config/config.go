@@ -24,6 +24,7 @@ type Config struct {
 	Permissions Permissions          `toml:"permissions"`
 	Checkpoints Checkpoints          `toml:"checkpoints"`
 	Background  Background           `toml:"background"`
+	Notify      Notify               `toml:"notify"`
 	Providers   map[string]Provider  `toml:"providers"`
 	Models      map[string]Model     `toml:"models"`
 	Agents      map[string]Agent     `toml:"agents"`
@@ -122,6 +123,12 @@ type Background struct {
 	MaxMinutes float64 `toml:"max_minutes"`
 	MaxCostUSD float64 `toml:"max_cost_usd"`
 	MaxTokens  int64   `toml:"max_tokens"`
+}
+
+// Notify is the [notify] table.
+type Notify struct {
+	// Command runs when a goal ends or needs the user, with the goal as JSON on standard input.
+	Command []string `toml:"command"`
 }
 
 // Provider is a [providers.NAME] table.

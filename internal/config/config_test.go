@@ -126,6 +126,8 @@ deny = ["bash(rm *)"]
 command = ["docs-server"]
 [background]
 setup = "make setup"
+[notify]
+command = ["tell"]
 [verify]
 checks = ["make lint"]
 `
@@ -135,12 +137,12 @@ checks = ["make lint"]
 	untrusted := func() {
 		t.Helper()
 		cfg := p.load(protocol.Options{})
-		want := []string{"background.setup", "mcp", "model", "permissions.allow", "permissions.mode", "providers"}
+		want := []string{"background.setup", "mcp", "model", "notify", "permissions.allow", "permissions.mode", "providers"}
 		if !slices.Equal(cfg.Withheld, want) {
 			t.Errorf("withheld %v, want %v", cfg.Withheld, want)
 		}
 		if cfg.Model != "" || cfg.Permissions.Mode != config.ModeAuto || len(cfg.Permissions.Allow)+len(cfg.Providers) > 0 ||
-			len(cfg.MCP) != 1 || cfg.Background.Setup != "" {
+			len(cfg.MCP) != 1 || cfg.Background.Setup != "" || cfg.Notify.Command != nil {
 			t.Errorf("an untrusted file loosened something: %+v", cfg)
 		}
 		if !slices.Equal(cfg.Permissions.Deny, []string{"bash(curl *)", "bash(rm *)"}) || len(cfg.Verify.Checks) != 1 {
@@ -154,7 +156,7 @@ checks = ["make lint"]
 	}
 	cfg := p.load(protocol.Options{})
 	if cfg.Model != "mine/x" || cfg.Permissions.Mode != config.ModeFull || len(cfg.MCP) != 2 ||
-		len(cfg.Permissions.Deny) != 2 || len(cfg.Withheld) > 0 {
+		len(cfg.Permissions.Deny) != 2 || len(cfg.Withheld) > 0 || len(cfg.Notify.Command) != 1 {
 		t.Errorf("a trusted file applies whole, on top of the user's: %+v", cfg)
 	}
 

@@ -90,6 +90,7 @@ func (c *Config) needingTrust(userMode PermissionMode) []string {
 		"agents":               len(c.Agents) > 0,
 		"mcp":                  len(c.MCP) > 0,
 		"job":                  len(c.Jobs) > 0,
+		"notify":               c.Notify.Command != nil,
 		"background.setup":     c.Background.Setup != "",
 		"permissions.allow":    len(c.Permissions.Allow) > 0,
 		"permissions.env":      len(c.Permissions.Env) > 0,

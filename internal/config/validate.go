@@ -53,6 +53,9 @@ func (c *Config) validate() error {
 			return fmt.Errorf("[models.%q] %w", name, err)
 		}
 	}
+	if len(c.Notify.Command) > 0 && strings.TrimSpace(c.Notify.Command[0]) == "" {
+		return errors.New(`[notify] command must begin with a program, as in ["sh", "-c", "…"]`)
+	}
 	for name, agent := range c.Agents {
 		if len(agent.Command) == 0 {
 			return fmt.Errorf("[agents.%s] needs a command", name)
