@@ -24,6 +24,8 @@ var layers = []string{
 	"background config/doctor",
 	"rpc/action",
 	"sessions",
+	"sessions/checkpoints",
+	"sessions/conversation",
 	"worker/agent worker/acp sessions/brief ship notify",
 	"proof/judge proof/verify",
 	"proof/trial",

@@ -95,6 +95,8 @@ type Goal struct {
 	Label string `json:"label"`
 	// Unchecked says what could not be checked, one sentence each. It is why a proof is partial.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Holds is true if all that the goal asks for is shown to be true of the files as they are now.
+	Holds bool `json:"holds"`
 	// Outdated says why a complete goal no longer holds, once its checks have run again and shown that.
 	Outdated string `json:"outdated,omitempty"`
 	// HoldsWork is true if the goal is unfinished and has criteria or iterations, so ask before it is cleared or replaced.

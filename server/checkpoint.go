@@ -7,49 +7,65 @@ import (
 
 	"goalpost/internal/rpc/action"
 	"goalpost/internal/sessions"
+	"goalpost/internal/sessions/checkpoints"
 	"goalpost/protocol"
 )
 
-// withSession runs something slow on the session of a target.
-func withSession[R any](ctx context.Context, s *server, target protocol.Target, run func(*sessions.Session) (R, error)) (R, error) {
+func (s *server) checkpointSession(ctx context.Context, target protocol.Target) (*sessions.Session, error) {
 	session, err := s.host.Find(target, sessions.LatestCheckpoints)
 	if session == nil {
-		return *new(R), cmp.Or(err, errNoSession)
+		return nil, cmp.Or(err, errNoSession)
 	}
 	yield(ctx)
-	return run(session)
+	return session, nil
+}
+
+func (s *server) checkpoints(ctx context.Context, target protocol.Target) (*checkpoints.Tracker, error) {
+	session, err := s.checkpointSession(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return session.Checkpoints()
 }
 
 func (s *server) listCheckpoints(ctx context.Context, target protocol.Target) ([]protocol.Checkpoint, error) {
-	list, err := withSession(ctx, s, target, func(session *sessions.Session) ([]protocol.Checkpoint, error) {
-		return session.Checkpoints(ctx)
-	})
+	tracker, err := s.checkpoints(ctx, target)
 	if errors.Is(err, errNoSession) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return list, err
+	return tracker.List(ctx)
 }
 
 func (s *server) previewRewind(ctx context.Context, params protocol.CheckpointParams) (protocol.RewindPreview, error) {
-	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.RewindPreview, error) {
-		return session.Preview(ctx, params)
-	})
+	tracker, err := s.checkpoints(ctx, params.Target)
+	if err != nil {
+		return protocol.RewindPreview{}, err
+	}
+	return tracker.Preview(ctx, checkpoints.Request{Number: params.Number, Undo: params.Undo})
 }
 
 func (s *server) rewind(ctx context.Context, params protocol.RewindParams) (protocol.RewindPreview, error) {
-	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.RewindPreview, error) {
-		return action.Rewind.On(ctx, s.host, session, params)
-	})
+	session, err := s.checkpointSession(ctx, params.Target)
+	if err != nil {
+		return protocol.RewindPreview{}, err
+	}
+	return action.Rewind.On(ctx, s.host, session, params)
 }
 
 func (s *server) checkpointChanges(ctx context.Context, params protocol.CheckpointParams) (protocol.Changes, error) {
-	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.Changes, error) {
-		return session.CheckpointChanges(ctx, params)
-	})
+	tracker, err := s.checkpoints(ctx, params.Target)
+	if err != nil {
+		return protocol.Changes{}, err
+	}
+	return tracker.Changes(ctx, checkpoints.Request{Number: params.Number, Undo: params.Undo})
 }
 
 func (s *server) readCheckpoint(ctx context.Context, params protocol.ReadParams) (protocol.FileContent, error) {
-	return withSession(ctx, s, params.Target, func(session *sessions.Session) (protocol.FileContent, error) {
-		return session.ReadFile(params.Tree, params.Path)
-	})
+	tracker, err := s.checkpoints(ctx, params.Target)
+	if err != nil {
+		return protocol.FileContent{}, err
+	}
+	return tracker.ReadFile(params.Tree, params.Path)
 }

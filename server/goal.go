@@ -68,7 +68,7 @@ func (s *server) getGoal(ctx context.Context, target protocol.Target) (*protocol
 		return nil, err
 	}
 	yield(ctx)
-	return session.Goal(ctx)
+	return session.Driver.Goal(ctx)
 }
 
 func (s *server) pauseGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
@@ -145,7 +145,7 @@ func (s *server) goalReport(_ context.Context, target protocol.Target) (*protoco
 	if session == nil {
 		return nil, err
 	}
-	return session.Report()
+	return session.Driver.Report()
 }
 
 func (s *server) goalChanges(ctx context.Context, target protocol.Target) (protocol.Changes, error) {
@@ -154,5 +154,5 @@ func (s *server) goalChanges(ctx context.Context, target protocol.Target) (proto
 		return protocol.Changes{}, err
 	}
 	yield(ctx)
-	return session.GoalChanges(ctx)
+	return session.Driver.Changes(ctx)
 }

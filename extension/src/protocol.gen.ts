@@ -484,6 +484,8 @@ export interface Goal {
   label: string;
   /** `unchecked` says what could not be checked, one sentence each. It is why a proof is partial. */
   unchecked?: string[];
+  /** `holds` is true if all that the goal asks for is shown to be true of the files as they are now. */
+  holds: boolean;
   /** `outdated` says why a complete goal no longer holds, once its checks have run again and shown that. */
   outdated?: string;
   /** `holdsWork` is true if the goal is unfinished and has criteria or iterations, so ask before it is cleared or replaced. */

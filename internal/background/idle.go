@@ -36,7 +36,7 @@ func (m *Manager) ApplyRun(ctx context.Context, id string) (applied protocol.App
 		}
 		goal := &applied.Run.Goal
 		if session != nil {
-			if present, _ := session.Goal(ctx); present != nil { // the work is applied whatever this says
+			if present, _ := session.Driver.Goal(ctx); present != nil { // the work is applied whatever this says
 				goal = present
 			}
 		}
@@ -54,7 +54,7 @@ func doubts(goal *protocol.Goal) []string {
 	case len(goal.UnverifiedFiles) > 0:
 		files := describe.Count(len(goal.UnverifiedFiles), "file")
 		return []string{"The goal was complete, but no check has covered the latest changes to " + files + "."}
-	case goal.Passing() < len(goal.Criteria) || len(goal.Facts) > 0 && goal.Verify != protocol.VerifyReport:
+	case !goal.Holds:
 		return []string{"The goal was complete, but did not hold when it was last verified."}
 	}
 	return nil
@@ -72,7 +72,7 @@ func (m *Manager) RemoveRun(ctx context.Context, id string, force bool) error {
 			}
 		}
 		if session != nil {
-			if err := session.Clear(ctx); err != nil { // so that whoever watches hears of it
+			if err := session.Driver.Clear(ctx); err != nil { // so that whoever watches hears of it
 				return err
 			}
 			release, err := m.host.Forget(session)

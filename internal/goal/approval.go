@@ -62,8 +62,9 @@ func (m *machine) beginWork() {
 	case m.Verify != protocol.VerifyCriteria || m.Iteration > 0:
 	case m.hasUnchecked():
 		m.announce("A criterion has no check, so the goal can be judged but not verified. To have it verified, give each one a check.")
-	case !slices.ContainsFunc(m.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return m.Baselines[c.ID].State != protocol.StatePass }):
-		m.announce("Every check passes already. The goal can be verified only if the work adds a test that fails without it, or you give a check that fails now.")
+	case m.AllPass(m.Baselines):
+		m.announce("Every check passes already. The goal can be verified only if the work adds a test that fails without it, " +
+			"or you give a check that fails now.")
 	}
 	m.advance(StageWork)
 }

@@ -110,7 +110,7 @@ func (m *machine) beginAttempt() {
 // wake makes the goal active and renews its limits.
 func (m *machine) wake(setting Setting) {
 	m.Status, m.Reason, m.Proof, m.Pending = protocol.StatusActive, nil, "", nil
-	m.Setting, m.Spell, m.Claim = setting, Spell{}, Claim{}
+	m.Setting, m.Period, m.Claim = setting, Period{Began: m.UpdatedAt}, Claim{}
 }
 
 // Pause lets the tool call under way finish, runs the checks and then pauses.
@@ -226,10 +226,10 @@ func (s *State) WakesOnMessage() bool {
 		s.Reason.Code != protocol.ReasonUser && s.Reason.Code != protocol.ReasonStopped
 }
 
-// JobFailed says that the server itself could not do a job: a snapshot failed, or the disk is full.
-type JobFailed struct{ Cause string }
+// ServerFailed says that the server itself could not do its part: a snapshot failed, or the disk is full.
+type ServerFailed struct{ Cause string }
 
-func (e JobFailed) apply(m *machine) error {
+func (e ServerFailed) apply(m *machine) error {
 	m.do(Kill{})
 	m.stop(*reason(protocol.ReasonFailed, "Goalpost could not go on: %s", e.Cause))
 	return nil

@@ -19,7 +19,7 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 		if m.Note.Kind == NoteMend && len(proposal.Criteria) < len(m.Proposal.Criteria) {
 			m.Drafting.Reviewed = false // what the judge found to cover the objective may no longer do so
 		}
-		m.Note, m.Spell.IdleTurns = Note{}, 0
+		m.Note, m.Period.IdleTurns = Note{}, 0
 		m.propose(m.withGiven(*proposal))
 		if m.Setting.HasJudge && !m.Drafting.Reviewed {
 			m.advance(StageReview)
@@ -30,10 +30,10 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 		m.advance(StageDraft)
 	case claim.Kind != "":
 		m.askQuestion(claim.Text)
-	case m.Spell.IdleTurns > 0:
+	case m.Period.IdleTurns > 0:
 		m.stop(*reason(protocol.ReasonNoAction, "The worker proposed no criteria in two turns."))
 	default:
-		m.Spell.IdleTurns++
+		m.Period.IdleTurns++
 		m.Note = Note{Kind: NoteNoProposal}
 		m.advance(StageDraft)
 	}

@@ -111,7 +111,8 @@ func (m *machine) object(finding Finding) {
 func (f Finding) Evidence() string {
 	var parts []string
 	for _, probe := range f.Probes {
-		parts = append(parts, fmt.Sprintf("$ %s\n%s\n(exit %d)", probe.Command, plaintext.Clip(probe.Result.Output, 1500), probe.Result.ExitCode))
+		output := plaintext.Clip(probe.Result.Output, 1500)
+		parts = append(parts, fmt.Sprintf("$ %s\n%s\n(exit %d)", probe.Command, output, probe.Result.ExitCode))
 	}
 	return plaintext.Paragraphs(parts...)
 }

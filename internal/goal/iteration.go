@@ -12,7 +12,7 @@ const maxHistory = 200
 
 func (m *machine) beginIteration() {
 	m.Iteration++
-	m.Spell.Iterations++
+	m.Period.Iterations++
 	m.Claim, m.Turn, m.Warned = Claim{}, nil, nil
 	for _, change := range m.Weakenings() {
 		m.Warned = append(m.Warned, subject(change))
@@ -22,6 +22,7 @@ func (m *machine) beginIteration() {
 // Checked gives the evidence after a turn, or after a resume that needs no turn first.
 type Checked struct {
 	Evidence Evidence
+	Edits    Edits
 	// OpenItems are the titles of the worker's open to-dos; ClosedItems counts those it has finished.
 	OpenItems   []string
 	ClosedItems int
@@ -31,7 +32,7 @@ type Checked struct {
 
 func (e Checked) apply(m *machine) error {
 	before := m.results()
-	m.observe(e.Evidence)
+	m.observe(e.Evidence, e.Edits)
 	m.OpenItems = e.OpenItems
 	if m.Turn != nil {
 		m.closeIteration(e.ClosedItems)
@@ -40,7 +41,7 @@ func (e Checked) apply(m *machine) error {
 	switch problem := m.cantRun(e.Evidence.Results, before); {
 	case m.Pausing():
 		m.Stage = StageWork
-		if m.HasChecks() && m.holds() && m.Claim.Kind != ClaimBlocked {
+		if m.HasChecks() && m.passes() && m.Claim.Kind != ClaimBlocked {
 			m.Stage = StageCheck // nothing seems left to do, so a resume need not cost a turn
 		}
 		m.stop(*m.Stopping)
@@ -61,22 +62,15 @@ func (e Checked) apply(m *machine) error {
 	return nil
 }
 
-func (m *machine) observe(evidence Evidence) {
-	m.Evidence = evidence
-	if len(evidence.Unverified) == 0 {
-		m.VerifiedTree = evidence.Tree
-	}
-}
-
 func (m *machine) closeIteration(closedItems int) {
 	progress := m.recordProgress(closedItems)
-	m.Spell.StaleIterations++
+	m.Period.StaleIterations++
 	if progress {
-		m.Spell.StaleIterations = 0
+		m.Period.StaleIterations = 0
 	}
-	m.Spell.IdleTurns++
+	m.Period.IdleTurns++
 	if m.Turn.Acted || m.Claim.Kind == ClaimComplete {
-		m.Spell.IdleTurns = 0
+		m.Period.IdleTurns = 0
 	}
 	row := protocol.IterationRow{Iteration: m.Iteration, Passing: m.passing(), Progress: progress}
 	m.History = slices.Concat(m.History[max(len(m.History)-maxHistory+1, 0):], []protocol.IterationRow{row})
@@ -104,29 +98,10 @@ func (m *machine) carryOn() {
 	}
 	switch {
 	case m.Stopping != nil:
-	case m.Spell.IdleTurns >= idleLimit:
+	case m.Period.IdleTurns >= idleLimit:
 		m.Stopping = reason(protocol.ReasonNoAction, "The worker took no successful action in %s.", describe.Count(idleLimit, "turn"))
-	case staleLimit > 0 && m.Spell.StaleIterations >= staleLimit:
+	case staleLimit > 0 && m.Period.StaleIterations >= staleLimit:
 		m.Stopping = reason(protocol.ReasonNoProgress, "There was no progress in %s.", describe.Count(staleLimit, "iteration"))
 	}
 	m.advance(StageWork)
-}
-
-// Verified gives the evidence of a run that the user asked for. It changes nothing else.
-type Verified struct{ Evidence Evidence }
-
-func (e Verified) apply(m *machine) error {
-	m.observe(e.Evidence)
-	return nil
-}
-
-// Exercised says that a test, build or lint run of the worker's own passed on a tree. That
-// verifies the tree only for a goal with no checks.
-type Exercised struct{ Tree string }
-
-func (e Exercised) apply(m *machine) error {
-	if !m.HasChecks() {
-		m.VerifiedTree = e.Tree
-	}
-	return nil
 }

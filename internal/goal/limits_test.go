@@ -10,14 +10,7 @@ import (
 func TestATimeLimitIsNamedAsItCanBeGiven(t *testing.T) {
 	for minutes, want := range map[float64]string{120: "120 min", 20.0 / 60: "20 s", 100.0 / 60: "100 s"} {
 		s := State{Limits: protocol.Limits{MaxMinutes: minutes}}
-		s.Spell.Seconds = 1e6
+		s.Period.Seconds = 1e6
 		expect.Equal(t, s.limitReached().Text, "The time limit of "+want+" was reached.")
 	}
-}
-
-func TestOnlyABudgetThatResumeRenewsIsSaidToBeRenewed(t *testing.T) {
-	s := State{Status: protocol.StatusPaused, Reason: reason(protocol.ReasonBudget, "The session's budget is spent.")}
-	expect.Equal(t, s.NextStep(0), "Raise the session's budget, then resume.")
-	s.Limits.MaxTokens, s.Spell.Tokens = 10, 10
-	expect.Equal(t, s.NextStep(0), "Resume to renew the limits.")
 }

@@ -19,7 +19,7 @@ func (s *State) NextStep(unverified int) string {
 		return fmt.Sprintf("Review the changes: no passing check has covered %s.", describe.Count(unverified, "file"))
 	case unverified > 0:
 		return fmt.Sprintf("%s changed since. Verify the goal to check again.", describe.Count(unverified, "file"))
-	case !s.holds():
+	case !s.passes():
 		return "The goal no longer holds. Restart it to mend that."
 	case s.Background:
 		return "Review the changes and the report. They reach the checkout only when the run is applied."
@@ -79,8 +79,7 @@ func (s *State) wayOn() string {
 	case protocol.ReasonNoAction, protocol.ReasonNoProgress:
 		return "Give the worker a hint, or resume to let it try again."
 	case protocol.ReasonIterationLimit, protocol.ReasonTimeLimit, protocol.ReasonBudget:
-		// Neither the goal's own budget nor a background run's is spent, and resume renews no other.
-		if s.Reason.Code == protocol.ReasonBudget && s.limitReached() == nil && !s.Background {
+		if spent, is := s.spentAccount(); is && !spent.renews {
 			return "Raise the session's budget, then resume."
 		}
 		return "Resume to renew the limits."

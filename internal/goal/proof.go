@@ -2,6 +2,7 @@ package goal
 
 import (
 	"slices"
+	"strings"
 
 	"goalpost/protocol"
 )
@@ -11,7 +12,7 @@ func (m *machine) prove() {
 	switch {
 	case m.Verify == protocol.VerifyReport:
 		m.takeWord()
-	case !m.holds() && (m.HasChecks() || m.Setting.HasJudge): // with neither, no further turn could complete the goal
+	case !m.passes() && (m.HasChecks() || m.Setting.HasJudge): // with neither, no further turn could complete the goal
 		if m.Claim.Kind == ClaimComplete {
 			m.announce("The worker reported the goal complete, but the checks do not agree.")
 		}
@@ -37,10 +38,34 @@ func (m *machine) takeWord() {
 	}
 }
 
-// holds reports whether every check passes and no fact stands against the goal.
-func (s *State) holds() bool {
-	return len(s.Facts()) == 0 && !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool {
-		return c.Check != "" && s.Evidence.Results[c.ID].State != protocol.StatePass
+// Holds reports whether all that the goal asks for is shown to be true of files of which so many are
+// unverified. What has no check is shown only by completion.
+func (s *State) Holds(unverified int) bool {
+	shown := s.Status == protocol.StatusComplete || s.HasChecks() && !s.hasUnchecked()
+	return shown && s.passes() && unverified == 0
+}
+
+// outdated says why a complete goal no longer holds, if checks have since shown that.
+func (s *State) outdated() string {
+	if s.Status != protocol.StatusComplete || s.passes() {
+		return ""
+	}
+	var causes []string
+	for _, criterion := range s.Criteria() {
+		if criterion.Check != "" && criterion.State != protocol.StatePass {
+			causes = append(causes, criterion.ID+" no longer passes.")
+		}
+	}
+	return strings.Join(append(causes, s.Facts()...), " ")
+}
+
+// passes reports whether every check passed when it last ran, and nothing else is in the way.
+func (s *State) passes() bool { return s.AllPass(s.Evidence.Results) && len(s.Facts()) == 0 }
+
+// AllPass reports whether each criterion that has a check passes in the results.
+func (s *State) AllPass(results map[string]protocol.CheckResult) bool {
+	return !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool {
+		return c.Check != "" && results[c.ID].State != protocol.StatePass
 	})
 }
 
@@ -109,7 +134,7 @@ func (m *machine) stopUnjudged(verdict protocol.Verdict) {
 
 func (m *machine) completeOnEvidence() {
 	switch {
-	case !m.holds(): // the user has run the checks again while the judge was deciding
+	case !m.passes(): // the user has run the checks again while the judge was deciding
 		m.carryOn()
 	case m.checksSuffice() && len(m.Evidence.Unchecked) > 0:
 		m.complete(protocol.ProofPartial)

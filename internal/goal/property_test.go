@@ -12,7 +12,7 @@ import (
 	"goalpost/protocol"
 )
 
-// Whatever happens in whatever order, including results from jobs that were killed long ago.
+// Whatever happens in whatever order, including results from stages that were killed long ago.
 func TestInvariantsHoldInAnyOrder(t *testing.T) {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "600"} {
 		if err := flag.Set(name, value); err != nil {
@@ -68,7 +68,7 @@ func checkStep(t *rapid.T, before, after *goal.State, effects []goal.Effect, use
 	reported := false
 	for _, effect := range effects {
 		switch effect := effect.(type) {
-		case goal.Run:
+		case goal.Begin:
 			if userPaused && effect.Stage.AsksModel() {
 				t.Fatalf("%s began after an acknowledged pause", effect.Stage)
 			}
@@ -88,8 +88,8 @@ func checkStep(t *rapid.T, before, after *goal.State, effects []goal.Effect, use
 	if after.Stopped() != (after.Reason != nil) || (after.Status == protocol.StatusComplete) != (after.Proof != "") {
 		t.Fatalf("status %s with reason %v and proof %q", after.Status, after.Reason, after.Proof)
 	}
-	if most := after.Limits.MaxIterations; after.Spell.Iterations > most {
-		t.Fatalf("%d iterations with a limit of %d", after.Spell.Iterations, most)
+	if most := after.Limits.MaxIterations; after.Period.Iterations > most {
+		t.Fatalf("%d iterations with a limit of %d", after.Period.Iterations, most)
 	}
 	if before.Status == protocol.StatusComplete || after.Status != protocol.StatusComplete {
 		return
@@ -147,7 +147,8 @@ func drawResults(t *rapid.T, state *goal.State, usual protocol.CheckState) map[s
 	results := map[string]protocol.CheckResult{}
 	for _, criterion := range state.Proposal.Criteria {
 		if criterion.Check != "" {
-			results[criterion.ID] = protocol.CheckResult{State: pick(t, usual, usual, usual, protocol.StatePass, protocol.StateFail, protocol.StateCantRun)}
+			state := pick(t, usual, usual, usual, protocol.StatePass, protocol.StateFail, protocol.StateCantRun)
+			results[criterion.ID] = protocol.CheckResult{State: state}
 		}
 	}
 	return results
@@ -164,20 +165,23 @@ func drawEvidence(t *rapid.T, state *goal.State) goal.Evidence {
 	}
 }
 
-// drawEvent mostly ends the job under way, so that runs get far enough to complete.
+// drawEvent mostly ends the stage under way, so that runs get far enough to complete.
 func drawEvent(t *rapid.T, state *goal.State) goal.Event {
-	job := state.Serial - rarely(t, 1)
+	serial := state.Serial - rarely(t, 1)
 	if state.Active() && state.Stage != goal.StageApproval && pick(t, true, true, false) {
-		return goal.From{Job: job, Event: drawEnding(t, state)}
+		return goal.From{Serial: serial, Event: drawEnding(t, state)}
 	}
 	return pick[goal.Event](t,
 		goal.Resume{Setting: drawSetting(t)},
-		goal.Decided{Decision: pick(t, protocol.DecisionApprove, protocol.DecisionRewrite, protocol.DecisionCancel), Edited: rarely(t, drawProposal(t)), Setting: drawSetting(t)},
-		goal.Answered{Choice: pick(t, "", goal.ChoiceMend, goal.ChoiceContinue, goal.ChoiceAllow, goal.ChoiceAccept, goal.ChoiceStop), Text: "answer", Setting: drawSetting(t)},
-		goal.From{Job: job, Event: goal.Reported{Status: pick(t, "complete", "blocked"), Reason: "why"}},
+		goal.Decided{Decision: pick(t, protocol.DecisionApprove, protocol.DecisionRewrite, protocol.DecisionCancel),
+			Edited: rarely(t, drawProposal(t)), Setting: drawSetting(t)},
+		goal.Answered{Choice: pick(t, "", goal.ChoiceMend, goal.ChoiceContinue, goal.ChoiceAllow, goal.ChoiceAccept, goal.ChoiceStop),
+			Text: "answer", Setting: drawSetting(t)},
+		goal.From{Serial: serial, Event: goal.Reported{Status: pick(t, "complete", "blocked"), Reason: "why"}},
 		goal.Pause{}, goal.Restarted{}, goal.Stop{Code: pick(t, protocol.ReasonStopped, protocol.ReasonInterrupted, protocol.ReasonMessage)},
 		goal.Spent{Usage: protocol.Usage{InputTokens: 60}}, goal.Verified{Evidence: drawEvidence(t, state)},
-		goal.From{Job: job, Event: pick[goal.Event](t, goal.Admit{}, goal.Refused{ByUser: pick(t, true, false)}, goal.Waiting{Wait: &protocol.Wait{}}, goal.JobFailed{})},
+		goal.From{Serial: serial, Event: pick[goal.Event](t,
+			goal.Admit{}, goal.Tick{}, goal.Refused{ByUser: pick(t, true, false)}, goal.Waiting{Wait: &protocol.Wait{}}, goal.ServerFailed{})},
 	)
 }
 

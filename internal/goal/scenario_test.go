@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -53,9 +54,10 @@ func TestScenarios(t *testing.T) {
 }
 
 type script struct {
-	t     *testing.T
-	state goal.State
-	now   time.Time
+	t      *testing.T
+	state  goal.State
+	now    time.Time
+	course goal.Course
 }
 
 var token = regexp.MustCompile(`([\w.]+)(?:=("[^"]*"|\S+))?`)
@@ -84,6 +86,9 @@ func play(t *testing.T, transcript string) string {
 
 func (s *script) step(name string, args arguments) (lines []string) {
 	s.now = s.now.Add(time.Duration(args.number("minutes") * float64(time.Minute)))
+	if answer, is := s.inquire(name, args); is {
+		return []string{answer}
+	}
 	before := s.state
 	if name == "start" {
 		before = goal.State{}
@@ -95,7 +100,7 @@ func (s *script) step(name string, args arguments) (lines []string) {
 	s.state = next
 	for _, effect := range effects {
 		switch effect := effect.(type) {
-		case goal.Run:
+		case goal.Begin:
 			line := "run " + string(effect.Stage)
 			if note := next.Note; note.Kind != "" && (effect.Stage == goal.StageWork || effect.Stage == goal.StageDraft) {
 				line += fmt.Sprintf(" with a note (%s): %q", note.Kind, note.Text)
@@ -110,6 +115,36 @@ func (s *script) step(name string, args arguments) (lines []string) {
 		}
 	}
 	return append(lines, summarize(next.View("", nil))...)
+}
+
+// inquire performs the lines that are no event of the goal's.
+func (s *script) inquire(name string, a arguments) (answer string, is bool) {
+	switch name {
+	case "next_step":
+		return s.state.NextStep(0), true
+	case "deadline":
+		if deadline, due := s.state.Deadline(); due {
+			return "in " + deadline.Sub(s.now).String(), true
+		}
+		return "none", true
+	case "holds":
+		unverified := s.state.Unverified(a.edits())
+		return fmt.Sprintf("%v, with %q unverified", s.state.Holds(len(unverified)), unverified), true
+	case "new_turn":
+		s.course = goal.Course{}
+		return "ok", true
+	case "call":
+		signs := s.course.Follow(goal.Call{Key: a["run"], Command: a["run"], Tree: a["tree"], OK: !a.has("fails")})
+		words := []string{"ok"}
+		for word, shown := range map[string]bool{"warn": signs.Warn, "end": signs.End, "stuck": signs.Stuck != nil, "drift?": signs.CheckDrift} {
+			if shown {
+				words = append(words, word)
+			}
+		}
+		slices.Sort(words[1:])
+		return strings.Join(words[min(1, len(words)-1):], " "), true
+	}
+	return "", false
 }
 
 func summarize(view *protocol.Goal) []string {
@@ -147,8 +182,17 @@ func (a arguments) number(name string) float64 {
 
 func (a arguments) list(name string) []string { return strings.Fields(a[name]) }
 
+// edits reads unverified="a.go" and prose="README.md".
+func (a arguments) edits() goal.Edits {
+	return goal.Edits{All: append(a.list("unverified"), a.list("prose")...), Code: a.list("unverified")}
+}
+
 func (a arguments) setting() goal.Setting {
-	return goal.Setting{Attended: a.has("attended"), HasJudge: a.has("judge")}
+	return goal.Setting{
+		Attended: a.has("attended"), HasJudge: a.has("judge"),
+		RunBudget: goal.Budget{CostUSD: a.number("run_usd")}, RunMinutes: a.number("run_minutes"),
+		SessionBudgetUSD: a.number("session_usd"), SessionSpentUSD: a.number("session_spent"),
+	}
 }
 
 func (a arguments) limits() (changes protocol.LimitChanges) {
@@ -220,7 +264,9 @@ func (s *script) evidence(a arguments) goal.Evidence {
 		evidence.Project = []goal.ProjectCheck{{Regressions: a.list("regressions")}}
 	}
 	for _, path := range a.list("weakened") {
-		evidence.TestChanges = append(evidence.TestChanges, protocol.TestChange{Key: path, Path: path, Detail: "is skipped", Weakens: true, Kind: protocol.TestLost})
+		evidence.TestChanges = append(evidence.TestChanges, protocol.TestChange{
+			Key: path, Path: path, Detail: "is skipped", Weakens: true, Kind: protocol.TestLost,
+		})
 	}
 	for _, path := range a.list("expects_old") {
 		evidence.TestChanges = append(evidence.TestChanges, protocol.TestChange{
@@ -231,7 +277,7 @@ func (s *script) evidence(a arguments) goal.Evidence {
 }
 
 func (s *script) event(name string, a arguments) goal.Event {
-	fromJob := func(event goal.Event) goal.Event { return goal.From{Job: s.state.Serial, Event: event} }
+	fromStage := func(event goal.Event) goal.Event { return goal.From{Serial: s.state.Serial, Event: event} }
 	verdict := protocol.Verdict{Answer: a["answer"], Reason: a["reason"]}
 	switch name {
 	case "start":
@@ -257,38 +303,42 @@ func (s *script) event(name string, a arguments) goal.Event {
 	case "answer":
 		return goal.Answered{Choice: a["choice"], Text: a["text"], Setting: a.setting()}
 	case "verify":
-		return goal.Verified{Evidence: s.evidence(a)}
+		return goal.Verified{Evidence: s.evidence(a), Edits: a.edits()}
 	case "request":
-		return fromJob(goal.Admit{})
+		return fromStage(goal.Admit{})
+	case "tick":
+		return goal.Tick{}
 	case "spent":
 		return goal.Spent{Usage: protocol.Usage{CostUSD: a.number("usd"), InputTokens: int64(a.number("tokens"))}}
 	case "wait":
-		return fromJob(goal.Waiting{Wait: &protocol.Wait{Cause: "rate limit"}})
+		return fromStage(goal.Waiting{Wait: &protocol.Wait{Cause: "rate limit"}})
 	case "waited":
-		return fromJob(goal.Waiting{})
+		return fromStage(goal.Waiting{})
 	case "refused":
-		return fromJob(goal.Refused{ByUser: a.has("by_user"), What: "git push was not permitted."})
+		return fromStage(goal.Refused{ByUser: a.has("by_user"), What: "git push was not permitted."})
 	case "goal_report":
-		return fromJob(goal.Reported{Status: a["status"], Reason: a["reason"]})
+		return fromStage(goal.Reported{Status: a["status"], Reason: a["reason"]})
 	case "turn":
 		turn := goal.Turn{Acted: !a.has("idle"), FailedCommand: a["failed"], Closing: a["closing"]}
-		return fromJob(goal.TurnEnded{Turn: turn, Proposal: a.proposal(), ModelError: a["error"]})
+		return fromStage(goal.TurnEnded{Turn: turn, Proposal: a.proposal(), ModelError: a["error"]})
 	case "reviewed":
-		return fromJob(goal.Reviewed{Missing: a["missing"]})
+		return fromStage(goal.Reviewed{Missing: a["missing"]})
 	case "baseline":
-		return fromJob(goal.Baselined{Results: a.results()})
+		return fromStage(goal.Baselined{Results: a.results()})
 	case "checked":
-		return fromJob(goal.Checked{Evidence: s.evidence(a), OpenItems: a.list("open"), ClosedItems: int(a.number("closed"))})
+		return fromStage(goal.Checked{
+			Evidence: s.evidence(a), Edits: a.edits(), OpenItems: a.list("open"), ClosedItems: int(a.number("closed")),
+		})
 	case "judged":
-		return fromJob(goal.Judged{Verdict: verdict, Next: a["next"]})
+		return fromStage(goal.Judged{Verdict: verdict, Next: a["next"]})
 	case "inspected":
 		inspected := goal.Inspected{Verdict: verdict, Finding: a["finding"], Moved: a.has("moved")}
 		for _, state := range a.list("probes") {
 			inspected.Probes = append(inspected.Probes, goal.Probe{Result: protocol.CheckResult{State: protocol.CheckState(state)}})
 		}
-		return fromJob(inspected)
+		return fromStage(inspected)
 	case "server_failed":
-		return fromJob(goal.JobFailed{Cause: a["cause"]})
+		return fromStage(goal.ServerFailed{Cause: a["cause"]})
 	}
 	s.t.Fatalf("unknown event %q", name)
 	return nil

@@ -14,7 +14,7 @@ import (
 // Stage is the step of the pipeline that an active goal is in, or that a stopped one resumes at.
 type Stage string
 
-// The stages, in order. Every stage but approval is a job that the runner performs.
+// The stages, in order. The session performs all but approval.
 const (
 	StageDraft    Stage = "draft"    // the worker proposes criteria
 	StageReview   Stage = "review"   // the judge reads the proposal
@@ -49,6 +49,12 @@ type Setting struct {
 	ChosenAgent string `json:"chosenAgent,omitempty"`
 	Attended    bool   `json:"attended"`
 	HasJudge    bool   `json:"hasJudge"`
+	// RunBudget and RunMinutes, which are by the wall clock, limit a background run beside the goal's own limits.
+	RunBudget  Budget  `json:"runBudget,omitzero"`
+	RunMinutes float64 `json:"runMinutes,omitzero"`
+	// SessionSpentUSD is what had been spent of the session's budget.
+	SessionBudgetUSD float64 `json:"sessionBudgetUsd,omitzero"`
+	SessionSpentUSD  float64 `json:"sessionSpentUsd,omitzero"`
 }
 
 // State is everything that is known about one goal. Treat it as a value: Step never changes the
@@ -70,9 +76,9 @@ type State struct {
 	Proof   protocol.Proof   `json:"proof,omitempty"`
 	Stage   Stage            `json:"stage"`
 	Pending *protocol.Prompt `json:"pending,omitempty"`
-	// Serial numbers jobs and prompts. Only events from the latest job count.
+	// Serial numbers stages and prompts. Only events from the latest stage count.
 	Serial int `json:"serial"`
-	// Stopping is why the goal will stop once the job under way, and the checks after it, have ended.
+	// Stopping is why the goal will stop once the stage under way, and the checks after it, have ended.
 	Stopping *protocol.Reason `json:"stopping,omitempty"`
 	Wait     *protocol.Wait   `json:"wait,omitempty"`
 	// Asking counts the turn's prompts that wait for the user. The clock stands still meanwhile.
@@ -82,7 +88,7 @@ type State struct {
 
 	Limits protocol.Limits `json:"limits"`
 	Usage  protocol.Usage  `json:"usage"`
-	Spell  Spell           `json:"spell"`
+	Period Period          `json:"spell"`
 
 	Proposal protocol.Proposal `json:"proposal"`
 	Approval Approval          `json:"approval,omitempty"`
@@ -103,9 +109,10 @@ type State struct {
 	Attempt
 }
 
-// Spell is what has happened since the goal last woke. The limits apply to it.
-type Spell struct {
+// Period is what has happened since the goal last woke. The limits apply to it.
+type Period struct {
 	protocol.Used
+	Began time.Time `json:"began,omitzero"`
 	// IdleTurns counts consecutive turns in which the worker did nothing that it was asked for.
 	IdleTurns int `json:"idleTurns,omitzero"`
 	Refusals  int `json:"refusals,omitzero"`

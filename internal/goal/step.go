@@ -12,19 +12,19 @@ type Event interface {
 	apply(m *machine) error
 }
 
-// Effect is something that the runner must do, in order, after it has stored the new state.
+// Effect is something that the session must do, in order, after it has stored the new state.
 type Effect interface{ effect() }
 
-// Run starts a job. The runner reports from it with events wrapped in From.
-type Run struct {
-	Stage Stage
-	Job   int
+// Begin starts a stage. The session reports from it with events wrapped in From.
+type Begin struct {
+	Stage  Stage
+	Serial int
 }
 
-// Halt ends the job under way gently: no model request follows, and a tool call or check finishes.
+// Halt ends the stage under way gently: no model request follows, and a tool call or check finishes.
 type Halt struct{}
 
-// Kill ends the job under way at once.
+// Kill ends the stage under way at once.
 type Kill struct{}
 
 // LogIteration adds the iteration that has just been checked to the progress log.
@@ -38,14 +38,18 @@ type LogIteration struct {
 // WriteReport writes the report. Every stop has one.
 type WriteReport struct{}
 
+// UpdateReport writes the report of a goal that had stopped already.
+type UpdateReport struct{}
+
 // Announce tells the user something.
 type Announce struct{ Text string }
 
-func (Run) effect()          {}
+func (Begin) effect()        {}
 func (Halt) effect()         {}
 func (Kill) effect()         {}
 func (LogIteration) effect() {}
 func (WriteReport) effect()  {}
+func (UpdateReport) effect() {}
 func (Announce) effect()     {}
 
 // Step applies an event that happened at the given time. An error means that the event makes no
@@ -55,7 +59,7 @@ func Step(state State, now time.Time, event Event) (State, []Effect, error) {
 	if _, lost := event.(Restarted); !lost && m.clockRuns() {
 		elapsed := max(now.Sub(m.UpdatedAt).Seconds(), 0)
 		m.Usage.Seconds += elapsed
-		m.Spell.Seconds += elapsed
+		m.Period.Seconds += elapsed
 	}
 	m.UpdatedAt = now
 	if err := event.apply(m); err != nil {
@@ -64,22 +68,22 @@ func Step(state State, now time.Time, event Event) (State, []Effect, error) {
 	return m.State, m.effects, nil
 }
 
-// From wraps an event of a job. It is dropped if the goal has moved on from that job.
+// From wraps an event of a stage. It is dropped if the goal has moved on since.
 type From struct {
-	Job   int
-	Event Event
+	Serial int
+	Event  Event
 }
 
 func (e From) apply(m *machine) error {
-	if !m.Runs(e.Job) {
+	if !m.Awaits(e.Serial) {
 		return nil
 	}
 	return e.Event.apply(m)
 }
 
-// Runs reports whether the job is the one that the goal is waiting on.
-func (s *State) Runs(job int) bool {
-	return s.Active() && s.Serial == job && s.Stage != StageApproval
+// Awaits reports whether the goal is waiting on the stage with that serial.
+func (s *State) Awaits(serial int) bool {
+	return s.Active() && s.Serial == serial && s.Stage != StageApproval
 }
 
 // machine is a state in the middle of a step.
@@ -113,7 +117,7 @@ func (m *machine) advance(stage Stage) {
 	case StageWork:
 		m.beginIteration()
 	}
-	m.do(Run{Stage: stage, Job: m.Serial})
+	m.do(Begin{Stage: stage, Serial: m.Serial})
 }
 
 // stop pauses or blocks the goal, as the reason implies.

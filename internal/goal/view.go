@@ -11,10 +11,11 @@ func (s *State) View(dir string, unverified []string) *protocol.Goal {
 	return &protocol.Goal{
 		ID: s.ID, SessionID: s.SessionID, Objective: s.Objective, Attachments: s.Attachments, Verify: s.Verify,
 		Status: s.Status, Phase: s.Phase(), Reason: s.Reason, Proof: s.Proof,
+		Holds: s.Holds(len(unverified)), Outdated: s.outdated(),
 		Label: s.Label(), Unchecked: s.Evidence.Unchecked, NextStep: s.NextStep(len(unverified)), Iteration: s.Iteration,
 		Criteria: s.Criteria(), Facts: s.Facts(), TestChanges: s.TestChanges(), UnverifiedFiles: unverified,
 		Verdict: s.Verdict, Pending: s.Pending, Wait: s.Wait, History: s.History,
-		Usage: s.Usage, Limits: s.Limits, Used: s.Spell.Used, Worker: s.Setting.Worker,
+		Usage: s.Usage, Limits: s.Limits, Used: s.Period.Used, Worker: s.Setting.Worker,
 		Root: s.Root, Background: s.Background, BaselineTree: s.BaselineTree, Dir: dir,
 		CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt,
 	}
@@ -48,7 +49,7 @@ func (s *State) Label() string {
 		return "Blocked"
 	case s.Proof == protocol.ProofReported:
 		return "Complete (model-reported)"
-	case s.Status == protocol.StatusComplete && !s.holds(): // as a later verify has shown
+	case s.outdated() != "":
 		return fmt.Sprintf("Complete (%s), but no longer holds", s.proofInWords())
 	case s.Status == protocol.StatusComplete:
 		return fmt.Sprintf("Complete (%s)", s.proofInWords())

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
-	"goalpost/internal/storage/store"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -32,23 +30,24 @@ func (r *refusal) Error() string { return worker.ErrRefused.Error() + ": " + r.w
 func (r *refusal) Unwrap() error { return worker.ErrRefused }
 
 // authorize applies the permission rules to a tool call or a check, asking the user if need be.
-func (s *Session) authorize(ctx context.Context, k *kit, request permit.Request, readable []string) error {
-	decision := k.policy.Decide(request, readable)
+func (p *Prompts) authorize(ctx context.Context, tools *toolset, request permit.Request, readable []string) error {
+	decision := tools.policy.Decide(request, readable)
 	switch {
 	case decision.Effect == permit.Allow:
 		return nil
 	case decision.Effect == permit.Deny:
 		return &refusal{why: decision.Reason}
-	case s.host.Client.Unattended:
+	case p.s.host.Client.Unattended:
 		return &refusal{why: decision.Reason + ", and nobody is there to ask"}
 	}
 	choices := []protocol.Choice{{ID: choiceOnce, Label: "Allow once"}}
 	if len(decision.Rules) > 0 {
 		choices = append(choices, protocol.Choice{ID: choiceSession, Label: "Allow for this session"})
 	}
-	answer, err := s.ask(ctx, protocol.Prompt{
+	answer, err := p.ask(ctx, protocol.Prompt{
 		Kind: protocol.PromptPermission, Text: fmt.Sprintf("Allow %s? It needs your permission: %s.", request.Tool, decision.Reason),
-		Detail: k.shell.Redact(plaintext.Reveal(request.Command + request.Path)), Choices: append(choices, protocol.Choice{ID: choiceRefuse, Label: "Refuse"}),
+		Detail:  tools.redact(plaintext.Reveal(request.Command + request.Path)),
+		Choices: append(choices, protocol.Choice{ID: choiceRefuse, Label: "Refuse"}),
 	})
 	switch {
 	case err != nil:
@@ -56,29 +55,27 @@ func (s *Session) authorize(ctx context.Context, k *kit, request permit.Request,
 	case answer.Choice == choiceRefuse:
 		return &refusal{byUser: true, why: "the user refused it"}
 	case answer.Choice == choiceSession:
-		s.grant(k, decision.Rules)
+		p.grant(tools, decision.Rules)
 	}
 	return nil
 }
 
 // grant allows what a decision asked about for the rest of the session.
-func (s *Session) grant(k *kit, rules []string) {
-	k.policy.Grant(rules)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.grants = append(s.grants, rules...)
+func (p *Prompts) grant(tools *toolset, rules []string) {
+	tools.policy.Grant(rules)
+	p.s.locked(func() { p.s.toolsets.grants = append(p.s.toolsets.grants, rules...) })
 }
 
 // Authorize implements worker.Guard.
 func (t *turn) Authorize(ctx context.Context, request permit.Request) error {
 	s := t.s
-	t.kit.tree.GiveWay()
+	t.tools.tree.GiveWay()
 	if err := t.forbids(request); err != nil {
 		return err
 	}
 	ctx, cancel := t.untilHalted(ctx)
 	defer cancel()
-	err := s.authorize(ctx, t.kit, request, append(slices.Clip(t.readable), store.AttachmentDir(s.host.Home.SessionDir(s.ID))))
+	err := s.Prompts.authorize(ctx, t.tools, request, t.readable)
 	if err == nil {
 		return t.forbids(request) // the user may have begun to type in the file meanwhile
 	}
@@ -86,10 +83,9 @@ func (t *turn) Authorize(ctx context.Context, request permit.Request) error {
 	if !isRefusal {
 		return errors.New("the turn ended before this was allowed, so it did not run")
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	call := t.kit.shell.Redact(plaintext.Line(request.Tool+" "+request.Command+request.Path, 200))
-	t.tell(goal.Refused{ByUser: refused.byUser, What: fmt.Sprintf("`%s` was not permitted: %s.", call, refused.why)})
+	call := t.tools.redact(plaintext.Line(request.Tool+" "+request.Command+request.Path, 200))
+	what := fmt.Sprintf("`%s` was not permitted: %s.", call, refused.why)
+	s.locked(func() { t.tell(goal.Refused{ByUser: refused.byUser, What: what}) })
 	if refused.byUser {
 		t.halt()
 	}
@@ -103,10 +99,11 @@ func (t *turn) forbids(request permit.Request) error {
 		_, noSandbox := shell.SandboxAvailable()
 		unconfined := request.Unsandboxed || request.External || noSandbox != nil
 		if writes || request.Command != "" && unconfined && !permit.ReadOnly(request.Command) {
-			return &refusal{why: "the project is read-only until the criteria are approved. Propose them with goal_criteria, with any scripts in its files"}
+			return &refusal{why: "the project is read-only until the criteria are approved. " +
+				"Propose them with goal_criteria, with any scripts in its files"}
 		}
 	}
-	if writes && t.s.host.isUnsaved(t.s.Root, request.Path) {
+	if writes && t.s.host.Unsaved(t.s.Root)(request.Path) {
 		return &refusal{why: request.Path + " has unsaved changes in the user's editor. Leave it alone until they have saved it"}
 	}
 	return nil

@@ -21,44 +21,38 @@ func (s *Session) Command(script string) error {
 		return err
 	}
 	return s.owning(func() error {
-		k, err := s.equip()
+		tools, err := s.toolsets.get()
 		if err != nil {
 			return err
 		}
-		typed := "!" + k.shell.Redact(script)
+		typed := "!" + tools.redact(script)
 		if err := s.interject(typed); err != nil {
 			return err
 		}
-		if err := s.showTyped(protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: typed}); err != nil {
+		if err := s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: typed}); err != nil {
 			return err
 		}
-		s.launch(&job{kit: k}, func(j *job) error { return j.runCommand(script) })
+		s.launch(&operation{tools: tools}, func(op *operation) error { return op.runCommand(script) })
 		return nil
 	})
 }
 
-func (j *job) runCommand(script string) error {
-	result, err := j.runShown(shell.Command{Script: script, Unsandboxed: true, Env: j.kit.shell.Withheld()})
-	j.s.mu.Lock()
-	defer j.s.mu.Unlock()
-	return errors.Join(err, j.s.record(kindAside, brief.UserCommand(j.kit.shell.Redact(script), result.ExitCode, result.Output)))
+func (op *operation) runCommand(script string) error {
+	result, err := op.runShown(shell.Command{Script: script, Unsandboxed: true, Env: op.tools.shell.Withheld()})
+	return errors.Join(err, op.s.conversation.Note(brief.UserCommand(op.tools.redact(script), result.ExitCode, result.Output)))
 }
 
 // runShown runs a command of the user's as a step of the conversation.
-func (j *job) runShown(command shell.Command) (shell.Result, error) {
-	s, id := j.s, store.NewID()
-	step := protocol.ToolStep{Name: "bash", Title: plaintext.Line(j.kit.shell.Redact(command.Script), 200), State: protocol.ToolRunning}
-	s.mu.Lock()
-	s.show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: new(step)})
-	s.mu.Unlock()
-
-	result, err := j.kit.shell.Run(j.ctx, command)
+func (op *operation) runShown(command shell.Command) (shell.Result, error) {
+	s, id := op.s, store.NewID()
+	step := protocol.ToolStep{Name: "bash", Title: plaintext.Line(op.tools.redact(command.Script), 200), State: protocol.ToolRunning}
+	if err := s.conversation.Show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: new(step)}); err != nil {
+		return shell.Result{}, err
+	}
+	result, err := op.tools.shell.Run(op.ctx, command)
 	step.State, step.Output = protocol.ToolDone, result.Output
 	if err != nil || result.ExitCode != 0 {
 		step.State = protocol.ToolFailed
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: &step})
-	return result, err
+	return result, errors.Join(err, s.conversation.Show(protocol.Item{ID: id, Kind: protocol.ItemTool, Tool: &step}))
 }

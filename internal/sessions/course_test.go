@@ -13,7 +13,7 @@ import (
 	"goalpost/protocol"
 )
 
-// The runner is tested through the protocol, in package server. This needs an option that no client has.
+// Sessions are tested through the protocol, in package server. This needs an option that no client has.
 func TestAnUnansweredRewindOfferLapses(t *testing.T) {
 	p := e2e.New(t, modeltest.Script{})
 	told := func(r modeltest.Request) bool { return r.Contains("cannot work") }
@@ -37,7 +37,7 @@ func TestAnUnansweredRewindOfferLapses(t *testing.T) {
 	defer host.Close(protocol.ReasonRestart)
 
 	session := host.NewSession()
-	if _, err := session.Start(protocol.StartParams{Objective: "Read it.", Checks: []string{"cat missing"}}); err != nil {
+	if _, err := session.Driver.Start(protocol.StartParams{Objective: "Read it.", Checks: []string{"cat missing"}}); err != nil {
 		t.Fatal(err)
 	}
 	if p.Model.Wait(t, func(r modeltest.Request) bool { return !r.Side() && told(r) }).Contains("put the files back") || p.Read("kept") != "x" {

@@ -67,7 +67,7 @@ func (h *Host) latestSession(prefer Preference) (*Session, error) {
 			if err != nil {
 				return nil, err
 			}
-			if points, err := s.storedCheckpoints(); err != nil || len(points) > 0 {
+			if points, err := s.files.Stored(); err != nil || len(points) > 0 {
 				return s, err
 			}
 		}
@@ -141,7 +141,7 @@ func (h *Host) GoalSummary(id string) (protocol.Goal, error) {
 			return protocol.Goal{}, fmt.Errorf("%w: %w", store.ErrNotFound, err)
 		}
 		s.mu.Lock()
-		state = firstOf(s.goal, state)
+		state = firstOf(s.Driver.state, state)
 		s.mu.Unlock()
 	}
 	view := state.View(h.Home.GoalDir(id), nil)

@@ -5,35 +5,40 @@ import (
 	"errors"
 	"time"
 
-	"goalpost/internal/goal"
-	"goalpost/internal/storage/store"
-
 	"go.uber.org/zap"
+
+	"goalpost/internal/storage/store"
 )
 
 // followInterval is how often a session that is not owned here is checked for another process's changes.
 const followInterval = 100 * time.Millisecond
 
-// Refresh announces at once whatever another process has stored.
-func (s *Session) Refresh() error {
+// Listen sends the session's changes to a listener from now on, whichever process makes them.
+func (s *Session) Listen(listener Listener) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.refresh()
-}
-
-// catchUp is refresh for callers that need the journal too.
-func (s *Session) catchUp() error {
-	if s.lock != nil {
+	if s.owner.closed || s.listeners.has(listener) {
 		return nil
 	}
-	if err := s.refresh(); err != nil {
+	if err := s.catchUp(); err != nil {
 		return err
 	}
-	return s.namingGoal(s.readJournal())
+	s.listeners.add(listener, func() context.CancelFunc {
+		ctx, cancel := context.WithCancel(s.host.ctx)
+		s.host.background.Go(func() { follow(ctx, s) })
+		return cancel
+	})
+	return nil
 }
 
-// follow keeps listeners up to date with other processes and with edits to the working tree.
-func (s *Session) follow(ctx context.Context) {
+// Unlisten ends a listener's notifications.
+func (s *Session) Unlisten(listener Listener) {
+	s.listeners.remove(listener)
+	s.locked(s.dropIfUnwatched)
+}
+
+// follow keeps a session's listeners up to date with other processes and with edits to the working tree.
+func follow(ctx context.Context, s *Session) {
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()
 	edited := make(chan struct{}, 1)
@@ -47,34 +52,37 @@ func (s *Session) follow(ctx context.Context) {
 			}
 			return
 		case <-edited:
-			s.look(ctx)
+			s.edits.look(ctx)
 		case <-ticker.C:
 			s.mu.Lock()
 			err := s.refresh()
-			tracked := s.verifiedTree() != ""
+			tracked := s.edits.verifiedTree() != ""
 			s.mu.Unlock()
 			if err != nil && err.Error() != lastErr {
 				lastErr = err.Error()
 				s.log.Warn("cannot follow the session", zap.Error(err))
 			}
 			if tracked && unwatch == nil {
-				unwatch = s.watchEdits(edited)
+				unwatch = s.edits.watch(edited)
 			}
 		}
 	}
 }
 
+// Refresh announces at once whatever another process has stored.
+func (s *Session) Refresh() (err error) {
+	s.locked(func() { err = s.refresh() })
+	return err
+}
+
 // refresh brings a session that is not owned here up to date. If its files say that it is running
 // and its lock is free, its owner was lost, and that is recorded now.
 func (s *Session) refresh() error {
-	if s.lock != nil {
+	if s.owner.owned() {
 		return nil
 	}
-	if err := s.reload(); err != nil {
+	if err := s.reload(); err != nil || !s.stored.Live.Busy && !s.Driver.active() {
 		return err
-	}
-	if !s.stored.Live.Busy && !s.goalActive() {
-		return nil
 	}
 	switch err := s.acquire(); {
 	case err == nil:
@@ -83,50 +91,43 @@ func (s *Session) refresh() error {
 		// Nothing can be written, but nothing is running either.
 		s.log.Warn("cannot record that the session's owner was lost", zap.Error(err))
 		s.stored.Live = store.Live{}
-		if s.goal != nil {
-			paused, _, _ := goal.Step(*s.goal, time.Now(), goal.Restarted{})
-			s.goal = &paused
-		}
+		s.Driver.presumePaused()
 	}
 	return nil
 }
 
-// reload reads and announces whatever another process has stored.
+// catchUp is refresh for callers that need the journal too.
+func (s *Session) catchUp() error {
+	if err := s.refresh(); err != nil || s.owner.owned() {
+		return err
+	}
+	return s.Driver.naming(s.readJournal())
+}
+
+// reload reads and announces whatever another process has stored. The session is read first because
+// it is written last: once it is idle, its goal and items are final.
 func (s *Session) reload() error {
-	home := s.host.Home
-	sessionChanged, goalChanged := false, false
-	// The session is read first because it is written last: once it is idle, its goal and items are final.
-	if stamp := home.SessionStamp(s.ID); !stamp.Same(s.storedStamp) {
-		stored, err := home.LoadSession(s.ID)
-		if err != nil {
-			return err
-		}
-		s.stored, s.storedStamp, sessionChanged = stored, stamp, true
+	sessionChanged, err := s.stored.reload()
+	if err != nil {
+		return err
 	}
-	var stamp store.Stamp
-	if s.stored.GoalID != "" {
-		stamp = home.GoalStamp(s.stored.GoalID)
+	goalChanged, err := s.Driver.reload(s.stored.GoalID)
+	if err == nil && s.conversation.IsOpen() {
+		err = s.readJournal()
 	}
-	if !stamp.Same(s.goalStamp) {
-		var state *goal.State
-		if s.stored.GoalID != "" {
-			var err error
-			if state, err = home.LoadGoal(s.stored.GoalID); err != nil && !errors.Is(err, store.ErrNotFound) {
-				return err
-			}
-		}
-		s.goal, s.goalStamp, s.unsavedGoal, goalChanged = state, stamp, false, true
+	if err == nil && goalChanged {
+		s.Driver.publish()
 	}
-	if s.journal != nil {
-		if err := s.readJournal(); err != nil {
-			return err
-		}
+	if err == nil && sessionChanged {
+		s.publish()
 	}
-	if goalChanged {
-		s.publishGoal()
+	return err
+}
+
+func (s *Session) readJournal() error {
+	changed, err := s.conversation.Refresh()
+	if changed {
+		s.toolsets.dropWorker()
 	}
-	if sessionChanged {
-		s.publishSession()
-	}
-	return nil
+	return err
 }

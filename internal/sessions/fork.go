@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"goalpost/internal/goal"
+	"goalpost/internal/goal/frame"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
@@ -17,7 +18,7 @@ func (s *Session) Fork() (*Session, error) {
 	if s.Background() {
 		return nil, errors.New("a background run's session cannot be forked: apply the run first")
 	}
-	stored, err := s.copyFiles()
+	stored, err := copyFiles(s)
 	if err != nil {
 		return nil, errors.Join(err, s.host.Home.RemoveSession(stored.ID))
 	}
@@ -26,26 +27,23 @@ func (s *Session) Fork() (*Session, error) {
 		return nil, err
 	}
 	// Owning the copy pauses its goal, as it would after a crash.
-	fork.mu.Lock()
-	fork.forked = true
-	fork.mu.Unlock()
+	fork.locked(func() { fork.Driver.forked = true })
 	return fork, fork.owning(func() error {
-		fork.forked = false
-		if fork.goal != nil {
-			if frame := fork.branch.frame; frame.GoalID != "" {
-				frame.GoalID = fork.goal.ID
-				fork.setFrame(frame)
+		fork.Driver.forked = false
+		if state := fork.Driver.state; state != nil {
+			if fork.conversation.Branch().Frame.GoalID != "" {
+				fork.conversation.Reframe(func(f frame.Frame) frame.Frame { f.GoalID = state.ID; return f })
 			}
-			if err := fork.retainTrees(fork.goal); err != nil {
+			if err := fork.edits.retainTrees(state); err != nil {
 				return err
 			}
 		}
-		fork.say(protocol.ItemNotice, "Forked from session %s. The two share the same files.", s.ID)
-		return fork.markUsed("")
+		fork.conversation.Say(protocol.ItemNotice, "Forked from session %s. The two share the same files.", s.ID)
+		return fork.stored.markUsed("")
 	})
 }
 
-func (s *Session) copyFiles() (store.Session, error) {
+func copyFiles(s *Session) (store.Session, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	home, now := s.host.Home, time.Now()
@@ -54,15 +52,15 @@ func (s *Session) copyFiles() (store.Session, error) {
 		return stored, err
 	}
 	stored.Title, stored.VerifiedTree = s.stored.Title, s.stored.VerifiedTree
-	if err := s.journal.CopyTo(home.JournalPath(stored.ID)); err != nil {
+	if err := s.conversation.Use(func(j *store.Journal) error { return j.CopyTo(home.JournalPath(stored.ID)) }); err != nil {
 		return stored, err
 	}
-	if s.goal == nil {
+	if s.Driver.state == nil {
 		return stored, home.SaveSession(stored)
 	}
-	copied := copyOf(s.goal, stored.ID, home)
+	copied := copyOf(s.Driver.state, stored.ID, home)
 	stored.GoalID = copied.ID
-	if err := home.CopyGoalFiles(s.goal.ID, copied.ID); err != nil {
+	if err := home.CopyGoalFiles(s.Driver.state.ID, copied.ID); err != nil {
 		return stored, err
 	}
 	if err := home.SaveSession(stored); err != nil {

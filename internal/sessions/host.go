@@ -30,7 +30,7 @@ type Options struct {
 	Client  protocol.Options
 	// Owner says how other processes reach this one. It is called before a session is locked.
 	Owner func() (store.Owner, error)
-	// Fill, if it is set, is called before each job, to give a background run's worktree its files.
+	// Fill, if it is set, is called before each operation, to give a background run's worktree its files.
 	Fill func(context.Context) error
 	// Prepared, if it is set, is called once that worktree is set up. The user is told what it returns.
 	Prepared func(context.Context) (notice string, err error)
@@ -183,8 +183,6 @@ func (h *Host) Unsaved(root string) func(path string) bool {
 		return len(unsaved) > 0 && slices.Contains(unsaved, shell.Resolve(shell.Absolute(path, root, config.UserHome(h.Getenv))))
 	}
 }
-
-func (h *Host) isUnsaved(root, path string) bool { return h.Unsaved(root)(path) }
 
 // Close ends all work. An active goal is stored as paused, for the given reason.
 func (h *Host) Close(why protocol.ReasonCode) error {

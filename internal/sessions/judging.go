@@ -8,16 +8,17 @@ import (
 	"goalpost/internal/goal"
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/proof/judge"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
 
 func (g stage) review() (goal.Event, error) {
-	if g.kit.judge == nil {
+	if g.tools.judge == nil {
 		return goal.Reviewed{Verdict: noJudge("criteria.review")}, nil
 	}
-	ruling := g.rule(g, judge.Criteria(g.state).WithAttachments(g.state.Attachments))
+	ruling := g.rule(g.halted, g, judge.Criteria(g.state).WithAttachments(g.state.Attachments))
 	reviewed := goal.Reviewed{Verdict: ruling.Verdict}
 	if ruling.Answer == judge.Missing {
 		reviewed.Missing = ruling.Advice()
@@ -31,26 +32,15 @@ func noJudge(decision string) protocol.Verdict {
 }
 
 func (g stage) decide() (goal.Event, error) {
-	diff, err := g.kit.diff(g.ctx, g.state.BaselineTree, g.state.Evidence.Tree)
-	if err != nil {
-		return nil, err
-	}
-	g.s.mu.Lock()
-	task, work := g.s.frameView(), g.s.lastWork
-	g.s.mu.Unlock()
-	ruling := g.rule(g, judge.Met(task, g.state, work, diff).WithAttachments(g.state.Attachments))
-	return goal.Judged{Verdict: ruling.Verdict, Next: ruling.Advice()}, nil
+	ruling, err := g.ruleOnWork(judge.Met)
+	return goal.Judged{Verdict: ruling.Verdict, Next: ruling.Advice()}, err
 }
 
 func (g stage) inspect() (goal.Event, error) {
-	diff, err := g.kit.diff(g.ctx, g.state.BaselineTree, g.state.Evidence.Tree)
+	ruling, err := g.ruleOnWork(judge.Review)
 	if err != nil {
 		return nil, err
 	}
-	g.s.mu.Lock()
-	task, work := g.s.frameView(), g.s.lastWork
-	g.s.mu.Unlock()
-	ruling := g.rule(g, judge.Review(task, g.state, work, diff).WithAttachments(g.state.Attachments))
 	inspected := goal.Inspected{Verdict: ruling.Verdict}
 	if ruling.Answer == judge.SpecialCased || ruling.Answer == judge.Unmet {
 		inspected.Finding = ruling.Advice()
@@ -59,15 +49,15 @@ func (g stage) inspect() (goal.Event, error) {
 			return nil, err
 		}
 	}
-	now, err := g.kit.tree.Snapshot(g.ctx)
+	now, err := g.tools.tree.Snapshot(g.ctx)
 	inspected.Moved = now != g.state.Evidence.Tree
 	return inspected, err
 }
 
 // diff returns a change for a judge to read. When it is too long, each file gets a share, so that
 // a large file cannot push the others out of sight.
-func (k *kit) diff(ctx context.Context, from, to string) (string, error) {
-	changes, err := k.tree.Diff(from, to)
+func (t *toolset) diff(ctx context.Context, from, to string) (string, error) {
+	changes, err := t.tree.Diff(from, to)
 	if err != nil {
 		return "", err
 	}
@@ -80,9 +70,9 @@ func (k *kit) diff(ctx context.Context, from, to string) (string, error) {
 			continue
 		}
 		// With room to spare it gets enough of the code around the change to write a probe.
-		patch, err := k.tree.Patch(from, to, []string{change.Path}, 40, share)
+		patch, err := t.tree.Patch(from, to, []string{change.Path}, 40, share)
 		if len(patch) > min(share/2, 6000) {
-			patch, err = k.tree.Patch(from, to, []string{change.Path}, 3, share)
+			patch, err = t.tree.Patch(from, to, []string{change.Path}, 3, share)
 		}
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return "", err
@@ -95,16 +85,24 @@ func (k *kit) diff(ctx context.Context, from, to string) (string, error) {
 	return strings.Join(patches, "\n"), nil
 }
 
-// rule asks the judge and keeps the verdict.
-func (j *job) rule(meter worker.Meter, question judge.Question) judge.Ruling {
-	ruling := j.kit.judge.Ask(j.halted, meter, question)
-	j.s.mu.Lock()
-	defer j.s.mu.Unlock()
-	j.s.keepVerdict(j.halted.Err(), ruling)
-	return ruling
+func (g stage) ruleOnWork(question func(protocol.Frame, *goal.State, judge.Work, string) judge.Question) (judge.Ruling, error) {
+	diff, err := g.tools.diff(g.ctx, g.state.BaselineTree, g.state.Evidence.Tree)
+	if err != nil {
+		return judge.Ruling{}, err
+	}
+	var task protocol.Frame
+	var work judge.Work
+	g.s.locked(func() { task, work = g.s.Driver.frame(), g.tools.lastWork })
+	return g.rule(g.halted, g, question(task, g.state, work, diff).WithAttachments(g.state.Attachments)), nil
 }
 
-// keepVerdict stores a ruling with its reason, unless the question was dropped. It reports whether it did.
-func (s *Session) keepVerdict(dropped error, ruling judge.Ruling) bool {
-	return dropped == nil && s.record(kindVerdict, ruling.Verdict) == nil
+// rule asks the judge and stores the verdict with its reason. A question that is dropped has no answer.
+func (op *operation) rule(ctx context.Context, meter worker.Meter, question judge.Question) judge.Ruling {
+	ruling := op.tools.judge.Ask(ctx, meter, question)
+	if ctx.Err() != nil {
+		ruling.Answer = protocol.NoAnswer
+	} else {
+		_, _ = op.s.conversation.Append(conversation.KindVerdict, ruling.Verdict) // the session has heard of a failure
+	}
+	return ruling
 }

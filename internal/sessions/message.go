@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -42,47 +43,47 @@ func (s *Session) Message(text string, sources []protocol.Upload) error {
 		return err
 	}
 	return s.owning(func() error {
-		k, err := s.staff(0)
+		tools, err := s.toolsets.withWorker(0)
 		if err != nil {
 			return err
 		}
-		text := k.shell.Secrets().RedactTyped(text)
+		text := tools.shell.Secrets().RedactTyped(text)
 		attachments, err := uploads.Save(s.host.Home.SessionDir(s.ID))
 		if err != nil {
 			return err
 		}
-		if s.goal != nil && s.goal.Status == protocol.StatusBlocked {
-			return s.answer(protocol.AnswerParams{Text: text}, attachments)
+		if s.Driver.state != nil && s.Driver.state.Status == protocol.StatusBlocked {
+			return s.Driver.answer(protocol.AnswerParams{Text: text}, attachments)
 		}
 		if err := s.interject(text); err != nil {
 			return err
 		}
-		before, queued := s.journal.Head(), len(s.jobs) > 0
+		before, queued := s.conversation.Head(), len(s.operations) > 0
 		message := protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: text, Attachments: attachments}
-		if err := s.showTyped(message); err != nil {
+		if err := s.conversation.Show(message); err != nil {
 			return err
 		}
-		s.warnIgnored(k)
-		s.launch(&job{kit: k}, func(j *job) error {
-			if err := j.prepare(); err != nil {
+		s.toolsets.warnIgnored(tools)
+		s.launch(&operation{tools: tools}, func(op *operation) error {
+			if err := op.prepare(); err != nil {
 				return err
 			}
-			t := newTurn(j, worker.Chat, text)
+			t := newTurn(op, worker.Chat, text)
 			if !queued {
 				t.before = before
 			}
 			return t.converse(message)
 		})
-		return s.journal.Sync()
+		return s.conversation.Sync()
 	})
 }
 
 // interject makes way for something that the user has typed.
 func (s *Session) interject(text string) error {
-	if err := s.markUsed(text); err != nil || !s.goalActive() {
+	if err := s.stored.markUsed(text); err != nil || !s.Driver.active() {
 		return err
 	}
-	return s.apply(goal.Stop{Code: protocol.ReasonMessage})
+	return s.Driver.apply(goal.Stop{Code: protocol.ReasonMessage})
 }
 
 // converse answers a message, and then sets a goal going again if the message was about it.
@@ -95,11 +96,11 @@ func (t *turn) converse(message protocol.Item) error {
 	s := t.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	laterWork := slices.ContainsFunc(s.jobs, func(other *job) bool { return other != t.job && !other.aside })
-	if err != nil || !finished || t.halted.Err() != nil || laterWork || s.goal == nil || !s.goal.WakesOnMessage() || kind == "" || kind == frame.KindNewTask {
+	laterWork := slices.ContainsFunc(s.operations, func(other *operation) bool { return other != t.operation && !other.parallel })
+	if err != nil || !finished || t.halted.Err() != nil || laterWork || s.Driver.state == nil || !s.Driver.state.WakesOnMessage() || kind == "" || kind == frame.KindNewTask {
 		return err
 	}
-	return s.resume(protocol.ResumeParams{})
+	return s.Driver.resume(protocol.ResumeParams{})
 }
 
 // answerFully takes a turn and, with no goal in play, follows up on a claim that nothing backs or a
@@ -107,7 +108,7 @@ func (t *turn) converse(message protocol.Item) error {
 func (t *turn) answerFully(message protocol.Item) (finished bool, err error) {
 	input, attachments := message.Text, message.Attachments
 	t.s.mu.Lock()
-	unfinishedGoal := t.s.goal != nil && t.s.goal.Stopped()
+	unfinishedGoal := t.s.Driver.state != nil && t.s.Driver.state.Stopped()
 	t.s.mu.Unlock()
 	if unfinishedGoal {
 		input = brief.WhilePaused(input)
@@ -120,13 +121,13 @@ func (t *turn) answerFully(message protocol.Item) (finished bool, err error) {
 			return false, err
 		}
 		switch {
-		case unfinishedGoal || t.kit.judge == nil:
+		case unfinishedGoal || t.tools.judge == nil:
 			return true, nil
 		case proceeds < maxProceeds && t.stoppedShort(message.Text):
 			proceeds++
 			input = brief.Proceed()
 			t.Show(protocol.Item{Kind: protocol.ItemNotice, Text: "The worker stopped short, and was told to go on."})
-		case !questioned && t.leftUnchecked() && t.rule(t, judge.Completion(message.Text, t.work)).Answer == judge.Unbacked:
+		case !questioned && t.leftUnchecked() && t.rule(t.halted, t, judge.Completion(message.Text, t.work)).Answer == judge.Unbacked:
 			questioned = true
 			input = brief.Unbacked()
 			t.Show(protocol.Item{Kind: protocol.ItemNotice, Text: "Nothing backs the claim that this is done, so the worker was asked to check."})
@@ -140,36 +141,29 @@ func (t *turn) stoppedShort(request string) bool {
 	if !judge.MayHaveStoppedShort(t.work.Closing) {
 		return false
 	}
-	ruling := t.rule(t, judge.Continue(request, t.work))
+	ruling := t.rule(t.halted, t, judge.Continue(request, t.work))
 	return ruling.Answer == judge.Proceed && judge.Reversible(ruling.Next)
 }
 
 // leftUnchecked reports whether the turn changed code after its last passing test, build or lint run.
 func (t *turn) leftUnchecked() bool {
-	s := t.s
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	since := t.checkedTree
-	if since == "" && t.checkpoint != 0 {
-		point, _ := s.checkpointAt(t.checkpoint) // with no tree there are no changes
-		since = point.Tree
-	}
-	return slices.ContainsFunc(paths(s.changes(since, s.branch.tree)), func(path string) bool { return !verify.IsProse(path) })
+	changes := t.s.edits.between(cmp.Or(t.checkedTree, t.firstTree), t.s.files.Tree())
+	return slices.ContainsFunc(changes, func(change protocol.FileChange) bool { return !verify.IsProse(change.Path) })
 }
 
 // reframe has a message sorted and revises the frame. It returns "" if no judge could say.
-func (j *job) reframe(message protocol.Item, mayBeNewTask bool) frame.Kind {
-	s := j.s
+func (op *operation) reframe(message protocol.Item, mayBeNewTask bool) frame.Kind {
+	s := op.s
 	s.mu.Lock()
-	task := s.frameView()
+	task := s.Driver.frame()
 	s.mu.Unlock()
 
 	var revision frame.Revision
 	switch {
 	case judge.SaysNothing(message.Text):
 		revision.Kind = frame.KindNothing
-	case j.kit.judge != nil:
-		ruling := j.rule(offstage{j}, judge.Frame(task, message.Text))
+	case op.tools.judge != nil:
+		ruling := op.rule(op.halted, quietMeter{op}, judge.Frame(task, message.Text))
 		if ruling.Answer != protocol.NoAnswer {
 			revision = frame.Revision{Kind: frame.Kind(ruling.Answer), Summary: ruling.Next, Quotes: ruling.Quotes, Lifted: ruling.Lifted}
 		}
@@ -185,6 +179,7 @@ func (j *job) reframe(message protocol.Item, mayBeNewTask bool) frame.Kind {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.setFrame(s.branch.frame.Revised(revision, message.ID, message.Text))
+	s.conversation.Reframe(func(f frame.Frame) frame.Frame { return f.Revised(revision, message.ID, message.Text) })
+	s.saveLater()
 	return kind
 }

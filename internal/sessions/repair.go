@@ -30,7 +30,7 @@ func (h *Host) loadGoal(id string) (*goal.State, error) {
 	if state, orphaned, err = h.loadAnyGoal(id); !orphaned {
 		return state, err
 	}
-	return h.rehouse(state, state.Root)
+	return h.moveToNewSession(state, state.Root)
 }
 
 func (h *Host) loadAnyGoal(id string) (state *goal.State, orphaned bool, err error) {
@@ -44,8 +44,8 @@ func (h *Host) loadAnyGoal(id string) (state *goal.State, orphaned bool, err err
 	return state, session.GoalID != id, nil
 }
 
-// rehouse moves a goal to a new session of its own. The caller holds the lock of the one it leaves.
-func (h *Host) rehouse(state *goal.State, project string) (*goal.State, error) {
+// moveToNewSession moves a goal to a new session of its own. The caller holds the lock of the one it leaves.
+func (h *Host) moveToNewSession(state *goal.State, project string) (*goal.State, error) {
 	moved := *state
 	moved.SessionID = store.NewID()
 	err := h.Home.SaveSession(store.Session{
@@ -61,14 +61,10 @@ func (h *Host) rehouse(state *goal.State, project string) (*goal.State, error) {
 }
 
 // removeDrafts clears away what the file tools of a killed turn left in the project.
-func (s *Session) removeDrafts() {
-	for number, kind := range s.journal.Branch(s.journal.Head()) {
-		if kind == kindTurn {
-			return
-		}
-		var item protocol.Item
-		if kind == kindStep && s.journal.Read(number, &item) == nil && item.Tool != nil && item.Tool.Path != "" {
-			tool.RemoveDraft(shell.Absolute(item.Tool.Path, s.Root, ""))
+func removeDrafts(root string, calls []protocol.ToolStep) {
+	for _, call := range calls {
+		if call.Path != "" {
+			tool.RemoveDraft(shell.Absolute(call.Path, root, ""))
 		}
 	}
 }
@@ -100,5 +96,5 @@ func (h *Host) Discard(id string) error {
 	if err != nil {
 		return err
 	}
-	return tree.Pin(pinName(&goal.State{ID: id}))
+	return tree.Pin(pinName(id))
 }

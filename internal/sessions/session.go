@@ -4,20 +4,22 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
 	"goalpost/internal/goal"
-	"goalpost/internal/proof/judge"
+	"goalpost/internal/sessions/checkpoints"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
-// Session is one conversation with its goal.
+// Session is one conversation with its goal. It joins the parts below and keeps them owned while they work.
 //
-// Exported methods take mu themselves. Unexported ones expect it to be held, unless they take a
-// context: those may block, and must be called without it.
+// The parts after mu change together, so they share it. Their exported methods take it, as do those
+// that take a context, which may wait. All others expect it to be held.
 type Session struct {
 	ID string
 	// Project is the checkout whose settings apply, and Root the tree that is worked in.
@@ -25,82 +27,148 @@ type Session struct {
 
 	host *Host
 	log  *zap.Logger
-	// observing is held, before mu, while the working tree's changes are attributed.
-	observing sync.Mutex
+	// These three lock themselves.
+	conversation *conversation.Log
+	files        *checkpoints.Tracker
+	listeners    listeners
+	// failure is a write that has failed, until the work has been stopped for it.
+	failure atomic.Pointer[error]
 
-	mu     sync.Mutex
-	stored store.Session
-	goal   *goal.State
-	// journal and branch are read only once they are needed.
-	journal *store.Journal
-	branch  branch
-	// The stamps tell whether another process has written since.
-	storedStamp, goalStamp store.Stamp
-	unsavedGoal            bool
-
-	lock, treeLock *store.Lock
-	// released is closed when lock is.
-	released chan struct{}
-	holds    int
-	closed   bool
-	// forked is true until a new fork has been owned once.
-	forked bool
-
-	kit       *kit
-	grants    []string
-	jobs      []*job
-	writers   writers
-	answers   map[string]chan protocol.AnswerParams
-	lastWork  judge.Work
-	timeLimit *time.Timer
-	runLimit  *time.Timer
-	saveSoon  *time.Timer
-
-	audience audience
-	files    fileView
+	mu         sync.Mutex
+	Driver     *Driver
+	Prompts    *Prompts
+	owner      ownership
+	stored     record
+	operations operations
+	toolsets   toolsets
+	edits      edits
+	saveSoon   *time.Timer
 }
 
 func newSession(host *Host, stored store.Session) *Session {
-	return &Session{
-		ID: stored.ID, Project: stored.Project, Root: stored.Root,
-		host: host, log: host.Log.With(zap.String("session", stored.ID)),
-		stored: stored, answers: map[string]chan protocol.AnswerParams{},
+	s := &Session{
+		ID: stored.ID, Project: stored.Project, Root: stored.Root, host: host, log: host.Log.With(zap.String("session", stored.ID)),
+		owner: ownership{home: host.Home}, stored: record{Session: stored, home: host.Home},
 	}
+	s.conversation = &conversation.Log{Home: host.Home, SessionID: s.ID, Failed: s.failSoon, Announce: func(item protocol.Item) {
+		s.listeners.each(func(l Listener) { l.ItemChanged(protocol.ItemChange{SessionID: s.ID, Item: item}) })
+	}}
+	s.files = &checkpoints.Tracker{Session: tracked{s}, Log: s.conversation, Logger: s.log, Root: s.Root, Background: s.Background()}
+	s.Driver, s.Prompts = &Driver{s: s}, &Prompts{s: s, waiting: map[string]chan protocol.AnswerParams{}}
+	s.toolsets.s, s.edits.s = s, s
+	return s
 }
 
-func (s *Session) goalActive() bool { return s.goal != nil && s.goal.Active() }
+// Background reports whether this is the session of a background run.
+func (s *Session) Background() bool { return s.Root != s.Project }
 
-// idle waits until the session's present jobs, and any that they start, have ended.
-func (s *Session) idle(ctx context.Context) error {
-	for {
-		s.mu.Lock()
-		jobs := s.jobs
-		s.mu.Unlock()
-		if len(jobs) == 0 {
-			return nil
-		}
-		if err := waitFor(ctx, jobs); err != nil {
-			return err
-		}
-	}
-}
-
-func (s *Session) close(why protocol.ReasonCode) error {
-	s.mu.Lock()
-	var err error
-	if s.lock != nil && s.goalActive() {
-		err = s.apply(goal.Stop{Code: why})
-	}
-	s.closed = true
-	s.killJobs()
-	s.mu.Unlock()
-
-	err = errors.Join(err, s.idle(context.Background()))
-
+func (s *Session) locked(do func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.audience.dismiss()
-	s.holds = 0
+	do()
+}
+
+// Own makes this process the session's owner at least until release is called.
+func (s *Session) Own() (release func(), err error) {
+	err = s.owning(func() error { release = s.hold(); return nil })
+	return release, err
+}
+
+// Hold is Own for a session that this process owns already. It reports whether it does.
+func (s *Session) Hold() (release func(), owned bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.owner.owned() || s.owner.closed {
+		return nil, false
+	}
+	return s.hold(), true
+}
+
+func (s *Session) hold() (release func()) {
+	s.owner.holds++
+	return sync.OnceFunc(func() {
+		s.locked(func() {
+			s.owner.holds--
+			s.releaseIfIdle()
+		})
+	})
+}
+
+// owning takes mu and runs a command as the session's owner.
+func (s *Session) owning(command func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.acquire(); err != nil {
+		return err
+	}
+	defer s.releaseIfIdle()
+	return command()
+}
+
+// acquire takes the session's lock, and catches up with its last owner, who may have been killed.
+func (s *Session) acquire() error {
+	fresh, err := s.owner.take(s.ID, s.host.Owner, func() error {
+		err := s.reload()
+		if err == nil {
+			err = s.readJournal()
+		}
+		return s.Driver.naming(err)
+	})
+	if !fresh {
+		return err
+	}
+	if s.stored.Live.Busy {
+		removeDrafts(s.Root, s.conversation.InterruptCalls())
+		s.setLive(store.Live{})
+	}
+	if s.Driver.active() {
+		_ = s.Driver.apply(goal.Restarted{Forked: s.Driver.forked}) // if this cannot be stored, the goal is paused all the same
+	}
+	return nil
+}
+
+// releaseIfIdle gives up the locks that are no longer needed, so that any process may take over.
+func (s *Session) releaseIfIdle() {
+	if s.Driver.active() {
+		return
+	}
+	s.owner.releaseTree()
+	if !s.owner.owned() || s.owner.holds > 0 || len(s.operations) > 0 {
+		return
+	}
+	if s.saveSoon != nil {
+		s.saveCounters()
+	}
+	if err := s.conversation.Use(func(j *store.Journal) error { defer j.EndWriting(); return j.Sync() }); err != nil {
+		s.log.Error("cannot sync the journal", zap.Error(err))
+	}
+	s.owner.release()
+	s.dropIfUnwatched()
+}
+
+// dropIfUnwatched frees the files and processes of a session that nobody is using.
+func (s *Session) dropIfUnwatched() {
+	if !s.owner.owned() && !s.listeners.any() {
+		s.toolsets.drop()
+		s.conversation.Close()
+	}
+}
+
+func (s *Session) close(why protocol.ReasonCode) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.owner.owned() && s.Driver.active() {
+		err = s.Driver.apply(goal.Stop{Code: why})
+	}
+	s.owner.closed = true
+	for running := s.operations; len(running) > 0; running = s.operations {
+		running.kill()
+		s.mu.Unlock()
+		err = errors.Join(err, running.wait(context.Background()))
+		s.mu.Lock()
+	}
+	s.listeners.clear()
+	s.owner.holds = 0
 	s.releaseIfIdle()
 	s.dropIfUnwatched()
 	return err

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"strings"
 	"time"
@@ -16,34 +17,35 @@ import (
 )
 
 // Start begins a goal, replacing the session's. After an error, the old goal is as it was.
-func (s *Session) Start(params protocol.StartParams) (*protocol.Goal, error) {
-	return s.StartAs(store.NewID(), params)
+func (d *Driver) Start(params protocol.StartParams) (*protocol.Goal, error) {
+	return d.StartAs(store.NewID(), params)
 }
 
 // StartAs is Start for a goal whose id is already known.
-func (s *Session) StartAs(id string, params protocol.StartParams) (view *protocol.Goal, err error) {
+func (d *Driver) StartAs(id string, params protocol.StartParams) (view *protocol.Goal, err error) {
+	s := d.s
 	start, uploads, err := s.host.ReadStart(params)
 	if err != nil {
 		return nil, err
 	}
 	start.ID, start.SessionID, start.Root, start.Background = id, s.ID, s.Root, s.Background()
 	err = s.owning(func() error {
-		k, err := s.staff(start.Limits.MaxCostUSD)
+		tools, err := s.toolsets.withWorker(start.Limits.MaxCostUSD)
 		if err != nil {
 			return err
 		}
-		start.Setting, start.Objective = s.setting(k), k.shell.Secrets().RedactTyped(start.Objective)
-		next, effects, err := s.storeStart(start, uploads)
+		start.Setting, start.Objective = s.toolsets.setting(tools), tools.shell.Secrets().RedactTyped(start.Objective)
+		next, effects, err := d.storeStart(start, uploads)
 		if err != nil {
 			return errors.Join(err, s.host.Home.RemoveGoal(id))
 		}
-		s.retireGoal(true)
-		s.goal, k.briefed = next, briefing{}
-		s.show(protocol.Item{Kind: protocol.ItemUser, Text: next.Objective, Attachments: next.Attachments})
-		s.warnIgnored(k)
-		s.setFrame(s.branch.frame.NewTask(id, next.Objective))
-		s.perform(effects, "")
-		view = s.goalView()
+		d.retire(true)
+		d.state, tools.briefed = next, briefing{}
+		_ = s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: next.Objective, Attachments: next.Attachments})
+		s.toolsets.warnIgnored(tools)
+		d.beginTask(id, next.Objective)
+		d.perform(effects, "")
+		view = d.view()
 		return nil
 	})
 	return view, err
@@ -76,7 +78,8 @@ func (h *Host) ReadStart(params protocol.StartParams) (goal.Start, store.Uploads
 }
 
 // storeStart writes a new goal. Storing the session with the goal's id is the step that makes it count.
-func (s *Session) storeStart(start goal.Start, uploads store.Uploads) (*goal.State, []goal.Effect, error) {
+func (d *Driver) storeStart(start goal.Start, uploads store.Uploads) (*goal.State, []goal.Effect, error) {
+	s := d.s
 	var err error
 	if start.Attachments, err = uploads.Save(s.host.Home.GoalDir(start.ID)); err != nil {
 		return nil, nil, err
@@ -88,44 +91,70 @@ func (s *Session) storeStart(start goal.Start, uploads store.Uploads) (*goal.Sta
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := s.claimTree(next.ID); err != nil {
+	if err := s.owner.claimTree(s.Root, next.ID); err != nil {
 		return nil, nil, err
 	}
-	before, stamp := s.stored, s.goalStamp
+	before, stamp := s.stored, d.stamp
 	s.stored.GoalID, s.stored.Live.Busy = next.ID, true
-	if err = s.saveGoal(&next); err == nil {
+	if _, err = d.store(&next, nil); err == nil {
 		err = s.host.Home.Goals(s.Project).Add(next.ID)
 	}
 	if err == nil {
-		err = s.markUsed(next.Objective)
+		err = s.stored.markUsed(next.Objective)
 	}
 	if err != nil {
-		s.stored, s.goalStamp = before, stamp
+		s.stored, d.stamp = before, stamp
 	}
 	return &next, effects, err
 }
 
-// retireGoal ends the session's goal and lets go of it. With keepComplete, a goal that was
+// Clear ends the goal and forgets it.
+func (d *Driver) Clear(ctx context.Context) error {
+	s := d.s
+	var killed operations
+	err := s.owning(func() error {
+		if d.state == nil {
+			return nil
+		}
+		// This is the step that counts. It frees space, and a session may name a goal that is gone.
+		if err := s.host.Home.ForgetGoal(d.state.ID); err != nil {
+			return err
+		}
+		killed, s.stored.GoalID, d.stamp = s.operations.ofGoals(), "", store.Stamp{}
+		d.retire(false)
+		s.conversation.Say(protocol.ItemNotice, "The goal was cleared.")
+		if s.Background() {
+			s.conversation.Say(protocol.ItemNotice, "The run's files are kept: `goalpost runs apply %s` brings them into the checkout.", s.ID)
+		}
+		d.beginTask("", "")
+		s.releaseIfIdle()
+		d.publish()
+		return nil
+	})
+	return errors.Join(err, killed.wait(ctx))
+}
+
+// retire ends the session's goal and lets go of it. With keepComplete, a goal that was
 // completed moves to a session of its own, so that its report stays in the project's list.
-func (s *Session) retireGoal(keepComplete bool) {
-	old, home := s.goal, s.host.Home
+func (d *Driver) retire(keepComplete bool) {
+	s, old, home := d.s, d.state, d.s.host.Home
 	if old == nil {
 		return
 	}
-	s.eachGoalJob(func(j *job) { j.kill() })
-	s.goal = nil
-	if old.Status != protocol.StatusComplete && s.branch.turns > 0 {
-		_ = s.record(kindAside, brief.Dropped()) // a failure is reported there
+	s.operations.ofGoals().kill()
+	d.state = nil
+	if old.Status != protocol.StatusComplete && s.conversation.Branch().Turns > 0 {
+		_ = s.conversation.Note(brief.Dropped()) // a failure is reported there
 	}
 	var err error
 	if keepComplete && old.Status == protocol.StatusComplete {
-		_, err = s.host.rehouse(old, s.Project)
+		_, err = s.host.moveToNewSession(old, s.Project)
 	} else {
-		err = errors.Join(home.RemoveGoal(old.ID), s.releaseTrees(old))
-		k := s.kit
-		s.afterJobs(func() error {
-			if k != nil && old.Active() {
-				k.shell.KillJobs()
+		err = errors.Join(home.RemoveGoal(old.ID), s.edits.releaseTrees(old))
+		tools := s.toolsets.current
+		s.afterOperations(func() error {
+			if tools != nil && old.Active() {
+				tools.shell.KillJobs()
 			}
 			return home.RemoveGoal(old.ID) // again, for what a killed check may have written
 		})

@@ -2,16 +2,16 @@ package sessions
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
-	"goalpost/internal/goal"
+	"goalpost/internal/guard/permit"
 	"goalpost/internal/proof/judge"
 	"goalpost/internal/proof/verify"
+	"goalpost/internal/sessions/checkpoints"
 	"goalpost/internal/storage/store"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
@@ -20,10 +20,9 @@ import (
 
 const pruneInterval = time.Minute
 
-// turn is the runner's side of a worker's turn: it implements worker.Host. What changes during the
-// turn is guarded by the session's mutex.
+// turn is the session's side of a worker's turn: it implements worker.Host.
 type turn struct {
-	*job
+	*operation
 	mode  worker.Mode
 	title string
 	// before is the journal entry that rewinding the conversation to this turn returns to.
@@ -31,117 +30,111 @@ type turn struct {
 	env, readable []string
 	// standing is the part of the opening that the recap repeats.
 	standing string
-
-	number int
-	// checkpoint is the journal entry of the turn's checkpoint, once it has one.
-	checkpoint int
-	// failure is a fault of the server's own that ended the turn.
-	failure error
-
-	work          judge.Work
-	acted         bool
-	failedCommand string
-	// checkedTree is the tree after the turn's last passing test, build or lint run.
-	checkedTree string
-	proposal    *protocol.Proposal
-	steering    []string
-	// aboutSuite is what a drafting worker has yet to hear of the suite, which is found beside its turn.
-	aboutSuite []string
-	course     course
+	number   int
 
 	// side is work that runs beside the turn and ends with it.
 	side    sync.WaitGroup
 	sideCtx context.Context
 	// hurry gives every processor to the snapshot that runs beside the turn.
 	hurry func()
+
+	// mu guards the rest while the worker runs. It is taken before the session's.
+	mu sync.Mutex
+	// checkpoint is the journal entry of the turn's checkpoint, once it has one, and firstTree its files.
+	checkpoint int
+	firstTree  string
+	// failure is a fault of the server's own that ended the turn.
+	failure error
+
+	work          judge.Work
+	acted         bool
+	failedCommand string
+	// checkedTree is the tree after the turn's last passing test, build or lint command.
+	checkedTree string
+	proposal    *protocol.Proposal
+	steering    []string
+	// aboutSuite is what a drafting worker has yet to hear of the suite, which is found beside its turn.
+	aboutSuite []string
+	course     course
 }
 
 var _ worker.Host = (*turn)(nil)
 
-func newTurn(j *job, mode worker.Mode, title string) *turn {
-	title = plaintext.Line(j.kit.shell.Secrets().RedactTyped(title), 80)
-	j.s.mu.Lock()
-	defer j.s.mu.Unlock()
-	for _, criterion := range j.s.criteria() {
-		j.kit.shell.Secrets().Learn(criterion.Check, j.s.goal.Objective) // a key in the objective is meant for the worker
-	}
-	return &turn{job: j, mode: mode, title: title, before: j.s.journal.Head()}
+func newTurn(op *operation, mode worker.Mode, title string) *turn {
+	s, secrets := op.s, op.tools.shell.Secrets()
+	title = plaintext.Line(secrets.RedactTyped(title), 80)
+	s.locked(func() {
+		for _, criterion := range s.Driver.criteria() {
+			secrets.Learn(criterion.Check, s.Driver.state.Objective) // a key in the objective is meant for the worker
+		}
+	})
+	attachments := store.AttachmentDir(s.host.Home.SessionDir(s.ID))
+	return &turn{operation: op, mode: mode, title: title, before: s.conversation.Head(), readable: []string{attachments}}
+}
+
+func (t *turn) locked(do func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	do()
 }
 
 // take runs the worker once. A second call continues the same turn.
-func (t *turn) take(input string, attachments []protocol.Attachment) (worker.Outcome, error) {
+func (t *turn) take(input string, attachments []protocol.Attachment) (outcome worker.Outcome, err error) {
 	s := t.s
-	hired, input, err := t.begin(input)
+	var w worker.Worker
+	var notes []string
+	if s.locked(func() { w, err = s.toolsets.worker(t.tools) }); err == nil && t.number == 0 {
+		t.number, notes, err = s.conversation.BeginTurn()
+	}
 	if err != nil {
-		return worker.Outcome{}, err
+		return outcome, err
 	}
 	sideCtx, endSide := context.WithCancel(t.halted)
-	t.sideCtx, t.hurry = sideCtx, t.kit.tree.SpareProcessor()
+	t.sideCtx, t.hurry = sideCtx, t.tools.tree.SpareProcessor()
 	t.side.Go(func() {
 		// The first snapshot of a large tree takes a while, so it overlaps the first request.
 		// Changing repeats whatever fails here, and reports it.
 		if t.goalID != "" {
 			_, _ = t.baselineTree(t.ctx)
 		} else {
-			_, _ = t.kit.tree.Snapshot(sideCtx)
+			_, _ = t.tools.tree.Snapshot(sideCtx)
 		}
-		t.kit.shell.Secrets().Prepare()
+		t.tools.shell.Secrets().Prepare()
 		t.prune(sideCtx)
 	})
-	outcome := hired.Run(t.ctx, worker.Turn{
-		Mode: t.mode, Input: input, Standing: t.standing, Attachments: attachments, Halt: t.halted, Host: t, Env: t.env,
-		Readable: append(slices.Clip(t.readable), store.AttachmentDir(s.host.Home.SessionDir(s.ID))),
+	outcome = w.Run(t.ctx, worker.Turn{
+		Mode: t.mode, Input: strings.Join(append(notes, input), "\n\n"), Standing: t.standing, Attachments: attachments,
+		Halt: t.halted, Host: t, Env: t.env, Readable: t.readable,
 	})
 	endSide()
 	t.hurry()
 	t.side.Wait()
-	tree := s.settledTree(t.ctx)
+	tree := s.files.SettledTree(t.ctx)
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.checkpoint != 0 {
 		// Telling the user's later edits from this turn's needs the tree that it left.
-		if err := t.kit.tree.Keep(tree); err != nil {
+		if err := t.tools.tree.Keep(tree); err != nil {
 			s.log.Warn("cannot keep the turn's last tree", zap.Error(err))
 		}
 	}
-	t.work.Closing = t.kit.shell.Redact(outcome.Closing)
-	s.lastWork = t.work
+	t.work.Closing = t.tools.redact(outcome.Closing)
+	s.locked(func() { t.tools.lastWork = t.work })
 	return outcome, t.failure
 }
 
 // prune keeps the checkpoint store within its bounds. Finding its size takes a walk over all its
 // files, so turns that follow each other quickly do not each take one.
 func (t *turn) prune(ctx context.Context) {
-	if time.Since(t.kit.pruned) < pruneInterval {
+	if time.Since(t.tools.pruned) < pruneInterval {
 		return
 	}
-	if err := t.kit.tree.Prune(ctx); err == nil {
-		t.kit.pruned = time.Now()
+	if err := t.tools.tree.Prune(ctx); err == nil {
+		t.tools.pruned = time.Now()
 	} else if ctx.Err() == nil {
 		t.s.log.Warn("cannot prune checkpoints", zap.Error(err))
 	}
-}
-
-// begin numbers the turn and puts what happened since the last one in front of its input.
-func (t *turn) begin(input string) (worker.Worker, string, error) {
-	s := t.s
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	hired, err := s.hire(t.kit)
-	if err != nil || t.number != 0 {
-		return hired, input, err
-	}
-	asides, err := s.asides()
-	if err != nil {
-		return nil, "", err
-	}
-	t.number = s.branch.turns + 1
-	if err := s.record(kindTurn, turnEntry{Number: t.number}); err != nil {
-		return nil, "", err
-	}
-	s.branch.turns = t.number
-	return hired, strings.Join(append(asides, input), "\n\n"), nil
 }
 
 // NewItemID implements worker.Display.
@@ -149,26 +142,23 @@ func (t *turn) NewItemID() string { return store.NewID() }
 
 // Show implements worker.Display.
 func (t *turn) Show(item protocol.Item) {
-	item.Text = t.kit.shell.Redact(item.Text)
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	t.s.show(item)
+	item.Text = t.tools.redact(item.Text)
+	_ = t.s.conversation.Show(item) // the session has heard of a failure
 }
 
 // Stream implements worker.Display.
 func (t *turn) Stream(itemID, text string) {
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	t.s.publishText(itemID, text)
+	t.s.listeners.each(func(l Listener) { l.Streamed(protocol.TextChunk{SessionID: t.s.ID, ItemID: itemID, Text: text}) })
 }
+
+// Performing implements worker.Guard.
+func (t *turn) Performing(request permit.Request) { t.s.files.Performing(request) }
 
 // Changing implements worker.Guard.
 func (t *turn) Changing(ctx context.Context) (done func(), err error) {
 	defer func() {
 		if err != nil && ctx.Err() == nil {
-			t.s.mu.Lock()
-			defer t.s.mu.Unlock()
-			t.failure = err // work that cannot be undone must not go on
+			t.locked(func() { t.failure = err }) // work that cannot be undone must not go on
 			t.halt()
 		}
 	}()
@@ -178,7 +168,7 @@ func (t *turn) Changing(ctx context.Context) (done func(), err error) {
 			return nil, err
 		}
 	}
-	done, tree, err := t.s.beginActing(ctx, t.kit)
+	done, tree, err := t.s.files.BeginCall(ctx, t.tools)
 	if err != nil {
 		return nil, err
 	}
@@ -190,12 +180,13 @@ func (t *turn) Changing(ctx context.Context) (done func(), err error) {
 }
 
 func (t *turn) takeCheckpoint(tree string) (err error) {
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.course.tree, t.course.changing = tree, true
 	// Only an external agent can write while it drafts.
-	if t.checkpoint == 0 && (t.mode != worker.Draft || t.kit.model == nil) {
-		t.checkpoint, err = t.s.addCheckpoint(checkpointEntry{Tree: tree, Turn: t.number, Title: t.title, Before: t.before})
+	if t.checkpoint == 0 && (t.mode != worker.Draft || t.tools.model == nil) {
+		t.firstTree = tree
+		t.checkpoint, err = t.s.files.Add(checkpoints.Checkpoint{Tree: tree, Turn: t.number, Title: t.title, Before: t.before})
 	}
 	return err
 }
@@ -206,13 +197,13 @@ func (t *turn) Acted(action worker.Action) {
 	isCheck := action.Command != "" && t.mode != worker.Draft && verify.Verifies(action.Command)
 	var checkedTree string
 	if isCheck && action.OK {
-		checkedTree, _ = t.kit.tree.Snapshot(t.ctx) // without an id, nothing becomes verified
+		checkedTree, _ = t.tools.tree.Snapshot(t.ctx) // without an id, nothing becomes verified
 	}
 	action.Output = plaintext.Clip(action.Output, 2000)
 	ranOn := t.treeBeforeCall(t.ctx)
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.work.Add(action)
 	switch {
 	case action.Tool == "goal_report":
@@ -225,11 +216,8 @@ func (t *turn) Acted(action worker.Action) {
 		t.work.LatestCheck = &action
 	}
 	if checkedTree != "" {
-		t.checkedTree, s.stored.VerifiedTree, s.files.seen = checkedTree, checkedTree, checkedTree
-		if s.goal != nil {
-			s.count(goal.Exercised{Tree: checkedTree})
-		}
-		s.saveLater()
+		t.checkedTree = checkedTree
+		s.locked(func() { s.edits.exercised(checkedTree) })
 	}
 	t.watchCourse(action, ranOn)
 }

@@ -3,55 +3,58 @@ package sessions
 import (
 	"context"
 
+	"goalpost/internal/sessions/checkpoints"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
 // View returns the session as it stands.
-func (s *Session) View(ctx context.Context) (*protocol.Session, error) {
-	if _, err := s.Goal(ctx); err != nil {
+func (s *Session) View(ctx context.Context) (view *protocol.Session, err error) {
+	if _, err := s.Driver.Goal(ctx); err != nil {
 		return nil, err
 	}
+	s.locked(func() { err, view = s.catchUp(), s.view() })
+	return view, err
+}
+
+// Activity returns what the session's owner, in whichever process, is doing.
+func (s *Session) Activity() (live store.Live) {
+	s.locked(func() {
+		if s.refresh() == nil { // otherwise its files are gone
+			live = s.stored.Live
+		}
+	})
+	return live
+}
+
+// History returns a page of the conversation.
+func (s *Session) History(before, limit int) (protocol.HistoryPage, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.catchUp(); err != nil {
-		return nil, err
+		return protocol.HistoryPage{}, err
 	}
-	return s.view(), nil
+	return s.conversation.History(before, limit, s.stored.Live.Busy)
 }
 
-// Goal returns the session's goal, or nil, with its unverified files as they are now.
-func (s *Session) Goal(ctx context.Context) (*protocol.Goal, error) {
-	if err := s.Refresh(); err != nil {
-		return nil, err
-	}
-	s.look(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.goalView(), nil
+// Checkpoints returns the session's checkpoints as they now are, to be read. Rewind changes them.
+func (s *Session) Checkpoints() (tracker *checkpoints.Tracker, err error) {
+	s.locked(func() { err = s.catchUp() })
+	return s.files, err
 }
 
 func (s *Session) view() *protocol.Session {
-	live := s.stored.Live
+	stored, live := s.stored, s.stored.Live
 	return &protocol.Session{
-		ID: s.ID, Title: s.stored.Title, Root: s.Root, Busy: live.Busy, RunsHere: s.lock != nil, Prompts: live.Prompts, Wait: live.Wait,
-		Frame: s.frameView(), UnverifiedFiles: s.unverified(), Usage: s.stored.Usage, Branch: s.branch.number,
-		Metadata: protocol.SessionMetadata{Goal: s.goalView()}, CreatedAt: s.stored.CreatedAt, UpdatedAt: s.stored.UpdatedAt,
+		ID: s.ID, Title: stored.Title, Root: s.Root, Busy: live.Busy, RunsHere: s.owner.owned(), Prompts: live.Prompts, Wait: live.Wait,
+		Frame: s.Driver.frame(), UnverifiedFiles: s.edits.unverified(), Usage: stored.Usage, Branch: s.conversation.Branch().Number,
+		Metadata: protocol.SessionMetadata{Goal: s.Driver.view()}, CreatedAt: stored.CreatedAt, UpdatedAt: stored.UpdatedAt,
 	}
 }
 
-func (s *Session) goalView() *protocol.Goal {
-	if s.goal == nil {
-		return nil
+func (s *Session) publish() {
+	if s.listeners.any() {
+		change := protocol.SessionChange{Session: *s.view()}
+		s.listeners.each(func(l Listener) { l.SessionChanged(change) })
 	}
-	return s.goal.View(s.host.Home.GoalDir(s.goal.ID), s.unverified())
 }
-
-// criteria returns the goal's criteria if the frame is the goal's.
-func (s *Session) criteria() []protocol.Criterion {
-	if s.goal == nil || s.goal.ID != s.branch.frame.GoalID {
-		return nil
-	}
-	return s.goal.Criteria()
-}
-
-func (s *Session) frameView() protocol.Frame { return s.branch.frame.View(s.criteria()) }

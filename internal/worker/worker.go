@@ -1,4 +1,4 @@
-// Package worker is the seam between the runner and whatever does the work: the built-in agent or
+// Package worker is the seam between the session and whatever does the work: the built-in agent or
 // an external one. A worker runs one turn at a time, and knows no goal rules, storage or client.
 package worker
 
@@ -17,7 +17,7 @@ import (
 // MaxRequests is the number of model requests after which a turn ends, delegated ones included.
 const MaxRequests = 100
 
-// Worker holds one branch of one conversation. The runner makes a new one when the branch changes.
+// Worker holds one branch of one conversation. The session makes a new one when the branch changes.
 type Worker interface {
 	// Run takes one turn. Cancelling ctx kills whatever is running. Whatever the ending, the
 	// conversation that the worker has stored can be continued.
@@ -103,13 +103,13 @@ type Action struct {
 // ErrRefused is wrapped by the error of an action that was not permitted.
 var ErrRefused = errors.New("not permitted")
 
-// Host is the runner's side of a turn. It is safe for concurrent use. Unless a method says
+// Host is the session's side of a turn. It is safe for concurrent use. Unless a method says
 // otherwise, its error is a message for the model, to be returned as the tool's result.
 type Host interface {
 	Meter
 	Display
 	Guard
-	Steward
+	Supervisor
 }
 
 // Meter holds a turn to its limits.
@@ -151,8 +151,8 @@ type Guard interface {
 	Acted(action Action)
 }
 
-// Steward keeps a worker on its task.
-type Steward interface {
+// Supervisor keeps a worker on its task.
+type Supervisor interface {
 	// Steering returns, once, anything that the model should be told before its next request.
 	Steering() string
 	// Recap returns the exact objective, frame, criteria and recent progress from stored state. It

@@ -27,18 +27,20 @@ type (
 
 // The actions. Begin is Start for a new background run, whose goal takes the run's id.
 var (
-	Start   = define("start", true, plain((*session).Start))
-	Begin   = define("begin", true, plain(func(s *session, p protocol.StartParams) (goal, error) { return s.StartAs(s.ID, p) }))
-	Resume  = define("resume", true, plain((*session).Resume))
-	Approve = define("approve", true, plain((*session).Approve))
-	Answer  = define("answer", true, plain((*session).Answer))
-	Verify  = define("verify", true, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Verify(ctx) })
+	Start   = define("start", true, onGoal((*sessions.Driver).Start))
+	Begin   = define("begin", true, plain(func(s *session, p protocol.StartParams) (goal, error) { return s.Driver.StartAs(s.ID, p) }))
+	Resume  = define("resume", true, onGoal((*sessions.Driver).Resume))
+	Approve = define("approve", true, onGoal((*sessions.Driver).Approve))
+	Answer  = define("answer", true, onGoal((*sessions.Driver).Answer))
+	Verify  = define("verify", true, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Driver.Verify(ctx) })
 	Say     = define("say", true, plain(say))
-	Pause   = define("pause", false, plain(func(s *session, _ none) (goal, error) { return s.Pause() }))
-	Stop    = define("stop", false, func(ctx context.Context, s *session, why protocol.ReasonCode) (goal, error) { return s.Stop(ctx, why) })
-	Clear   = define("clear", false, func(ctx context.Context, s *session, _ none) (goal, error) { return nil, s.Clear(ctx) })
-	Prompt  = define("prompt", false, plain(func(s *session, p protocol.AnswerParams) (none, error) { return none{}, s.AnswerPrompt(p) }))
-	Rewind  = define("rewind", false, func(ctx context.Context, s *session, p protocol.RewindParams) (protocol.RewindPreview, error) {
+	Pause   = define("pause", false, plain(func(s *session, _ none) (goal, error) { return s.Driver.Pause() }))
+	Stop    = define("stop", false, func(ctx context.Context, s *session, why protocol.ReasonCode) (goal, error) {
+		return s.Driver.Stop(ctx, why)
+	})
+	Clear  = define("clear", false, func(ctx context.Context, s *session, _ none) (goal, error) { return nil, s.Driver.Clear(ctx) })
+	Prompt = define("prompt", false, plain(func(s *session, p protocol.AnswerParams) (none, error) { return none{}, s.Prompts.Answer(p) }))
+	Rewind = define("rewind", false, func(ctx context.Context, s *session, p protocol.RewindParams) (protocol.RewindPreview, error) {
 		return s.Rewind(ctx, p)
 	})
 )
@@ -59,6 +61,10 @@ func say(s *session, p Said) (none, error) {
 
 func plain[P, R any](run func(*session, P) (R, error)) func(context.Context, *session, P) (R, error) {
 	return func(_ context.Context, s *session, params P) (R, error) { return run(s, params) }
+}
+
+func onGoal[P any](run func(*sessions.Driver, P) (goal, error)) func(context.Context, *session, P) (goal, error) {
+	return plain(func(s *session, params P) (goal, error) { return run(s.Driver, params) })
 }
 
 // Encoded has every action by its name, as another process sends it.

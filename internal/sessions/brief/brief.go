@@ -52,7 +52,7 @@ func Opening(s Situation) string {
 		return plaintext.Paragraphs(append(parts, s.draftNote())...)
 	}
 	var stale string
-	if s.Goal.Spell.StaleIterations > 0 && len(s.Goal.Weakenings()) == 0 {
+	if s.Goal.Period.StaleIterations > 0 && len(s.Goal.Weakenings()) == 0 {
 		stale = prompt("stale")
 	}
 	return plaintext.Paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,

@@ -2,7 +2,6 @@ package brief
 
 import (
 	"fmt"
-	"slices"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/text/describe"
@@ -33,7 +32,7 @@ func CheckReport(base string, state *goal.State) protocol.CheckReport {
 	}
 	var title string
 	switch {
-	case slices.ContainsFunc(report.Criteria, func(c protocol.Criterion) bool { return c.State != protocol.StatePass }):
+	case !state.AllPass(evidence.Results):
 		title = "A check fails"
 	case len(report.Regressions) > 0:
 		title = "The suite has new failures"

@@ -18,15 +18,16 @@ type goalFile struct {
 	goal.State
 }
 
-// Newest is 2. Version 1 lacks some fields, which then read as empty.
-func (goalFile) Newest() int { return 2 }
+// Newest is 3. Earlier versions lack some fields, which then read as empty.
+func (goalFile) Newest() int { return 3 }
 
 func (h Home) goalPath(id string) string { return filepath.Join(h.GoalDir(id), "goal.json") }
 
 // SaveGoal stores a goal's state.
 func (h Home) SaveGoal(state *goal.State) error {
 	file := goalFile{Versioned{goalFile{}.Newest()}, *state}
-	file.Root, file.Attachments, file.Note.Attachments = h.relativeRoot(file.Root), h.Relative(file.Attachments), h.Relative(file.Note.Attachments)
+	file.Root = h.relativeRoot(file.Root)
+	file.Attachments, file.Note.Attachments = h.Relative(file.Attachments), h.Relative(file.Note.Attachments)
 	return WriteJSON(h.goalPath(state.ID), file)
 }
 
@@ -40,7 +41,8 @@ func (h Home) LoadGoal(id string) (*goal.State, error) {
 	if file.ID != id || !validID(file.SessionID) || !known || file.Stopped() != (file.Reason != nil) {
 		return nil, ErrorOfGoal(id, unreadable("%s is damaged: its ids, status and reason do not agree", h.goalPath(id)))
 	}
-	file.Root, file.Attachments, file.Note.Attachments = h.absoluteRoot(file.Root), h.Absolute(file.Attachments), h.Absolute(file.Note.Attachments)
+	file.Root = h.absoluteRoot(file.Root)
+	file.Attachments, file.Note.Attachments = h.Absolute(file.Attachments), h.Absolute(file.Note.Attachments)
 	return &file.State, nil
 }
 
@@ -86,7 +88,7 @@ func listNames(dir string) ([]string, error) {
 	return folder.Readdirnames(0)
 }
 
-// ForgetGoal deletes a goal's state, after which it is no goal. Its jobs may still be writing beside it.
+// ForgetGoal deletes a goal's state, after which it is no goal. Its checks may still be writing beside it.
 func (h Home) ForgetGoal(id string) error {
 	if err := os.Remove(h.goalPath(id)); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -80,19 +80,13 @@ func (a *app) verify(target protocol.Target) error {
 	if goal == nil {
 		return errNoGoal
 	}
-	if !holds(goal) {
+	if !goal.Holds {
 		return errors.Join(a.show(goal, describe.Status(goal)+"\n✗ Not everything holds."), exitError)
 	}
 	if len(goal.Unchecked) > 0 {
 		return a.show(goal, describe.Status(goal)+"\n⚠ What was checked holds, but not everything could be checked.")
 	}
 	return a.show(goal, describe.Status(goal)+"\n✓ Everything holds.")
-}
-
-// holds reads the server's findings. With no criteria, only completion shows anything.
-func holds(g *protocol.Goal) bool {
-	shown := len(g.Criteria) > 0 || g.Status == protocol.StatusComplete
-	return shown && g.Passing() == len(g.Criteria) && len(g.Facts) == 0 && len(g.UnverifiedFiles) == 0
 }
 
 func (a *app) report(target protocol.Target) error {

@@ -154,16 +154,16 @@ func (h *Host) Acted(action worker.Action) {
 	h.locked(func() { h.heard.Actions = append(h.heard.Actions, action) })
 }
 
-// Steering implements worker.Steward.
+// Steering implements worker.Supervisor.
 func (h *Host) Steering() (text string) {
 	h.locked(func() { text, h.steering = h.steering, "" })
 	return text
 }
 
-// Recap implements worker.Steward.
+// Recap implements worker.Supervisor.
 func (h *Host) Recap() string { return h.RecapText }
 
-// Propose implements worker.Steward.
+// Propose implements worker.Supervisor.
 func (h *Host) Propose(proposal protocol.Proposal) (string, error) {
 	h.locked(func() { h.heard.Proposals = append(h.heard.Proposals, proposal) })
 	if h.OnPropose != nil {
@@ -172,19 +172,19 @@ func (h *Host) Propose(proposal protocol.Proposal) (string, error) {
 	return "Proposed.", nil
 }
 
-// Report implements worker.Steward.
+// Report implements worker.Supervisor.
 func (h *Host) Report(status, reason string) (string, error) {
 	h.event("report %s: %s", status, reason)
 	return "Reported.", nil
 }
 
-// Todo implements worker.Steward.
+// Todo implements worker.Supervisor.
 func (h *Host) Todo(changes []frame.TodoChange) (string, error) {
 	h.event("todo %v", changes)
 	return "Noted.", nil
 }
 
-// Ask implements worker.Steward.
+// Ask implements worker.Supervisor.
 func (h *Host) Ask(_ context.Context, question string) (string, error) {
 	h.event("ask %s", question)
 	return "Blue.", nil

@@ -20,8 +20,8 @@ var errHostRefused = errors.New("the user refused it")
 //
 // A refusal does not count against the goal: many programs try a host that they can do without.
 type hostJudge struct {
-	s *Session
-	k *kit
+	s     *Session
+	tools *toolset
 	// asking admits one question at a time, so that many connections to a host ask once.
 	asking chan struct{}
 
@@ -29,12 +29,12 @@ type hostJudge struct {
 	refused, warned map[string]bool
 }
 
-func newHostJudge(s *Session, k *kit) *hostJudge {
-	return &hostJudge{s: s, k: k, asking: make(chan struct{}, 1), refused: map[string]bool{}, warned: map[string]bool{}}
+func newHostJudge(s *Session, tools *toolset) *hostJudge {
+	return &hostJudge{s: s, tools: tools, asking: make(chan struct{}, 1), refused: map[string]bool{}, warned: map[string]bool{}}
 }
 
 func (j *hostJudge) Decide(host string, registry bool) error {
-	decision := j.k.policy.DecideHost(host, registry)
+	decision := j.tools.policy.DecideHost(host, registry)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	switch {
@@ -60,24 +60,24 @@ func (j *hostJudge) Ask(ctx context.Context, host string) error {
 	if err := j.Decide(host, false); !errors.Is(err, network.ErrUndecided) {
 		return err
 	}
-	// A background job may connect while the session has nothing else to do.
-	var release func()
-	if err := j.s.owning(func() error { release = j.s.hold(); return nil }); err != nil {
+	// A background command may connect while the session has nothing else to do.
+	release, err := j.s.Own()
+	if err != nil {
 		return fmt.Errorf("the user cannot be asked: %w", err)
 	}
 	defer release()
-	decision := j.k.policy.DecideHost(host, false)
-	answer, err := j.s.ask(ctx, protocol.Prompt{
+	decision := j.tools.policy.DecideHost(host, false)
+	answer, err := j.s.Prompts.ask(ctx, protocol.Prompt{
 		Kind:    protocol.PromptPermission,
-		Text:    j.k.shell.Redact(fmt.Sprintf("Allow commands to reach %s? It needs your permission: %s.", host, decision.Reason)),
-		Detail:  j.k.shell.Redact(fmt.Sprintf("network(%s)", host)),
+		Text:    j.tools.redact(fmt.Sprintf("Allow commands to reach %s? It needs your permission: %s.", host, decision.Reason)),
+		Detail:  j.tools.redact(fmt.Sprintf("network(%s)", host)),
 		Choices: []protocol.Choice{{ID: choiceSession, Label: "Allow for this session"}, {ID: choiceRefuse, Label: "Refuse"}},
 	})
 	switch {
 	case err != nil:
 		return errors.New("the command ended before the user had answered")
 	case answer.Choice == choiceSession:
-		j.s.grant(j.k, decision.Rules)
+		j.s.Prompts.grant(j.tools, decision.Rules)
 		return nil
 	}
 	j.mu.Lock()
@@ -95,7 +95,7 @@ func (j *hostJudge) Refused(host, message string) {
 	j.mu.Unlock()
 	if news {
 		_ = j.s.owning(func() error { // the command's output says it too
-			j.s.say(protocol.ItemWarning, "%s.", j.k.shell.Redact(message))
+			j.s.conversation.Say(protocol.ItemWarning, "%s.", j.tools.redact(message))
 			return nil
 		})
 	}

@@ -1,4 +1,4 @@
-package sessions
+package checkpoints
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"goalpost/internal/sessions/conversation"
 	"goalpost/protocol"
 )
 
@@ -31,27 +32,27 @@ type rewindEntry struct {
 	interrupted bool
 }
 
-func (s *Session) lastRewind() (*rewindEntry, error) {
-	rewind := &rewindEntry{entry: s.journal.Latest(kindRewind)}
+func (t *Tracker) lastRewind() (*rewindEntry, error) {
+	rewind := &rewindEntry{entry: t.Log.Latest(kindRewind)}
 	if rewind.entry == 0 {
 		return nil, nil
 	}
 	// Once a turn has built on the files as they are, finishing the rewind would throw its work away.
-	rewind.interrupted = max(s.journal.Latest(kindRewound), s.journal.Latest(kindTurn)) < rewind.entry
-	return rewind, s.journal.Read(rewind.entry, rewind)
+	rewind.interrupted = max(t.Log.Latest(kindRewound), t.Log.Latest(conversation.KindTurn)) < rewind.entry
+	return rewind, t.Log.Read(rewind.entry, rewind)
 }
 
-// rewindRequest names a destination by undo, journal entry or number; with none it is the latest checkpoint.
-type rewindRequest struct {
-	undo          bool
-	entry, number int
+// Request names a destination by Undo, journal Entry or Number; with none it is the latest checkpoint.
+type Request struct {
+	Undo          bool
+	Entry, Number int
 
-	files, conversation bool
-	include, exclude    []string
-	// plan, unless it is empty, is that of the preview which the user saw.
-	plan string
-	// quiet leaves it to the caller to tell the worker.
-	quiet bool
+	Files, Conversation bool
+	Include, Exclude    []string
+	// Plan, unless it is empty, is that of the preview which the user saw.
+	Plan string
+	// Quiet leaves it to the caller to tell the worker.
+	Quiet bool
 }
 
 // stored is a state of the files. Joined has both the tree's files and the reserve's; where it is given, the reserve need not be.
@@ -75,24 +76,28 @@ type destination struct {
 	unfinished *rewindEntry
 }
 
-func (s *Session) findDestination(request rewindRequest) (destination, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.catchUp(); err != nil {
+// Validate reports whether a request names a destination.
+func (t *Tracker) Validate(request Request) error {
+	_, err := t.findDestination(request)
+	return err
+}
+
+func (t *Tracker) findDestination(request Request) (destination, error) {
+	points, err := t.Stored()
+	if err != nil {
 		return destination{}, err
 	}
-	last, err := s.lastRewind()
-	entries := s.checkpointEntries()
-	number := request.number
-	if request.entry != 0 {
-		number = slices.Index(entries, request.entry) + 1
+	last, err := t.lastRewind()
+	number := request.Number
+	if request.Entry != 0 {
+		number = slices.IndexFunc(points, func(point Checkpoint) bool { return point.entry == request.Entry }) + 1
 	}
 	switch {
 	case err != nil:
 		return destination{}, err
-	case request.undo && last == nil:
+	case request.Undo && last == nil:
 		return destination{}, errors.New("there is no rewind to undo")
-	case request.undo:
+	case request.Undo:
 		return destination{
 			stored: stored{Tree: cmp.Or(last.NowTree, last.Now), Joined: last.Now}, exact: true,
 			since: last.entry, time: last.Time, head: last.From, stays: !last.Conversation, only: set(last.Paths),
@@ -102,16 +107,16 @@ func (s *Session) findDestination(request rewindRequest) (destination, error) {
 			number: last.Number, stored: stored{Tree: cmp.Or(last.TargetTree, last.Target), Joined: last.Target}, exact: true,
 			since: last.entry, time: last.Time, head: last.To, stays: !last.Conversation, only: set(last.Paths), unfinished: last,
 		}, nil
-	case len(entries) == 0:
+	case len(points) == 0:
 		return destination{}, errors.New("there are no checkpoints yet: one is taken before each turn's first change")
 	case number == 0:
-		number = len(entries)
-	case number < 0 || number > len(entries):
-		return destination{}, protocol.Invalid("there is no checkpoint %d: they go from 1 to %d", number, len(entries))
+		number = len(points)
+	case number < 0 || number > len(points):
+		return destination{}, protocol.Invalid("there is no checkpoint %d: they go from 1 to %d", number, len(points))
 	}
-	point, err := s.checkpointAt(entries[number-1])
+	point := points[number-1]
 	return destination{
 		number: number, stored: stored{Tree: point.Tree, Reserve: point.Reserve}, exact: point.Exact,
-		since: entries[number-1], time: point.Time, head: point.Before,
-	}, err
+		since: point.entry, time: point.Time, head: point.Before,
+	}, nil
 }

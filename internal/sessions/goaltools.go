@@ -18,12 +18,12 @@ import (
 	"goalpost/protocol"
 )
 
-// The methods here implement worker.Steward. Their errors are messages for the model.
+// The methods here implement worker.Supervisor. Their errors are messages for the model.
 
 func (t *turn) Steering() string {
 	t.awaitOffer()
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	notes := t.steering
 	t.steering = nil
 	// It follows the first step, so that the first request is always the same, and is no use after the proposal.
@@ -36,7 +36,7 @@ func (t *turn) Steering() string {
 func (t *turn) Recap() string {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	situation, err := t.s.situation(t.kit, false)
+	situation, err := t.situation(false)
 	if err != nil {
 		t.s.log.Warn("the recap has no progress log", zap.Error(err))
 	}
@@ -53,15 +53,14 @@ func (t *turn) Propose(proposal protocol.Proposal) (string, error) {
 	if err := verify.ValidateProposal(proposal); err != nil {
 		return "", err
 	}
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	if !t.current() {
+	state := t.goal()
+	if state == nil || !state.Awaits(t.serial) {
 		return "", errors.New("the goal is no longer being drafted")
 	}
-	if err := verify.Occupied(t.s.Root, proposal, placedTests(t.s.goal)); err != nil {
+	if err := verify.Occupied(t.s.Root, proposal, placedTests(state)); err != nil {
 		return "", err
 	}
-	t.proposal = &proposal
+	t.locked(func() { t.proposal = &proposal })
 	return "Recorded. End your turn now: the work begins after approval.", nil
 }
 
@@ -71,7 +70,7 @@ func (t *turn) Report(status, reason string) (string, error) {
 	if !t.current() {
 		return "", errors.New("no goal is active, so there is nothing to report on: answer the user instead")
 	}
-	if err := t.s.apply(goal.Reported{Status: status, Reason: t.kit.shell.Redact(reason)}); err != nil {
+	if err := t.s.Driver.apply(goal.Reported{Status: status, Reason: t.tools.redact(reason)}); err != nil {
 		return "", err
 	}
 	return "Recorded. End your turn with a short summary.", nil
@@ -81,11 +80,12 @@ func (t *turn) Todo(changes []frame.TodoChange) (string, error) {
 	s := t.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next, err := s.branch.frame.WithTodos(changes, s.criteria())
+	next, err := s.conversation.Branch().Frame.WithTodos(changes, s.Driver.criteria())
 	if err != nil {
 		return "", err
 	}
-	s.setFrame(next)
+	s.conversation.Reframe(func(frame.Frame) frame.Frame { return next })
+	s.saveLater()
 	if open := next.Open(); len(open) > 0 {
 		return "Open:\n" + strings.Join(open, "\n"), nil
 	}
@@ -98,7 +98,7 @@ func (t *turn) Ask(ctx context.Context, question string) (string, error) {
 	}
 	ctx, cancel := t.untilHalted(ctx)
 	defer cancel()
-	answer, err := t.s.ask(ctx, protocol.Prompt{
+	answer, err := t.s.Prompts.ask(ctx, protocol.Prompt{
 		Kind: protocol.PromptQuestion, Text: plaintext.Clip(plaintext.Clean(question), 4000), AcceptsText: true,
 	})
 	if err != nil {

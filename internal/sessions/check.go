@@ -31,24 +31,24 @@ func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report p
 	}
 	// The session only lends its tools, and is never stored.
 	s := newSession(h, store.Session{ID: store.NewID(), Project: h.Project, Root: h.Project})
-	k, err := s.equip()
+	tools, err := s.toolsets.get()
 	if err != nil {
 		return report, err
 	}
 	dir := h.Home.GoalDir(s.ID)
-	defer func() { err = errors.Join(err, k.shell.Close(), os.RemoveAll(dir)) }()
-	base, baseTree, err := verify.TreeOfBase(ctx, k.shell, k.tree, h.Project, params.Base)
+	defer func() { err = errors.Join(err, tools.shell.Close(), os.RemoveAll(dir)) }()
+	base, baseTree, err := verify.TreeOfBase(ctx, tools.shell, tools.tree, h.Project, params.Base)
 	if err != nil {
 		return report, err
 	}
-	limits := k.cfg.Goal.Limits().With(protocol.LimitChanges{CheckTimeoutSeconds: params.TimeoutSeconds})
+	limits := tools.cfg.Goal.Limits().With(protocol.LimitChanges{CheckTimeoutSeconds: params.TimeoutSeconds})
 	if err := limits.Validate(); err != nil {
 		return report, err
 	}
-	options := s.verifyOptions(k, dir, limits)
+	options := s.toolsets.verifyOptions(tools, dir, limits)
 	options.TrialsOnly, options.Authorize = true, func(_ context.Context, command shell.Command) error {
 		// Where there is no sandbox every command asks, and running these is just what the user has asked for.
-		decision := k.policy.Decide(permit.Request{Tool: "bash", Command: command.Script}, command.Readable)
+		decision := tools.policy.Decide(permit.Request{Tool: "bash", Command: command.Script}, command.Readable)
 		if decision.Effect == permit.Deny || decision.Effect != permit.Allow && h.Client.Unattended {
 			return &refusal{why: cmp.Or(decision.Reason, "the permission rules do not allow it")}
 		}
@@ -63,11 +63,12 @@ func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report p
 	}
 	// A change must not choose the suite that judges it. A file that is absent reads as empty.
 	const settings = ".goalpost/config.toml"
-	was, _ := k.tree.ReadFile(baseTree, settings)
-	if is, _ := k.tree.ReadFile(state.Evidence.Tree, settings); !config.SameSuite(was, is) {
-		state.Evidence.Unchecked = append(state.Evidence.Unchecked, "The change edits [verify] in "+settings+", so the suite did not run as the base has it.")
+	was, _ := tools.tree.ReadFile(baseTree, settings)
+	if is, _ := tools.tree.ReadFile(state.Evidence.Tree, settings); !config.SameSuite(was, is) {
+		state.Evidence.Unchecked = append(state.Evidence.Unchecked,
+			"The change edits [verify] in "+settings+", so the suite did not run as the base has it.")
 	}
 	report = brief.CheckReport(base, state)
-	report.Markdown = k.shell.Redact(report.Markdown)
+	report.Markdown = tools.redact(report.Markdown)
 	return report, nil
 }

@@ -17,67 +17,62 @@ import (
 
 // baselineTree returns the goal's baseline, taking it now if it has none. Nothing may change the
 // working tree for the goal before this has returned.
-func (j *job) baselineTree(ctx context.Context) (string, error) {
-	s := j.s
-	s.observing.Lock()
-	defer s.observing.Unlock()
-	s.mu.Lock()
-	state, ours := s.goal, j.ofGoal()
-	s.mu.Unlock()
-	if !ours {
+func (op *operation) baselineTree(ctx context.Context) (string, error) {
+	s := op.s
+	s.Driver.baselining.Lock()
+	defer s.Driver.baselining.Unlock()
+	state := op.goal()
+	if state == nil {
 		return "", context.Canceled
 	}
 	if state.BaselineTree != "" {
 		return state.BaselineTree, nil
 	}
-	tree, err := s.observe(ctx, j.kit.tree.Scan)
+	tree, err := s.files.Scan(ctx)
 	if err != nil {
 		return "", err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !j.ofGoal() {
+	if !op.ofGoal() {
 		return "", context.Canceled
 	}
-	if err := errors.Join(j.kit.tree.Pin(pinName(state), tree), s.verifierFor(j.kit, state).Reset()); err != nil {
+	if err := errors.Join(op.tools.tree.Pin(pinName(state.ID), tree), s.toolsets.verifier(op.tools, state).Reset()); err != nil {
 		return "", err
 	}
-	return tree, s.apply(goal.TreeRecorded{Tree: tree})
+	return tree, s.Driver.apply(goal.TreeRecorded{Tree: tree})
 }
 
-// baselineSuiteAside runs the project's suite on the baseline beside the work. A drafting turn hears
+// baselineSuite runs the project's suite on the baseline beside the work. A drafting turn hears
 // what was found, and the user if that puts "verified" out of reach.
-func (g stage) baselineSuiteAside(t *turn) {
+func (g stage) baselineSuite(t *turn) {
 	s := g.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if g.state.Verify == protocol.VerifyReport || !g.current() || g.kit.briefed == (briefing{g.state.ID, g.state.Stage}) {
+	if g.state.Verify == protocol.VerifyReport || !g.current() || g.tools.briefed == (briefing{g.state.ID, g.state.Stage}) {
 		return
 	}
 	tellDrafter := func(text string) {
 		if t.mode == worker.Draft && g.state.Baselines == nil {
-			t.aboutSuite = append(t.aboutSuite, text)
+			t.locked(func() { t.aboutSuite = append(t.aboutSuite, text) })
 		}
 	}
-	s.launch(&job{kit: g.kit, goalID: g.goalID, aside: true}, func(j *job) error {
+	s.launch(&operation{tools: g.tools, goalID: g.goalID, parallel: true}, func(op *operation) error {
 		// Whatever goes wrong here goes wrong again when the suite is needed, which reports it.
-		tree, err := j.baselineTree(j.ctx)
+		tree, err := op.baselineTree(op.ctx)
 		if err != nil {
 			return nil //nolint:nilerr // see above
 		}
 		req := request(g.state, tree)
 		if suite, err := g.verifier.Suite(req); err == nil {
-			s.mu.Lock()
 			tellDrafter(brief.SuiteFound(suite))
-			s.mu.Unlock()
 		}
-		taken, _ := g.verifier.BaselineSuite(j.ctx, req)
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		taken, _ := g.verifier.BaselineSuite(op.ctx, req)
 		for _, check := range taken {
-			if check.Unknown != "" && j.ofGoal() && s.goal.Active() {
+			if state := op.goal(); check.Unknown != "" && state != nil && state.Active() {
 				tellDrafter(brief.SuiteUnusable(check))
-				s.say(protocol.ItemNotice, "The suite's command `%s` %s. Unless that changes, the goal can be only partly verified. "+
+				s.conversation.Say(protocol.ItemNotice, "The suite's command `%s` %s. "+
+					"Unless that changes, the goal can be only partly verified. "+
 					"To avoid that, name commands that work under [verify] checks, and start the goal again.", check.Command, check.Unknown)
 			}
 		}
@@ -122,16 +117,14 @@ func (g stage) checking(ctx context.Context, run func(*goal.State) error) error 
 	if _, err := g.baselineTree(ctx); err != nil {
 		return err
 	}
-	done, err := g.s.beginChecking(ctx, g.kit)
+	done, err := g.s.files.BeginChecks(ctx, g.tools)
 	if err != nil {
 		return err
 	}
-	defer g.s.settledTree(ctx) // the job must outlast the observation that done begins
+	defer g.s.files.SettledTree(ctx) // the operation must outlast the observation that done begins
 	defer done()
-	g.s.mu.Lock()
-	state, ours := g.s.goal, g.ofGoal()
-	g.s.mu.Unlock()
-	if !ours {
+	state := g.goal()
+	if state == nil {
 		return context.Canceled
 	}
 	return run(state)
@@ -151,42 +144,35 @@ func (g stage) check() (goal.Event, error) {
 	pausing, pause := context.WithCancel(g.ctx)
 	defer pause()
 	pauseIfAsked := func() {
-		g.s.mu.Lock()
-		defer g.s.mu.Unlock()
-		if g.current() && g.s.goal.Pausing() {
+		if state := g.goal(); state != nil && state.Awaits(g.serial) && state.Pausing() {
 			pause()
 		}
 	}
 	pauseIfAsked()
 	defer context.AfterFunc(g.halted, pauseIfAsked)()
-	evidence, err := g.gather(g.ctx, func(req *verify.Request) {
-		req.Halt, req.EndJobs = pausing, g.kit.shell.KillJobs
+	evidence, edits, err := g.gather(g.ctx, func(req *verify.Request) {
+		req.Halt, req.EndJobs = pausing, g.tools.shell.KillJobs
 		req.Progress = func(doing string) {
 			g.s.mu.Lock()
 			defer g.s.mu.Unlock()
 			if g.current() {
-				g.s.count(goal.Progressing{Doing: doing})
+				g.s.Driver.count(goal.Progressing{Doing: doing})
 			}
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	checked := goal.Checked{Evidence: evidence}
-	if checked.TestDiff, err = g.testDiff(evidence); err != nil {
-		return nil, err
-	}
-	g.s.mu.Lock()
-	defer g.s.mu.Unlock()
-	checked.OpenItems, checked.ClosedItems = g.s.branch.frame.Open(), g.s.branch.frame.Closed()
-	return checked, nil
+	diff, err := g.testDiff(evidence)
+	todos := g.s.conversation.Branch().Frame
+	return goal.Checked{Evidence: evidence, Edits: edits, TestDiff: diff, OpenItems: todos.Open(), ClosedItems: todos.Closed()}, err
 }
 
 // gather runs whatever checks the goal has.
-func (g stage) gather(ctx context.Context, adjust func(*verify.Request)) (evidence goal.Evidence, err error) {
+func (g stage) gather(ctx context.Context, adjust func(*verify.Request)) (evidence goal.Evidence, edits goal.Edits, err error) {
 	err = g.checking(ctx, func(state *goal.State) (err error) {
 		if state.Verify == protocol.VerifyReport {
-			evidence.Tree, err = g.kit.tree.Snapshot(ctx)
+			evidence.Tree, err = g.tools.tree.Snapshot(ctx)
 			return err
 		}
 		req := request(state, state.BaselineTree)
@@ -194,19 +180,13 @@ func (g stage) gather(ctx context.Context, adjust func(*verify.Request)) (eviden
 		evidence, err = g.verifier.Check(ctx, req)
 		return err
 	})
-	if err != nil {
-		return evidence, err
+	if err == nil {
+		g.s.locked(func() {
+			g.s.edits.seen = evidence.Tree
+			edits = g.s.edits.list()
+		})
 	}
-	g.s.mu.Lock()
-	defer g.s.mu.Unlock()
-	g.s.files.seen = evidence.Tree
-	exercised := slices.ContainsFunc(evidence.Project, func(check goal.ProjectCheck) bool {
-		return check.Skipped == "" && (check.Result.State == protocol.StatePass || check.Result.PassedTests > 0)
-	})
-	if !g.state.HasChecks() && !exercised {
-		evidence.Unverified = g.s.unverified()
-	}
-	return evidence, nil
+	return evidence, edits, err
 }
 
 func (g stage) testDiff(evidence goal.Evidence) (string, error) {
@@ -219,39 +199,31 @@ func (g stage) testDiff(evidence goal.Evidence) (string, error) {
 	if len(paths) == 0 {
 		return "", nil
 	}
-	patch, err := g.kit.tree.Patch(g.state.OldTree(), evidence.Tree, paths, 3, 16<<10)
-	return g.kit.shell.Redact(gitHeaders().ReplaceAllString(patch, "")), err
+	patch, err := g.tools.tree.Patch(g.state.OldTree(), evidence.Tree, paths, 3, 16<<10)
+	return g.tools.redact(gitHeaders().ReplaceAllString(patch, "")), err
 }
 
 // gitHeaders matches the lines of a patch that would only push the change out of a person's sight.
 var gitHeaders = lazy.Regexp(`(?m)^diff --git .*\n(.* mode .*\n)*index .*\n`)
 
 // Verify runs the goal's checks now, records their results and changes nothing else.
-func (s *Session) Verify(ctx context.Context) (*protocol.Goal, error) {
-	j := &job{aside: true}
-	failure := context.Canceled // unless the job gets to run
-	_, err := s.control(func() (err error) {
-		switch state := s.goal; {
-		case state.Verify == protocol.VerifyReport:
-			return errors.New("this goal takes the worker's word (verify = report), so it has no checks to run")
-		case state.Approval == "" || state.Stage == goal.StageBaseline:
-			return errors.New("this goal's criteria are not locked yet, so there is nothing to verify")
+func (d *Driver) Verify(ctx context.Context) (*protocol.Goal, error) {
+	s, op := d.s, &operation{parallel: true}
+	failure := context.Canceled // unless the operation gets to run
+	_, err := d.control(func() (err error) {
+		if err := d.state.CanVerify(); err != nil {
+			return err
 		}
-		if j.kit = s.kit; !s.goal.Active() {
-			if j.kit, err = s.equip(); err != nil {
+		if op.tools = s.toolsets.current; !d.active() {
+			if op.tools, err = s.toolsets.get(); err != nil {
 				return err
 			}
 		}
-		j.goalID = s.goal.ID
-		g := stage{j, s.goal, s.verifierFor(j.kit, s.goal)}
-		s.launch(j, func(j *job) error {
-			defer context.AfterFunc(ctx, j.kill)()
-			evidence, err := g.gather(j.ctx, func(req *verify.Request) { req.KeepFiles = true })
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if failure = err; err == nil && j.ofGoal() {
-				failure = errors.Join(s.apply(goal.Verified{Evidence: evidence}), j.kit.tree.Keep(evidence.Tree))
-			}
+		op.goalID = d.state.ID
+		g := stage{op, d.state, s.toolsets.verifier(op.tools, d.state)}
+		s.launch(op, func(*operation) error {
+			defer context.AfterFunc(ctx, op.kill)()
+			failure = g.verifyAgain()
 			return nil
 		})
 		return nil
@@ -259,8 +231,18 @@ func (s *Session) Verify(ctx context.Context) (*protocol.Goal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if <-j.done; failure != nil {
+	if <-op.done; failure != nil {
 		return nil, failure
 	}
-	return s.Goal(ctx)
+	return d.Goal(ctx)
+}
+
+func (g stage) verifyAgain() error {
+	evidence, edits, err := g.gather(g.ctx, func(req *verify.Request) { req.KeepFiles = true })
+	g.s.mu.Lock()
+	defer g.s.mu.Unlock()
+	if err != nil || !g.ofGoal() {
+		return err
+	}
+	return errors.Join(g.s.Driver.apply(goal.Verified{Evidence: evidence, Edits: edits}), g.tools.tree.Keep(evidence.Tree))
 }

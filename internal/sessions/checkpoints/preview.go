@@ -1,4 +1,4 @@
-package sessions
+package checkpoints
 
 import (
 	"cmp"
@@ -10,24 +10,25 @@ import (
 	"path/filepath"
 	"slices"
 
+	"goalpost/internal/storage/store"
 	"goalpost/internal/storage/workspace"
 	"goalpost/protocol"
 )
 
 // Preview says what a rewind would do.
-func (s *Session) Preview(ctx context.Context, params protocol.CheckpointParams) (protocol.RewindPreview, error) {
-	s.observing.Lock()
-	defer s.observing.Unlock()
-	return s.preview(ctx, rewindRequest{number: params.Number, undo: params.Undo})
+func (t *Tracker) Preview(ctx context.Context, request Request) (protocol.RewindPreview, error) {
+	t.observing.Lock()
+	defer t.observing.Unlock()
+	return t.preview(ctx, request)
 }
 
-// preview is called with s.observing held.
-func (s *Session) preview(ctx context.Context, request rewindRequest) (preview protocol.RewindPreview, err error) {
-	to, err := s.findDestination(request)
+// preview is called with t.observing held.
+func (t *Tracker) preview(ctx context.Context, request Request) (preview protocol.RewindPreview, err error) {
+	to, err := t.findDestination(request)
 	if err != nil {
 		return preview, err
 	}
-	tree, err := s.workspace()
+	tree, err := t.Session.Workspace()
 	if err != nil {
 		return preview, err
 	}
@@ -39,7 +40,7 @@ func (s *Session) preview(ctx context.Context, request rewindRequest) (preview p
 	if err != nil {
 		return preview, err
 	}
-	planned, err := s.planRewind(ctx, present, to)
+	planned, err := t.planRewind(ctx, present, to)
 	if err == nil {
 		_, preview = planned.choose(nil, nil)
 	}
@@ -67,13 +68,13 @@ type plannedRewind struct {
 	added map[string]string
 }
 
-func (s *Session) planRewind(ctx context.Context, present stored, to destination) (p plannedRewind, err error) {
-	tree, err := s.workspace()
+func (t *Tracker) planRewind(ctx context.Context, present stored, to destination) (p plannedRewind, err error) {
+	tree, err := t.Session.Workspace()
 	if err != nil {
 		return p, err
 	}
 	if !tree.Has(cmp.Or(to.Joined, to.Tree)) {
-		return p, errPruned
+		return p, ErrPruned
 	}
 	pruned := to.Reserve != "" && !tree.Has(to.Reserve)
 	if pruned {
@@ -91,20 +92,20 @@ func (s *Session) planRewind(ctx context.Context, present stored, to destination
 	if err != nil {
 		return p, err
 	}
-	since, err := s.changedSince(ctx, tree, to.since, present.Tree)
+	since, err := t.changedSince(ctx, tree, to.since, present.Tree)
 	if err != nil {
 		return p, err
 	}
-	p.to, p.inTree, p.unsure = to, set(paths(changes)), set(since.UnsurePaths)
+	p.to, p.inTree, p.unsure = to, set(Paths(changes)), set(since.UnsurePaths)
 	users := set(since.UserPaths)
 	for _, path := range since.UserPaths {
 		users.add([]string{workspace.Database(path)})
 	}
 	isUsers := func(path string) bool {
-		return since.Unknown || users.has(workspace.Database(path)) || s.host.Home.Saves(filepath.Join(s.Root, path)).Time.After(to.time)
+		return since.Unknown || users.has(workspace.Database(path)) || t.Log.Home.Saves(filepath.Join(t.Root, path)).Time.After(to.time)
 	}
 	p.sortIgnored(tree, present, isUsers)
-	p.sortKept(isUsers, s.host.Unsaved(s.Root))
+	p.sortKept(isUsers, t.Session.Unsaved())
 	for _, path := range since.Lost {
 		p.plan.Skip(path, workspace.CauseLeftOutThen)
 	}
@@ -205,23 +206,26 @@ func plannedPaths(plan workspace.Plan) []string {
 }
 
 // changedSince sums up the observations after a journal entry, and what has changed since the last of them.
-func (s *Session) changedSince(ctx context.Context, tree *workspace.Workspace, since int, now string) (all filesEntry, err error) {
+func (t *Tracker) changedSince(ctx context.Context, tree *workspace.Workspace, since int, now string) (all filesEntry, err error) {
 	all.Tree = now
 	if all.Survey, _, err = tree.Survey(ctx); err != nil {
 		return all, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err = s.catchUp(); err == nil {
-		_, err = s.attribute(&all)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, err = t.attribute(tree, &all); err != nil {
+		return all, err
 	}
-	for number := since + 1; err == nil && number <= s.journal.Head(); number++ {
-		if s.journal.Kind(number) == kindFiles {
-			var entry filesEntry
-			err = s.journal.Read(number, &entry)
-			all.UserPaths, all.UnsurePaths = append(all.UserPaths, entry.UserPaths...), append(all.UnsurePaths, entry.UnsurePaths...)
-			all.Lost, all.Unknown = append(all.Lost, entry.Lost...), all.Unknown || entry.Unknown
+	err = t.Log.Use(func(journal *store.Journal) (err error) {
+		for number := since + 1; err == nil && number <= journal.Head(); number++ {
+			if journal.Kind(number) == kindFiles {
+				var entry filesEntry
+				err = journal.Read(number, &entry)
+				all.UserPaths, all.UnsurePaths = append(all.UserPaths, entry.UserPaths...), append(all.UnsurePaths, entry.UnsurePaths...)
+				all.Lost, all.Unknown = append(all.Lost, entry.Lost...), all.Unknown || entry.Unknown
+			}
 		}
-	}
+		return err
+	})
 	return all, err
 }

@@ -1,0 +1,69 @@
+package goal
+
+import (
+	"errors"
+	"slices"
+
+	"goalpost/protocol"
+)
+
+// Edits are the files that differ from the last verified tree. Code has those that are not prose.
+type Edits struct{ All, Code []string }
+
+// Unverified returns the edits that no check has covered. Only a criterion's check can concern prose.
+// The state is nil in a session without a goal.
+func (s *State) Unverified(edits Edits) []string {
+	if s != nil && s.HasChecks() {
+		return edits.All
+	}
+	return edits.Code
+}
+
+// observe takes in evidence. Without checks, edits stay unverified unless the suite ran on them.
+func (m *machine) observe(evidence Evidence, edits Edits) {
+	exercised := slices.ContainsFunc(evidence.Project, func(check ProjectCheck) bool {
+		return check.Skipped == "" && (check.Result.State == protocol.StatePass || check.Result.PassedTests > 0)
+	})
+	if !m.HasChecks() && !exercised {
+		evidence.Unverified = m.Unverified(edits)
+	}
+	if m.Evidence = evidence; len(evidence.Unverified) == 0 {
+		m.VerifiedTree = evidence.Tree
+	}
+}
+
+// CanVerify returns why the goal's checks cannot be run on demand, if they cannot.
+func (s *State) CanVerify() error {
+	switch {
+	case s.Verify == protocol.VerifyReport:
+		return errors.New("this goal takes the worker's word (verify = report), so it has no checks to run")
+	case s.Approval == "" || s.Stage == StageBaseline:
+		return errors.New("this goal's criteria are not locked yet, so there is nothing to verify")
+	}
+	return nil
+}
+
+// Verified gives the evidence of checks that ran outside any iteration. It changes nothing else.
+type Verified struct {
+	Evidence Evidence
+	Edits    Edits
+}
+
+func (e Verified) apply(m *machine) error {
+	m.observe(e.Evidence, e.Edits)
+	if !m.Active() {
+		m.do(UpdateReport{})
+	}
+	return nil
+}
+
+// Exercised says that a test, build or lint command of the worker's own passed on a tree. That
+// verifies the tree only for a goal with no checks.
+type Exercised struct{ Tree string }
+
+func (e Exercised) apply(m *machine) error {
+	if !m.HasChecks() {
+		m.VerifiedTree = e.Tree
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package checkpoints
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"goalpost/internal/storage/store"
+	"goalpost/internal/storage/workspace"
+	"goalpost/internal/text/plaintext"
+	"goalpost/protocol"
+)
+
+// Checkpoint is a state of the files and the conversation that a rewind can return to.
+type Checkpoint struct {
+	Tree string `json:"tree"`
+	// Reserve has the ignored files that cannot be made again.
+	Reserve string `json:"reserve,omitempty"`
+	// Exact means that a rewind also removes the ignored files that were added since.
+	Exact bool      `json:"exact,omitzero"`
+	Turn  int       `json:"turn"`
+	Title string    `json:"title"`
+	Time  time.Time `json:"time"`
+	// Before is the journal entry that the conversation returns to.
+	Before int `json:"before"`
+
+	entry int
+}
+
+// Add keeps a tree, with the reserve that was taken for it, and records it on the present branch. It returns the journal entry.
+func (t *Tracker) Add(point Checkpoint) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tree, err := t.Session.Workspace()
+	if err != nil {
+		return 0, err
+	}
+	point.Reserve = t.reserve
+	if err := tree.Keep(point.Reserve, point.Tree); err != nil {
+		return 0, fmt.Errorf("cannot keep a checkpoint: %w", err)
+	}
+	leftOut, err := leftOutOf(tree, point.Tree, point.Reserve)
+	if err != nil {
+		return 0, err
+	}
+	if names := strings.Join(leftOut, ", "); names != t.leftOut {
+		if t.leftOut = names; names != "" {
+			t.Log.Say(protocol.ItemNotice, "Checkpoints leave out these files, so a rewind cannot bring them back: %s", plaintext.Line(names, 500))
+		}
+	}
+	point.Time = time.Now()
+	return t.Log.Append(kindCheckpoint, point)
+}
+
+func leftOutOf(tree *workspace.Workspace, id, reserve string) ([]string, error) {
+	leftOut, err := tree.LeftOut(id)
+	if err != nil || !tree.Has(reserve) {
+		return leftOut, err
+	}
+	ignored, err := tree.LeftOut(reserve)
+	return append(leftOut, ignored...), err
+}
+
+// Stored returns this branch's checkpoints, oldest first.
+func (t *Tracker) Stored() (points []Checkpoint, err error) {
+	err = t.Log.Use(func(journal *store.Journal) error {
+		for number, kind := range journal.Branch(journal.Head()) {
+			if kind == kindCheckpoint {
+				points = append(points, Checkpoint{entry: number})
+				if err := journal.Read(number, &points[len(points)-1]); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	slices.Reverse(points)
+	return points, err
+}
+
+// List returns this branch's checkpoints, latest first.
+func (t *Tracker) List(ctx context.Context) ([]protocol.Checkpoint, error) {
+	points, err := t.Stored()
+	if err != nil || len(points) == 0 {
+		return nil, err
+	}
+	tree, err := t.Session.Workspace()
+	if err != nil {
+		return nil, err
+	}
+	now, err := tree.Snapshot(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("cannot take a snapshot: %w", err)
+	}
+	list := make([]protocol.Checkpoint, len(points))
+	for i, point := range points {
+		listed := &list[len(list)-1-i]
+		*listed = protocol.Checkpoint{Number: i + 1, Turn: point.Turn, Title: point.Title, Time: point.Time, Tree: point.Tree}
+		if listed.Pruned = !tree.Has(point.Tree); listed.Pruned {
+			continue
+		}
+		changes, err := tree.Diff(point.Tree, now)
+		if err != nil {
+			return nil, err
+		}
+		listed.ChangedFiles = len(changes)
+		if listed.LeftOut, err = leftOutOf(tree, point.Tree, point.Reserve); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+// Changes returns the files that differ from a checkpoint.
+func (t *Tracker) Changes(ctx context.Context, request Request) (protocol.Changes, error) {
+	to, err := t.findDestination(request)
+	if err != nil {
+		return protocol.Changes{}, err
+	}
+	return t.ChangesSince(ctx, to.Tree)
+}
+
+// ChangesSince returns the files that differ from a stored tree.
+func (t *Tracker) ChangesSince(ctx context.Context, from string) (protocol.Changes, error) {
+	changes := protocol.Changes{Root: t.Root, From: from}
+	tree, err := t.Session.Workspace()
+	if err != nil {
+		return changes, err
+	}
+	if !tree.Has(from) {
+		return changes, ErrPruned
+	}
+	now, err := tree.Snapshot(ctx)
+	if err != nil {
+		return changes, fmt.Errorf("cannot take a snapshot: %w", err)
+	}
+	changes.Files, err = tree.Diff(from, now)
+	return changes, err
+}
+
+// ReadFile returns a file from a stored tree.
+func (t *Tracker) ReadFile(treeID, path string) (protocol.FileContent, error) {
+	tree, err := t.Session.Workspace()
+	if err != nil {
+		return protocol.FileContent{}, err
+	}
+	if !tree.Has(treeID) {
+		return protocol.FileContent{}, ErrPruned
+	}
+	data, err := tree.ReadFile(treeID, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return protocol.FileContent{}, nil
+	}
+	return protocol.FileContent{Exists: true, Data: data}, err
+}

@@ -1,0 +1,230 @@
+// Package conversation keeps what a session has said and done, in its journal: the items that the
+// user sees, the frame, and the worker's own records.
+package conversation
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"goalpost/internal/goal/frame"
+	"goalpost/internal/storage/store"
+	"goalpost/protocol"
+)
+
+// The kinds of journal entry. Package checkpoints adds its own.
+const (
+	kindItem    = "item"    // protocol.Item
+	kindStep    = "step"    // protocol.Item, of a tool call that has begun
+	KindTurn    = "turn"    // turnEntry
+	kindNote    = "aside"   // text for the worker's next turn
+	kindRecord  = "record"  // the worker's own
+	kindReset   = "reset"   // the worker's own, replacing the records before it
+	kindFrame   = "frame"   // frame.Frame
+	KindVerdict = "verdict" // protocol.Verdict
+	kindBranch  = "branch"  // null: the first entry after the conversation was rewound
+)
+
+type turnEntry struct {
+	Number int `json:"number"`
+}
+
+// Branch is what the journal says as of its head.
+type Branch struct {
+	// Number is the entry that began the branch, or 0 for the first.
+	Number int
+	Frame  frame.Frame
+	Turns  int
+}
+
+// Log is one session's conversation. It is safe for concurrent use. Only the session's owner may write.
+type Log struct {
+	Home      store.Home
+	SessionID string
+	// Announce hears of each new or changed item, and Failed of each write that fails. Neither may
+	// block or call the log.
+	Announce func(protocol.Item)
+	Failed   func(error)
+
+	mu      sync.Mutex
+	journal store.Journal
+	open    bool
+	branch  Branch
+}
+
+// Refresh reads and announces what other processes have appended. It reports whether there was anything.
+func (l *Log) Refresh() (changed bool, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refresh()
+}
+
+func (l *Log) refresh() (changed bool, err error) {
+	first := !l.open
+	if first {
+		l.journal = *store.OpenJournal(l.Home.JournalPath(l.SessionID))
+	}
+	known := l.journal.Head()
+	if err := l.journal.Refresh(); err != nil || !first && l.journal.Head() == known {
+		return false, err
+	}
+	l.open = true
+	if err := l.deriveBranch(); err != nil || first {
+		return true, err
+	}
+	return true, l.announceAfter(max(known, l.branch.Number))
+}
+
+func (l *Log) deriveBranch() error {
+	derived := Branch{Number: l.journal.Latest(kindBranch)}
+	var turn turnEntry
+	for kind, into := range map[string]any{kindFrame: &derived.Frame, KindTurn: &turn} {
+		if number := l.latestOnBranch(kind); number > 0 {
+			if err := l.journal.Read(number, into); err != nil {
+				return err
+			}
+		}
+	}
+	derived.Turns = turn.Number
+	l.branch = derived
+	return nil
+}
+
+func (l *Log) latestOnBranch(wanted string) int {
+	for number, kind := range l.journal.Branch(l.journal.Head()) {
+		if kind == wanted {
+			return number
+		}
+	}
+	return 0
+}
+
+// IsOpen reports whether the journal has been read, and not closed since.
+func (l *Log) IsOpen() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.open
+}
+
+// Close frees the file. Reading opens it again.
+func (l *Log) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_ = l.journal.Close() // it was synced when writing ended
+	l.open = false
+}
+
+// Use gives a function the open journal, for what no other method does.
+func (l *Log) Use(use func(*store.Journal) error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.open {
+		if _, err := l.refresh(); err != nil {
+			return err
+		}
+	}
+	return use(&l.journal)
+}
+
+// Read decodes an entry.
+func (l *Log) Read(number int, value any) error {
+	return l.Use(func(j *store.Journal) error { return j.Read(number, value) })
+}
+
+// Sync makes all entries survive a power cut.
+func (l *Log) Sync() error { return l.Use((*store.Journal).Sync) }
+
+// Head returns the number of the last entry.
+func (l *Log) Head() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.journal.Head()
+}
+
+// Latest returns the number of the last entry of a kind on any branch, or 0.
+func (l *Log) Latest(kind string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.journal.Latest(kind)
+}
+
+// Append adds an entry and returns its number.
+func (l *Log) Append(kind string, value any) (number int, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	err = l.append(kind, value)
+	return l.journal.Head(), err
+}
+
+func (l *Log) append(kind string, value any) error { return l.written(l.journal.Append(kind, value)) }
+
+func (l *Log) written(err error) error {
+	if err != nil {
+		err = fmt.Errorf("cannot write the journal: %w", err)
+		l.Failed(err)
+	}
+	return err
+}
+
+// Branch returns the present branch.
+func (l *Log) Branch() Branch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.branch
+}
+
+// BranchFrom rewinds the conversation to an entry.
+func (l *Log) BranchFrom(entry int) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.written(l.journal.AppendAt(entry, kindBranch, nil)); err != nil {
+		return err
+	}
+	return l.deriveBranch()
+}
+
+// Reframe replaces the frame with what revise makes of it.
+func (l *Log) Reframe(revise func(frame.Frame) frame.Frame) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if next := revise(l.branch.Frame); l.append(kindFrame, next) == nil {
+		l.branch.Frame = next
+	}
+}
+
+// Note leaves the worker a text about something that has happened outside the conversation.
+func (l *Log) Note(text string) error {
+	_, err := l.Append(kindNote, text)
+	return err
+}
+
+// BeginTurn numbers a new turn. It returns the notes that were left since the last, oldest first.
+func (l *Log) BeginTurn() (turn int, notes []string, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, number := range l.lastTurn(kindNote) {
+		notes = append(notes, "")
+		if err := l.journal.Read(number, &notes[len(notes)-1]); err != nil {
+			return 0, nil, err
+		}
+	}
+	if err := l.append(KindTurn, turnEntry{Number: l.branch.Turns + 1}); err != nil {
+		return 0, nil, err
+	}
+	l.branch.Turns++
+	return l.branch.Turns, notes, nil
+}
+
+// lastTurn returns the entries of some kinds since the last turn began, oldest first.
+func (l *Log) lastTurn(kinds ...string) (entries []int) {
+	for number, kind := range l.journal.Branch(l.journal.Head()) {
+		if kind == KindTurn {
+			break
+		}
+		if slices.Contains(kinds, kind) {
+			entries = append(entries, number)
+		}
+	}
+	slices.Reverse(entries)
+	return entries
+}

@@ -1,0 +1,156 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/proof/verify"
+	"goalpost/internal/sessions/brief"
+	"goalpost/internal/sessions/checkpoints"
+	"goalpost/internal/storage/workspace"
+	"goalpost/protocol"
+)
+
+// edits keeps the list of files that differ from the last verified tree, for the goal and for display.
+type edits struct {
+	s *Session
+	// seen is the latest id that anything has found for the working tree.
+	seen string
+	// cached has the edits between the trees from and to.
+	from, to string
+	cached   goal.Edits
+}
+
+func (e *edits) workspace() (*workspace.Workspace, error) {
+	return e.s.host.workspace(e.s.Project, e.s.Root)
+}
+
+func (e *edits) verifiedTree() string {
+	if state := e.s.Driver.state; state != nil {
+		return state.VerifiedTree
+	}
+	return e.s.stored.VerifiedTree
+}
+
+func (e *edits) list() goal.Edits {
+	if from := e.verifiedTree(); e.from != from || e.to != e.seen {
+		all := checkpoints.Paths(e.between(from, e.seen))
+		e.from, e.to, e.cached = from, e.seen, goal.Edits{All: all, Code: slices.DeleteFunc(slices.Clone(all), verify.IsProse)}
+	}
+	return e.cached
+}
+
+func (e *edits) unverified() []string { return e.s.Driver.state.Unverified(e.list()) }
+
+// latest returns the working tree as last seen, by the goal's lost owner if need be.
+func (e *edits) latest() string { return cmp.Or(e.seen, e.s.files.Tree()) }
+
+// between is empty if a tree is unknown or has been pruned. It needs no lock.
+func (e *edits) between(from, to string) []protocol.FileChange {
+	if from == "" || to == "" || from == to {
+		return nil
+	}
+	tree, err := e.workspace()
+	if err != nil {
+		return nil
+	}
+	changes, err := tree.Diff(from, to)
+	if err != nil {
+		e.s.log.Warn("cannot compare trees", zap.Error(err))
+	}
+	return changes
+}
+
+func (e *edits) forReport(state *goal.State) brief.Files {
+	if state.Status == protocol.StatusComplete {
+		return brief.Files{Changed: e.between(state.BaselineTree, state.Evidence.Tree)}
+	}
+	now := e.latest()
+	return brief.Files{Changed: e.between(state.BaselineTree, now), Unverified: checkpoints.Paths(e.between(state.VerifiedTree, now))}
+}
+
+// look finds the working tree's id and announces any change in the unverified files.
+func (e *edits) look(ctx context.Context) {
+	var verified, before, now string
+	if e.s.locked(func() { verified, before = e.verifiedTree(), e.seen }); verified == "" {
+		return
+	}
+	tree, err := e.workspace()
+	if err == nil {
+		now, err = tree.Snapshot(ctx)
+	}
+	if err != nil {
+		e.s.log.Debug("cannot look at the working tree", zap.Error(err))
+		return
+	}
+	e.s.locked(func() {
+		if e.seen == before { // otherwise something has seen a later tree meanwhile
+			e.see(now)
+		}
+	})
+}
+
+func (e *edits) see(tree string) {
+	before := e.unverified()
+	e.seen = tree
+	switch {
+	case slices.Equal(before, e.unverified()):
+	case e.s.Driver.state != nil:
+		e.s.Driver.publish()
+	default:
+		e.s.publish()
+	}
+}
+
+// exercised hears that a test, build or lint command of the worker's has passed on a tree.
+func (e *edits) exercised(tree string) {
+	e.s.stored.VerifiedTree, e.seen = tree, tree
+	if e.s.Driver.state != nil {
+		e.s.Driver.count(goal.Exercised{Tree: tree})
+	}
+	e.s.saveLater()
+}
+
+// watch signals whenever the working tree may have changed, and once to begin with. It needs no lock.
+func (e *edits) watch(edited chan struct{}) (cancel func()) {
+	tree, err := e.workspace()
+	if err != nil {
+		return func() {}
+	}
+	signal := func() {
+		select {
+		case edited <- struct{}{}:
+		default:
+		}
+	}
+	signal()
+	return tree.OnChange(signal)
+}
+
+func pinName(goalID string) string { return "goal-" + goalID }
+
+// retainTrees keeps an unfinished goal's trees for good, and a complete one's as long as checkpoints.
+func (e *edits) retainTrees(state *goal.State) error {
+	if state.Status == protocol.StatusComplete {
+		return e.releaseTrees(state)
+	}
+	tree, err := e.workspace()
+	if err != nil || state.BaselineTree == "" {
+		return err
+	}
+	return tree.Pin(pinName(state.ID), state.BaselineTree, state.VerifiedTree)
+}
+
+// releaseTrees lets a goal's trees be pruned in their time.
+func (e *edits) releaseTrees(state *goal.State) error {
+	tree, err := e.workspace()
+	if err != nil || state.BaselineTree == "" {
+		return err
+	}
+	return errors.Join(tree.Keep(state.BaselineTree), tree.Keep(state.VerifiedTree), tree.Pin(pinName(state.ID)))
+}

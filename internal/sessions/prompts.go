@@ -1,0 +1,68 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/storage/store"
+	"goalpost/protocol"
+)
+
+// Prompts are the questions that a running operation has put to the user.
+type Prompts struct {
+	s       *Session
+	waiting map[string]chan protocol.AnswerParams
+}
+
+// ask shows a prompt and waits for its answer. The goal's clock stands still meanwhile.
+func (p *Prompts) ask(ctx context.Context, prompt protocol.Prompt) (protocol.AnswerParams, error) {
+	prompt.ID = store.NewID()
+	answered := make(chan protocol.AnswerParams, 1)
+	p.s.locked(func() {
+		p.waiting[prompt.ID] = answered
+		p.set(append(slices.Clip(p.s.stored.Live.Prompts), prompt))
+	})
+	select {
+	case answer := <-answered:
+		return answer, nil
+	case <-ctx.Done():
+		p.s.locked(func() { p.close(prompt.ID) })
+		return protocol.AnswerParams{}, ctx.Err()
+	}
+}
+
+func (p *Prompts) close(id string) {
+	delete(p.waiting, id)
+	p.set(slices.DeleteFunc(slices.Clone(p.s.stored.Live.Prompts), func(prompt protocol.Prompt) bool { return prompt.ID == id }))
+}
+
+func (p *Prompts) set(prompts []protocol.Prompt) {
+	live := p.s.stored.Live
+	if p.s.Driver.active() {
+		_ = p.s.Driver.apply(goal.Asking{Change: len(prompts) - len(live.Prompts)}) // a failure has stopped the goal
+	}
+	live.Prompts = prompts
+	p.s.setLive(live)
+}
+
+// Answer settles a prompt.
+func (p *Prompts) Answer(answer protocol.AnswerParams) error {
+	if err := checkMessage(answer.Text); err != nil {
+		return err
+	}
+	return p.s.owning(func() error {
+		prompts := p.s.stored.Live.Prompts
+		index := slices.IndexFunc(prompts, func(prompt protocol.Prompt) bool { return prompt.ID == answer.PromptID })
+		if index < 0 {
+			return errors.New("that prompt is no longer open")
+		}
+		if err := prompts[index].Validate(answer.Choice, answer.Text); err != nil {
+			return err
+		}
+		p.waiting[answer.PromptID] <- answer
+		p.close(answer.PromptID)
+		return nil
+	})
+}

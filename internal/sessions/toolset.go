@@ -1,0 +1,200 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"goalpost/internal/config"
+	"goalpost/internal/goal"
+	"goalpost/internal/guard/network"
+	"goalpost/internal/guard/permit"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/model"
+	"goalpost/internal/proof/judge"
+	"goalpost/internal/proof/verify"
+	"goalpost/internal/storage/workspace"
+	"goalpost/internal/text/slash"
+	"goalpost/internal/worker"
+	"goalpost/protocol"
+)
+
+// toolset is what a session works with under one version of the settings. The first group of fields
+// never changes; the second is guarded by the session's mutex.
+type toolset struct {
+	cfg       *config.Config
+	shell     *shell.Shell
+	policy    *permit.Policy
+	sandboxed bool
+	tree      *workspace.Workspace
+
+	// model is nil for an external agent, and judge when there is none. Both are set by withWorker.
+	hasModels bool
+	model     *model.Client
+	judge     *judge.Judge
+	worker    worker.Worker
+	// briefed is the goal and stage whose instructions the worker's context has.
+	briefed  briefing
+	verifier *verify.Verifier
+	// verifies is the goal and check timeout that verifier was made for.
+	verifies string
+	// lastWork is what the judge sees of the latest turn.
+	lastWork judge.Work
+
+	agentRuns atomic.Bool
+	// pruned is when the checkpoint store was last pruned. Only the turn that is running uses it.
+	pruned time.Time
+}
+
+// These implement checkpoints.Writer.
+
+func (t *toolset) TakeWrites() ([]string, bool) { return t.shell.TakeWrites() }
+func (t *toolset) CommandsRun() bool            { return t.shell.HasJobs() }
+func (t *toolset) AgentRuns() bool              { return t.agentRuns.Load() }
+
+// redact blanks secrets. With no toolset none are known.
+func (t *toolset) redact(text string) string {
+	if t == nil {
+		return text
+	}
+	return t.shell.Redact(text)
+}
+
+// toolsets keeps a session's toolset in step with the settings.
+type toolsets struct {
+	s       *Session
+	current *toolset
+	// grants are the rules that the user has allowed for the session.
+	grants []string
+}
+
+func (h *Host) newShell(cfg *config.Config, root string, hosts network.Judge) (*shell.Shell, error) {
+	return shell.New(shell.Options{
+		Root: root, Home: cfg.Home, Sandbox: cfg.Permissions.Mode != config.ModeFull,
+		Environ: h.Environ, SecretVariables: cfg.SecretVariables(), PassedVariables: cfg.Permissions.Env,
+		Writable: cfg.Permissions.Writable, Hosts: hosts,
+		Watch: func() func() {
+			hold := config.Watch(cfg.Home, root)
+			return func() {
+				if err := hold(); err != nil {
+					h.Log.Warn("cannot keep the settings that a command changed", zap.Error(err))
+				}
+			}
+		},
+	})
+}
+
+// options returns the client's options. A worker that was chosen for the goal stays until another is.
+func (t *toolsets) options() protocol.Options {
+	options := t.s.host.Client
+	if state := t.s.Driver.state; state != nil && options.Model == "" && options.Agent == "" {
+		options.Model, options.Agent = state.Setting.ChosenModel, state.Setting.ChosenAgent
+	}
+	return options
+}
+
+// get reads the settings and returns the toolset for them. Running operations keep theirs until they have ended.
+func (t *toolsets) get() (*toolset, error) {
+	s := t.s
+	cfg, err := config.Load(s.Project, s.host.Getenv, t.options())
+	if err != nil {
+		return nil, err
+	}
+	if t.current != nil && t.current.cfg.Same(cfg) {
+		return t.current, nil
+	}
+	tools := &toolset{cfg: cfg}
+	if tools.tree, err = s.edits.workspace(); err != nil {
+		return nil, err
+	}
+	if cfg.Permissions.Mode != config.ModeFull {
+		_, missing := shell.SandboxAvailable()
+		if tools.sandboxed = missing == nil; !tools.sandboxed && s.host.Client.Unattended {
+			return nil, fmt.Errorf("no sandbox is available (%w), so each command would need your permission, and nobody is there to ask. "+
+				"In a throw-away container, use --permissions full", missing)
+		}
+	}
+	tools.policy, err = permit.New(permit.Options{
+		Root: s.Root, Home: cfg.Home, UserHome: config.UserHome(cfg.Getenv), Permissions: cfg.Permissions, Sandboxed: tools.sandboxed,
+		Unheld: func(path string) string { return s.files.Unheld(s.host.ctx, path) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	tools.policy.Grant(t.grants)
+	if tools.shell, err = s.host.newShell(cfg, s.Root, newHostJudge(s, tools)); err != nil {
+		return nil, err
+	}
+	t.drop()
+	t.current = tools
+	return tools, nil
+}
+
+// verifier returns the verifier of a goal.
+func (t *toolsets) verifier(tools *toolset, state *goal.State) *verify.Verifier {
+	if key := fmt.Sprint(state.ID, state.Limits.CheckTimeoutSeconds, state.Limits.MaxMinutes); tools.verifier == nil || tools.verifies != key {
+		tools.verifier, tools.verifies = verify.New(t.verifyOptions(tools, t.s.host.Home.GoalDir(state.ID), state.Limits)), key
+	}
+	return tools.verifier
+}
+
+func (t *toolsets) verifyOptions(tools *toolset, dir string, limits protocol.Limits) verify.Options {
+	s := t.s
+	return verify.Options{
+		Root: s.Root, GoalDir: dir, TrialDir: filepath.Join(s.host.Home.ProjectDir(s.Project), "trials"), Tree: tools.tree, Shell: tools.shell,
+		Timeout: seconds(limits.CheckTimeoutSeconds), SuiteTimeout: seconds(limits.MaxMinutes * 60),
+		ProjectChecks: tools.cfg.Verify.Checks, Reports: tools.cfg.Verify.Reports,
+		Authorize: func(ctx context.Context, command shell.Command) error {
+			return s.Prompts.authorize(ctx, tools, permit.Request{Tool: "bash", Command: command.Script}, command.Readable)
+		},
+	}
+}
+
+// warnIgnored tells the user which of the project's settings and commands are not used.
+func (t *toolsets) warnIgnored(tools *toolset) {
+	if tools.briefed != (briefing{}) {
+		return
+	}
+	if len(tools.cfg.Withheld) > 0 {
+		t.s.conversation.Say(protocol.ItemNotice, "These settings in .goalpost/config.toml are ignored until you run `goalpost trust`: %s.",
+			strings.Join(tools.cfg.Withheld, ", "))
+	}
+	if _, unusable := slash.ReadFiles(t.s.Project); unusable != nil {
+		t.s.conversation.Say(protocol.ItemWarning, "%v", unusable)
+	}
+}
+
+// rest has a stopped goal's worker briefed afresh on resuming, and ends the commands that it left
+// running. They outlive a pause for a message, after which the work usually goes straight on.
+func (t *toolsets) rest() {
+	tools, why := t.current, t.s.Driver.state.Reason
+	if tools == nil {
+		return
+	}
+	tools.briefed = briefing{}
+	if why == nil || why.Code != protocol.ReasonMessage {
+		t.s.afterOperations(func() error { tools.shell.KillJobs(); return nil })
+	}
+}
+
+func (t *toolsets) drop() {
+	tools := t.current
+	if t.current = nil; tools == nil {
+		return
+	}
+	t.s.afterOperations(func() error {
+		var last worker.Worker
+		if t.s.locked(func() { last = tools.worker }); last != nil {
+			defer last.Close()
+		}
+		tools.agentRuns.Store(false)
+		return tools.shell.Close()
+	})
+}
+
+func seconds(n float64) time.Duration { return time.Duration(min(n, 1e9) * float64(time.Second)) }

@@ -1,0 +1,121 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/proof/verify"
+	"goalpost/internal/sessions/checkpoints"
+	"goalpost/internal/storage/store"
+	"goalpost/internal/storage/workspace"
+	"goalpost/protocol"
+)
+
+// tracked is a session as its checkpoints.Tracker sees it.
+type tracked struct{ s *Session }
+
+func (t tracked) Workspace() (*workspace.Workspace, error) { return t.s.edits.workspace() }
+
+func (t tracked) Unsaved() func(path string) bool { return t.s.host.Unsaved(t.s.Root) }
+
+func (t tracked) Branched() {
+	t.s.locked(func() {
+		t.s.toolsets.dropWorker()
+		t.s.publish()
+	})
+}
+
+func (t tracked) Later() (start func(func())) {
+	var release func()
+	t.s.locked(func() { release = t.s.hold() })
+	return func(work func()) { t.s.host.background.Go(func() { defer release(); work() }) }
+}
+
+// Observed adds the user's own edits to the goal's old side, so that the worker is neither blamed nor credited for them.
+func (t tracked) Observed(before, now string, usersPaths []string) error {
+	s := t.s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.edits.see(now)
+	if s.stored.VerifiedTree == "" {
+		s.stored.VerifiedTree = now
+		s.saveLater()
+	}
+	state := s.Driver.state
+	if len(usersPaths) == 0 || state == nil || state.BaselineTree == "" {
+		return nil
+	}
+	tree, err := t.Workspace()
+	if err != nil || !tree.Has(state.OldTree()) {
+		return err
+	}
+	edited := goal.UserEdited{Tests: map[string]string{}}
+	if edited.OldTree, err = verify.CarryEdits(tree, state.OldTree(), before, now, usersPaths); err != nil {
+		return err
+	}
+	locked := state.Proposal.Tests()
+	for _, path := range usersPaths {
+		if _, isLocked := locked[path]; isLocked && state.Approval != "" {
+			text, _ := tree.ReadFile(now, path) // one that is gone is no longer locked
+			edited.Tests[path] = string(text)
+		}
+	}
+	if err := s.Driver.apply(edited); err != nil {
+		return err
+	}
+	return s.edits.retainTrees(s.Driver.state)
+}
+
+// Rewind stops what the session runs and returns its files, its conversation or both to a checkpoint.
+func (s *Session) Rewind(ctx context.Context, params protocol.RewindParams) (preview protocol.RewindPreview, err error) {
+	request := checkpoints.Request{
+		Undo: params.Undo, Number: params.Number, Include: params.Include, Exclude: params.Exclude, Plan: params.Plan,
+		Files: params.Files || !params.Conversation, Conversation: params.Conversation || !params.Files,
+	}
+	op, failure := &operation{}, context.Canceled // unless the operation gets to run
+	err = s.owning(func() error {
+		if err := s.files.Validate(request); err != nil {
+			return err // a wrong number must not cost the user a running goal
+		}
+		if op.tools, err = s.toolsets.get(); err != nil {
+			return err
+		}
+		s.operations.kill()
+		if s.Driver.active() {
+			if err := s.Driver.apply(goal.Stop{Code: protocol.ReasonStopped}); err != nil {
+				return err
+			}
+		}
+		s.launch(op, func(*operation) error {
+			op.tools.shell.KillJobs()
+			// Once begun, a rewind is finished even if the client has gone.
+			preview, failure = op.rewindAlone(context.WithoutCancel(ctx), request)
+			return nil
+		})
+		return nil
+	})
+	if err != nil {
+		return preview, err
+	}
+	<-op.done
+	return preview, failure
+}
+
+// rewindAlone rewinds while no goal of another session is at work on the same files.
+func (op *operation) rewindAlone(ctx context.Context, request checkpoints.Request) (protocol.RewindPreview, error) {
+	s := op.s
+	if request.Files {
+		lock, err := s.host.Home.LockTree(s.Root, "")
+		if errors.Is(err, store.ErrLocked) {
+			other, _ := s.host.Home.TreeHolder(s.Root)
+			err = fmt.Errorf("goal %s is at work on these files: stop it before you rewind", other)
+		}
+		if err != nil {
+			return protocol.RewindPreview{}, err
+		}
+		defer lock.Release()
+	}
+	return s.files.Rewind(ctx, request)
+}

@@ -1,0 +1,138 @@
+package sessions
+
+import (
+	"fmt"
+	"slices"
+
+	"goalpost/internal/config"
+	"goalpost/internal/goal"
+	"goalpost/internal/model"
+	"goalpost/internal/proof/judge"
+	"goalpost/internal/worker"
+	"goalpost/internal/worker/acp"
+	"goalpost/internal/worker/agent"
+	"goalpost/internal/worker/tool"
+	"goalpost/protocol"
+)
+
+type briefing struct {
+	goalID string
+	stage  goal.Stage
+}
+
+// withWorker is get for work that needs a worker. A cost limit needs every model's price.
+func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {
+	tools, err := t.get()
+	if err != nil {
+		return nil, err
+	}
+	if !tools.hasModels {
+		if tools.cfg.Agent == "" {
+			if tools.model, err = model.New(tools.cfg, tools.cfg.Model); err != nil {
+				return nil, err
+			}
+		}
+		if tools.judge, err = newJudge(tools.cfg, tools.model, tools.shell.Redact); err != nil {
+			return nil, err
+		}
+		if _, err := t.worker(tools); err != nil {
+			return nil, err
+		}
+		tools.hasModels = true
+	}
+	if maxCostUSD > 0 || tools.cfg.Session.MaxCostUSD > 0 || t.s.Background() && tools.cfg.Background.MaxCostUSD > 0 {
+		return tools, tools.checkPrices()
+	}
+	return tools, nil
+}
+
+func newJudge(cfg *config.Config, workerModel *model.Client, redact func(string) string) (*judge.Judge, error) {
+	if cfg.Judge.Model == config.JudgeOff {
+		return nil, nil
+	}
+	var models []*model.Client
+	if cfg.Judge.Model == "" && workerModel != nil {
+		models = append(models, workerModel)
+	}
+	for _, name := range []string{cfg.Judge.Model, cfg.Judge.Fallback} {
+		if name != "" {
+			client, err := model.New(cfg, name)
+			if err != nil {
+				return nil, fmt.Errorf("the judge: %w", err)
+			}
+			models = append(models, client)
+		}
+	}
+	if len(models) == 0 {
+		return nil, nil
+	}
+	return &judge.Judge{Models: models, Timeout: seconds(cfg.Judge.TimeoutSeconds), Redact: redact}, nil
+}
+
+func (t *toolset) checkPrices() error {
+	models := []*model.Client{t.model}
+	if t.judge != nil {
+		models = slices.Concat(models, t.judge.Models)
+	}
+	for _, client := range models {
+		if client != nil && !client.Priced() {
+			return protocol.Invalid("a cost limit is set, but the price of %s is not known. Give it in config.toml, "+
+				"in US dollars for a million tokens:\n[models.%q]\ninput_price = 1.0\noutput_price = 5.0", client.Name(), client.Name())
+		}
+	}
+	return nil
+}
+
+func (t *toolsets) setting(tools *toolset) goal.Setting {
+	options, cfg := t.options(), tools.cfg
+	setting := goal.Setting{
+		Worker: cfg.Agent, ChosenModel: options.Model, ChosenAgent: options.Agent, Attended: !options.Unattended, HasJudge: tools.judge != nil,
+		SessionBudgetUSD: cfg.Session.MaxCostUSD, SessionSpentUSD: t.s.stored.Usage.CostUSD,
+	}
+	if tools.model != nil {
+		setting.Worker = tools.model.Name()
+	}
+	if run := cfg.Background; t.s.Background() {
+		setting.RunBudget, setting.RunMinutes = goal.Budget{CostUSD: run.MaxCostUSD, Tokens: run.MaxTokens}, run.MaxMinutes
+	}
+	return setting
+}
+
+// worker returns the worker for the present branch.
+func (t *toolsets) worker(tools *toolset) (worker.Worker, error) {
+	s := t.s
+	if tools.worker != nil {
+		return tools.worker, nil
+	}
+	if tools.cfg.Agent != "" {
+		external, err := acp.New(acp.Options{
+			Name: tools.cfg.Agent, Config: tools.cfg, Root: s.Root, Project: s.Project, Environ: s.host.Environ, Shell: tools.shell,
+			Memory: s.conversation.Memory(), Branch: fmt.Sprint(s.ID, "/", s.conversation.Branch().Number),
+		})
+		if err == nil {
+			tools.worker = external
+			tools.agentRuns.Store(true)
+		}
+		return tools.worker, err
+	}
+	servers, err := s.host.MCP(tools.cfg, s.Root)
+	if err != nil {
+		return nil, err
+	}
+	tools.worker = agent.New(agent.Options{
+		Model: tools.model, Memory: s.conversation.Memory(), Root: s.Root,
+		Tools: tool.NewBox(tool.Options{Root: s.Root, Shell: tools.shell, MCP: servers, Policy: tools.policy}),
+	})
+	return tools.worker, nil
+}
+
+// dropWorker forgets a worker whose view of the journal is out of date.
+func (t *toolsets) dropWorker() {
+	tools := t.current
+	if tools == nil || tools.worker == nil {
+		return
+	}
+	t.s.afterOperations(tools.worker.Close)
+	tools.worker, tools.briefed, tools.verifier = nil, briefing{}, nil
+	tools.agentRuns.Store(false)
+}
