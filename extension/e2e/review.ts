@@ -163,7 +163,14 @@ export const reviewFlows: Flows = {
     await w.statusIs("goal 2/2 · iteration 1 · Complete (verified) · background");
     assert.equal(cart(project), original);
 
+    writeFileSync(join(project, "cart.js"), original.replaceAll(/return .*/g, "return 0;"));
     await act("Apply Background Run");
+    await w.card("The run conflicts with your files").getByRole("button", { name: "cart.js" }).click();
+    await w.page.getByRole("tab", { name: /cart.js \(Run ↔ Yours\)/ }).waitFor();
+    await w.inspect("conflict");
+    writeFileSync(join(project, "cart.js"), original);
+    await w.row("Cart totals").hover();
+    await w.row("Cart totals").getByRole("button", { name: "Apply Background Run" }).dblclick();
     await w.card("Applied 1 file").getByRole("button", { name: "cart.js" }).click();
     await w.page.locator(`.editor-instance .monaco-editor[data-uri$="${project}/cart.js"]`).waitFor();
     await w.inspect("applied");

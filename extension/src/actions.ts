@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import * as vscode from "vscode";
+import { applyRun } from "./apply";
 import { pathToAttach } from "./attach";
-import { openDiff } from "./diffs";
+import { openConflict, openDiff } from "./diffs";
 import type { Drafts } from "./drafts";
 import { bestMatches } from "./fuzzy";
 import { viewCommands } from "./messages";
@@ -79,6 +80,8 @@ export function viewActions(projects: Projects, drafts: Drafts): Handlers {
       const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
       await vscode.commands.executeCommand("vscode.open", editorUri(resolve(root(), path)), { selection });
     },
+    openConflict,
+    applyRun: (id) => withProgress(applyRun(projects.required, id)),
     openDiff: (path, tree) => openDiff({ project: projects.required.root, ...shown(), root: root(), tree }, path),
   };
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { applyRun } from "./apply";
 import { attachCommands } from "./attach";
 import { checkChanges } from "./check";
 import { openDiff } from "./diffs";
@@ -9,7 +10,7 @@ import { pickFolder, pickGoal, pickSession } from "./pickers";
 import type { Projects } from "./projects";
 import type { Goal, Run, Target } from "./protocol.gen";
 import { pickCheckpoint, showCheckpointChanges, showGoalChanges } from "./review";
-import { applyRun, pickRun, removeRun } from "./runs";
+import { pickRun, removeRun } from "./runs";
 import { chooseWorker, forgetKeys } from "./setup";
 import type { Row } from "./tree";
 import { withProgress, type ChatView } from "./view";
@@ -124,7 +125,7 @@ function runCommands(projects: Projects, view: ChatView): Commands {
   };
   return {
     attachRun: withRun("Attach to a run", (run) => projects.required.show({ id: run.id }).then(() => view.reveal())),
-    applyRun: withRun("Apply a run to this folder", (run) => withProgress(applyRun(projects.required, run)).then(() => view.reveal())),
+    applyRun: withRun("Apply a run to this folder", (run) => withProgress(applyRun(projects.required, run.id)).then(() => view.reveal())),
     removeRun: withRun("Remove a run", (run) => removeRun(projects.required, run)),
   };
 }

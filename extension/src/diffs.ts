@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import * as vscode from "vscode";
 import { editorUri } from "./paths";
 import type { Projects } from "./projects";
@@ -26,6 +26,15 @@ export async function openDiff(stored: Stored, path: string): Promise<void> {
   const file = editorUri(stored.root, path);
   const now = existsSync(file.fsPath) ? file : storedUri({ ...stored, tree: "" }, path);
   await vscode.commands.executeCommand("vscode.diff", storedUri(stored, path), now, `${baseName(path)} (Before ↔ Now)`);
+}
+
+/** Compares a run's side of a file with the checkout's. A side that has no such file is shown as empty. */
+export async function openConflict(runRoot: string, checkout: string, path: string): Promise<void> {
+  const sides = [runRoot, checkout].map((root) => {
+    const file = editorUri(root, path);
+    return statSync(file.fsPath, { throwIfNoEntry: false })?.isFile() ? file : storedUri({ project: root, root, tree: "" }, path);
+  });
+  await vscode.commands.executeCommand("vscode.diff", ...sides, `${baseName(path)} (Run ↔ Yours)`);
 }
 
 /** Opens all of a change in the multi-file diff editor. */

@@ -1,7 +1,7 @@
 // What the extension and its webview say to each other.
 import type { Splice } from "./lists";
 import type {
-  AnswerParams, Applied, ApproveParams, Goal, Item, Prompt, Proposal, Report, RewindParams, RewindPreview,
+  AnswerParams, Applied, ApproveParams, Conflict, Goal, Item, Prompt, Proposal, Report, RewindParams, RewindPreview,
   Session, Setup, SlashCommand, StartParams,
 } from "./protocol.gen";
 
@@ -54,6 +54,7 @@ export type Aside =
   | { kind: "report"; report: Report }
   | { kind: "rewind"; preview: RewindPreview }
   | { kind: "applied"; applied: Applied; checkout: string }
+  | { kind: "conflict"; conflict: Conflict; checkout: string }
   | { kind: "setup"; setup: Setup };
 
 /** Everything that the view draws, but for the items. */
@@ -122,6 +123,9 @@ export interface Actions {
   openFile(path: string, line?: number): void;
   /** Compares a file with a stored tree. */
   openDiff(path: string, tree: string): void;
+  /** Compares a run's side of a file with the checkout's. Both can be edited. */
+  openConflict(runRoot: string, checkout: string, path: string): void;
+  applyRun(id: string): void;
 }
 
 export interface ToExtension {

@@ -264,7 +264,9 @@ export class Project {
 
   /** An open session costs the server a watch and keeps its failures in the Problems panel, so only those in use stay open. */
   private async closeIdle(): Promise<void> {
-    const idle = [...this.conversations.values()].filter((other) => other !== this.shown && other !== this.followed && !other.busy);
+    const inUse = (other: Conversation): boolean =>
+      other === this.shown || other === this.followed || (other.busy && !other.goal?.background);
+    const idle = [...this.conversations.values()].filter((other) => !inUse(other));
     const close = async ({ id }: Conversation): Promise<void> => {
       await this.request("session/close", { sessionId: id }).catch(() => {}); // one that was removed is closed too
       this.conversations.delete(id);

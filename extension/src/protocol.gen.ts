@@ -349,6 +349,20 @@ export interface CommitParams extends Target {
   unfinished?: boolean;
 }
 
+/** Conflict is the data of the error with which run/apply refuses work that it cannot merge. */
+export interface Conflict {
+  runId: string;
+  /** `root` is the project's place in the run's worktree, which has the run's side of each file. */
+  root: string;
+  files: ConflictFile[];
+}
+
+/** ConflictFile is a file that stands in the way of an apply. Its path is relative to the project. */
+export interface ConflictFile {
+  path: string;
+  cause: string;
+}
+
 /** Constraint is a hard rule in the user's exact words. */
 export interface Constraint {
   quote: string;

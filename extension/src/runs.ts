@@ -4,7 +4,7 @@ import { asText } from "./pickers";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Run, RunState } from "./protocol.gen";
-import { fileRows, rowLabelLength, showTree, type Row } from "./tree";
+import { fileRows, showTree, type Row } from "./tree";
 import { dotted, inert, isPartial, oneLine, score, unchecked } from "./wording";
 
 const icons: Record<RunState, string> = {
@@ -15,12 +15,13 @@ const icons: Record<RunState, string> = {
   applied: "git-merge",
 };
 
-function describe({ goal, state, job, problem }: Run, length?: number): { label: string; description: string; iconPath: vscode.ThemeIcon } {
+/** The state leads, so that the objective can have all the width that is left and the editor cuts only its end. */
+function describe({ goal, state, job, problem }: Run): { label: string; description: string; iconPath: vscode.ThemeIcon } {
   const partial = isPartial(goal);
-  const standing = partial ? dotted(state === "complete" ? undefined : state, goal.label) : state.replace("-", " ");
+  const standing = partial ? dotted(state === "complete" ? undefined : state, "partly verified") : state.replace("-", " ");
   return {
-    label: oneLine(goal.objective, length),
-    description: problem ?? dotted(standing, score(goal), job),
+    label: dotted(standing, oneLine(goal.objective, 300)),
+    description: problem ?? dotted(score(goal), job),
     iconPath:
       problem || partial
         ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"))
@@ -31,7 +32,7 @@ function describe({ goal, state, job, problem }: Run, length?: number): { label:
 export function showRuns(projects: Projects): vscode.Disposable {
   const rows = (project: Project): Row[] =>
     project.runs.map((run) => ({
-      ...describe(run, rowLabelLength),
+      ...describe(run),
       id: run.id,
       tooltip:
         `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${unchecked(run.goal)}`.trimEnd(),
@@ -46,11 +47,6 @@ export function showRuns(projects: Projects): vscode.Disposable {
 export async function pickRun(project: Project, title: string): Promise<Run | undefined> {
   const items = project.runs.map((run) => asText({ ...describe(run), detail: inert(unchecked(run.goal)), run }));
   return (await vscode.window.showQuickPick(items, { title }))?.run;
-}
-
-export async function applyRun(project: Project, { id }: Run): Promise<void> {
-  project.setAside({ kind: "applied", applied: await project.request("run/apply", { id }), checkout: project.checkout });
-  void project.poll();
 }
 
 /** Reports whether a run that is listed as applied was removed. Only a removal finds out that the apply was undone by hand. */

@@ -245,3 +245,12 @@ test("a folder of a larger project shows its own last session, and not another f
   const later = await started(sessions, { realPath: "/shop/back", sessionId: "back" });
   assert.equal(later.project.shown?.id, "back");
 });
+
+test("a background run that is no longer shown is closed though it works, so its failures leave the Problems panel", async () => {
+  const { project, calls } = await started({
+    "session/open": ({ sessionId: id }: { sessionId?: string }) => (id ? session({ id, busy: true }, goal({ background: true })) : null),
+  });
+  await project.show({ sessionId: "run" });
+  await project.show();
+  assert.deepEqual(calls.filter(([method]) => method === "session/close"), [["session/close", { sessionId: "run" }]]);
+});

@@ -76,9 +76,10 @@ func readSchema(dir string) (schema, error) {
 	for _, table := range tables {
 		s.groups = append(s.groups, r.group(table))
 	}
-	// These two travel inside LSP's own messages, so no method names them.
+	// These travel inside LSP's own messages, so no method names them.
 	r.reach("Options")
 	r.reach("ErrorCode")
+	r.reach("Conflict")
 	for _, name := range slices.Sorted(maps.Keys(r.reached)) {
 		s.types = append(s.types, r.reached[name])
 	}

@@ -1,12 +1,11 @@
 import type { JSX } from "preact";
 import type { Aside } from "../messages";
-import type { Applied, ChangeKind, Finding, Health } from "../protocol.gen";
-import { count, isPartial, unchecked } from "../wording";
+import type { Finding, Health } from "../protocol.gen";
 import { act } from "./bridge";
-import { FileList } from "./FileList";
-import { Button, Card, focusComposer, Icon, Inline, Link, Warning } from "./parts";
+import { Card, focusComposer, Icon, Inline, Link } from "./parts";
 import { Report } from "./Report";
 import { RewindCard } from "./RewindCard";
+import { AppliedCard, ConflictCard } from "./RunCards";
 
 function dismiss(): void {
   act("dismiss");
@@ -25,7 +24,9 @@ export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
         </Card>
       );
     case "applied":
-      return <AppliedCard applied={aside.applied} checkout={aside.checkout} />;
+      return <AppliedCard {...aside} onClose={dismiss} />;
+    case "conflict":
+      return <ConflictCard {...aside} onClose={dismiss} />;
     case "setup":
       return <Card icon="pulse" title="Setup" onClose={dismiss}><Findings findings={aside.setup.findings} /></Card>;
     case "warning":
@@ -36,23 +37,6 @@ export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
       return <Card icon="target" title="Goalpost" onClose={dismiss}><p class={text.includes("\n") ? "text code" : "text"}>{text}</p></Card>;
     }
   }
-}
-
-function AppliedCard({ applied, checkout }: { applied: Applied; checkout: string }): JSX.Element {
-  const { run: { goal }, files, notes = [], sessionId } = applied;
-  const paths = (kind: ChangeKind): string[] => files.filter((file) => file.kind === kind).map(({ path }) => path);
-  // The session in the view may be the run's, whose root is its worktree.
-  const open = (path: string): void => act("openFile", `${checkout}/${path}`);
-  return (
-    <Card icon="git-merge" title={`Applied ${count(files.length, "file")}`} onClose={dismiss}>
-      {isPartial(goal) && <Warning text={`${goal.label}\n${unchecked(goal)}`} />}
-      {notes.map((note) => <Warning text={note} />)}
-      <FileList title="Changed" icon="diff-modified" paths={paths("modified")} onOpen={open} />
-      <FileList title="Added" icon="diff-added" paths={paths("added")} onOpen={open} />
-      <FileList title="Removed" icon="diff-removed" paths={paths("deleted")} />
-      {sessionId && <div class="buttons"><Button label="Undo…" icon="discard" onClick={() => act("previewUnapply", sessionId)} /></div>}
-    </Card>
-  );
 }
 
 const marks: Record<Health, { name: string; label: string; tone: string }> = {

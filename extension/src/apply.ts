@@ -1,0 +1,28 @@
+// Applying a background run, and the card that says what came of it.
+import type { Project } from "./project";
+import type { Conflict } from "./protocol.gen";
+
+type Applier = Pick<Project, "request" | "aside" | "setAside" | "checkout" | "poll">;
+
+const underWay = new Map<string, Promise<void>>();
+
+/** A second click, during an apply or right after it, leaves the first one's card as it is. */
+export function applyRun(project: Applier, id: string): Promise<void> {
+  const applying = underWay.get(id) ?? apply(project, id).finally(() => underWay.delete(id));
+  underWay.set(id, applying);
+  return applying;
+}
+
+async function apply(project: Applier, id: string): Promise<void> {
+  const { checkout, aside } = project;
+  try {
+    const applied = await project.request("run/apply", { id });
+    const shownAlready = applied.already && aside?.kind === "applied" && aside.applied.sessionId === applied.sessionId;
+    project.setAside(shownAlready ? aside : { kind: "applied", applied, checkout });
+  } catch (error) {
+    const conflict = (error as { data?: Conflict }).data;
+    if (!conflict?.files) throw error;
+    project.setAside({ kind: "conflict", conflict, checkout });
+  }
+  void project.poll();
+}
