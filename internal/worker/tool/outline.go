@@ -21,14 +21,16 @@ type Folder struct {
 	Names []string
 }
 
-// Outline returns the project's top folders, shallowest first. It leaves out what .gitignore files
-// do, and enters no hidden folder and none that would need the user's leave.
+// Outline returns the project's top folders, those likeliest to matter first. It leaves out what .gitignore
+// files do, and enters no hidden folder and none that would need the user's leave.
 func (b *Box) Outline() (folders []Folder) {
 	type place struct {
 		path  string
 		scope ignore.Scope
+		rank  int
 	}
 	for queue := []place{{path: "."}}; len(queue) > 0 && len(folders) < maxOutlined; queue = queue[1:] {
+		slices.SortStableFunc(queue, func(a, b place) int { return a.rank - b.rank })
 		folder, absolute := Folder{Path: queue[0].path}, filepath.Join(b.root, queue[0].path)
 		if b.Withholds(absolute) {
 			continue
@@ -42,7 +44,7 @@ func (b *Box) Outline() (folders []Folder) {
 			}
 			if entry.IsDir() {
 				if !strings.HasPrefix(name, ".") {
-					queue = append(queue, place{path.Join(folder.Path, name), scope.Enter(name, false)})
+					queue = append(queue, place{path.Join(folder.Path, name), scope.Enter(name, false), queue[0].rank + distance(name)})
 				}
 				name += "/"
 			}
@@ -51,6 +53,17 @@ func (b *Box) Outline() (folders []Folder) {
 		folders = append(folders, folder)
 	}
 	return folders
+}
+
+// distance is how much later than its parent a folder of this name is listed.
+func distance(name string) int {
+	switch name {
+	case "src", "lib", "internal", "pkg", "app", "packages", "crates":
+		return 0
+	case "doc", "docs", "site", "examples", "assets", "benchmarks", "testdata", "fixtures", "vendor", "locale", "locales":
+		return 4
+	}
+	return 1
 }
 
 // Withholds reports whether reading an absolute path would need the user's leave.
