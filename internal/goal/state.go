@@ -47,8 +47,10 @@ type Setting struct {
 	// ChosenModel and ChosenAgent are set if the client named the worker, rather than the settings.
 	ChosenModel string `json:"chosenModel,omitempty"`
 	ChosenAgent string `json:"chosenAgent,omitempty"`
-	Attended    bool   `json:"attended"`
-	HasJudge    bool   `json:"hasJudge"`
+	// ChosenEffort is set if the client named that.
+	ChosenEffort string `json:"chosenEffort,omitempty"`
+	Attended     bool   `json:"attended"`
+	HasJudge     bool   `json:"hasJudge"`
 	// RunBudget and RunMinutes, which are by the wall clock, limit a background run beside the goal's own limits.
 	RunBudget  Budget  `json:"runBudget,omitzero"`
 	RunMinutes float64 `json:"runMinutes,omitzero"`

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -94,6 +95,7 @@ func (t *toolsets) options() protocol.Options {
 	options := t.s.host.Client
 	if state := t.s.Driver.state; state != nil && options.Model == "" && options.Agent == "" {
 		options.Model, options.Agent = state.Setting.ChosenModel, state.Setting.ChosenAgent
+		options.Effort = cmp.Or(options.Effort, state.Setting.ChosenEffort)
 	}
 	return options
 }

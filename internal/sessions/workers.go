@@ -86,7 +86,8 @@ func (t *toolset) checkPrices() error {
 func (t *toolsets) setting(tools *toolset) goal.Setting {
 	options, cfg := t.options(), tools.cfg
 	setting := goal.Setting{
-		Worker: cfg.Agent, ChosenModel: options.Model, ChosenAgent: options.Agent, Attended: !options.Unattended, HasJudge: tools.judge != nil,
+		Worker: cfg.Agent, ChosenModel: options.Model, ChosenAgent: options.Agent, ChosenEffort: options.Effort,
+		Attended: !options.Unattended, HasJudge: tools.judge != nil,
 		SessionBudgetUSD: cfg.Session.MaxCostUSD, SessionSpentUSD: t.s.stored.Usage.CostUSD,
 	}
 	if tools.model != nil {
