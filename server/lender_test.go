@@ -65,6 +65,8 @@ func openLending(t *testing.T, p *e2e.Project) (*window, <-chan struct{}) {
 func TestAGoalOnTheWindowsOwnModel(t *testing.T) {
 	p := newProject(t)
 	w, cancelled := openLending(t, p)
+	setup := fmt.Sprint(call(w, protocol.ProjectDoctor, protocol.None{}))
+	contains(t, setup, "vscode/vendor/m; through this window", "[judge] model in config.toml")
 	refused(w, protocol.GoalStart, protocol.StartParams{Objective: "Make it.", Background: true}, "a background run has no window")
 
 	w.startChecking("test -f made")

@@ -67,6 +67,8 @@ type reader interface {
 // draft is a reply that is still arriving.
 type draft struct {
 	hooks Hooks
+	// onEvent, if it is set, is called for each event of a stream.
+	onEvent func()
 	// reader is nil for a format that has no native form.
 	reader reader
 	text   strings.Builder

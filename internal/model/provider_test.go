@@ -219,7 +219,9 @@ func TestHeaders(t *testing.T) {
 
 func TestTryingAModel(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api modeltest.API) {
-		c, _ := start(t, api)
+		endless := modeltest.Step{Thinking: "Hm", Stall: "never"}
+		server := modeltest.Start(t, modeltest.Script{Rules: []modeltest.Rule{modeltest.When("OK", endless)}})
+		c := converse(t, configFor(server, api))
 		if err := c.client.Try(t.Context()); err != nil {
 			t.Error(err)
 		}

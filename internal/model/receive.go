@@ -68,7 +68,9 @@ func readEvents(response *http.Response, stream *watchedStream, draft *draft) (b
 		if problem := event.Get("error"); problem.IsObject() || problem.Str != "" || event.Get("type").Str == "error" {
 			return began, describedFault(0, nil, data)
 		}
-		began = true
+		if began = true; draft.onEvent != nil {
+			draft.onEvent()
+		}
 		if last, err = draft.reader.read(event); err != nil {
 			return began, err
 		}

@@ -10,13 +10,13 @@ import (
 )
 
 // Try makes the smallest request that shows whether the address, the key and the model's name are
-// right, and drops it at the first word. A key that is refused gives CodeNoModel.
+// right, and drops it as the reply begins. A key that is refused gives CodeNoModel.
 func (c *Client) Try(ctx context.Context) error {
 	trying, enough := context.WithCancel(ctx)
 	defer enough()
 	defer c.connection.client.CloseIdleConnections()
 	request := Request{Messages: []Message{UserMessage("Reply with OK.")}, Cache: &Cache{}}
-	_, err := c.attempt(trying, c.format(), request, &draft{hooks: Hooks{Text: func(string) { enough() }}})
+	_, err := c.attempt(trying, c.format(), request, &draft{onEvent: enough, hooks: Hooks{Text: func(string) { enough() }}})
 	f, failed := errors.AsType[*fault](err)
 	switch {
 	case !failed && trying.Err() != nil:

@@ -32,7 +32,7 @@ func Examine(project string, home store.Home, getenv func(string) string, option
 	var err error
 	if e.cfg, err = config.Load(project, getenv, options); err != nil {
 		e.cfg = config.Default(string(home), getenv)
-		e.cfg.Model = cmp.Or(options.Model, getenv("GOALPOST_MODEL"))
+		e.cfg.Model, e.cfg.Lender = cmp.Or(options.Model, getenv("GOALPOST_MODEL")), options.Lender
 	} else {
 		_, err = permit.New(permit.Options{Root: project, Home: e.cfg.Home, Permissions: e.cfg.Permissions})
 	}
@@ -49,12 +49,21 @@ func (e *examination) find(name string, health protocol.Health, format string, a
 	e.Findings = append(e.Findings, protocol.Finding{Name: name, Health: health, Text: fmt.Sprintf(format, args...)})
 }
 
+// either returns the words for the client: the extension's user has neither flags nor variables at hand.
+func (e *examination) either(inTerminal, inEditor string) string {
+	if e.cfg.Lender != nil {
+		return inEditor
+	}
+	return inTerminal
+}
+
 func (e *examination) settings(err error) {
 	switch {
 	case err != nil:
 		e.find("settings", protocol.HealthMissing, "%v", err)
 	case len(e.cfg.Withheld) > 0:
-		e.find("settings", protocol.HealthWarning, "ignored until you run `goalpost trust`: %s", strings.Join(e.cfg.Withheld, ", "))
+		e.find("settings", protocol.HealthWarning, "ignored until you run %s: %s",
+			e.either("`goalpost trust`", `"Goalpost: Trust Project Configuration"`), strings.Join(e.cfg.Withheld, ", "))
 	default:
 		e.find("settings", protocol.HealthOK, "valid; verify = %s", e.cfg.Goal.Verify)
 	}
@@ -78,7 +87,8 @@ func (e *examination) worker() {
 func (e *examination) judge() {
 	switch name := e.cfg.Judge.Model; {
 	case name == config.JudgeOff, name == "" && e.cfg.Agent != "" && e.cfg.Judge.Fallback == "":
-		e.find("judge", protocol.HealthWarning, "none, so only checks can complete a goal; GOALPOST_JUDGE_MODEL sets one")
+		e.find("judge", protocol.HealthWarning, "none, so only checks can complete a goal; %s sets one",
+			e.either("GOALPOST_JUDGE_MODEL", "[judge] model in config.toml"))
 		return
 	case name != "":
 		e.model("judge", name)
@@ -119,7 +129,8 @@ func (e *examination) sandbox() {
 	case mode == config.ModeFull:
 		e.find("sandbox", protocol.HealthWarning, "off, with no prompts (permissions = full)")
 	case err != nil:
-		e.find("sandbox", protocol.HealthWarning, "none (%v), so commands ask first and unattended runs need --permissions full", err)
+		e.find("sandbox", protocol.HealthWarning, "none (%v), so commands ask first and unattended runs need %s", err,
+			e.either("--permissions full", "the setting Goalpost: Permissions at full"))
 	default:
 		e.find("sandbox", protocol.HealthOK, "%s; permissions = %s", name, mode)
 	}
