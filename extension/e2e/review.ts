@@ -181,6 +181,7 @@ export const reviewFlows: Flows = {
     await w.button("Rewind both").click();
     await w.card("Rewind to checkpoint 1").waitFor({ state: "detached" });
     assert.equal(cart(project), original);
+    await w.row(/applied/).waitFor({ state: "detached" }); // VS Code forgets which row was clicked while it draws them again
     await act("Remove Background Run");
     await w.page.getByRole("dialog").filter({ hasText: "will be lost" }).getByRole("button", { name: "Cancel" }).click();
     await act("Apply Background Run");

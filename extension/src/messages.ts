@@ -33,6 +33,12 @@ export function cardKey(sessionId: string, { id, proposal }: Prompt): string {
   return `${sessionId} ${proposal ? JSON.stringify(proposal) : id}`;
 }
 
+/** Returns the proposal that an approval's key stands for, and nothing for another card's. */
+export function proposalIn(key: string): Proposal | undefined {
+  const subject = key.slice(key.indexOf(" ") + 1);
+  return subject.startsWith("{") ? (JSON.parse(subject) as Proposal) : undefined;
+}
+
 /** The key of an edit to a goal's objective. */
 export function objectiveKey({ sessionId, id }: Goal): string {
   return `${sessionId} objective ${id}`;

@@ -41,9 +41,8 @@ export class NewsWatch {
 }
 
 function compare(before: Standing, { goal, prompt }: Standing): Omit<News, "sessionId"> | undefined {
-  if (prompt && prompt.id === before.prompt?.id) return undefined;
-  if (prompt) return { kind: "needsUser", text: `Goalpost needs you: ${oneLine(prompt.text, 160)}` };
-  if (goal?.outdated && !before.goal?.outdated) return { kind: "stopped", text: `${goal.label}: ${oneLine(goal.outdated, 160)}` };
+  if (prompt && prompt.id !== before.prompt?.id) return { kind: "needsUser", text: `Goalpost needs you: ${oneLine(prompt.text, 160)}` };
+  if (goal?.outdated && !before.goal?.outdated) return { kind: "needsUser", text: `${goal.label}: ${oneLine(goal.outdated, 160)}` };
   if (!goal || goal.status === "active" || before.goal?.status !== "active" || ownDoing.includes(goal.reason?.code)) return undefined;
   // A notification cannot break a line.
   if (isPartial(goal)) return { kind: "partial", text: `${goal.label}: ${oneLine(goal.objective)} — ${oneLine(unchecked(goal), 300)}` };

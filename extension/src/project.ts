@@ -115,7 +115,7 @@ export class Project {
     const conversation = target && (await this.open(this.request, target));
     if (call !== this.showCalls) return; // the user has since asked for another
     if (conversation !== this.shown && this.shown) this.shown.dropped = null;
-    if (!this.followed?.unfinished) this.followed = undefined;
+    if (conversation?.unfinished || !this.followed?.unfinished) this.followed = undefined; // `changed` picks the next
     this.shown = conversation;
     this.setAside(undefined);
     await this.closeIdle();

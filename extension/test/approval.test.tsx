@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { render } from "preact-render-to-string";
 import type { Criterion, Proposal } from "../src/protocol.gen";
 import { Proposed } from "../src/webview/ApprovalCard";
-import { tidy } from "../src/webview/ProposalEditor";
+import { tidy } from "../src/webview/edits";
 
 const proposal: Proposal = {
   criteria: [{ id: "total", title: "The total is right", check: "node --test" }],

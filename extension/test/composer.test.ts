@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { bestMatches } from "../src/fuzzy";
-import { emptyDraft } from "../src/messages";
+import { cardKey, emptyDraft } from "../src/messages";
+import type { Prompt } from "../src/protocol.gen";
 import { outOfGoalMode, spellsOutGoal } from "../src/slash";
 import { rescueWords } from "../src/webview/draft";
 import { preselected, suggestCommands, suggestFiles, wordAt } from "../src/webview/suggest";
@@ -62,4 +63,13 @@ test("words on a card that has gone move to the composer, once", () => {
   const draft = rescueWords({ ...emptyDraft, text: "Also", cards }, "s", ["s open"]);
   assert.deepEqual([draft.text, Object.keys(draft.cards!)], ["Also\n\nRound up", ["s open", "other gone"]]);
   assert.equal(rescueWords(draft, "s", ["s open"]), draft);
+});
+
+test("an edit waits for its proposal to come back, and becomes words if another comes", () => {
+  const proposal = (title: string) => ({ criteria: [{ id: "a", title, check: "true" }] });
+  const key = (title: string): string => cardKey("s", { proposal: proposal(title) } as Prompt);
+  const draft = { ...emptyDraft, cards: { [key("Old")]: { edited: proposal("Mine") } } };
+  assert.equal(rescueWords(draft, "s", ["s question"]), draft);
+  const { text, cards } = rescueWords(draft, "s", [key("New")]);
+  assert.deepEqual([text, cards], ["My edits to the earlier criteria:\n- Drop: Old: true\n- Add: Mine: true", {}]);
 });

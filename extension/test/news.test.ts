@@ -49,3 +49,13 @@ test("a goal that loses its process is announced, but not after a reload", () =>
   assert.deepEqual(newsOf(goal(), paused("restart")), ["Goal paused: It ran out."]);
   assert.deepEqual(newsOf(paused("restart")), []);
 });
+
+test("a goal that is lost while it waits for approval is announced as paused", () => {
+  const pending = { id: "1", text: "Approve?" } as Prompt;
+  assert.deepEqual(newsOf(goal({ pending }), { ...paused("restart"), pending }), ["Goal paused: It ran out."]);
+});
+
+test("a complete goal that comes to fail is announced once", () => {
+  const outdated = { ...complete, label: "No longer holds", outdated: "A check fails." };
+  assert.deepEqual(newsOf(complete, outdated, outdated), ["No longer holds: A check fails."]);
+});

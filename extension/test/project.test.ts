@@ -254,3 +254,9 @@ test("a background run that is no longer shown is closed though it works, so its
   await project.show();
   assert.deepEqual(calls.filter(([method]) => method === "session/close"), [["session/close", { sessionId: "run" }]]);
 });
+
+test("of two paused goals, the status bar has the one that was opened last", async () => {
+  const { project } = await started(holding({ s: paused, fork: paused, earlier: complete }));
+  for (const sessionId of ["fork", "earlier"]) await project.show({ sessionId });
+  assert.equal(project.watched?.id, "fork");
+});

@@ -4,9 +4,10 @@ import type { Criterion, CriterionSpec, Prompt, Proposal } from "../protocol.gen
 import { act, ask } from "./bridge";
 import { Assertions, Result } from "./Criteria";
 import type { CardDrafting } from "./draft";
+import { pendingEdit } from "./edits";
 import { Markdown } from "./Markdown";
 import { Button, Card, Disclosure, Field, focusComposer, Icon, Inline, Link, Output, Warning } from "./parts";
-import { fileKind, isScript, pendingEdit, ProposalEditor } from "./ProposalEditor";
+import { fileKind, isScript, ProposalEditor } from "./ProposalEditor";
 import { Trend } from "./Trend";
 
 type Mode = "read" | "edit" | "rewrite";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { CriterionSpec, Proposal } from "../protocol.gen";
-import { Field, filled, IconButton, Link } from "./parts";
+import { Field, IconButton, Link } from "./parts";
 
 /** A proposal's scripts stay in the goal's folder. Its other files are tests. */
 export function isScript(name: string): boolean {
@@ -9,17 +9,6 @@ export function isScript(name: string): boolean {
 
 export function fileKind(name: string): string {
   return isScript(name) ? "Script, kept with the goal" : "New test, which stays in the project";
-}
-
-/** Drops the rows and lines that were left empty. */
-export function tidy(proposal: Proposal): Proposal {
-  const criteria = proposal.criteria.filter(({ title, check, measure = "" }) => filled([title, check, measure]).length);
-  return { ...proposal, criteria, suite: filled(proposal.suite), allowTestChanges: filled(proposal.allowTestChanges) };
-}
-
-/** Returns the edited proposal as it is to be sent, or nothing if it says the same as the original. */
-export function pendingEdit(original: Proposal, edited: Proposal | undefined): Proposal | undefined {
-  return edited && JSON.stringify(tidy(edited)) !== JSON.stringify(tidy(original)) ? tidy(edited) : undefined;
 }
 
 export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onChange: (proposal: Proposal) => void }): JSX.Element {

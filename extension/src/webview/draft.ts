@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { cardsOf, type CardDraft, type Draft } from "../messages";
+import { cardsOf, proposalIn, type CardDraft, type Draft } from "../messages";
 import { ask, attempt, watch } from "./bridge";
+import { describeEdit } from "./edits";
 
 export interface Drafting {
   readonly draft: Draft;
@@ -24,11 +25,17 @@ function withCard({ cards = {} }: Draft, key: string, card: CardDraft | undefine
   return Object.fromEntries(card ? [...others, [key, card] as const].slice(-keptCards) : others);
 }
 
-/** A card can go without its words being sent, as when the goal is stopped. They then move to the composer. */
+/**
+ * A card can go without its draft being sent, as when the goal is stopped. Its words then move to the composer. Its edits
+ * wait, since the same proposal may be asked about again, and follow as words once another has taken its place.
+ */
 export function rescueWords(draft: Draft, sessionId: string, openKeys: string[]): Draft {
-  for (const [key, { text, edited }] of cardsOf(draft, sessionId)) {
-    if (!text?.trim() || openKeys.includes(key)) continue;
-    draft = { ...draft, text: [draft.text, text].filter(Boolean).join("\n\n"), cards: withCard(draft, key, edited && { edited }) };
+  for (const [key, { text = "", edited }] of cardsOf(draft, sessionId)) {
+    if (openKeys.includes(key)) continue;
+    const overtaken = edited && openKeys.some(proposalIn);
+    if (!text.trim() && !overtaken) continue;
+    const words = [draft.text, text, overtaken && describeEdit(proposalIn(key)!, edited)].filter(Boolean).join("\n\n");
+    draft = { ...draft, text: words, cards: withCard(draft, key, edited && !overtaken ? { edited } : undefined) };
   }
   return draft;
 }
