@@ -4,6 +4,8 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/goalpost-tools
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint/bin/golangci-lint
 CODE_SERVER := $(TOOLS)/code-server
 NEOVIM := $(TOOLS)/nvim/bin/nvim
+# Codex's adapter does not start on Node 20.
+AGENTS_NODE := $(TOOLS)/node/bin
 CONDA := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
 BUILD := go build -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
 # `make lint` runs vet. Here it would only analyse every dependency a second time.
@@ -55,8 +57,8 @@ e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
 	@command -v chromium >/dev/null || { echo 'The editor tests need chromium on PATH.' >&2; exit 1; }
 	$(IN_EDITOR) GOALPOST_ONLY='$(ONLY)' npm run e2e
 
-e2e-agents: build
-	GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -tags e2e,agents -count=1 -timeout 40m -v -run TestRealAgents ./internal/worker/acp
+e2e-agents: build $(AGENTS_NODE)/node
+	PATH='$(AGENTS_NODE)':"$$PATH" $(GO_TEST) -tags e2e,agents -timeout 40m -v -run TestRealAgents ./internal/worker/acp
 
 # Prints the figures of docs/performance.md, and more. Nothing else should be running.
 bench: build
@@ -89,6 +91,9 @@ tools: $(GOLANGCI_LINT) $(NEOVIM) $(CODE_SERVER)/bin/node
 
 $(TOOLS)/golangci-lint/bin/golangci-lint:
 	$(CONDA) '$(TOOLS)/golangci-lint' golangci-lint=2.12.2
+
+$(AGENTS_NODE)/node:
+	$(CONDA) '$(TOOLS)/node' nodejs=24
 
 $(NEOVIM):
 	$(CONDA) '$(TOOLS)/nvim' nvim=0.12.2
