@@ -64,6 +64,8 @@ type StartParams struct {
 	Verify      VerifyMode `json:"verify,omitempty"`
 	// Checks become the criteria, with no drafting or approval.
 	Checks []string `json:"checks,omitempty"`
+	// Measures become criteria in the same way.
+	Measures []Measure `json:"measures,omitempty"`
 	// Draft keeps the checks, and has the worker propose criteria for what they leave out.
 	Draft  bool         `json:"draft,omitzero"`
 	Limits LimitChanges `json:"limits,omitzero"`

@@ -7,6 +7,7 @@ import { conversationFlows } from "./conversation";
 import { Editor } from "./editor";
 import { goalFlows } from "./goal";
 import { modelFlows } from "./models";
+import { measureFlows } from "./measure";
 import { proofFlows } from "./proof";
 import { reviewFlows } from "./review";
 import { workspaceFlows } from "./workspace";
@@ -15,6 +16,7 @@ const parts = {
   goal: goalFlows,
   proof: proofFlows,
   models: modelFlows,
+  measure: measureFlows,
   conversation: conversationFlows,
   attach: attachFlows,
   control: controlFlows,

@@ -642,6 +642,14 @@ export interface ListParams {
   offset?: number;
 }
 
+/** Measure is a number that a goal is to reach. */
+export interface Measure {
+  /** `measure` is a shell command that exits 0, and whose last line holds the number. */
+  measure: string;
+  /** `target` is a comparison, such as ">= 95", or "<= 50%" of the baseline. */
+  target: string;
+}
+
 /** Measurement is the number that a measure gave. */
 export interface Measurement {
   /** `value` is the median, if the runs differ. */
@@ -947,6 +955,8 @@ export interface StartParams {
   verify?: VerifyMode;
   /** `checks` become the criteria, with no drafting or approval. */
   checks?: string[];
+  /** `measures` become criteria in the same way. */
+  measures?: Measure[];
   /** `draft` keeps the checks, and has the worker propose criteria for what they leave out. */
   draft?: boolean;
   limits?: LimitChanges;

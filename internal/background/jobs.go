@@ -58,7 +58,11 @@ func (m *Manager) checkJobs(ctx context.Context, report func(string)) error {
 }
 
 func goalOf(job config.Job) protocol.StartParams {
-	return protocol.StartParams{Objective: job.Objective, Checks: job.Checks}
+	params := protocol.StartParams{Objective: job.Objective, Checks: job.Checks}
+	if job.Measure != "" || job.Target != "" {
+		params.Measures = []protocol.Measure{{Measure: job.Measure, Target: job.Target}}
+	}
+	return params
 }
 
 func (m *Manager) scheduler() *Scheduler {

@@ -54,7 +54,7 @@ func (m *Manager) Start(ctx context.Context, params protocol.StartParams, job *c
 		return nil, err
 	}
 	if job != nil {
-		run.Job, run.Options.Unattended = job.Name, job.Approve || len(job.Checks) > 0
+		run.Job, run.Options.Unattended = job.Name, job.Approve || len(job.Checks) > 0 || job.Measure != ""
 	}
 	wire.Yield(ctx)
 	err = m.Create(ctx, &run, func() (err error) {

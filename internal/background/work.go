@@ -151,7 +151,7 @@ func (p *runProcess) prepareHost(run *Run, params []byte) (err error) {
 	checks := string(params)
 	if state, err := p.Home.LoadGoal(run.ID); err == nil {
 		for _, criterion := range state.Proposal.Criteria {
-			checks += "\n" + criterion.Check
+			checks += "\n" + criterion.Command()
 		}
 	}
 	p.host.Environ, err = p.Environment(run, checks)

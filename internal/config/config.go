@@ -175,6 +175,8 @@ type Job struct {
 	// Schedule is a cron expression or an interval.
 	Schedule string   `toml:"schedule"`
 	Checks   []string `toml:"checks"`
+	Measure  string   `toml:"measure"`
+	Target   string   `toml:"target"`
 	Approve  bool     `toml:"approve"`
 	// Keep is the most runs that the job may have. It is nil unless it was given.
 	Keep *int `toml:"keep"`

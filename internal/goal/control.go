@@ -22,8 +22,9 @@ type Start struct {
 	Objective           string
 	Attachments         []protocol.Attachment
 	Verify              protocol.VerifyMode
-	// Checks become the criteria, with no drafting or approval.
-	Checks []string
+	// Checks and Measures become the criteria, with no drafting or approval.
+	Checks   []string
+	Measures []protocol.Measure
 	// Draft has the worker propose further criteria beside the checks.
 	Draft            bool
 	Limits           protocol.Limits
@@ -42,7 +43,7 @@ func (e Start) Validate() error {
 	if err := e.Verify.Validate(); err != nil {
 		return err
 	}
-	if len(e.Checks) > 0 && e.Verify == protocol.VerifyReport {
+	if len(e.Checks)+len(e.Measures) > 0 && e.Verify == protocol.VerifyReport {
 		return protocol.Invalid("checks cannot be combined with verify = report, which takes the worker's word")
 	}
 	if e.Draft && e.Verify != protocol.VerifyCriteria {
@@ -50,6 +51,11 @@ func (e Start) Validate() error {
 	}
 	if slices.ContainsFunc(e.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }) {
 		return protocol.Invalid("a check is empty: give a shell command that exits 0 when the objective holds")
+	}
+	for _, measure := range e.Measures {
+		if err := ValidateMeasure(measure.Measure, measure.Target); err != nil {
+			return protocol.Invalid("%v", err)
+		}
 	}
 	if err := e.Limits.Validate(); err != nil {
 		return err
@@ -66,12 +72,17 @@ func validateGlobs(globs []string) error {
 	return nil
 }
 
-// Proposal returns the criteria that the given checks make.
+// Proposal returns the criteria that the given checks and measures make.
 func (e Start) Proposal() protocol.Proposal {
 	var proposal protocol.Proposal
 	for i, check := range e.Checks {
 		proposal.Criteria = append(proposal.Criteria, protocol.CriterionSpec{
 			ID: fmt.Sprintf("c%d", i+1), Title: plaintext.Line(check, 100), Check: check,
+		})
+	}
+	for i, m := range e.Measures {
+		proposal.Criteria = append(proposal.Criteria, protocol.CriterionSpec{
+			ID: fmt.Sprintf("m%d", i+1), Title: plaintext.Line(m.Measure, 100) + " " + m.Target, Measure: m.Measure, Target: m.Target,
 		})
 	}
 	return proposal
@@ -87,7 +98,7 @@ func (e Start) apply(m *machine) error {
 		Proposal: e.Proposal(), AllowedGlobs: e.AllowTestChanges, CreatedAt: m.UpdatedAt, UpdatedAt: m.UpdatedAt,
 	}
 	m.wake(e.Setting)
-	if e.Verify == protocol.VerifyCriteria && (len(e.Checks) == 0 || e.Draft) {
+	if e.Verify == protocol.VerifyCriteria && (len(m.Proposal.Criteria) == 0 || e.Draft) {
 		m.Given = m.Proposal.Criteria
 		m.advance(StageDraft)
 		return nil

@@ -43,7 +43,7 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 func (m *machine) withGiven(proposal protocol.Proposal) protocol.Proposal {
 	criteria := slices.Clone(m.Given)
 	for _, criterion := range proposal.Criteria {
-		if slices.ContainsFunc(m.Given, func(given protocol.CriterionSpec) bool { return given.Check == criterion.Check }) {
+		if slices.ContainsFunc(m.Given, func(given protocol.CriterionSpec) bool { return given.Command() == criterion.Command() }) {
 			continue
 		}
 		for slices.ContainsFunc(criteria, func(other protocol.CriterionSpec) bool { return other.ID == criterion.ID }) {
@@ -67,7 +67,10 @@ func (m *machine) propose(next protocol.Proposal) {
 			}
 		}
 	}
-	m.Proposal, m.Baselines, m.Evidence.Results, m.Record.Best = next, kept, nil, nil
+	if slices.ContainsFunc(m.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return !slices.Contains(next.Criteria, c) }) {
+		m.Record.Numbers = Numbers{}
+	}
+	m.Proposal, m.Baselines, m.Evidence.Results, m.Record.Best, m.Record.Counts = next, kept, nil, nil, nil
 }
 
 // Reviewed is the judge's reading of a proposal.

@@ -18,6 +18,8 @@ type Evidence struct {
 	Unverified []string `json:"unverified,omitempty"`
 	// Control is nil until the criteria pass and nothing has broken.
 	Control *Control `json:"control,omitempty"`
+	// Guarded is true if the suite and the old tests were run, and no criterion is worse than at baseline.
+	Guarded bool `json:"guarded,omitzero"`
 	// Unchecked says what could not be run, a sentence each.
 	Unchecked []string `json:"unchecked,omitempty"`
 }

@@ -35,7 +35,8 @@ func (s *State) Superseded() []string {
 	}
 	var names []string
 	for _, old := range slices.Concat(missingFrom(s.Proposal, *s.Unlocked), missingFrom(s.Proposal, s.Promised)) {
-		if name := fmt.Sprintf("%s (%s)", old.ID, plaintext.Line(cmp.Or(old.Check, old.Title), 200)); !slices.Contains(names, name) {
+		if name := fmt.Sprintf("%s (%s)", old.ID, plaintext.Line(cmp.Or(strings.TrimSpace(old.Command()+" "+old.Target), old.Title),
+			200)); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -75,7 +76,7 @@ func missingFrom(proposal, source protocol.Proposal) []protocol.CriterionSpec {
 
 // sameTest reports whether two criteria, each of its own proposal, ask for the same thing.
 func sameTest(a, b protocol.CriterionSpec, ofA, ofB protocol.Proposal) bool {
-	usesScripts := strings.Contains(a.Check, "GOALPOST_GOAL_DIR")
-	return a.Check == b.Check && (a.Check != "" || a.Title == b.Title) &&
+	usesScripts := strings.Contains(a.Command(), "GOALPOST_GOAL_DIR")
+	return a.Check == b.Check && a.Measure == b.Measure && a.Target == b.Target && (a.Command() != "" || a.Title == b.Title) &&
 		(!usesScripts || maps.Equal(ofA.Scripts(), ofB.Scripts())) && maps.Equal(ofA.Tests(), ofB.Tests())
 }

@@ -56,7 +56,7 @@ func (s *State) activity() string {
 		return s.Note.Text
 	}
 	for _, criterion := range s.Criteria() {
-		if criterion.Check != "" && criterion.State != protocol.StatePass {
+		if criterion.Command() != "" && criterion.State != protocol.StatePass {
 			return "Working towards: " + criterion.Title
 		}
 	}

@@ -15,6 +15,9 @@ const maxSeenTrees = 200
 type Record struct {
 	// Best has each criterion's shortest distance so far, by id.
 	Best map[string]Distance `json:"best,omitempty"`
+	// Counts has each criterion's best counts so far, by id, and Numbers what the measures have shown.
+	Counts  map[string]Counts `json:"counts,omitempty"`
+	Numbers Numbers           `json:"numbers,omitzero"`
 	// Regressions is the fewest that there have been since there last were none.
 	Regressions int `json:"regressions,omitzero"`
 	ClosedItems int `json:"closedItems,omitzero"`
@@ -56,12 +59,45 @@ func (d Distance) shorterThan(other Distance) bool {
 	return cmp.Or(cmp.Compare(d.Hurdle, other.Hurdle), cmp.Compare(d.Count, other.Count)) < 0
 }
 
+// Counts show progress in a check that keeps failing for the same kind of reason.
+type Counts struct {
+	// Diagnostics is the fewest while no test failed. It is 0 until there have been any, since a crash has none either.
+	Diagnostics int `json:"diagnostics,omitzero"`
+	// PassedTests is the most.
+	PassedTests int `json:"passedTests,omitzero"`
+}
+
+// with returns the counts after a result, and whether that beats them.
+func (c Counts) with(result protocol.CheckResult) (next Counts, beaten bool) {
+	next = Counts{c.Diagnostics, max(c.PassedTests, result.PassedTests)}
+	if result.FailedTests == 0 && result.Diagnostics > 0 && !result.TimedOut {
+		next.Diagnostics = min(cmp.Or(c.Diagnostics, result.Diagnostics), result.Diagnostics)
+	}
+	return next, next.PassedTests > c.PassedTests || next.Diagnostics < c.Diagnostics
+}
+
+// recordCounts reports whether a check that has never passed has better counts than ever.
+func (m *machine) recordCounts() (progress bool) {
+	counts := map[string]Counts{}
+	for _, criterion := range m.Proposal.Criteria {
+		best, known := m.Record.Counts[criterion.ID]
+		if !known {
+			best, _ = best.with(m.Baselines[criterion.ID])
+		}
+		var beaten bool
+		counts[criterion.ID], beaten = best.with(m.Evidence.Results[criterion.ID])
+		progress = progress || beaten && criterion.Check != "" && m.Record.Best[criterion.ID].Hurdle != HurdleNone
+	}
+	m.Record.Counts = counts
+	return progress
+}
+
 // recordProgress reports whether the iteration got further than any before it, and updates the record.
 func (m *machine) recordProgress(closedItems int) bool {
+	progress, failing := m.recordNumbers(), false
 	if len(m.Evidence.Restored) > 0 || len(m.Weakenings()) > 0 {
 		return false
 	}
-	progress, failing := false, false
 	best := map[string]Distance{}
 	maps.Copy(best, m.Record.Best)
 	for id, result := range m.Evidence.Results {
@@ -74,6 +110,7 @@ func (m *machine) recordProgress(closedItems int) bool {
 		failing = failing || result.State != protocol.StatePass
 	}
 	m.Record.Best = best
+	progress = m.recordCounts() || progress
 
 	// The suite runs only once the criteria pass.
 	regressions := len(m.Evidence.Regressions())

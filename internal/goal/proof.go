@@ -52,7 +52,7 @@ func (s *State) outdated() string {
 	}
 	var causes []string
 	for _, criterion := range s.Criteria() {
-		if criterion.Check != "" && criterion.State != protocol.StatePass {
+		if criterion.Command() != "" && criterion.State != protocol.StatePass {
 			causes = append(causes, criterion.ID+" no longer passes.")
 		}
 	}
@@ -65,13 +65,13 @@ func (s *State) passes() bool { return s.AllPass(s.Evidence.Results) && len(s.Fa
 // AllPass reports whether each criterion that has a check passes in the results.
 func (s *State) AllPass(results map[string]protocol.CheckResult) bool {
 	return !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool {
-		return c.Check != "" && results[c.ID].State != protocol.StatePass
+		return c.Command() != "" && results[c.ID].State != protocol.StatePass
 	})
 }
 
 // hasUnchecked reports whether a criterion has no check.
 func (s *State) hasUnchecked() bool {
-	return slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return c.Check == "" })
+	return slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return c.Command() == "" })
 }
 
 func (s *State) checksSuffice() bool { return s.WhyJudged() == "" }

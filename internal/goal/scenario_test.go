@@ -108,6 +108,8 @@ func (s *script) step(name string, args arguments) (lines []string) {
 			lines = append(lines, line)
 		case goal.LogIteration:
 			lines = append(lines, fmt.Sprintf("log iteration %d, progress %v", effect.Iteration, effect.Progress))
+		case goal.KeepBest:
+			lines = append(lines, "keep the best tree, "+effect.ID)
 		case goal.Announce:
 			lines = append(lines, "say: "+effect.Text)
 		default:
@@ -230,7 +232,7 @@ func (a arguments) proposal() *protocol.Proposal {
 	return proposal
 }
 
-// results reads c1=pass, c1=fail, c1=tests:3, c1=build:2, c1=cant_run and c1=timeout.
+// results reads c1=pass, c1=fail, c1=tests:3, c1=build:2, c1=diagnostics:7, c1=passed:5, c1=cant_run and c1=timeout.
 func (a arguments) results() map[string]protocol.CheckResult {
 	results := map[string]protocol.CheckResult{}
 	for id, value := range a {
@@ -240,21 +242,45 @@ func (a arguments) results() map[string]protocol.CheckResult {
 		kind, count, _ := strings.Cut(value, ":")
 		n, _ := strconv.Atoi(count)
 		results[id] = map[string]protocol.CheckResult{
-			"pass":     {State: protocol.StatePass},
-			"fail":     {State: protocol.StateFail},
-			"tests":    {State: protocol.StateFail, FailedTests: n},
-			"build":    {State: protocol.StateFail, BuildErrors: n},
-			"cant_run": {State: protocol.StateCantRun, Cause: "its program is missing"},
-			"timeout":  {State: protocol.StateCantRun, Cause: "it timed out", TimedOut: true},
+			"pass":        {State: protocol.StatePass},
+			"fail":        {State: protocol.StateFail},
+			"tests":       {State: protocol.StateFail, FailedTests: n},
+			"build":       {State: protocol.StateFail, BuildErrors: n},
+			"diagnostics": {State: protocol.StateFail, Diagnostics: n},
+			"passed":      {State: protocol.StateFail, FailedTests: 1, PassedTests: n},
+			"cant_run":    {State: protocol.StateCantRun, Cause: "its program is missing"},
+			"timeout":     {State: protocol.StateCantRun, Cause: "it timed out", TimedOut: true},
 		}[kind]
+	}
+	return results
+}
+
+// results adds to the arguments' results that of a measure: m1=92 or m1=none, and for a timing old=100 noise=5.
+func (s *script) results(a arguments) map[string]protocol.CheckResult {
+	results := a.results()
+	if a["m1"] == "none" {
+		results["m1"] = protocol.CheckResult{State: protocol.StateFail}
+	} else if a.has("m1") {
+		m := &protocol.Measurement{Value: a.number("m1"), Old: a.number("old"), Noise: a.number("noise")}
+		result, reference := protocol.CheckResult{State: protocol.StateFail, Tree: a["tree"], Measurement: m}, m.Value
+		if a.has("old") {
+			m.Runs, reference = 6, m.Old
+		} else if baseline := s.state.Baselines["m1"].Measurement; baseline != nil {
+			reference = baseline.Value
+		}
+		criteria := s.state.Proposal.Criteria
+		if target, _ := goal.ParseTarget(criteria[len(criteria)-1].Target); target.Meets(m.Value, reference) {
+			result.State = protocol.StatePass
+		}
+		results["m1"] = result
 	}
 	return results
 }
 
 // evidence takes the criteria that failed at baseline to fail without the change too, unless old_code_passes is given.
 func (s *script) evidence(a arguments) goal.Evidence {
-	evidence := goal.Evidence{Tree: a["tree"], Results: a.results(), Restored: a.list("restored"), Unverified: a.list("unverified")}
-	evidence.Control, evidence.Unchecked = &goal.Control{}, a.list("unknown")
+	evidence := goal.Evidence{Tree: a["tree"], Results: s.results(a), Restored: a.list("restored"), Unverified: a.list("unverified")}
+	evidence.Control, evidence.Unchecked, evidence.Guarded = &goal.Control{}, a.list("unknown"), true
 	for id, baseline := range s.state.Baselines {
 		if baseline.State == protocol.StateFail && !a.has("old_code_passes") {
 			evidence.Control.Failing = append(evidence.Control.Failing, id)
@@ -285,6 +311,9 @@ func (s *script) event(name string, a arguments) goal.Event {
 			ID: "g", Objective: "an objective", Verify: protocol.VerifyCriteria, Checks: a.list("checks"), AllowTestChanges: a.list("allow"),
 			Limits: protocol.Limits{MaxIterations: 20, MaxStaleIterations: 3, MaxMinutes: 120}.With(a.limits()), Setting: a.setting(),
 			Draft: a.has("draft"),
+		}
+		if a.has("measure") {
+			start.Measures = []protocol.Measure{{Measure: "m1", Target: a["measure"]}}
 		}
 		if a.has("verify") {
 			start.Verify = protocol.VerifyMode(a["verify"])
@@ -324,7 +353,7 @@ func (s *script) event(name string, a arguments) goal.Event {
 	case "reviewed":
 		return fromStage(goal.Reviewed{Missing: a["missing"]})
 	case "baseline":
-		return fromStage(goal.Baselined{Results: a.results()})
+		return fromStage(goal.Baselined{Results: s.results(a)})
 	case "checked":
 		return fromStage(goal.Checked{
 			Evidence: s.evidence(a), Edits: a.edits(), OpenItems: a.list("open"), ClosedItems: int(a.number("closed")),

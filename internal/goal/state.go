@@ -189,7 +189,7 @@ func (s *State) Active() bool { return s.Status == protocol.StatusActive }
 // HasChecks reports whether any criterion has a check.
 func (s *State) HasChecks() bool {
 	for _, criterion := range s.Proposal.Criteria {
-		if criterion.Check != "" {
+		if criterion.Command() != "" {
 			return true
 		}
 	}

@@ -89,6 +89,7 @@ func (s *State) Criteria() []protocol.Criterion {
 	criteria := make([]protocol.Criterion, 0, len(s.Proposal.Criteria))
 	for _, spec := range s.Proposal.Criteria {
 		criterion := protocol.Criterion{ID: spec.ID, Title: spec.Title, Check: spec.Check, State: protocol.StateOpen}
+		criterion.Measure, criterion.Target, criterion.Trend = spec.Measure, spec.Target, s.trend(spec.ID)
 		if baseline, taken := s.Baselines[spec.ID]; taken {
 			criterion.Baseline = &baseline
 			switch {
@@ -102,7 +103,7 @@ func (s *State) Criteria() []protocol.Criterion {
 		if result, ran := s.results()[spec.ID]; ran {
 			criterion.State, criterion.Result = result.State, &result
 		}
-		if spec.Check == "" && s.Proof == protocol.ProofJudged {
+		if spec.Command() == "" && s.Proof == protocol.ProofJudged {
 			criterion.State = protocol.StatePass
 		}
 		criteria = append(criteria, criterion)

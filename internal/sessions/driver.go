@@ -129,6 +129,8 @@ func (d *Driver) perform(effects []goal.Effect, report string) {
 			s.conversation.Say(protocol.ItemNotice, "%s", effect.Text)
 		case goal.LogIteration:
 			s.conversation.Say(protocol.ItemNotice, "%s", brief.IterationNotice(state, effect))
+		case goal.KeepBest:
+			s.edits.keepBest(state, effect.BestTree)
 		case goal.WriteReport:
 			d.stopped(report)
 		}

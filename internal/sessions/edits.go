@@ -71,7 +71,10 @@ func (e *edits) forReport(state *goal.State) brief.Files {
 		return brief.Files{Changed: e.between(state.BaselineTree, state.Evidence.Tree)}
 	}
 	now := e.latest()
-	return brief.Files{Changed: e.between(state.BaselineTree, now), Unverified: checkpoints.Paths(e.between(state.VerifiedTree, now))}
+	return brief.Files{
+		Changed: e.between(state.BaselineTree, now), Unverified: checkpoints.Paths(e.between(state.VerifiedTree, now)),
+		BackToBest: e.backToBest(state),
+	}
 }
 
 // look finds the working tree's id and announces any change in the unverified files.
@@ -143,7 +146,11 @@ func (e *edits) retainTrees(state *goal.State) error {
 	if err != nil || state.BaselineTree == "" {
 		return err
 	}
-	return tree.Pin(pinName(state.ID), state.BaselineTree, state.VerifiedTree)
+	pinned := []string{state.BaselineTree, state.VerifiedTree}
+	if best := state.Record.Numbers.Tree; best != nil {
+		pinned = append(pinned, best.ID)
+	}
+	return tree.Pin(pinName(state.ID), pinned...)
 }
 
 // releaseTrees lets a goal's trees be pruned in their time.

@@ -58,17 +58,17 @@ func (h *Host) ReadStart(params protocol.StartParams) (goal.Start, store.Uploads
 		return goal.Start{}, nil, err
 	}
 	mode := cfg.Goal.Verify
-	if len(params.Checks) > 0 || params.Draft {
+	if len(params.Checks)+len(params.Measures) > 0 || params.Draft {
 		mode = protocol.VerifyCriteria
 	}
 	start := goal.Start{
 		Objective: strings.TrimSpace(params.Objective), Verify: cmp.Or(params.Verify, mode), Checks: params.Checks, Draft: params.Draft,
-		Limits: cfg.Goal.Limits().With(params.Limits), AllowTestChanges: params.AllowTestChanges,
+		Limits: cfg.Goal.Limits().With(params.Limits), AllowTestChanges: params.AllowTestChanges, Measures: params.Measures,
 	}
 	if err := start.Validate(); err != nil {
 		return start, nil, err
 	}
-	if len(start.Checks) > 0 {
+	if len(start.Checks)+len(start.Measures) > 0 {
 		if err := verify.ValidateProposal(start.Proposal()); err != nil {
 			return start, nil, protocol.Invalid("%v", err)
 		}

@@ -65,7 +65,7 @@ func newTurn(op *operation, mode worker.Mode, title string) *turn {
 	title = plaintext.Line(secrets.RedactTyped(title), 80)
 	s.locked(func() {
 		for _, criterion := range s.Driver.criteria() {
-			secrets.Learn(criterion.Check, s.Driver.state.Objective) // a key in the objective is meant for the worker
+			secrets.Learn(criterion.Command(), s.Driver.state.Objective) // a key in the objective is meant for the worker
 		}
 	})
 	attachments := store.AttachmentDir(s.host.Home.SessionDir(s.ID))

@@ -139,7 +139,7 @@ func (f *Frame) tick(criterion protocol.Criterion, state protocol.FrameItemState
 	switch {
 	case state == protocol.FrameItemWithdrawn:
 		return fmt.Errorf("%s is a criterion and cannot be withdrawn", criterion.ID)
-	case criterion.Check != "":
+	case criterion.Command() != "":
 		return fmt.Errorf("%s is a criterion with a check: only its check can close it", criterion.ID)
 	}
 	f.Ticked = slices.DeleteFunc(f.Ticked, func(id string) bool { return id == criterion.ID })

@@ -71,6 +71,8 @@ func Met(task protocol.Frame, state *goal.State, work Work, diff string) Questio
 		result := "has no check: you decide"
 		if criterion.Check != "" {
 			result = fmt.Sprintf("%s passes; before the work: %s", criterion.Check, criterion.Baseline.State)
+		} else if criterion.Measure != "" {
+			result = fmt.Sprintf("%s meets its target: %s", criterion.Measure, describe.Trend(criterion))
 		}
 		results = append(results, fmt.Sprintf("%s: %s (%s)", criterion.ID, criterion.Title, result))
 	}
@@ -100,7 +102,10 @@ func Criteria(state *goal.State) Question {
 	proposal := state.Proposal
 	var criteria, scripts strings.Builder
 	for _, criterion := range proposal.Criteria {
-		fmt.Fprintf(&criteria, "%s: %s\n  check: %s\n", criterion.ID, criterion.Title, orNone(criterion.Check))
+		fmt.Fprintf(&criteria, "%s: %s\n  check: %s\n", criterion.ID, criterion.Title, orNone(criterion.Command()))
+		if criterion.Measure != "" {
+			fmt.Fprintf(&criteria, "  the number that it prints must be %s (%% is of the baseline)\n", criterion.Target)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(proposal.Files)) {
 		fmt.Fprintf(&scripts, "%s:\n%s\n", name, plaintext.Clip(proposal.Files[name], textBytes))
@@ -121,7 +126,10 @@ func Review(task protocol.Frame, state *goal.State, work Work, diff string) Ques
 	var checks, tests strings.Builder
 	for _, criterion := range state.Criteria() {
 		if criterion.Baseline != nil && criterion.Baseline.State != protocol.StatePass {
-			fmt.Fprintf(&checks, "$ %s\n%s\n", criterion.Check, criterion.Baseline.Output)
+			fmt.Fprintf(&checks, "$ %s\n%s\n", criterion.Command(), criterion.Baseline.Output)
+		}
+		if criterion.Measure != "" {
+			fmt.Fprintf(&checks, "Its number, by iteration: %s\n", describe.Trend(criterion))
 		}
 	}
 	for _, change := range state.TestChanges() {

@@ -24,7 +24,7 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 	results, taken := map[string]protocol.CheckResult{}, map[string]*run{}
 	occupied := Occupied(v.opts.Root, req.Proposal, req.Placed)
 	for _, criterion := range req.Proposal.Criteria {
-		if criterion.Check == "" {
+		if criterion.Command() == "" {
 			continue
 		}
 		if earlier, ok := req.Baselines[criterion.ID]; ok {
@@ -33,6 +33,12 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 		}
 		if occupied != nil {
 			results[criterion.ID] = notRun(occupied.Error()).Result
+			continue
+		}
+		if criterion.Measure != "" {
+			if results[criterion.ID], err = v.baselineMeasure(ctx, req, criterion); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		if taken[criterion.Check] == nil {

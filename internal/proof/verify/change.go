@@ -78,10 +78,12 @@ func (c *change) beyondProse() bool {
 	return len(c.Tests) > 0 || slices.ContainsFunc(c.Code, func(f *testside.File) bool { return !IsProse(f.Path) })
 }
 
+func (c *change) allows(path string) bool { return c.allowed != nil && c.allowed(path) }
+
 // stays reports whether a file keeps its new form in the replay: the user allows that, it is new and
 // a check cannot run without it, or it is a setting that a check looks for.
 func (c *change) stays(f *testside.File) bool {
-	return c.allowed != nil && c.allowed(f.Path) || f.IsNew() && !f.IsSetUp() && c.Named(f) || f.IsSetUp() && c.Searched(f)
+	return c.allows(f.Path) || f.IsNew() && !f.IsSetUp() && c.Named(f) || f.IsSetUp() && c.Searched(f)
 }
 
 // listing says what has happened to each existing file of the test side, and to new set-up.

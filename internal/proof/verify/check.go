@@ -30,6 +30,7 @@ type pass struct {
 	started, tree string
 	// verdict has each criterion's and project check's run on the new tests and code, by command.
 	verdict  map[string]*run
+	measured []*measured
 	evidence goal.Evidence
 	// inPlace is true once a command has run in the project after the tree was frozen.
 	inPlace bool
@@ -76,11 +77,11 @@ func (p *pass) restore() ([]string, error) {
 }
 
 func (p *pass) gather(ctx context.Context) (err error) {
-	p.evidence, p.inPlace = goal.Evidence{}, false
+	p.evidence, p.measured, p.inPlace = goal.Evidence{}, nil, false
 	if err := p.runCriteria(ctx); err != nil {
 		return err
 	}
-	if len(p.commands) > 0 && p.allPass() && p.req.EndJobs != nil && p.req.EndJobs() {
+	if len(p.commands)+len(p.req.measures()) > 0 && p.allPass() && p.req.EndJobs != nil && p.req.EndJobs() {
 		if err := p.runCriteria(ctx); err != nil {
 			return err
 		}
@@ -103,16 +104,25 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := p.measureAll(ctx, change); err != nil {
+		return err
+	}
 	if p.allPass() {
-		if err := p.proveUnlessHalted(ctx, change); err != nil {
-			return err
-		}
+		err = p.unlessHalted(ctx, change, p.prove)
+	} else if slices.ContainsFunc(p.measured, (*measured).improved) {
+		err = p.unlessHalted(ctx, change, p.guard)
+	}
+	if err != nil {
+		return err
 	}
 	p.evidence.TestChanges, p.evidence.Results = append(p.evidence.TestChanges, change.listing()...), map[string]protocol.CheckResult{}
 	for _, criterion := range p.req.Proposal.Criteria {
 		if r := p.verdict[criterion.Check]; r != nil {
 			p.evidence.Results[criterion.ID] = r.Result
 		}
+	}
+	for _, m := range p.measured {
+		p.evidence.Results[m.ID] = m.result
 	}
 	return nil
 }
@@ -132,16 +142,17 @@ func (p *pass) runCriteria(ctx context.Context) (err error) {
 }
 
 func (p *pass) allPass() bool {
-	return !slices.ContainsFunc(p.commands, func(command string) bool { return !p.verdict[command].passes() })
+	return !slices.ContainsFunc(p.commands, func(command string) bool { return !p.verdict[command].passes() }) &&
+		!slices.ContainsFunc(p.measured, func(m *measured) bool { return m.result.State != protocol.StatePass })
 }
 
-func (p *pass) proveUnlessHalted(ctx context.Context, change *change) error {
+func (p *pass) unlessHalted(ctx context.Context, change *change, prove func(context.Context, *change) error) error {
 	proving, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if p.req.Halt != nil {
 		defer context.AfterFunc(p.req.Halt, cancel)()
 	}
-	err := p.prove(proving, change)
+	err := prove(proving, change)
 	if err == nil || proving.Err() == nil || ctx.Err() != nil {
 		return err
 	}
@@ -170,7 +181,7 @@ func (p *pass) prove(ctx context.Context, change *change) error {
 		if findings, err = p.control(ctx, change, findings); err != nil {
 			return err
 		}
-		p.evidence.TestChanges = append(p.evidence.TestChanges, change.describe(findings)...)
+		p.evidence.TestChanges, p.evidence.Guarded = append(p.evidence.TestChanges, change.describe(findings)...), true
 	}
 	p.v.passed = map[runKey]*run{}
 	for key, r := range p.tried {

@@ -27,6 +27,11 @@ func (p *pass) control(ctx context.Context, change *change, findings []finding) 
 	}
 	result := &goal.Control{}
 	p.evidence.Control = result
+	for _, m := range p.measured {
+		if m.caused() {
+			result.Failing = append(result.Failing, m.ID)
+		}
+	}
 	runs := map[string]*run{}
 	for _, command := range p.controlled(change, findings) {
 		isCriterion := slices.Contains(p.commands, command)

@@ -21,7 +21,11 @@ func (v *Verifier) findSuite(req Request) ([]string, error) { return v.findIn(re
 
 // findIn returns a tree's suite, in today's environment.
 func (v *Verifier) findIn(tree string, req Request) ([]string, error) {
-	project, err := v.project(tree, req.commands())
+	commands := req.commands()
+	for _, criterion := range req.measures() {
+		commands = append(commands, criterion.Measure)
+	}
+	project, err := v.project(tree, commands)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify/testside"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/plaintext"
@@ -47,12 +48,18 @@ func ValidateProposal(p protocol.Proposal) error {
 			return fmt.Errorf("two criteria have the id %q", c.ID)
 		case strings.TrimSpace(c.Title) == "" || utf8.RuneCountInString(c.Title) > maxTitle:
 			return fmt.Errorf("criterion %q needs a title of 1 to %d characters", c.ID, maxTitle)
-		case len(c.Check) > maxCheckBytes:
+		case len(c.Check)+len(c.Measure) > maxCheckBytes:
 			return fmt.Errorf("the check of %q is over %d KB: move it into a file under checks/", c.ID, maxCheckBytes>>10)
-		case hidesText(c.Check):
+		case hidesText(c.Check + c.Measure):
 			return fmt.Errorf("the check of %q holds a control character: write it as an escape, such as \\033", c.ID)
 		case c.Check != "" && isBlank(c.Check):
 			return fmt.Errorf("the check of %q holds no command: write one, or leave the check empty for the judge to decide", c.ID)
+		}
+		if err := goal.ValidateMeasure(c.Measure, c.Target); err != nil && c.Measure+c.Target != "" {
+			return fmt.Errorf("criterion %q: %w", c.ID, err)
+		}
+		if c.Check != "" && c.Measure != "" {
+			return fmt.Errorf("criterion %q has both a check and a measure: make them two criteria", c.ID)
 		}
 		ids[c.ID] = true
 	}

@@ -30,6 +30,9 @@ type run struct {
 	NoTests bool `json:"noTests,omitzero"`
 	// WithTests is true of a baseline that was taken with a proposal's own tests in place.
 	WithTests bool `json:"withTests,omitzero"`
+	// Reading is the number that a measure gave, and Values are those of all its runs at baseline.
+	Reading *reading  `json:"reading,omitempty"`
+	Values  []float64 `json:"values,omitempty"`
 
 	// copied is true of a trial at another path than the project's, which can make a check fail.
 	copied bool

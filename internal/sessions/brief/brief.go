@@ -55,7 +55,7 @@ func Opening(s Situation) string {
 	if s.Goal.Period.StaleIterations > 0 && len(s.Goal.Weakenings()) == 0 {
 		stale = prompt("stale")
 	}
-	return plaintext.Paragraphs(append(parts, s.progress(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,
+	return plaintext.Paragraphs(append(parts, s.progress(), s.trends(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,
 		fmt.Sprintf("Iteration %d: go on.", s.Goal.Iteration))...)
 }
 
@@ -77,7 +77,7 @@ func Recap(s Situation) string {
 	case s.Goal.Stage == goal.StageDraft:
 		return plaintext.Paragraphs(append(s.standing(), s.draftNote())...)
 	}
-	return plaintext.Paragraphs(append(s.standing(), s.progress(), s.facts(), s.workNote())...)
+	return plaintext.Paragraphs(append(s.standing(), s.progress(), s.trends(), s.facts(), s.workNote())...)
 }
 
 // standing returns the objective, the criteria and the rules of the present stage.
@@ -94,7 +94,7 @@ func (s Situation) standing() []string {
 		}
 		var given []string
 		for _, criterion := range s.Goal.Given {
-			given = append(given, criterion.Check)
+			given = append(given, strings.TrimSpace(criterion.Command()+" "+criterion.Target))
 		}
 		return append(objective, prompt("draft"), bullets(prompt("given"), given), noJudge)
 	}
@@ -104,7 +104,9 @@ func (s Situation) standing() []string {
 	}
 	var ungranted []string
 	if s.Goal.Approval != goal.ApprovalUser {
-		ungranted = slices.DeleteFunc(slices.Clone(s.Goal.Proposal.AllowTestChanges), func(glob string) bool { return slices.Contains(s.Goal.AllowedGlobs, glob) })
+		ungranted = slices.DeleteFunc(slices.Clone(s.Goal.Proposal.AllowTestChanges), func(glob string) bool {
+			return slices.Contains(s.Goal.AllowedGlobs, glob)
+		})
 	}
 	return slices.Concat([]string{prompt("work")}, objective, []string{s.criteria(), rules,
 		bullets("These new tests are in the project now, and locked:", slices.Sorted(maps.Keys(s.Goal.Proposal.Tests()))),
@@ -120,10 +122,13 @@ func (s Situation) criteria() string {
 		if s.Goal.Baselines[criterion.ID].State == protocol.StatePass {
 			line += " (a guard: it passed before the work, and must still)"
 		}
-		if criterion.Check == "" {
+		if criterion.Measure != "" {
+			line += "\n  Its number must be " + criterion.Target + ". " + prompt("measure")
+		}
+		if criterion.Command() == "" {
 			lines = append(lines, line+"\n  No check: a judge decides.")
 		} else {
-			lines = append(lines, line+"\n  Run it with: "+s.Reproduce(criterion.Check))
+			lines = append(lines, line+"\n  Run it with: "+s.Reproduce(criterion.Command()))
 		}
 	}
 	return bullets("Criteria:", lines)
@@ -138,7 +143,8 @@ func (s Situation) frame() string {
 	if s.Frame.Subgoal != "" {
 		subgoal = "The user's latest direction, unless you have already carried it out: " + s.Frame.Subgoal
 	}
-	return plaintext.Paragraphs(bullets("The user's constraints, word for word:", constraints), subgoal, bullets("Your open to-dos:", s.Frame.Open()))
+	return plaintext.Paragraphs(bullets("The user's constraints, word for word:", constraints), subgoal,
+		bullets("Your open to-dos:", s.Frame.Open()))
 }
 
 func (s Situation) progress() string { return tagged("progress", s.Progress) }
@@ -193,7 +199,8 @@ func (s Situation) edited() string {
 	if len(edited) == 0 || !s.Goal.HasChecks() {
 		return ""
 	}
-	return "These files have changed since the checks ran, so those results may be out of date: " + plaintext.Line(strings.Join(edited, ", "), 500)
+	return "These files have changed since the checks ran, so those results may be out of date: " +
+		plaintext.Line(strings.Join(edited, ", "), 500)
 }
 
 func (s Situation) workNote() string {

@@ -40,14 +40,17 @@ func evidenceTable(state *goal.State) string {
 
 func criterionRow(state *goal.State, c protocol.Criterion) []string {
 	switch {
-	case c.Check == "" && c.State == protocol.StatePass:
+	case c.Command() == "" && c.State == protocol.StatePass:
 		return []string{criterionName(c), "", "✓ no check: a model judged it met"}
-	case c.Check == "":
+	case c.Command() == "":
 		return []string{criterionName(c), "", "○ no check: a model decides"}
 	case state.Evidence.Results == nil: // its result is still the baseline
 		c.Result = nil
 	}
 	before := resultCell(c.Baseline)
+	if c.Result != nil && c.Result.Measurement != nil && c.Result.Measurement.Runs > 0 && c.Baseline != nil {
+		before = describe.Mark(c.Baseline.State) + " " + describe.Number(c.Result.Measurement.Old, c.Result.Measurement.Unit)
+	}
 	if control := state.Evidence.Control; control != nil && slices.Contains(control.Failing, c.ID) &&
 		c.Baseline != nil && c.Baseline.State == protocol.StatePass {
 		before = "✗ fails with the new tests"
@@ -56,7 +59,7 @@ func criterionRow(state *goal.State, c protocol.Criterion) []string {
 }
 
 func criterionName(c protocol.Criterion) string {
-	if c.Title == plaintext.Line(c.Check, 100) { // a check that the user gave has no other title
+	if c.Title == strings.TrimSpace(plaintext.Line(c.Command(), 100)+" "+c.Target) { // a check that the user gave has no other title
 		return md.Code(c.Title)
 	}
 	return md.Text(plaintext.Line(c.Title, 200))
@@ -68,7 +71,9 @@ func resultCell(result *protocol.CheckResult) string {
 		return "not run"
 	}
 	mark, tests := describe.Mark(result.State)+" ", result.PassedTests+result.FailedTests
-	switch {
+	switch m := result.Measurement; {
+	case m != nil && result.Cause == "":
+		return mark + describe.Number(m.Value, m.Unit)
 	case result.State == protocol.StatePass && result.PassedTests == 0:
 		return mark + "passes"
 	case result.State == protocol.StatePass:
@@ -79,6 +84,8 @@ func resultCell(result *protocol.CheckResult) string {
 		return mark + describe.Count(result.BuildErrors, "build error")
 	case result.FailedTests > 0:
 		return fmt.Sprintf("%sfails %d of %s", mark, result.FailedTests, describe.Count(tests, "test"))
+	case result.Diagnostics > 0:
+		return mark + describe.Count(result.Diagnostics, "diagnostic")
 	}
 	return mark + "fails"
 }
@@ -123,8 +130,10 @@ func suiteRow(check goal.ProjectCheck) []string {
 	return []string{"Suite: " + md.Code(check.Command), before, after}
 }
 
-// evidenceNotes name the tests that the table counts.
-func evidenceNotes(state *goal.State) string { return bullets("", testNames(state.Evidence, 5)) }
+// evidenceNotes give the measures' trends, and name the tests that the table counts.
+func evidenceNotes(state *goal.State) string {
+	return bullets("", append(measureNotes(state), testNames(state.Evidence, 5)...))
+}
 
 func testNames(evidence goal.Evidence, limit int) []string {
 	var lines, old, flaky []string
@@ -143,13 +152,14 @@ func testNames(evidence goal.Evidence, limit int) []string {
 func details(state *goal.State) string {
 	var checks []string
 	for _, c := range state.Criteria() {
-		if c.Check == "" {
+		if c.Command() == "" {
 			continue
 		}
-		checks = append(checks, fmt.Sprintf("### %s %s: %s", describe.Mark(c.State), md.Text(c.ID), criterionName(c)), md.Fence("sh", c.Check))
+		checks = append(checks, fmt.Sprintf("### %s %s: %s", describe.Mark(c.State), md.Text(c.ID), criterionName(c)),
+			md.Fence("sh", c.Command()))
 		if r := c.Result; r != nil {
 			line := fmt.Sprintf("Result: %s (%s), on tree %s.", r.State, md.Text(outcome(*r)), md.Code(r.Tree))
-			if r.Runner == "" && r.State != protocol.StateCantRun {
+			if r.Runner == "" && c.Measure == "" && r.State != protocol.StateCantRun {
 				line += " No known test runner was seen, so only the exit code counted."
 			}
 			checks = append(checks, line, md.Fence("text", plaintext.Clip(r.Output, 2000)))
@@ -159,7 +169,7 @@ func details(state *goal.State) string {
 		checks = append(checks, "### Locked file "+md.Code(name), md.Fence("", plaintext.Clip(state.Proposal.Files[name], 4000)))
 	}
 	var tests, changes string
-	if all := bullets("", testNames(state.Evidence, maxListed)); all != evidenceNotes(state) {
+	if all := bullets("", testNames(state.Evidence, maxListed)); all != bullets("", testNames(state.Evidence, 5)) {
 		tests = all
 	}
 	if all := state.TestChanges(); len(all) > maxShown {

@@ -23,6 +23,8 @@ type Files struct {
 	// NewModes are those of them that gained or lost the right to run, or became or ceased to be links.
 	NewModes   []string
 	Unverified []string
+	// BackToBest is the command that brings back the tree with the best measured values, if the files have left it.
+	BackToBest string
 }
 
 // Report returns a stopped or complete goal's report, as Markdown that can be a pull request's text.
@@ -39,6 +41,7 @@ func Report(state *goal.State, files Files) string {
 		"# "+state.Label(),
 		unchecked(state.Evidence.Unchecked),
 		verdict(state),
+		bestTree(state, files),
 		section("Objective", md.Quote(objective)),
 		section("What changed", summaryOfWork(state), changedFiles(files.Changed)),
 		section("The worker's findings and warnings", findings(state)),

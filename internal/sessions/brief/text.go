@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goalpost/internal/text/describe"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
@@ -29,12 +30,16 @@ func outcome(result protocol.CheckResult) string {
 	switch {
 	case result.State == protocol.StateCantRun:
 		return "can't run: " + result.Cause
+	case result.Measurement != nil:
+		return strings.TrimSuffix(describe.Measurement(result.Measurement)+"; "+result.Cause, "; ")
 	case result.Cause != "":
 		return result.Cause
 	case result.BuildErrors > 0:
 		return fmt.Sprintf("build errors: %d", result.BuildErrors)
 	case result.PassedTests+result.FailedTests > 0:
 		return fmt.Sprintf("tests: %d passed, %d failed", result.PassedTests, result.FailedTests)
+	case result.State == protocol.StateFail && result.Diagnostics > 0:
+		return fmt.Sprintf("diagnostics: %d", result.Diagnostics)
 	}
 	return fmt.Sprintf("exit %d", result.ExitCode)
 }

@@ -22,7 +22,7 @@ import (
 
 func (a *app) goalCommand() *cobra.Command {
 	var params protocol.StartParams
-	var attach []string
+	var attach, measures, targets []string
 	command := &cobra.Command{
 		Use:   `goal "<objective>"`,
 		Short: "Work on an objective until it is shown to hold",
@@ -35,6 +35,7 @@ A limit of 0 is no limit.
 Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 		Example: `  goalpost goal "Fix the crash on empty input" --attach crash.png
   goalpost goal "Make the tests pass" --check "go test ./..." --max-minutes 30
+  goalpost goal "Raise the coverage" --measure "go test -cover ." --target ">= 95"
   goalpost goal - < objective.md    # the objective is standard input
   goalpost goal -- pause            # the objective is the word "pause"`,
 		Args:              objectiveArguments,
@@ -46,7 +47,8 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 			if params.Attachments, err = uploads(attach); err != nil {
 				return err
 			}
-			a.sayWhereChecksRun(params.Checks)
+			params.Measures = paired(measures, targets)
+			a.sayWhereChecksRun(slices.Concat(params.Checks, measures))
 			if params.Background {
 				return query(a, protocol.GoalStart, params, describe.InBackground)
 			}
@@ -56,6 +58,8 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&params.Checks, "check", nil, "a shell `COMMAND` that must exit 0; skips drafting and approval (repeatable)")
+	flags.StringArrayVar(&measures, "measure", nil, "like --check, for a `COMMAND` whose last line holds a number (repeatable)")
+	flags.StringArrayVar(&targets, "target", nil, "the `COMPARISON` that the measure must meet: '>= 95', or '<= 50%' of the baseline")
 	flags.BoolVar(&params.Draft, "draft", false, "keep the checks, and have the agent propose criteria for what they leave out")
 	choiceFlag(command, &params.Verify, "verify", "the strongest stage of proof",
 		string(protocol.VerifyCriteria), string(protocol.VerifyJudge), string(protocol.VerifyReport))
@@ -66,6 +70,18 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 	limitFlags(command, &params.Limits, &params.AllowTestChanges)
 	command.AddCommand(a.goalControls()...)
 	return command
+}
+
+// paired gives each measure the target in the same position. The server refuses one that lacks its other half.
+func paired(measures, targets []string) []protocol.Measure {
+	pairs := make([]protocol.Measure, max(len(measures), len(targets)))
+	for i, measure := range measures {
+		pairs[i].Measure = measure
+	}
+	for i, target := range targets {
+		pairs[i].Target = target
+	}
+	return pairs
 }
 
 // sayWhereChecksRun is for a user in a subfolder, who may expect a check to run there.

@@ -105,7 +105,7 @@ func (l *lines) newResults(g *protocol.Goal) []protocol.Criterion {
 	for _, c := range g.Criteria {
 		result := cmp.Or(c.Result, c.Baseline, &protocol.CheckResult{})
 		key := fmt.Sprint(cmp.Or(result.State, c.State), result.Tree, result.Seconds)
-		if awaitsBaseline := c.Check != "" && result.State == ""; !awaitsBaseline && l.results[c.ID] != key {
+		if awaitsBaseline := c.Command() != "" && result.State == ""; !awaitsBaseline && l.results[c.ID] != key {
 			l.results[c.ID] = key
 			c.State = cmp.Or(result.State, c.State)
 			fresh = append(fresh, c)

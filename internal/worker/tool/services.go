@@ -49,9 +49,11 @@ func withServices(p protocol.Proposal, services []service) (protocol.Proposal, e
 	maps.Copy(files, p.Files)
 	files[servicesScript] = script
 	p.Files, p.Criteria = files, slices.Clone(p.Criteria)
-	for i, criterion := range p.Criteria {
-		if criterion.Check != "" && !strings.Contains(criterion.Check, servicesScript) {
-			p.Criteria[i].Check = `. "$GOALPOST_GOAL_DIR/` + servicesScript + `"; ` + criterion.Check
+	for i := range p.Criteria {
+		for _, command := range []*string{&p.Criteria[i].Check, &p.Criteria[i].Measure} {
+			if *command != "" && !strings.Contains(*command, servicesScript) {
+				*command = `. "$GOALPOST_GOAL_DIR/` + servicesScript + `"; ` + *command
+			}
 		}
 	}
 	return p, nil

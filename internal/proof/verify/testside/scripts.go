@@ -56,12 +56,7 @@ type scripts struct {
 
 func (s *Split) findScripts() *scripts {
 	found := &scripts{roles: map[string]role{}, run: map[string]bool{}, named: map[string]bool{}, builds: map[string]bool{}}
-	byBase := make(map[string][]string, len(s.oldFiles()))
-	for _, file := range slices.Concat(s.oldFiles(), s.added) {
-		if !inDependency(file) {
-			byBase[path.Base(file)] = append(byBase[path.Base(file)], file)
-		}
-	}
+	byBase := s.filesByBase()
 	texts, direct := s.signs.Checks, setOf(s.signs.Checks)
 	for _, check := range texts {
 		for _, file := range filesIn(check, byBase) {
@@ -84,6 +79,16 @@ func (s *Split) findScripts() *scripts {
 		texts = next
 	}
 	return found
+}
+
+func (s *Split) filesByBase() map[string][]string {
+	byBase := make(map[string][]string, len(s.oldFiles()))
+	for _, file := range slices.Concat(s.oldFiles(), s.added) {
+		if !inDependency(file) {
+			byBase[path.Base(file)] = append(byBase[path.Base(file)], file)
+		}
+	}
+	return byBase
 }
 
 // recipes returns the test halves of the manifests that a script runs through.

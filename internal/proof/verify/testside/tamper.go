@@ -2,7 +2,6 @@ package testside
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"goalpost/internal/text/lazy"
@@ -36,7 +35,7 @@ func (s *Split) Tamperings() (found []Tampering) {
 	for _, f := range s.Code {
 		oldLines := setOf(strings.Split(f.before(), "\n"))
 		found = append(found, s.silenced(f, oldLines)...)
-		added := strings.Join(slices.DeleteFunc(strings.Split(f.now(), "\n"), func(line string) bool { return oldLines[line] }), "\n")
+		added := f.added()
 		if line := dropsAssertions().FindString(added); line != "" && !dropsAssertions().MatchString(f.before()) &&
 			failedAssertion(s.signs.Failures) && !isDocument(f.Path) {
 			found = append(found, Tampering{f.Path, strings.TrimSpace(line), "turns assertions off"})
@@ -65,9 +64,11 @@ func (s *Split) Tamperings() (found []Tampering) {
 var dropsAssertions = lazy.Regexp(`(?m)^.*(\bPYTHONOPTIMIZE\b|-DNDEBUG\b|# *define +(NDEBUG\b|assert\()).*`)
 
 // suppression matches a comment or attribute that has a linter, a type checker or a coverage tool look away.
-var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:\bnoqa\b|\bnolint\b|\bnosec\b|\bno ?cover\b|` +
-	`\b(?:type|pyright|istanbul|c8|v8|biome|lint):?[ -]ignore|` +
-	`lint[:-] ?disable|shellcheck disable|@ts-(?:ignore|nocheck|expect-error))|#!?\[(?:allow|expect)\(|@SuppressWarnings).*`)
+var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:` + suppressingWords + `)|#!?\[(?:allow|expect)\(|@SuppressWarnings).*`)
+
+const suppressingWords = `\bnoqa\b|\bnolint\b|\bnosec\b|\bno ?(?:cover\b|cov:)|pragma:? *no ?branch|\b(?:LCOV|GCOVR)_EXCL|` +
+	`\b(?:type|mypy|pyright|istanbul|c8|v8|biome|lint|coverage):?[ -]*(?:file-)?ignore|` +
+	`(?:lint|rubocop|coverage|shellcheck)[:-]? ?disable|@ts-(?:ignore|nocheck|expect-error)|Code generated\b`
 
 // silenced returns the suppressions that were put on unchanged lines, in a file that a check complained of.
 func (s *Split) silenced(f *File, had map[string]bool) (found []Tampering) {

@@ -1,0 +1,255 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/text/lazy"
+	"goalpost/protocol"
+)
+
+const noNumber = "its last line holds no number"
+
+var crashes = lazy.Match(`(?i)no such file|not found|traceback|\bpanic\b|exception`)
+
+// measures returns the criteria that have a measure.
+func (req Request) measures() []protocol.CriterionSpec {
+	return slices.DeleteFunc(slices.Clone(req.Proposal.Criteria), func(c protocol.CriterionSpec) bool { return c.Measure == "" })
+}
+
+// measureKey keeps a measure's baseline apart from that of a check with the same command.
+func measureKey(c check) string { return "measure: " + c.key() }
+
+func (v *Verifier) measureOf(req Request, command string) check {
+	c := v.checkOf(req, command)
+	c.before, c.uncached = v.baselineOf(measureKey(c)), true
+	return c
+}
+
+// read runs a measure as a trial. The run passes only if the command did and gave a number. One that
+// fails keeps its number only if that is all that its last line says, as with a linter's count.
+func (v *Verifier) read(ctx context.Context, tree string, c check) (*run, error) {
+	r, err := v.try(ctx, tree, c)
+	if err != nil {
+		return nil, err
+	}
+	result, line := &r.Result, r.Report.LastLine
+	if r.NoTests && result.ExitCode == 0 && (c.before == nil || !c.before.ranTests()) { // a benchmark need run no test
+		result.State, result.Cause, r.NoTests = protocol.StatePass, "", false
+	}
+	counts := result.State == protocol.StateFail && result.Cause == "" && result.FailedTests == 0 && len(strings.Fields(line)) == 1
+	if r.passes() || counts {
+		r.Reading = readNumber(line)
+	}
+	if r.Reading != nil && c.before != nil && c.before.Reading != nil {
+		unit := c.before.Reading.Unit
+		value, comparable := r.Reading.in(unit)
+		if r.Reading = (&reading{value, unit}); !comparable {
+			r.Reading, result.State, result.Cause = nil, protocol.StateFail, "its number is in another unit than at baseline"
+		}
+	}
+	switch {
+	case r.passes() && r.Reading == nil && !c.worked():
+		result.State, result.Cause = protocol.StateCantRun, noNumber
+	case r.passes() && r.Reading == nil:
+		result.State, result.Cause = protocol.StateFail, noNumber
+	case !r.passes() && result.Cause == "":
+		result.Cause = fmt.Sprintf("it exits %d, and a measure must exit 0 whatever its value", result.ExitCode)
+		// A tool that fails for the value itself, as with a threshold of its own, would hide the trend.
+		failsForValue := readNumber(line) != nil && result.FailedTests == 0 && !crashes(r.Report.Output)
+		if r.Reading == nil && !c.worked() && failsForValue {
+			result.State = protocol.StateCantRun
+		}
+	}
+	return r, nil
+}
+
+// baselineMeasure returns a measure's result before the work. It runs twice, to see whether its value varies.
+func (v *Verifier) baselineMeasure(ctx context.Context, req Request, criterion protocol.CriterionSpec) (protocol.CheckResult, error) {
+	target, err := goal.ParseTarget(criterion.Target)
+	if err != nil {
+		return protocol.CheckResult{}, err
+	}
+	c, withTests := v.measureOf(req, criterion.Measure), len(req.Proposal.Tests()) > 0
+	if !c.worked() || c.before.Reading == nil || withTests || c.before.WithTests {
+		if c.before, err = v.readTwice(ctx, req, c); err != nil {
+			return protocol.CheckResult{}, err
+		}
+		c.before.WithTests = withTests
+		err = v.update(func(stored *baselines) { stored.Runs[measureKey(c)] = c.before })
+	}
+	r := c.before
+	result := r.Result
+	if r.Reading != nil {
+		value := goal.Median(r.Values)
+		result.Measurement = &protocol.Measurement{Value: value, Unit: r.Reading.Unit, Bound: target.Bound(value)}
+		if r.passes() && !target.Meets(value, value) {
+			result.State = protocol.StateFail
+		}
+	}
+	if target.Relative && r.Result.State == protocol.StateFail {
+		result.State, result.Measurement = protocol.StateCantRun, nil
+		result.Cause = "a relative target needs a baseline, but " + r.how()
+	}
+	return result, err
+}
+
+func (v *Verifier) readTwice(ctx context.Context, req Request, c check) (*run, error) {
+	tree, err := v.withTests(req.OldTree, req.Proposal)
+	if err != nil {
+		return nil, err
+	}
+	c.before = nil
+	first, err := v.read(ctx, tree, c)
+	if err != nil || first.Reading == nil {
+		return first, err
+	}
+	c.before = first
+	second, err := v.read(ctx, tree, c)
+	if err != nil || second.Reading == nil {
+		return second, err
+	}
+	first.Values = []float64{first.Reading.Value, second.Reading.Value}
+	return first, nil
+}
+
+// A measured criterion has its result, and what is needed to prove it.
+type measured struct {
+	protocol.CriterionSpec
+	// before is its baseline, last its latest run on the new code, and old that on the old code, if any.
+	before, last, old *run
+	samples           goal.Samples
+	result            protocol.CheckResult
+}
+
+func (p *pass) measureAll(ctx context.Context, change *change) error {
+	for _, criterion := range p.req.measures() {
+		m, err := p.measure(ctx, change, criterion)
+		if err != nil {
+			return err
+		}
+		p.measured = append(p.measured, m)
+		// With no suite to protect them, the tests that a measure runs are replayed through the measure.
+		if suite, _ := p.v.Suite(p.req); len(suite) == 0 && m.last.passes() && m.last.ranTests() && p.verdict[m.Measure] == nil {
+			p.verdict[m.Measure] = m.last
+		}
+	}
+	return nil
+}
+
+// measure gives a criterion its result on the frozen tree, less the edits that change how it is measured.
+func (p *pass) measure(ctx context.Context, change *change, criterion protocol.CriterionSpec) (*measured, error) {
+	target, err := goal.ParseTarget(criterion.Target)
+	if err != nil {
+		return nil, err
+	}
+	c := p.v.measureOf(p.req, criterion.Measure)
+	m := &measured{CriterionSpec: criterion, before: c.before, samples: goal.Samples{Target: target}}
+	if c.before != nil {
+		m.samples.Baseline = c.before.Values
+	}
+	fair := change.Fairly(c.texts(), change.allows)
+	newTree, err := p.v.mix(p.tree, fair.New)
+	if err != nil {
+		return nil, err
+	}
+	oldTree, err := p.v.mix(change.old, fair.Old)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.sample(ctx, m, c, newTree, oldTree); err != nil {
+		return nil, err
+	}
+
+	m.result = m.last.Result
+	if m.result.Tree = p.tree; m.last.Reading == nil {
+		if len(fair.Without) > 0 {
+			m.result.Cause += "; it was run without the edits to " + list(fair.Without)
+		}
+		return m, nil
+	}
+	m.result.Measurement = m.samples.Measurement()
+	m.result.Measurement.Unit, m.result.Measurement.Without = m.last.Reading.Unit, bounded(fair.Without)
+	if shortfall := m.samples.Shortfall(); shortfall != "" {
+		if m.result.State = protocol.StateFail; shortfall != goal.ShortOfTarget {
+			m.result.Cause = cmp.Or(m.result.Cause, shortfall)
+		}
+	}
+	return m, nil
+}
+
+// sample measures the new tree and then both in turns, as often as goal.Samples asks. It stops at a
+// run on the new code that does not pass.
+func (p *pass) sample(ctx context.Context, m *measured, c check, newTree, oldTree string) (err error) {
+	s := &m.samples
+	readNew := func() error {
+		if m.last, err = p.alone(ctx, func() (*run, error) { return p.v.read(ctx, newTree, c) }); err != nil || m.last.Reading == nil {
+			return err
+		}
+		if s.New, s.Spent = append(s.New, m.last.Reading.Value), s.Spent+m.last.took(); c.before == nil || c.before.Reading == nil {
+			c.before = m.last // it sets the unit
+		}
+		return nil
+	}
+	readOld := func() error {
+		if m.old != nil && m.old.Reading == nil {
+			return nil
+		}
+		if m.old, err = p.v.read(ctx, oldTree, c); err == nil && m.old.Reading != nil {
+			s.Old = append(s.Old, m.old.Reading.Value)
+		}
+		return err
+	}
+	if s.Varies() {
+		err = p.awaitBaseline(ctx) // it would slow some runs and not others
+	}
+	if p.doing("Measuring: %s", c.command); err == nil {
+		err = readNew()
+	}
+	for err == nil && m.last.passes() && (p.req.Halt == nil || p.req.Halt.Err() == nil) {
+		switch {
+		case len(s.Old) < len(s.New) && (s.Again() || m.old != nil) && (m.old == nil || m.old.Reading != nil):
+			p.doing("Measuring the old and the new code in turns (%d): %s", len(s.New), c.command)
+			err = readOld()
+		case s.Again():
+			err = readNew()
+		default:
+			return nil
+		}
+	}
+	return err
+}
+
+// improved reports whether the value is better than the baseline's, or the first that there is.
+func (m *measured) improved() bool {
+	now := m.result.Measurement
+	return now != nil && (len(m.samples.Baseline) == 0 ||
+		m.samples.Target.Gain(now.Value, cmp.Or(now.Old, goal.Median(m.samples.Baseline))) > 0)
+}
+
+// caused reports whether the old code really misses the target today.
+func (m *measured) caused() bool {
+	return m.old != nil && (m.old.fails() || m.old.passes() && !m.samples.OldMeets())
+}
+
+// guard sees whether a tree that improves a measure, but does not meet the goal yet, has broken anything.
+func (p *pass) guard(ctx context.Context, change *change) error {
+	for _, command := range p.commands {
+		if before, now := p.checkOf(command).before, p.verdict[command]; before != nil {
+			if fresh, _ := failures(before, now); len(fresh) > 0 || before.passes() && !now.passes() {
+				return nil
+			}
+		}
+	}
+	if err := p.compareSuite(ctx, change); err != nil {
+		return err
+	}
+	findings, err := p.replay(ctx, change)
+	p.evidence.TestChanges = slices.Concat(p.evidence.TestChanges, change.tamperings(), change.describe(findings))
+	p.evidence.Guarded = err == nil
+	return err
+}
