@@ -46,7 +46,8 @@ export const modelFlows: Flows = {
     await shoot(w, "editor-models");
     await w.pick("Able");
     await consent.getByRole("button", { name: "Cancel" }).click();
-    await w.toast("has not let Goalpost use this model").waitFor();
+    await w.sees("has not let Goalpost use this model");
+    await w.inspect("no-consent");
     await first.click();
     await w.pick("Able");
     await consent.waitFor();

@@ -32,7 +32,8 @@ export async function chooseWorker(context: vscode.ExtensionContext, project: Pr
   if (!choice) return;
   for (const [name, key] of Object.entries(choice.secrets)) await context.secrets.store(name, key);
   await saveWorker(choice.worker);
-  if (project.busy) project.setAside({ kind: "reply", text: "The new choice takes effect when the present work pauses or ends." });
+  const later = "The new choice takes effect when the present work pauses or ends.";
+  project.setAside(project.busy ? { kind: "reply", text: later } : undefined);
 }
 
 export async function forgetKeys({ secrets }: vscode.ExtensionContext): Promise<void> {
@@ -64,7 +65,12 @@ async function chooseEditorModel(context: vscode.ExtensionContext, project: Proj
   if (!picked) return undefined;
   const choice = { worker: { ...currentWorker(), agent: "", model: `vscode/${picked.description}` }, secrets: {} };
   // VS Code asks for the user's consent at the first request, which is better now than in the middle of a goal.
-  return (await probe(context, project, choice, "project/tryModel", { model: choice.worker.model })) && choice;
+  try {
+    return (await probe(context, project, choice, "project/tryModel", { model: choice.worker.model })) && choice;
+  } catch (error) {
+    project.setAside({ kind: "warning", text: causeOf(error) }); // a notification would cut it short
+    return undefined;
+  }
 }
 
 /** After a failure it asks again, with the cause and with all that was typed. */

@@ -37,7 +37,7 @@ export class Entry extends Component<Props> {
         return (
           <article class="entry" aria-label="Thinking">
             <Disclosure
-              summary={<><Icon name="lightbulb" /><span class="ellipsis faint">{text.slice(0, 200).replaceAll("**", "")}</span></>}
+              summary={<><Icon name="lightbulb" /><span class="ellipsis faint">{text.split("\n", 1).join().replaceAll("**", "")}</span></>}
               body={() => <Markdown text={text} />}
             />
           </article>

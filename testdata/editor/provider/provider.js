@@ -44,6 +44,7 @@ async function respond(_, messages, { tools = [] }, progress, token) {
   const described = tools.map(({ name, description, inputSchema }) => ({ function: { name, description, parameters: inputSchema } }));
   const response = await fetch(`${process.env.SCRIPTED_MODEL_URL}/v1/chat/completions`, {
     method: "POST",
+    headers: { "Content-Type": "application/json" },
     signal: abort.signal,
     body: JSON.stringify({ model: "m", stream: true, messages: messages.flatMap(toChat), tools: tools.length ? described : undefined }),
   });
