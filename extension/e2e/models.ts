@@ -25,7 +25,7 @@ export const modelFlows: Flows = {
       steps: [
         call("read", { path: "receipt.png" }),
         propose[0]!,
-        { text: "I am about to look at the cart.", stall: "writing" },
+        { ...call("write", { path: "late.txt", content: "x" }, "I am about to write."), stall: "writing" },
         { status: 402, error: "You have used all of this month's requests." },
         mendQuantity,
         mendCents,
@@ -60,13 +60,14 @@ export const modelFlows: Flows = {
     await w.sees("I am about");
     await w.button("Stop").first().click();
     await w.goalIs("Paused");
-    await w.until(() => existsSync(join(editor.env.HOME, "cancelled")), "the provider to be told to stop");
+    await model.release("writing"); // before 1.127, VS Code does not tell the provider to stop
     await w.button("Resume").click();
     await w.sees(/quota is used up.*this month's requests/);
     await w.inspect("quota");
     await w.button("Resume").click();
     await w.goalIs("Complete (verified)");
     await w.inspect("editor-model-verified");
+    assert.equal(existsSync(join(project, "late.txt")), false, "the reply that was stopped had no effect");
     assert.match(cart(project), /Math\.round/);
     const sent = (await model.requests()).map(({ raw }) => raw).join();
     assert.ok(sent.includes(png), "the model got the image");

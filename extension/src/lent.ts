@@ -6,7 +6,7 @@ import type { Lender } from "./server";
 /** VS Code gives these, though its stable API does not declare them. What is not known is taken to work. */
 type Model = vscode.LanguageModelChat & { capabilities?: { supportsToolCalling?: boolean; supportsImageToText?: boolean } };
 
-/** This is stable from VS Code 1.106 on. */
+/** VS Code 1.105 does not declare this. */
 const { LanguageModelDataPart: DataPart } = vscode as {
   LanguageModelDataPart?: new (data: Uint8Array, mimeType: string) => { data: Uint8Array; mimeType: string };
 };
@@ -46,6 +46,7 @@ export const lender: Lender = {
       };
       const response = await model.sendRequest(messages.map((message) => convert(message, model)), options, source.token);
       for await (const part of response.stream) {
+        if (cancel.isCancellationRequested) break; // before 1.127, VS Code lets the provider go on
         if (part instanceof vscode.LanguageModelTextPart) {
           result.text += part.value;
           await onText(part.value);

@@ -1,7 +1,5 @@
 // A language model provider for the editor's tests. It passes each request to the scripted model server, which is strict about
 // the conversation. Like Copilot it needs the user's consent, and it raises Copilot's error when the quota is used up.
-const { appendFileSync } = require("node:fs");
-const { homedir } = require("node:os");
 const vscode = require("vscode");
 
 const model = (id, name, toolCalling) => ({
@@ -37,10 +35,7 @@ function toChat({ role, content }) {
 
 async function respond(_, messages, { tools = [] }, progress, token) {
   const abort = new AbortController();
-  token.onCancellationRequested(() => {
-    appendFileSync(`${homedir()}/cancelled`, "");
-    abort.abort();
-  });
+  token.onCancellationRequested(() => abort.abort());
   const described = tools.map(({ name, description, inputSchema }) => ({ function: { name, description, parameters: inputSchema } }));
   const response = await fetch(`${process.env.SCRIPTED_MODEL_URL}/v1/chat/completions`, {
     method: "POST",
