@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
@@ -22,14 +22,7 @@ const maxFileBytes = 1 << 20
 
 // Getenv returns a reader of an environment given as NAME=value pairs.
 func Getenv(environ []string) func(string) string {
-	return func(name string) string {
-		for _, pair := range slices.Backward(environ) {
-			if key, value, _ := strings.Cut(pair, "="); key == name {
-				return value
-			}
-		}
-		return ""
-	}
+	return func(name string) string { return platform.Current.Getenv(environ, name) }
 }
 
 // UserHome returns the user's own folder, or "" if the environment names none.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/proof/suite"
 	"goalpost/internal/text/plaintext"
 )
@@ -11,10 +12,11 @@ import (
 // project describes a tree to package suite.
 func (v *Verifier) project(tree string, checks []string) (suite.Project, error) {
 	files, err := v.opts.Tree.Files(tree)
-	return suite.Project{Files: files, Root: v.opts.Root, Installed: v.installed, Checks: checks, Read: func(name string) string {
+	read := func(name string) string {
 		data, _ := v.opts.Tree.ReadFile(tree, name) // a file that is absent says nothing
 		return plaintext.Decode(data)
-	}}, err
+	}
+	return suite.Project{Files: files, Read: read, Root: v.opts.Root, System: platform.Current, Installed: v.installed, Checks: checks}, err
 }
 
 func (v *Verifier) findSuite(req Request) ([]string, error) { return v.findIn(req.BaselineTree, req) }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/proof/verify/testrun"
 	"goalpost/internal/storage/workspace"
@@ -125,14 +126,7 @@ func (v *Verifier) Reproduce(check string) string { return strict(check) }
 
 func (v *Verifier) hookDir() string { return filepath.Join(v.opts.GoalDir, "hooks") }
 
-func (v *Verifier) getenv(name string) string {
-	for _, entry := range slices.Backward(v.environ) {
-		if key, value, _ := strings.Cut(entry, "="); key == name || filepath.Separator == '\\' && strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
-}
+func (v *Verifier) getenv(name string) string { return platform.Current.Getenv(v.environ, name) }
 
 // A lock can be waited for under a context.
 type lock chan struct{}
