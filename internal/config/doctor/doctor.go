@@ -179,7 +179,8 @@ func (e *examination) extras() {
 	} else {
 		e.find("git", protocol.HealthOK, "%s", path)
 	}
-	e.find("agents", protocol.HealthOK, "%s", cmp.Or(strings.Join(e.Agents, ", "), "none found"))
+	agents := append([]string{cmp.Or(strings.Join(e.Agents, ", "), "none found")}, acp.MissingAdapters(e.cfg)...)
+	e.find("agents", protocol.HealthOK, "%s", strings.Join(agents, "; "))
 	if len(e.cfg.MCP) > 0 {
 		e.find("mcp", protocol.HealthOK, "%s", strings.Join(slices.Sorted(maps.Keys(e.cfg.MCP)), ", "))
 	}

@@ -460,7 +460,9 @@ func TestFindingAgents(t *testing.T) {
 	b := newBench(t, "")
 	bin := t.TempDir()
 	expect.OK(t, os.WriteFile(filepath.Join(bin, "kilo"), nil, 0o755))
+	expect.OK(t, os.WriteFile(filepath.Join(bin, "claude"), nil, 0o755))
 	b.options.Config.Getenv = func(string) string { return bin }
+	expect.Equal(b, MissingAdapters(b.options.Config), []string{"to use claude, run `npm install -g @agentclientprotocol/claude-agent-acp`"})
 	expect.Equal(b, Available(b.options.Config), []string{"fake", "kilo"})
 	for name, want := range map[string]string{
 		"codex": "`npm install -g @agentclientprotocol/codex-acp`", "nobody": "Use one of claude, codex, fake",

@@ -55,6 +55,17 @@ func Available(cfg *config.Config) []string {
 	return names
 }
 
+// MissingAdapters says, for each agent whose own program is installed but cannot be used as it is, what to install.
+func MissingAdapters(cfg *config.Config) (advice []string) {
+	usable := Available(cfg)
+	for _, name := range slices.Sorted(maps.Keys(presets)) {
+		if !slices.Contains(usable, name) && findProgram(cfg, "", name) != "" {
+			advice = append(advice, "to use "+name+", run `npm install -g "+presets[name].npm+"`")
+		}
+	}
+	return advice
+}
+
 // find returns an agent with its program's full path.
 func find(cfg *config.Config, root, name string) (config.Agent, error) {
 	agents := known(cfg)
