@@ -194,8 +194,10 @@ func isObject(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
 }
 
+// schema returns the schema as it is after it has been stored as JSON, so that a restart changes no request.
 func (t Tool) schema() json.RawMessage {
-	return objectOr(string(t.Schema), `{"type":"object","properties":{}}`)
+	stored, _ := json.Marshal(objectOr(string(t.Schema), `{"type":"object","properties":{}}`))
+	return stored
 }
 
 func dataURL(i Image) string {

@@ -287,3 +287,14 @@ func answered(messages []Message) []Message {
 	}
 	return repaired
 }
+
+func TestAStoredSchemaIsSentAsItWasAtFirst(t *testing.T) {
+	first := Tool{Name: "t", Schema: json.RawMessage(`{"type": "object", "description": "<a> & b"}`)}
+	var stored Tool
+	if data, err := json.Marshal(first); err != nil || json.Unmarshal(data, &stored) != nil {
+		t.Fatal(err)
+	}
+	for _, format := range []format{messagesFormat{}, responsesFormat{}, chatFormat{}, lentFormat{}} {
+		expect.Equal(t, string(format.head("", []Tool{stored})), string(format.head("", []Tool{first})))
+	}
+}

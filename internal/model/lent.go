@@ -127,7 +127,7 @@ func lentFault(e protocol.ChatError) *fault {
 	case e.Code == "ChatRateLimited", e.Code != "ChatQuotaExceeded" && saysSlowDown(said):
 		return &fault{kind: faultRateLimit, detail: e.Message}
 	case e.Code == "ChatQuotaExceeded", e.Code == "Blocked":
-		return &fault{detail: "the quota is used up (" + e.Message + "). Go on when it is renewed, or " + chooseInEditor}
+		return &fault{detail: "the quota is used up: " + e.Message}
 	case saysPassing(said):
 		return &fault{kind: faultServer, detail: e.Message}
 	}

@@ -68,11 +68,11 @@ func TestALentModel(t *testing.T) {
 
 func TestALentModelsErrors(t *testing.T) {
 	for want, result := range map[string]protocol.ChatResult{
-		"choose Allow":                  failing("NoPermissions", "Language model 'x' cannot be used by 'goalpost.goalpost'."),
-		"quota is used up (No more.)":   failing("ChatQuotaExceeded", "No more."),
-		"quota is used up (Not today.)": failing("Blocked", "Not today."),
-		ErrOverflow.Error():             failing("Error", "Message exceeds token limit."),
-		"Model is not supported":        failing("Error", "Request Failed: 400 Model is not supported"),
+		"choose Allow":                 failing("NoPermissions", "Language model 'x' cannot be used by 'goalpost.goalpost'."),
+		"quota is used up: No more.":   failing("ChatQuotaExceeded", "No more."),
+		"quota is used up: Not today.": failing("Blocked", "Not today."),
+		ErrOverflow.Error():            failing("Error", "Message exceeds token limit."),
+		"Model is not supported":       failing("Error", "Request Failed: 400 Model is not supported"),
 	} {
 		c, _ := lend(t, "gpt-5.4", result)
 		c.mustFail(want)
