@@ -66,7 +66,7 @@ func TestAGoalOnTheWindowsOwnModel(t *testing.T) {
 	p := newProject(t)
 	w, cancelled := openLending(t, p)
 	setup := fmt.Sprint(call(w, protocol.ProjectDoctor, protocol.None{}))
-	contains(t, setup, "vscode/vendor/m; through this window", "[judge] model in config.toml")
+	contains(t, setup, "vscode/vendor/m; through this window")
 	refused(w, protocol.GoalStart, protocol.StartParams{Objective: "Make it.", Background: true}, "a background run has no window")
 
 	w.startChecking("test -f made")

@@ -24,6 +24,7 @@ const phrases: [RegExp, string][] = [
   [/No model is set up\. For a hosted.*lists those it finds\./s, `No model is set up. Choose one with ${chooseModel}`],
   [/needs a key: set (ANTHROPIC|OPENAI)_API_KEY/g, `needs a key: enter it with ${chooseModel}`],
   [/\(check (ANTHROPIC|OPENAI)_API_KEY\)/g, `(enter the key again with ${chooseModel})`],
+  [/with --model or --agent/g, `with ${chooseModel}`],
   [/set GOALPOST_JUDGE_MODEL/g, "name a model under [judge] in config.toml"],
   [/GOALPOST_JUDGE_MODEL sets/g, "`model` under [judge] in config.toml sets"],
   [/GOALPOST_HOME cannot/g, "Goalpost's data folder cannot"],

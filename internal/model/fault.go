@@ -243,8 +243,6 @@ func (e endpoint) hint(f *fault) string {
 	case strings.Contains(f.detail, workspaceHeader) && e.headers.Get(workspaceHeader) == "":
 		return fmt.Sprintf(`use a key that belongs to one workspace, or add headers = { %s = "wrkspc_…" } under [providers.%s] in `+
 			`config.toml; the id is in the Claude Console, under Settings, Workspaces`, workspaceHeader, e.provider)
-	case f.status == http.StatusUnauthorized && e.keyVariable != "" && e.lender != nil:
-		return "to change the key, " + chooseInEditor
 	case f.status == http.StatusUnauthorized && e.keyVariable != "":
 		return "check " + e.keyVariable
 	case e.api == apiChat && strings.Contains(f.detail, "/responses"): // recent GPT models, behind a proxy

@@ -92,7 +92,7 @@ func callInText(text string, tools []Tool) *fault {
 		if call != "" && regexp.MustCompile(`\b`+regexp.QuoteMeta(tool.Name)+`\b`).MatchString(call) {
 			return &fault{kind: faultUnparsed, detail: "the model wrote its call of " + tool.Name + " as text, so nothing ran. " +
 				"Its server did not parse the call: update llama.cpp or Ollama and use the model's own template, " +
-				"start vLLM with --enable-auto-tool-choice and its --tool-call-parser, or choose a model that is trained for tools"}
+				"give vLLM the model's tool call parser, or choose a model that is trained for tools"}
 		}
 	}
 	return nil

@@ -95,13 +95,3 @@ func TestALentModelNeedsItsEditor(t *testing.T) {
 	_, err := New(configWith(), "vscode/copilot/gpt-5.4")
 	expect.Error(t, err, "only in a VS Code window", "--model")
 }
-
-func TestInAnEditorHintsNameItsCommands(t *testing.T) {
-	cfg := configWith()
-	cfg.Lender = &scriptedLender{}
-	for _, name := range []string{"", "anthropic/m"} {
-		if _, err := New(cfg, name); !strings.Contains(err.Error(), "Choose Model") || strings.Contains(err.Error(), "_KEY") {
-			t.Error(err)
-		}
-	}
-}

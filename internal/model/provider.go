@@ -64,7 +64,7 @@ type endpoint struct {
 	headers       http.Header
 	headerSecrets []string
 	getenv        func(string) string
-	// lender is set if the client is an editor, whose commands a hint then names.
+	// lender is set for apiLent.
 	lender protocol.Lender
 }
 
@@ -76,9 +76,6 @@ func defaultModel(cfg *config.Config) (string, error) {
 		if !blank(cfg.Getenv(cmp.Or(cfg.Providers[provider.name].APIKeyEnv, provider.keyVariable))) {
 			return provider.name + "/" + provider.defaultModel, nil
 		}
-	}
-	if cfg.Lender != nil {
-		return "", &protocol.Error{Code: protocol.CodeNoModel, Message: "No model is set up. To choose one, " + chooseInEditor + "."}
 	}
 	return "", &protocol.Error{Code: protocol.CodeNoModel, Message: noModelHelp}
 }
@@ -95,7 +92,7 @@ func findEndpoint(cfg *config.Config, name string) (endpoint, error) {
 		return endpoint{}, protocol.Invalid("unknown model provider %q: use %s, or add [providers.%s] to config.toml",
 			name, strings.Join(known, ", "), name)
 	}
-	e := endpoint{provider: name, keyVariable: cmp.Or(table.APIKeyEnv, base.keyVariable), getenv: cfg.Getenv, lender: cfg.Lender}
+	e := endpoint{provider: name, keyVariable: cmp.Or(table.APIKeyEnv, base.keyVariable), getenv: cfg.Getenv}
 	read := func(variable string) string {
 		if variable == "" {
 			return ""
@@ -172,9 +169,5 @@ func (e endpoint) missingKey(table config.Provider, what string) error {
 	if e.key != "" || e.keyVariable == "" || table.APIKeyEnv == "" && !isOpenAI(host) && host != anthropicHost {
 		return nil
 	}
-	remedy := "set " + e.keyVariable
-	if e.lender != nil && table.APIKeyEnv == "" {
-		remedy = chooseInEditor
-	}
-	return &protocol.Error{Code: protocol.CodeNoModel, Message: what + " needs a key: " + remedy}
+	return &protocol.Error{Code: protocol.CodeNoModel, Message: what + " needs a key: set " + e.keyVariable}
 }

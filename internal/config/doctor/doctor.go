@@ -49,21 +49,12 @@ func (e *examination) find(name string, health protocol.Health, format string, a
 	e.Findings = append(e.Findings, protocol.Finding{Name: name, Health: health, Text: fmt.Sprintf(format, args...)})
 }
 
-// either returns the words for the client: the extension's user has neither flags nor variables at hand.
-func (e *examination) either(inTerminal, inEditor string) string {
-	if e.cfg.Lender != nil {
-		return inEditor
-	}
-	return inTerminal
-}
-
 func (e *examination) settings(err error) {
 	switch {
 	case err != nil:
 		e.find("settings", protocol.HealthMissing, "%v", err)
 	case len(e.cfg.Withheld) > 0:
-		e.find("settings", protocol.HealthWarning, "ignored until you run %s: %s",
-			e.either("`goalpost trust`", `"Goalpost: Trust Project Configuration"`), strings.Join(e.cfg.Withheld, ", "))
+		e.find("settings", protocol.HealthWarning, "ignored until you run `goalpost trust`: %s", strings.Join(e.cfg.Withheld, ", "))
 	default:
 		e.find("settings", protocol.HealthOK, "valid; verify = %s", e.cfg.Goal.Verify)
 	}
@@ -87,8 +78,7 @@ func (e *examination) worker() {
 func (e *examination) judge() {
 	switch name := e.cfg.Judge.Model; {
 	case name == config.JudgeOff, name == "" && e.cfg.Agent != "" && e.cfg.Judge.Fallback == "":
-		e.find("judge", protocol.HealthWarning, "none, so only checks can complete a goal; %s sets one",
-			e.either("GOALPOST_JUDGE_MODEL", "[judge] model in config.toml"))
+		e.find("judge", protocol.HealthWarning, "none, so only checks can complete a goal; GOALPOST_JUDGE_MODEL sets one")
 		return
 	case name != "":
 		e.model("judge", name)
@@ -129,8 +119,7 @@ func (e *examination) sandbox() {
 	case mode == config.ModeFull:
 		e.find("sandbox", protocol.HealthWarning, "off, with no prompts (permissions = full)")
 	case err != nil:
-		e.find("sandbox", protocol.HealthWarning, "none (%v), so commands ask first and unattended runs need %s", err,
-			e.either("--permissions full", "the setting Goalpost: Permissions at full"))
+		e.find("sandbox", protocol.HealthWarning, "none (%v), so commands ask first and unattended runs need --permissions full", err)
 	default:
 		e.find("sandbox", protocol.HealthOK, "%s; permissions = %s", name, mode)
 	}
