@@ -42,6 +42,10 @@ type Changes struct {
 	// From is the stored tree's id, for checkpoint/read.
 	From  string       `json:"from"`
 	Files []FileChange `json:"files"`
+	// To is set for a goal's own change, and is the stored tree that it led to.
+	To string `json:"to,omitempty"`
+	// ChangedSince are those of its files that are no longer in the working tree as they are there.
+	ChangedSince []string `json:"changedSince,omitempty"`
 }
 
 // RewindPreview is what a rewind does, or would do, to the files.

@@ -32,7 +32,7 @@ var (
 	GoalList = Request[ListParams, []Goal]{"goal/list"}
 	// GoalReport returns the last report, or null.
 	GoalReport = Request[Target, *Report]{"goal/report"}
-	// GoalChanges returns the files that differ from the goal's baseline.
+	// GoalChanges returns the files of the goal's own change.
 	GoalChanges = Request[Target, Changes]{"goal/changes"}
 	// GoalEdit changes the objective.
 	GoalEdit = Request[EditParams, *Goal]{"goal/edit"}

@@ -81,6 +81,9 @@ func handlers() map[string]handler {
 	route(table, protocol.GoalList, (*server).listGoals)
 	route(table, protocol.GoalReport, (*server).goalReport)
 	route(table, protocol.GoalChanges, (*server).goalChanges)
+	route(table, protocol.GoalDiff, (*server).goalDiff)
+	route(table, protocol.GoalCommit, (*server).commitGoal)
+	route(table, protocol.GoalPullRequest, (*server).openPullRequest)
 	route(table, protocol.GoalApprove, (*server).approveGoal)
 	route(table, protocol.GoalAnswer, (*server).answerGoal)
 

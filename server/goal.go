@@ -147,12 +147,3 @@ func (s *server) goalReport(_ context.Context, target protocol.Target) (*protoco
 	}
 	return session.Driver.Report()
 }
-
-func (s *server) goalChanges(ctx context.Context, target protocol.Target) (protocol.Changes, error) {
-	session, err := s.goalSession(target, sessions.NewestGoal)
-	if err != nil {
-		return protocol.Changes{}, err
-	}
-	yield(ctx)
-	return session.Driver.Changes(ctx)
-}

@@ -52,6 +52,8 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 		result.Reply, err = reply(s.listRuns(ctx, protocol.None{}))(describe.Runs)
 	case slash.RunsAttach:
 		result.SessionID, err = reply(s.attachRun(ctx, command.Text))(func(run *protocol.Session) string { return run.ID })
+	case slash.Diff, slash.GoalCommit, slash.GoalPR:
+		result.Reply, err = s.sendShipCommand(ctx, command, target)
 	case slash.Help:
 		result.Reply, err = reply(s.commands(ctx, protocol.None{}))(listCommands)
 	default:

@@ -19,7 +19,7 @@ export interface Requests {
   "goal/list": { params: ListParams; result: Goal[] };
   /** Returns the last report, or null. */
   "goal/report": { params: Target; result: Report | null };
-  /** Returns the files that differ from the goal's baseline. */
+  /** Returns the files of the goal's own change. */
   "goal/changes": { params: Target; result: Changes };
   /** Changes the objective. */
   "goal/edit": { params: EditParams; result: Goal | null };
@@ -163,6 +163,10 @@ export interface Changes {
   /** `from` is the stored tree's id, for checkpoint/read. */
   from: string;
   files: FileChange[];
+  /** `to` is set for a goal's own change, and is the stored tree that it led to. */
+  to?: string;
+  /** `changedSince` are those of its files that are no longer in the working tree as they are there. */
+  changedSince?: string[];
 }
 
 /** ChatCall is a call of a tool. */

@@ -133,6 +133,8 @@ type Attempt struct {
 	BaselineTree string `json:"baselineTree,omitempty"`
 	// EditedTree is the baseline with the user's own edits since, if there are any.
 	EditedTree string `json:"editedTree,omitempty"`
+	// Change is read through OwnChange.
+	Change Change `json:"change,omitzero"`
 	// VerifiedTree is the last tree on which the checks finished.
 	VerifiedTree string                          `json:"verifiedTree,omitempty"`
 	Baselines    map[string]protocol.CheckResult `json:"baselines,omitempty"`
@@ -142,6 +144,8 @@ type Attempt struct {
 
 	// Note is what the next turn is to be told beyond the evidence.
 	Note Note `json:"note,omitzero"`
+	// Remarks are what the worker has said of its work, oldest first.
+	Remarks []Remark `json:"remarks,omitempty"`
 	// Claim is the worker's exit from the present turn, if it has taken one.
 	Claim Claim `json:"claim,omitzero"`
 	// Turn is the turn whose evidence is being weighed. It is nil when checks run without one.

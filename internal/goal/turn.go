@@ -67,6 +67,7 @@ type TurnEnded struct {
 }
 
 func (e TurnEnded) apply(m *machine) error {
+	m.remarkAtEnd(e.Closing)
 	if claim := closingClaim(e.Closing); claim.Kind != "" {
 		m.Claim = claim
 	}

@@ -27,6 +27,9 @@ func (m *machine) observe(evidence Evidence, edits Edits) {
 	if !m.HasChecks() && !exercised {
 		evidence.Unverified = m.Unverified(edits)
 	}
+	if m.Active() { // the checks, or a process that was lost, may have changed files too
+		m.Change = Change{From: m.OldTree(), To: evidence.Tree}
+	}
 	if m.Evidence = evidence; len(evidence.Unverified) == 0 {
 		m.VerifiedTree = evidence.Tree
 	}

@@ -41,20 +41,6 @@ func (d *Driver) Report() (*protocol.Report, error) {
 	return &protocol.Report{Markdown: string(text), Path: path}, err
 }
 
-// Changes returns the files that differ from the goal's baseline.
-func (d *Driver) Changes(ctx context.Context) (protocol.Changes, error) {
-	view, err := d.Goal(ctx)
-	switch {
-	case err != nil:
-		return protocol.Changes{}, err
-	case view == nil:
-		return protocol.Changes{}, ErrNoGoal
-	case view.BaselineTree == "":
-		return protocol.Changes{Root: d.s.Root}, nil
-	}
-	return d.s.files.ChangesSince(ctx, view.BaselineTree)
-}
-
 // control takes mu, runs a command on the goal, and returns the goal as the command left it.
 func (d *Driver) control(command func() error) (view *protocol.Goal, err error) {
 	err = d.s.owning(func() error {

@@ -62,8 +62,10 @@ func (d *Driver) commit(next *goal.State, effects []goal.Effect) error {
 		d.s.fail(err)
 		return err
 	}
+	earlier := d.state
 	d.state = next
 	d.perform(effects, report)
+	d.notifyIfNews(earlier)
 	return nil
 }
 
@@ -168,6 +170,7 @@ func (d *Driver) abort(cause error) {
 	_, _ = d.store(d.state, effects)
 	d.s.toolsets.rest()
 	d.publish()
+	d.notify(nil)
 }
 
 // presumePaused shows a goal whose owner was lost as paused, where that cannot be stored.

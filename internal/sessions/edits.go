@@ -67,14 +67,16 @@ func (e *edits) between(from, to string) []protocol.FileChange {
 }
 
 func (e *edits) forReport(state *goal.State) brief.Files {
-	if state.Status == protocol.StatusComplete {
-		return brief.Files{Changed: e.between(state.BaselineTree, state.Evidence.Tree)}
+	own := state.OwnChange()
+	files := brief.Files{Changed: e.between(own.From, own.To)}
+	if tree, err := e.workspace(); err == nil && len(files.Changed) > 0 {
+		files.NewModes, _ = tree.NewModes(own.From, own.To) // the trees have just been read
 	}
-	now := e.latest()
-	return brief.Files{
-		Changed: e.between(state.BaselineTree, now), Unverified: checkpoints.Paths(e.between(state.VerifiedTree, now)),
-		BackToBest: e.backToBest(state),
+	if state.Status != protocol.StatusComplete {
+		files.BackToBest = e.backToBest(state)
+		files.Unverified = checkpoints.Paths(e.between(state.VerifiedTree, e.latest()))
 	}
+	return files
 }
 
 // look finds the working tree's id and announces any change in the unverified files.
@@ -137,6 +139,13 @@ func (e *edits) watch(edited chan struct{}) (cancel func()) {
 
 func pinName(goalID string) string { return "goal-" + goalID }
 
+// treesOf returns those of a goal's trees that are still stored.
+func treesOf(state *goal.State, tree *workspace.Workspace) []string {
+	own := state.OwnChange()
+	all := []string{state.BaselineTree, state.EditedTree, state.VerifiedTree, own.From, own.To}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(all))), func(id string) bool { return id == "" || !tree.Has(id) })
+}
+
 // retainTrees keeps an unfinished goal's trees for good, and a complete one's as long as checkpoints.
 func (e *edits) retainTrees(state *goal.State) error {
 	if state.Status == protocol.StatusComplete {
@@ -146,7 +155,7 @@ func (e *edits) retainTrees(state *goal.State) error {
 	if err != nil || state.BaselineTree == "" {
 		return err
 	}
-	pinned := []string{state.BaselineTree, state.VerifiedTree}
+	pinned := treesOf(state, tree)
 	if best := state.Record.Numbers.Tree; best != nil {
 		pinned = append(pinned, best.ID)
 	}
@@ -159,5 +168,5 @@ func (e *edits) releaseTrees(state *goal.State) error {
 	if err != nil || state.BaselineTree == "" {
 		return err
 	}
-	return errors.Join(tree.Keep(state.BaselineTree), tree.Keep(state.VerifiedTree), tree.Pin(pinName(state.ID)))
+	return errors.Join(tree.Keep(treesOf(state, tree)...), tree.Pin(pinName(state.ID)))
 }

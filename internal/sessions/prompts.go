@@ -23,6 +23,9 @@ func (p *Prompts) ask(ctx context.Context, prompt protocol.Prompt) (protocol.Ans
 	p.s.locked(func() {
 		p.waiting[prompt.ID] = answered
 		p.set(append(slices.Clip(p.s.stored.Live.Prompts), prompt))
+		if p.s.Driver.active() {
+			p.s.Driver.notify([]protocol.Prompt{prompt})
+		}
 	})
 	select {
 	case answer := <-answered:

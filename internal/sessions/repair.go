@@ -30,7 +30,7 @@ func (h *Host) loadGoal(id string) (*goal.State, error) {
 	if state, orphaned, err = h.loadAnyGoal(id); !orphaned {
 		return state, err
 	}
-	return h.moveToNewSession(state, state.Root)
+	return h.moveToNewSession(state, state.Root, store.NewID())
 }
 
 func (h *Host) loadAnyGoal(id string) (state *goal.State, orphaned bool, err error) {
@@ -45,9 +45,9 @@ func (h *Host) loadAnyGoal(id string) (state *goal.State, orphaned bool, err err
 }
 
 // moveToNewSession moves a goal to a new session of its own. The caller holds the lock of the one it leaves.
-func (h *Host) moveToNewSession(state *goal.State, project string) (*goal.State, error) {
+func (h *Host) moveToNewSession(state *goal.State, project, sessionID string) (*goal.State, error) {
 	moved := *state
-	moved.SessionID = store.NewID()
+	moved.SessionID = sessionID
 	err := h.Home.SaveSession(store.Session{
 		ID: moved.SessionID, Project: project, Root: state.Root, GoalID: state.ID, CreatedAt: state.CreatedAt, UpdatedAt: state.UpdatedAt,
 	})

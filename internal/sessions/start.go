@@ -148,7 +148,10 @@ func (d *Driver) retire(keepComplete bool) {
 	}
 	var err error
 	if keepComplete && old.Status == protocol.StatusComplete {
-		_, err = s.host.moveToNewSession(old, s.Project)
+		id := store.NewID() // with a copy of the conversation so far, which is the goal's
+		notCopied := s.conversation.Use(func(j *store.Journal) error { return j.CopyTo(home.JournalPath(id)) })
+		_, err = s.host.moveToNewSession(old, s.Project, id)
+		err = errors.Join(err, notCopied)
 	} else {
 		err = errors.Join(home.RemoveGoal(old.ID), s.edits.releaseTrees(old))
 		tools := s.toolsets.current

@@ -33,6 +33,16 @@ func (t tracked) Later() (start func(func())) {
 	return func(work func()) { t.s.host.background.Go(func() { defer release(); work() }) }
 }
 
+func (t tracked) Worked(tree string) {
+	t.s.locked(func() {
+		if d := t.s.Driver; d.state != nil && d.state.BaselineTree != "" {
+			if d.count(goal.Worked{Tree: tree}); !d.active() {
+				_ = t.s.edits.retainTrees(d.state) // at worst they are pruned sooner
+			}
+		}
+	})
+}
+
 // Observed adds the user's own edits to the goal's old side, so that the worker is neither blamed nor credited for them.
 func (t tracked) Observed(before, now string, usersPaths []string) error {
 	s := t.s

@@ -45,6 +45,17 @@ func NewChange(tree *workspace.Workspace, from, to string) (Change, error) {
 	return change.without("they are as they were before the goal", func(path string) bool { return tree.Matches(from, path) })
 }
 
+// View returns the change as clients see it, in the working tree root.
+func (c Change) View(root string) protocol.Changes {
+	view := protocol.Changes{Root: root, From: c.From, To: c.To, Files: c.Files}
+	for _, file := range c.Files {
+		if !c.tree.Matches(c.To, file.Path) {
+			view.ChangedSince = append(view.ChangedSince, file.Path)
+		}
+	}
+	return view
+}
+
 // without leaves some files out of a change, and notes why.
 func (c Change) without(why string, leftOut func(path string) bool) (_ Change, err error) {
 	var paths []string

@@ -43,7 +43,7 @@ func Report(state *goal.State, files Files) string {
 		verdict(state),
 		bestTree(state, files),
 		section("Objective", md.Quote(objective)),
-		section("What changed", summaryOfWork(state), changedFiles(files.Changed)),
+		section("What changed", quotedSummary(state), changedFiles(files.Changed)),
 		section("The worker's findings and warnings", findings(state)),
 		section("What still fails", failingChecks(state), listed(state.Facts(), maxListed, md.Text)),
 		section("Evidence", evidenceTable(state), evidenceNotes(state), approval(state), judgement(state.Verdict)),
@@ -120,7 +120,7 @@ func failing(state *goal.State) []protocol.Criterion {
 
 // Holds reports whether a goal is complete, and no later run of its checks has shown otherwise.
 func Holds(state *goal.State) bool {
-	return state.Status == protocol.StatusComplete && len(failing(state))+len(state.Facts()) == 0
+	return state.Status == protocol.StatusComplete && state.Holds(0)
 }
 
 func verdict(state *goal.State) string {

@@ -64,7 +64,11 @@ func (t *Tracker) observe(ctx context.Context, snapshot func(*workspace.Workspac
 	if err != nil {
 		return "", err
 	}
-	return entry.Tree, t.Session.Observed(changes.last.Tree, entry.Tree, by(changes.tree, byUser))
+	err = t.Session.Observed(changes.last.Tree, entry.Tree, by(changes.tree, byUser))
+	if len(by(changes.tree, byAgent, byAgentPerhaps)) > 0 {
+		t.Session.Worked(entry.Tree)
+	}
+	return entry.Tree, err
 }
 
 func (t *Tracker) record(tree *workspace.Workspace, entry filesEntry, unheld []string) (attribution, error) {

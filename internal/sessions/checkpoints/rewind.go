@@ -58,8 +58,11 @@ func (t *Tracker) Rewind(ctx context.Context, request Request) (protocol.RewindP
 			return preview, fmt.Errorf("the rewind is unfinished: %w. Rewind again to finish it, or undo it", err)
 		}
 	}
-	if _, err := t.observe(ctx, (*workspace.Workspace).Snapshot); err != nil {
+	if now, err = t.observe(ctx, (*workspace.Workspace).Snapshot); err != nil {
 		return preview, err
+	}
+	if len(plannedPaths(plan)) > 0 {
+		t.Session.Worked(now)
 	}
 	preview.MovedFiles, preview.MovedConversation = request.Files, entry.Conversation
 	return preview, t.endRewind(tree, entry, preview, request)

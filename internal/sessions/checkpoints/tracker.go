@@ -32,6 +32,8 @@ type Session interface {
 	Unsaved() func(path string) bool
 	// Observed hears of each observation, with the files that the user, and no command, changed since the one before.
 	Observed(before, now string, usersPaths []string) error
+	// Worked follows an observation of what the worker's calls, or a rewind, have changed.
+	Worked(tree string)
 	// Branched hears that the conversation was rewound.
 	Branched()
 	// Later keeps the session owned until a function that is given to start has returned.

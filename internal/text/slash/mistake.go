@@ -9,7 +9,7 @@ import (
 // Taken as an objective, "statsu", "cancel" or "clear ID" would set an agent to work on it, and in
 // a conversation would replace the present goal.
 func MeantControl(objective string) string {
-	controls := []string{"status", "list", "pause", "stop", "resume", "verify", "clear"}
+	controls := []string{"status", "list", "pause", "stop", "resume", "verify", "clear", "commit", "diff"}
 	word, rest := cutWord(strings.ToLower(objective))
 	if rest != "" {
 		if slices.Contains(controls, word) && isID(rest) {

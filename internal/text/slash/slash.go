@@ -26,6 +26,9 @@ const (
 	GoalResume  Kind = "goal resume" // Text is a goal's id, if one was given
 	GoalVerify  Kind = "goal verify"
 	GoalClear   Kind = "goal clear"
+	GoalCommit  Kind = "goal commit" // Text is a goal's id, if one was given
+	GoalPR      Kind = "goal pr"     // likewise
+	Diff        Kind = "diff"        // likewise
 	Frame       Kind = "frame"
 	Checkpoints Kind = "checkpoints"
 	Rewind      Kind = "rewind"
@@ -42,6 +45,8 @@ type Command struct {
 	// Background goes with GoalStart, and Checkpoint with Rewind.
 	Background bool
 	Checkpoint protocol.CheckpointParams
+	// Unfinished goes with GoalCommit and GoalPR.
+	Unfinished bool
 }
 
 // Builtin lists the built-in commands.
@@ -58,6 +63,9 @@ func Builtin() []protocol.SlashCommand {
 		command(GoalResume, "[id]", "Continue, or start a complete goal over"),
 		command(GoalVerify, "", "Run the criteria again now"),
 		command(GoalClear, "", "End the goal and forget it"),
+		command(GoalCommit, "[id]", "Commit just the goal's own change"),
+		command(GoalPR, "[id]", "Commit it on a new branch, push that and open a pull request"),
+		command(Diff, "[id]", "Show the goal's own change"),
 		command(Frame, "", "Show the task, its constraints and its items"),
 		command(Checkpoints, "", "List the checkpoints"),
 		command(Rewind, "[N|undo]", "Return the files or the conversation to a checkpoint"),
@@ -82,6 +90,8 @@ func Parse(text string) (Command, error) {
 	switch kind := Kind(strings.ToLower(name)); kind {
 	case GoalMode:
 		return parseGoal(rest)
+	case Diff:
+		return Command{Kind: Diff, Text: rest}, nil
 	case Rewind:
 		return parseRewind(rest)
 	case Runs:
@@ -104,6 +114,9 @@ func Parse(text string) (Command, error) {
 
 // parseGoal takes a control word as one only when it stands alone: "/goal stop the leak" is an objective.
 func parseGoal(arguments string) (Command, error) {
+	if command, isShipping := parseShipping(arguments); isShipping {
+		return command, nil
+	}
 	word, rest := cutWord(arguments)
 	switch kind := Kind("goal " + strings.ToLower(word)); {
 	case word == "":
@@ -125,6 +138,14 @@ func parseGoal(arguments string) (Command, error) {
 		start.Text = rest
 	}
 	return start, nil
+}
+
+// parseShipping reads diff, commit or pr, with at most an id and --unfinished: "commit the lock file" is an objective.
+func parseShipping(arguments string) (Command, bool) {
+	word, rest := cutWord(strings.ToLower(arguments))
+	command := Command{Kind: map[string]Kind{"diff": Diff, "commit": GoalCommit, "pr": GoalPR}[word]}
+	command.Text, command.Unfinished = strings.TrimSpace(strings.ReplaceAll(rest, "--unfinished", "")), strings.Contains(rest, "--unfinished")
+	return command, command.Kind != "" && !strings.ContainsFunc(command.Text, unicode.IsSpace)
 }
 
 func parseRewind(argument string) (Command, error) {

@@ -69,6 +69,7 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 	a.workerFlags(command)
 	limitFlags(command, &params.Limits, &params.AllowTestChanges)
 	command.AddCommand(a.goalControls()...)
+	command.AddCommand(a.shipCommands()...)
 	return command
 }
 

@@ -53,6 +53,9 @@ func (t *transcript) draw(e *entry) []string {
 		}
 		return wrap(p.Marks(text), t.width, p.Accent("▎ "), p.Accent("▎ "))
 	}
+	if strings.HasPrefix(text, "diff --git ") {
+		return wrap(p.Diff(strings.ReplaceAll(text, "\t", "    ")), t.width, "  ", "  ")
+	}
 	if isTable(text) && !t.detailed {
 		return strings.Split(describe.Indent(text, "  "), "\n") // The view cuts each row at the window's edge.
 	}

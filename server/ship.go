@@ -1,0 +1,74 @@
+package server
+
+import (
+	"context"
+
+	"goalpost/internal/sessions"
+	"goalpost/internal/ship"
+	"goalpost/internal/text/describe"
+	"goalpost/internal/text/slash"
+	"goalpost/protocol"
+)
+
+func (s *server) ownChange(ctx context.Context, target protocol.Target) (*sessions.Session, ship.Change, error) {
+	session, err := s.goalSession(target, sessions.NewestGoal)
+	if err != nil {
+		return nil, ship.Change{}, err
+	}
+	yield(ctx)
+	change, err := session.Driver.OwnChange()
+	return session, change, err
+}
+
+func (s *server) goalChanges(ctx context.Context, target protocol.Target) (protocol.Changes, error) {
+	session, change, err := s.ownChange(ctx, target)
+	if err != nil {
+		return protocol.Changes{}, err
+	}
+	return change.View(session.Root), nil
+}
+
+func (s *server) goalDiff(ctx context.Context, target protocol.Target) (protocol.Diff, error) {
+	_, change, err := s.ownChange(ctx, target)
+	if err != nil {
+		return protocol.Diff{}, err
+	}
+	return change.Diff(ctx, s.host.Environ)
+}
+
+func (s *server) commitGoal(ctx context.Context, params protocol.CommitParams) (protocol.Commit, error) {
+	return shipGoal(ctx, s, params, ship.Commit)
+}
+
+func (s *server) openPullRequest(ctx context.Context, params protocol.CommitParams) (protocol.PullRequest, error) {
+	return shipGoal(ctx, s, params, ship.PullRequest)
+}
+
+func shipGoal[R any](ctx context.Context, s *server, params protocol.CommitParams, do func(context.Context, ship.Work) (R, error)) (
+	result R, err error,
+) {
+	session, err := s.goalSession(params.Target, sessions.NewestGoal)
+	if err != nil {
+		return result, err
+	}
+	yield(ctx)
+	work, err := s.runs.WorkOf(ctx, session, params.Unfinished)
+	if err != nil {
+		return result, err
+	}
+	return do(ctx, work)
+}
+
+func (s *server) sendShipCommand(ctx context.Context, command slash.Command, target protocol.Target) (string, error) {
+	if command.Text != "" {
+		target = protocol.Target{ID: command.Text}
+	}
+	params := protocol.CommitParams{Target: target, Unfinished: command.Unfinished}
+	switch command.Kind {
+	case slash.GoalCommit:
+		return reply(s.commitGoal(ctx, params))(describe.Commit)
+	case slash.GoalPR:
+		return reply(s.openPullRequest(ctx, params))(describe.PullRequest)
+	}
+	return reply(s.goalDiff(ctx, target))(describe.Diff)
+}
