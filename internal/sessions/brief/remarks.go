@@ -17,7 +17,7 @@ import (
 const ownWords = "In the worker's own words, which Goalpost has not checked"
 
 // alarming matches a paragraph that a reviewer should see although the worker did not mark it.
-var alarming = lazy.Match(`(?i)\b(findings?|warnings?:|bugs?|caveats?|beware|careful|risks?|risky|insecure|vulnerab\w+|breaking|note)(\b|\s)`)
+var alarming = lazy.Match(`(?i)\b(findings?|bugs?|caveats?|beware|careful|risk[sy]?|insecure|vulnerab\w+|breaking|note)\b|\bwarning:`)
 
 // lastSummary returns the index of the worker's last account of its work, or -1.
 func lastSummary(state *goal.State) int {

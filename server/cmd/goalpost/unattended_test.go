@@ -11,10 +11,12 @@ import (
 	"testing"
 
 	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/modeltest"
 )
 
 func TestTheDocumentedCIScriptReportsWhenCancelledAndWhenComplete(t *testing.T) {
-	p := broken(t, done.HeldAt("model"), mend, done)
+	commits := modeltest.Bash("git -c user.name=Agent -c user.email=agent@example.com commit -qam Mend")
+	p := broken(t, done.HeldAt("model"), mend, commits, done)
 	p.Commit()
 	page, err := os.ReadFile("../../../docs/guides/ci.md")
 	if err != nil {
