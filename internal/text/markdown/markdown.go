@@ -17,7 +17,7 @@ var (
 	// special matches what GitHub would link (a mention, an issue, an address), or else what Markdown would act on.
 	special = lazy.Regexp(`((?:(?i:https?://|www\.)|[\w./+-]*(?:@|#\d|(?i:\bgh-\d)))(?:[\w@#./:?=&%~+-]*[\w/])?)` +
 		"|[\\\\`*\\[\\]<|~$]|&#?\\w+;|\\b_+|_+\\b")
-	opensBlock = lazy.Regexp(`^(\d*)([#>=+-]|[.)](?: |$))`)
+	opensBlock = lazy.Regexp(`^(\d*)([#>=+-]|:-|[.)](?: |$))`)
 	listMarker = lazy.Regexp(`^( *)([-*+•]|\d{1,9}[.)]) +`)
 	heading    = lazy.Regexp(`^ *#{1,6} +`)
 	bold       = lazy.Regexp(`(^|[ (])\*\*([^*\s][^*]*)\*\*`)
@@ -126,7 +126,7 @@ func Quote(text string) string {
 
 func quotedLine(line string) string {
 	var marker string
-	if found := listMarker().FindStringSubmatch(line); found != nil {
+	if found := listMarker().FindStringSubmatch(line); found != nil && strings.Trim(line[len(found[0]):], "# \t") != "" {
 		line, marker = line[len(found[0]):], found[2]+" "
 		if !strings.ContainsAny(marker, ".)") {
 			marker = "- "

@@ -31,6 +31,10 @@ func TestAQuotationCannotBeLeft(t *testing.T) {
 		">   ```\n>   </details>\n>   # @bob\n>   ```")
 }
 
+func TestALineCannotTurnTheOneAboveIntoAHeadingOrATable(t *testing.T) {
+	expect.Equal(t, Quote("a\n- \nb\n:-:"), "> a\n> \\-\n> b\n> \\:-:")
+}
+
 func TestOutputCannotOpenTheFold(t *testing.T) {
 	shown := "Output:\n\n" + Fence("", "```\n"+foldOpens+"\n")
 	before, folded := Unfold(shown + "\n\n" + Fold("The rest.") + "\n")
