@@ -36,6 +36,7 @@ const (
 	ReasonInterrupted     ReasonCode = "interrupted"
 	ReasonMessage         ReasonCode = "message"
 	ReasonRestart         ReasonCode = "restart"
+	ReasonQueued          ReasonCode = "queued"
 	ReasonNoAction        ReasonCode = "no_action"
 	ReasonFailed          ReasonCode = "failed"
 	ReasonModelError      ReasonCode = "model_error"

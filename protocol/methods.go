@@ -96,8 +96,10 @@ var (
 var (
 	// RunList returns the project's background runs, newest first.
 	RunList = Request[None, []Run]{"run/list"}
-	// RunApply brings a run's work into the checkout, or changes nothing on a conflict.
+	// RunApply brings a run's work into the checkout, or changes nothing on a conflict. The error's data is then a Conflict.
 	RunApply = Request[RunParams, Applied]{"run/apply"}
+	// RunDidApply is sent when the work is in the checkout, if run/apply goes on to verify the merged files.
+	RunDidApply = Notification[Applied]{"run/didApply"}
 	// RunRemove deletes a run with its worktree and branch.
 	RunRemove = Request[RunParams, None]{"run/remove"}
 	// JobList returns the project's scheduled jobs.

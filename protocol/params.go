@@ -73,7 +73,14 @@ type StartParams struct {
 	AllowTestChanges []string `json:"allowTestChanges,omitempty"`
 	// Background runs the goal detached, in its own worktree and session.
 	Background bool `json:"background,omitzero"`
+	// Approve makes a background run unattended: criteria that can run are locked, and no permission is asked for.
+	Approve bool `json:"approve,omitzero"`
+	// After is the id of a run, or a prefix. The goal works in the background, from that run's result, once that is complete.
+	After string `json:"after,omitempty"`
 }
+
+// InBackground reports whether the goal is to be a background run.
+func (p StartParams) InBackground() bool { return p.Background || p.After != "" }
 
 // ResumeParams continue a goal. With no target it is the newest unfinished one, else the newest.
 type ResumeParams struct {
@@ -190,6 +197,8 @@ type RunParams struct {
 	ID string `json:"id,omitempty"`
 	// Force lets run/remove discard work that was not applied.
 	Force bool `json:"force,omitzero"`
+	// SessionID names a conversation whose worker run/apply tells of the run, beside the one that it makes.
+	SessionID string `json:"sessionId,omitempty"`
 }
 
 // CheckParams ask for the working tree to be judged against a commit.

@@ -7,6 +7,7 @@ type RunState string
 
 // A run needs input while an approval, a question or a permission waits for the user.
 const (
+	RunQueued     RunState = "queued"
 	RunRunning    RunState = "running"
 	RunNeedsInput RunState = "needs-input"
 	RunPaused     RunState = "paused"
@@ -21,6 +22,8 @@ type Run struct {
 	State    RunState `json:"state"`
 	Branch   string   `json:"branch"`
 	Worktree string   `json:"worktree"`
+	// After is the run whose result this one starts from, if any.
+	After string `json:"after,omitempty"`
 	// Job names the scheduled job that started the run, if one did.
 	Job  string `json:"job,omitempty"`
 	Goal Goal   `json:"goal"`

@@ -39,8 +39,20 @@ type Applied struct {
 	Already bool `json:"already,omitzero"`
 	// SessionID names a new session whose first checkpoint undoes the apply, if any file changed.
 	SessionID string `json:"sessionId,omitempty"`
+	// Merged is set if the goal is complete and the checkout has changes that the run never saw.
+	Merged *MergeCheck `json:"merged,omitempty"`
 	// Notes are sentences that the user must see: that the goal is not complete, or what could not be brought.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// MergeCheck is what came of running a run's criteria and the suite on the merged files.
+type MergeCheck struct {
+	// OK is true if all was checked and holds, and Broken if something fails. With neither, something could not be checked.
+	OK     bool `json:"ok"`
+	Broken bool `json:"broken"`
+	// Text says so in a sentence, and Output is what the failing checks printed.
+	Text   string `json:"text"`
+	Output string `json:"output,omitempty"`
 }
 
 // Conflict is the data of the error with which run/apply refuses work that it cannot merge.

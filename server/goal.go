@@ -40,7 +40,10 @@ func wake[P, R any](ctx context.Context, s *server, session *sessions.Session, a
 }
 
 func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*protocol.Goal, error) {
-	if params.Background {
+	if params.Approve && !params.InBackground() {
+		return nil, protocol.Invalid("only a background goal approves its own criteria: start it with --bg")
+	}
+	if params.InBackground() {
 		goal, err := s.runs.Start(ctx, params, nil)
 		if err != nil {
 			return nil, err

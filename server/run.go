@@ -35,7 +35,7 @@ func (s *server) listRuns(ctx context.Context, _ protocol.None) ([]protocol.Run,
 }
 
 func (s *server) applyRun(ctx context.Context, params protocol.RunParams) (protocol.Applied, error) {
-	return s.runs.ApplyRun(ctx, params.ID)
+	return s.runs.ApplyRun(ctx, params, func(applied protocol.Applied) { s.outbox.notify(protocol.RunDidApply.Name, applied) })
 }
 
 func (s *server) removeRun(ctx context.Context, params protocol.RunParams) (protocol.None, error) {

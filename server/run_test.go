@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"goalpost/internal/dev/e2e"
+	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 	"goalpost/server"
 )
@@ -27,9 +29,13 @@ func work() {
 	os.Exit(0)
 }
 
-// withRuns returns a committed project and a window on it. Its runs are removed when the test ends.
 func withRuns(t *testing.T, script ...step) (*e2e.Project, *window) {
 	p := newProject(t, script...)
+	return p, openForRuns(t, p)
+}
+
+// openForRuns commits a project and opens a window on it. Its runs are removed when the test ends.
+func openForRuns(t *testing.T, p *e2e.Project) *window {
 	p.Commit()
 	t.Cleanup(func() {
 		c := initialized(t, p, drawsGoals)
@@ -37,7 +43,7 @@ func withRuns(t *testing.T, script ...step) (*e2e.Project, *window) {
 			c.succeeds(protocol.RunRemove.Name, `{"force":true}`)
 		}
 	})
-	return p, open(t, p)
+	return open(t, p)
 }
 
 func (w *window) startRun(params protocol.StartParams) string {
@@ -99,4 +105,71 @@ func TestARunHasDiagnosticsOnlyWhileItIsOpened(t *testing.T) {
 	c.hears(diagnostics, "unmade")
 	c.succeeds(protocol.SessionClose.Name, `{"id":"`+id+`"}`)
 	c.hears(diagnostics, `"diagnostics":[]`)
+}
+
+func TestAWindowOnARunThatIsDiscardedHearsThatItsFilesAreGone(t *testing.T) {
+	p, remover := withRuns(t, write("one", "x"), text("Done."))
+	id := remover.startRun(protocol.StartParams{Checks: []string{"cat one"}})
+	remover.runIs(id, protocol.RunComplete, "")
+	own, other := initialized(t, p, drawsGoals), initialized(t, p, drawsGoals)
+	for _, c := range []*peer{own, other} {
+		c.succeeds(protocol.SessionOpen.Name, `{"id":"`+id+`"}`)
+	}
+	own.succeeds(protocol.RunRemove.Name, `{"force":true}`)
+	for _, c := range []*peer{own, other} {
+		c.hears(protocol.SessionDidAddItem.Name, "was removed, with its files")
+		c.hears(protocol.GoalDidChange.Name, `"goal":null`)
+		for _, f := range c.unread {
+			equal(t, "says that the files are kept", strings.Contains(string(f.Params), "are kept"), false)
+		}
+	}
+}
+
+func TestAnApplyVerifiesTheMergedFiles(t *testing.T) {
+	p, w := withRuns(t, write("one", "x"), text("Done."), text("I see."))
+	id := w.startRun(protocol.StartParams{Checks: []string{"cat one && grep project README.md"}})
+	w.runIs(id, protocol.RunComplete, "")
+	p.Write("README.md", "Something else.\n")
+	applied := call(w, protocol.RunApply, protocol.RunParams{ID: id})
+	equal(t, "broken", applied.Merged.Broken, true)
+	contains(t, applied.Merged.Text, "does not hold on the merged files", "grep project")
+	equal(t, "the files", p.Read("one")+p.Read("README.md"), "xSomething else.\n")
+	equal(t, "told early", slices.ContainsFunc(w.Take(), func(e client.Event) bool { return e.Method == protocol.RunDidApply.Name }), true)
+
+	p.Write("README.md", "Another project.\n")
+	equal(t, "mended", *call(w, protocol.RunApply, protocol.RunParams{ID: id}).Merged,
+		protocol.MergeCheck{OK: true, Text: "Verified on the merged files: the goal's checks pass, and nothing broke."})
+}
+
+func TestAnApplyFindsWhatTheMergeBreaksInTheSuite(t *testing.T) {
+	p := newProject(t, write("one", "x"), text("Done."))
+	p.Configure("[verify]\nchecks = ['! { test -e one && test -e mine; }']\n")
+	w := openForRuns(t, p)
+	w.runIs(w.startRun(protocol.StartParams{Checks: []string{"cat one"}}), protocol.RunComplete, "")
+	p.Write("mine", "x")
+	contains(t, call(w, protocol.RunApply, protocol.RunParams{}).Merged.Text, "the suite has new failures")
+}
+
+func TestTheConversationsAfterAnApplyKnowOfTheRun(t *testing.T) {
+	p, w := withRuns(t, text("Hello."), write("one", "x"), text("I chose an x."), text("Yes."), text("Yes."))
+	open := w.say("Hello.").SessionID
+	w.idle()
+	id := w.startRun(protocol.StartParams{Checks: []string{"cat one"}})
+	w.runIs(id, protocol.RunComplete, "")
+	applied := call(w, protocol.RunApply, protocol.RunParams{ID: id, SessionID: open})
+	equal(t, "merged", applied.Merged, nil)
+	call(w, protocol.RunRemove, protocol.RunParams{ID: id})
+	for i, session := range []string{applied.SessionID, open} {
+		w.session = session
+		w.say("What changed?")
+		w.idle()
+		contains(t, p.Model.WorkerRequests()[3+i].Text(), "applied background run "+id, "Make the files.", "added one", "Complete (verified)")
+	}
+}
+
+func TestApproveLetsARunLockItsCriteria(t *testing.T) {
+	_, w := withRuns(t, propose(exists("one")), write("one", "x"), text("Done."))
+	refused(w, protocol.GoalStart, protocol.StartParams{Objective: "Make it.", Approve: true}, "only a background goal")
+	run := w.runIs(w.startRun(protocol.StartParams{Approve: true}), protocol.RunComplete, "")
+	equal(t, "proof", run.Goal.Proof, protocol.ProofVerified)
 }

@@ -2,7 +2,7 @@
 import type { Project } from "./project";
 import type { Conflict } from "./protocol.gen";
 
-type Applier = Pick<Project, "request" | "aside" | "setAside" | "checkout" | "poll">;
+type Applier = Pick<Project, "request" | "aside" | "setAside" | "checkout" | "poll" | "shown" | "show">;
 
 const underWay = new Map<string, Promise<void>>();
 
@@ -16,9 +16,11 @@ export function applyRun(project: Applier, id: string): Promise<void> {
 async function apply(project: Applier, id: string): Promise<void> {
   const { checkout, aside } = project;
   try {
-    const applied = await project.request("run/apply", { id });
+    const applied = await project.request("run/apply", { id, sessionId: project.shown?.session?.id });
     const shownAlready = applied.already && aside?.kind === "applied" && aside.applied.sessionId === applied.sessionId;
-    project.setAside(shownAlready ? aside : { kind: "applied", applied, checkout });
+    // An empty conversation would know nothing of the run.
+    if (!project.shown && applied.sessionId) await project.show({ sessionId: applied.sessionId });
+    project.setAside({ kind: "applied", applied: shownAlready ? { ...aside.applied, merged: applied.merged } : applied, checkout });
   } catch (error) {
     const conflict = (error as { data?: Conflict }).data;
     if (!conflict?.files) throw error;

@@ -59,7 +59,7 @@ export type Aside =
   | { kind: "reply" | "warning"; text: string }
   | { kind: "report"; report: Report }
   | { kind: "rewind"; preview: RewindPreview }
-  | { kind: "applied"; applied: Applied; checkout: string }
+  | { kind: "applied"; applied: Applied; checkout: string; verifying?: true }
   | { kind: "conflict"; conflict: Conflict; checkout: string }
   | { kind: "setup"; setup: Setup };
 

@@ -10,7 +10,7 @@ export interface News {
 }
 
 /** Pauses that the user caused, and so knows of. */
-const ownDoing: readonly (ReasonCode | undefined)[] = ["user", "stopped", "interrupted", "message"];
+const ownDoing: readonly (ReasonCode | undefined)[] = ["user", "stopped", "interrupted", "message", "queued"];
 
 interface Standing {
   goal: Goal | null;

@@ -283,6 +283,9 @@ export class Project {
   private notified(notice: Notice): void {
     if (notice.method === "textDocument/publishDiagnostics") return this.host.published(notice.params);
     if (notice.method === "window/showMessage") return this.setAside({ kind: "warning", text: notice.params.message });
+    if (notice.method === "run/didApply") {
+      return this.setAside({ kind: "applied", applied: notice.params, checkout: this.checkout, verifying: true });
+    }
     const id = notice.method === "session/didChange" ? notice.params.session.id : notice.params?.sessionId;
     if (!id) return; // one of LSP's own, which this client does not draw
     const conversation = this.conversation(id);

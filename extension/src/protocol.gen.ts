@@ -61,7 +61,7 @@ export interface Requests {
   "checkpoint/read": { params: ReadParams; result: FileContent };
   /** Returns the project's background runs, newest first. */
   "run/list": { params: None; result: Run[] };
-  /** Brings a run's work into the checkout, or changes nothing on a conflict. */
+  /** Brings a run's work into the checkout, or changes nothing on a conflict. The error's data is then a Conflict. */
   "run/apply": { params: RunParams; result: Applied };
   /** Deletes a run with its worktree and branch. */
   "run/remove": { params: RunParams; result: None };
@@ -96,6 +96,8 @@ export interface Notifications {
   "session/didAddItem": ItemChange;
   /** Sent as the worker writes. */
   "session/didStream": TextChunk;
+  /** Sent when the work is in the checkout, if run/apply goes on to verify the merged files. */
+  "run/didApply": Applied;
 }
 
 export interface ClientNotifications {
@@ -130,6 +132,8 @@ export interface Applied {
   already?: boolean;
   /** `sessionId` names a new session whose first checkpoint undoes the apply, if any file changed. */
   sessionId?: string;
+  /** `merged` is set if the goal is complete and the checkout has changes that the run never saw. */
+  merged?: MergeCheck;
   /** `notes` are sentences that the user must see: that the goal is not complete, or what could not be brought. */
   notes?: string[];
 }
@@ -671,6 +675,16 @@ export interface Measurement {
   without?: string[];
 }
 
+/** MergeCheck is what came of running a run's criteria and the suite on the merged files. */
+export interface MergeCheck {
+  /** `ok` is true if all was checked and holds, and `broken` if something fails. With neither, something could not be checked. */
+  ok: boolean;
+  broken: boolean;
+  /** `text` says so in a sentence, and `output` is what the failing checks printed. */
+  text: string;
+  output?: string;
+}
+
 /** ModelInfo is a model that can be chosen. */
 export interface ModelInfo {
   /** `id` is the value for GOALPOST_MODEL, such as "anthropic/NAME". */
@@ -769,7 +783,7 @@ export interface Reason {
 }
 
 /** ReasonCode says why a goal is paused or blocked. */
-export type ReasonCode = "user" | "stopped" | "interrupted" | "message" | "restart" | "no_action" | "failed" | "model_error" | "no_progress" | "iteration_limit" | "time_limit" | "budget" | "unjudged" | "needs_user" | "permission" | "criteria_problem";
+export type ReasonCode = "user" | "stopped" | "interrupted" | "message" | "restart" | "queued" | "no_action" | "failed" | "model_error" | "no_progress" | "iteration_limit" | "time_limit" | "budget" | "unjudged" | "needs_user" | "permission" | "criteria_problem";
 
 /** Report is a goal's last report. */
 export interface Report {
@@ -831,6 +845,8 @@ export interface Run {
   state: RunState;
   branch: string;
   worktree: string;
+  /** `after` is the run whose result this one starts from, if any. */
+  after?: string;
   /** `job` names the scheduled job that started the run, if one did. */
   job?: string;
   goal: Goal;
@@ -843,10 +859,12 @@ export interface RunParams {
   id?: string;
   /** `force` lets run/remove discard work that was not applied. */
   force?: boolean;
+  /** `sessionId` names a conversation whose worker run/apply tells of the run, beside the one that it makes. */
+  sessionId?: string;
 }
 
 /** RunState is where a background run stands. */
-export type RunState = "running" | "needs-input" | "paused" | "complete" | "applied";
+export type RunState = "queued" | "running" | "needs-input" | "paused" | "complete" | "applied";
 
 /** SavedParams name a file that the user has saved. */
 export interface SavedParams {
@@ -968,6 +986,10 @@ export interface StartParams {
   allowTestChanges?: string[];
   /** `background` runs the goal detached, in its own worktree and session. */
   background?: boolean;
+  /** `approve` makes a background run unattended: criteria that can run are locked, and no permission is asked for. */
+  approve?: boolean;
+  /** `after` is the id of a run, or a prefix. The goal works in the background, from that run's result, once that is complete. */
+  after?: string;
 }
 
 /** Status is where a goal stands. */

@@ -8,6 +8,7 @@ import { fileRows, showTree, type Row } from "./tree";
 import { dotted, inert, isPartial, oneLine, score, unchecked } from "./wording";
 
 const icons: Record<RunState, string> = {
+  queued: "clock",
   running: "loading~spin",
   "needs-input": "bell-dot",
   paused: "debug-pause",
@@ -29,13 +30,15 @@ function describe({ goal, state, job, problem }: Run): { label: string; descript
   };
 }
 
+const aboutGoal = ({ goal }: Run): string => goal.reason?.text ?? unchecked(goal);
+
 export function showRuns(projects: Projects): vscode.Disposable {
   const rows = (project: Project): Row[] =>
     project.runs.map((run) => ({
       ...describe(run),
       id: run.id,
       tooltip:
-        `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${unchecked(run.goal)}`.trimEnd(),
+        `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${aboutGoal(run)}`.trimEnd(),
       contextValue: "run",
       collapsibleState: run.goal.baselineTree ? vscode.TreeItemCollapsibleState.Collapsed : undefined,
       run,

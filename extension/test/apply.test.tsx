@@ -9,15 +9,17 @@ import { goal } from "./fixtures";
 
 /** A project whose server gives these answers to run/apply, in turn. */
 function answering(...answers: unknown[]) {
+  const shown: unknown[] = [];
   const project = {
     checkout: "/shop",
     aside: undefined as Aside | undefined,
     setAside: (aside: Aside) => (project.aside = aside),
     poll() {},
+    show: (target: unknown) => shown.push(target),
     request: () => ((answer) => (answer instanceof Error ? Promise.reject(answer) : Promise.resolve(answer)))(answers.shift()),
   };
   const card = (): string => render(<AsideCard aside={project.aside!} />).replace(/(\s*<[^>]*>\s*)+/g, "|");
-  return { apply: () => applyRun(project as unknown as Project, "r"), card, answers };
+  return { apply: () => applyRun(project as unknown as Project, "r"), card, answers, shown };
 }
 
 const first = { run: { id: "r", goal: goal() }, files: [{ path: "cart.js", kind: "modified" }], sessionId: "undo" };
@@ -35,6 +37,13 @@ test("a run that another window has applied can still be undone", async () => {
   const { apply, card } = answering(again);
   await apply();
   assert.match(card(), /Applied already.*Undo…/);
+});
+
+test("the card gives the verdict on the merged files, in a conversation that knows of the run", async () => {
+  const { apply, card, shown } = answering({ ...first, merged: { broken: true, text: "It does not hold.", output: "1 failed" } });
+  await apply();
+  assert.match(card(), /It does not hold\.\|1 failed/);
+  assert.deepEqual(shown, [{ sessionId: "undo" }]);
 });
 
 test("a conflict is a card that lists its files, and any other failure an error", async () => {

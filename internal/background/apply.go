@@ -19,60 +19,65 @@ type Guard struct {
 	Checkpoint func(change func() error) (covers func(path string) bool, err error)
 }
 
+// Outcome is what an apply did.
+type Outcome struct {
+	Files []protocol.FileChange
+	// Notes name work that could not be brought.
+	Notes []string
+	// Merged is true if the checkout now differs from what the run's checks saw.
+	Merged bool
+}
+
 // Apply brings a run's work into the checkout as uncommitted changes, merged with whatever has
-// changed there. On a conflict or a failed write it changes nothing. The notes name work that it
-// cannot bring, and say if the outcome is not what the run's checks saw.
-func (rs Runs) Apply(ctx context.Context, run *Run, guard Guard) (files []protocol.FileChange, notes []string, err error) {
+// changed there. On a conflict or a failed write it changes nothing.
+func (rs Runs) Apply(ctx context.Context, run *Run, guard Guard) (Outcome, error) {
 	if run.Damage != nil {
-		return nil, nil, fmt.Errorf("run %s cannot be applied: %w. Its files are in %s", run.ID, run.Damage, run.Worktree)
+		return Outcome{}, fmt.Errorf("run %s cannot be applied: %w. Its files are in %s", run.ID, run.Damage, run.Worktree)
 	} else if run.Start == "" {
-		return nil, nil, fmt.Errorf("run %s never started, so there is nothing to apply", run.ID)
+		return Outcome{}, fmt.Errorf("run %s never started, so there is nothing to apply", run.ID)
 	}
 	unlock, err := rs.lockCheckout(ctx, run)
 	if err != nil {
-		return nil, nil, err
+		return Outcome{}, err
 	}
 	defer unlock()
 	r, err := rs.open(run)
 	if err != nil {
-		return nil, nil, err
+		return Outcome{}, err
 	}
 	defer r.close()
 
 	work, m, err := r.compare(ctx)
 	if err != nil {
-		return nil, nil, err
+		return Outcome{}, err
 	}
 	if m.repeats {
 		m.base = run.Start // asking again brings back what the user has discarded since
 	}
 	if err := m.with(ctx, work.tree); err != nil {
-		return nil, nil, err
+		return Outcome{}, err
 	}
 	l, err := rs.loadLedger(run)
 	if err != nil {
-		return nil, nil, err
+		return Outcome{}, err
 	}
 	ignored := rs.weighIgnored(run, l, work, m)
 	m.ignored = ignored.bring
 	if m.findObstacles(guard.Unsaved); len(m.conflicts) > 0 {
-		return nil, nil, m.refusal(run)
+		return Outcome{}, m.refusal(run)
 	}
-	notes = append(work.beyondReach(run), ignored.notes(run)...)
+	notes := append(work.beyondReach(run), ignored.notes(run)...)
 	names := m.names()
 	if len(names) > 0 {
 		covers, err := guard.Checkpoint(func() error {
 			return rs.swapInLedger(run, l, names, func() error { return rs.swapIn(ctx, run, m) })
 		})
 		if err != nil {
-			return nil, nil, err
+			return Outcome{}, err
 		}
 		notes = append(notes, m.beyondUndo(run, covers)...)
 		if len(m.ignored) > 0 {
 			notes = append(notes, "Git ignores these files of the run's, so a commit will lack them: "+someOf(slices.Sorted(maps.Keys(m.ignored))))
-		}
-		if m.tree != work.tree {
-			notes = append(notes, "The checkout has changes that the run never saw, and no check has run on the two together.")
 		}
 	}
 	l.settle(run, names, m.ignored)
@@ -80,9 +85,10 @@ func (rs Runs) Apply(ctx context.Context, run *Run, guard Guard) (files []protoc
 		err = rs.markApplied(context.WithoutCancel(ctx), run, m, work)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("the work of run %s is in the checkout, but that could not be recorded, so apply it again: %w", run.ID, err)
+		return Outcome{}, fmt.Errorf("the work of run %s is in the checkout, but that could not be recorded, so apply it again: %w",
+			run.ID, err)
 	}
-	return m.files(run), append(notes, work.leftBehind(run, ignored)...), nil
+	return Outcome{m.files(run), append(notes, work.leftBehind(run, ignored)...), m.tree != work.tree}, nil
 }
 
 // names lists the files that a merge changes in the checkout.

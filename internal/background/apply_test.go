@@ -159,7 +159,8 @@ func TestApplySaysWhenTheOutcomeIsNotWhatWasChecked(t *testing.T) {
 	f.worker(`edit a 1 run; echo x > dir/needed.log; echo x > usual.log`)
 	f.user(`edit b 1 user; echo y > usual.log`)
 	notes := f.mustApply()
-	expect.Holds(t, notes, "no check has run on the two together", "dir/needed.log")
+	expect.Equal(t, f.merged, true)
+	expect.Holds(t, notes, "dir/needed.log")
 	expect.Lacks(t, notes, "usual.log")
 
 	f.start()

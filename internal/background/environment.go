@@ -23,25 +23,24 @@ func (rs Runs) Environment(run *Run, checks string) ([]string, error) {
 	return run.twin().Environ(withoutRepository(rs.Environ), checks)
 }
 
-// furnish clones the checkout's ignored files into a run's stage for them, and returns those that are too large.
-func (rs Runs) furnish(ctx context.Context, run *Run) (tooLarge []string, err error) {
-	r, err := rs.open(run)
-	if err != nil {
-		return nil, err
-	}
-	defer r.close()
-	ignored, err := r.checkout().ignored(ctx)
-	if err != nil {
-		return nil, err
-	}
+// furnish clones ignored files into a run's stage for them, and returns those that are too large.
+func (rs Runs) furnish(ctx context.Context, run *Run, source trial.Twin, ignored []string) (tooLarge []string, err error) {
+	home := shell.Resolve(string(rs.Home))
 	ignored = slices.DeleteFunc(ignored, func(name string) bool {
 		path := filepath.Join(run.Checkout, name)
-		return shell.Within(path, r.home) || shell.Within(r.home, path) || strings.HasPrefix(name, stagePrefix)
+		return shell.Within(path, home) || shell.Within(home, path) || strings.HasPrefix(name, stagePrefix) || name == trial.OwnFolder
 	})
 	if err := removeAll(run.furnishing()); err != nil {
 		return nil, err
 	}
-	return run.twin().Furnish(ctx, ignored, run.furnishing())
+	if source != run.twin() { // the environments that are kept outside a project are found by the checkout's path
+		tooLarge, err = run.twin().Furnish(ctx, nil, run.furnishing())
+	}
+	if err != nil {
+		return nil, err
+	}
+	more, err := source.Furnish(ctx, ignored, run.furnishing())
+	return append(tooLarge, more...), err
 }
 
 func (r *Run) furnishing() string { return r.Worktree + ".furnishing" }

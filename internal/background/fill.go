@@ -21,10 +21,24 @@ func (rs Runs) Fill(ctx context.Context, run *Run) error {
 	if !run.Filled.IsZero() {
 		return nil
 	}
+	r, err := rs.open(run)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	ignored, err := r.checkout().ignored(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot fill the run's worktree, and resuming tries again: %w", err)
+	}
+	return rs.fill(ctx, run, run.twin(), ignored)
+}
+
+// fill takes the given ignored files from the first tree of source.
+func (rs Runs) fill(ctx context.Context, run *Run, source trial.Twin, ignored []string) error {
 	staged := *run
 	staged.Worktree = run.filling()
 	var filled time.Time
-	tooLarge, err := rs.furnish(ctx, run)
+	tooLarge, err := rs.furnish(ctx, run, source, ignored)
 	if err == nil {
 		filled, err = rs.writeStart(ctx, &staged)
 	}

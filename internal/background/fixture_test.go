@@ -21,6 +21,7 @@ type fixture struct {
 	checkout string
 	run      *Run
 	unsaved  string
+	merged   bool
 	// meanwhile, if it is set, is called between an apply's merge and its writes.
 	meanwhile func()
 }
@@ -71,7 +72,7 @@ func (f *fixture) start() {
 
 // apply returns the changes and the notes, one a line.
 func (f *fixture) apply() (string, error) {
-	files, notes, err := f.runs.Apply(f.t.Context(), f.run, Guard{
+	outcome, err := f.runs.Apply(f.t.Context(), f.run, Guard{
 		Unsaved: func(path string) bool { return path == f.unsaved },
 		Checkpoint: func(change func() error) (func(string) bool, error) {
 			if f.meanwhile != nil {
@@ -80,11 +81,12 @@ func (f *fixture) apply() (string, error) {
 			return func(string) bool { return true }, change()
 		},
 	})
+	f.merged = outcome.Merged
 	var lines []string
-	for _, file := range files {
+	for _, file := range outcome.Files {
 		lines = append(lines, string(file.Kind)+" "+file.Path)
 	}
-	return strings.Join(append(lines, notes...), "\n"), err
+	return strings.Join(append(lines, outcome.Notes...), "\n"), err
 }
 
 func (f *fixture) mustApply() string {

@@ -15,17 +15,23 @@ import (
 	"goalpost/protocol"
 )
 
-// ApplyRun applies a run that is not working, so that a rewind can undo it.
-func (m *Manager) ApplyRun(ctx context.Context, id string) (applied protocol.Applied, err error) {
-	err = m.withIdleRun(ctx, id, false, func(run *Run, session *sessions.Session) (err error) {
+// applyIdle is the part of ApplyRun that changes files. Merged is as in Outcome.
+func (m *Manager) applyIdle(ctx context.Context, id string) (run *Run, applied protocol.Applied, merged bool, err error) {
+	err = m.withIdleRun(ctx, id, false, func(idle *Run, session *sessions.Session) error {
+		run = idle
+		if err := m.checkApplyOrder(ctx, run); err != nil {
+			return err
+		}
 		guard := Guard{Unsaved: m.host.Unsaved(m.host.Project)}
 		guard.Checkpoint = func(change func() error) (covers func(string) bool, err error) {
 			applied.SessionID, covers, err = m.host.Undoably(ctx, run.Project, "Apply run "+run.ID, change)
 			return covers, err
 		}
-		if applied.Files, applied.Notes, err = m.Apply(ctx, run, guard); err != nil {
+		outcome, err := m.Apply(ctx, run, guard)
+		if err != nil {
 			return err
 		}
+		applied.Files, applied.Notes, merged = outcome.Files, outcome.Notes, outcome.Merged
 		if applied.Already = len(applied.Files) == 0 && run.UndoSession != ""; applied.Already {
 			applied.SessionID = run.UndoSession
 		} else if run.UndoSession = applied.SessionID; m.Save(run) != nil {
@@ -43,7 +49,7 @@ func (m *Manager) ApplyRun(ctx context.Context, id string) (applied protocol.App
 		applied.Notes = append(doubts(goal), applied.Notes...)
 		return nil
 	})
-	return applied, err
+	return run, applied, merged, err
 }
 
 // doubts says why work that has been applied is less than its goal's proved result, if it is.
@@ -64,6 +70,9 @@ func doubts(goal *protocol.Goal) []string {
 func (m *Manager) RemoveRun(ctx context.Context, id string, force bool) error {
 	return m.withIdleRun(ctx, id, force, func(run *Run, session *sessions.Session) error {
 		if !force {
+			if err := m.checkNoneQueued(run); err != nil {
+				return err
+			}
 			if err := m.CheckRemovable(ctx, run); err != nil && m.applied(ctx, run) {
 				run.Applied = false // the apply did not bring everything, or the worktree has changed since
 				return errors.Join(err, m.Save(run))
@@ -72,9 +81,6 @@ func (m *Manager) RemoveRun(ctx context.Context, id string, force bool) error {
 			}
 		}
 		if session != nil {
-			if err := session.Driver.Clear(ctx); err != nil { // so that whoever watches hears of it
-				return err
-			}
 			release, err := m.host.Forget(session)
 			defer release()
 			if err != nil {

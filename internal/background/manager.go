@@ -53,8 +53,13 @@ func (m *Manager) Start(ctx context.Context, params protocol.StartParams, job *c
 	if run.Options, err = m.runOptions(); err != nil {
 		return nil, err
 	}
-	if job != nil {
+	if run.Options.Unattended = params.Approve; job != nil {
 		run.Job, run.Options.Unattended = job.Name, job.Approve || len(job.Checks) > 0 || job.Measure != ""
+	}
+	if params.After != "" {
+		if err := m.queueBehind(&run, params.After); err != nil {
+			return nil, err
+		}
 	}
 	wire.Yield(ctx)
 	err = m.Create(ctx, &run, func() (err error) {
@@ -129,6 +134,7 @@ func (m *Manager) view(ctx context.Context, run *Run) (protocol.Run, error) {
 		goal, err = run.inPlaceOfGoal(), nil
 	}
 	view := protocol.Run{ID: run.ID, State: protocol.RunPaused, Branch: run.Branch(), Worktree: run.Worktree, Job: run.Job, Goal: goal}
+	view.After = run.After
 	if run.Damage != nil {
 		view.Problem = fmt.Sprintf("Run %s can only be removed, since %v. Its files are in %s", run.ID, run.Damage, run.Worktree)
 	} else if m.HalfApplied(run) {
@@ -137,6 +143,11 @@ func (m *Manager) view(ctx context.Context, run *Run) (protocol.Run, error) {
 	}
 	live := m.activity(run.ID)
 	switch active := goal.Status == protocol.StatusActive; {
+	case isQueued(goal) && m.isWaiting(run.ID), active && run.queued():
+		view.State = protocol.RunQueued
+	case isQueued(goal):
+		view.Problem = fmt.Sprintf("Run %s has lost its process, so it will not start by itself. "+
+			"Resume it to queue it again.", run.ID)
 	case len(live.Prompts) > 0, active && goal.Pending != nil:
 		view.State = protocol.RunNeedsInput
 	case active, live.Busy && goal.Status == protocol.StatusPaused && goal.Reason.Code == protocol.ReasonMessage:

@@ -21,9 +21,11 @@ import (
 type Run struct {
 	store.Versioned
 	// ID is also the id of the run's goal and of its session.
-	ID        string    `json:"id"`
-	Objective string    `json:"objective"`
-	Job       string    `json:"job,omitempty"`
+	ID        string `json:"id"`
+	Objective string `json:"objective"`
+	Job       string `json:"job,omitempty"`
+	// After is the run whose result this one starts from, if any.
+	After     string    `json:"after,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	// Options are those that the run's process works under.
 	Options protocol.Options `json:"options"`

@@ -8,6 +8,9 @@ import (
 	"io"
 	"reflect"
 	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"goalpost/internal/rpc/action"
 	"goalpost/internal/rpc/wire"
@@ -60,6 +63,7 @@ func Work(ctx context.Context, transport io.ReadWriteCloser, options sessions.Op
 	}
 	if p.session != nil {
 		p.session.Released(ctx)
+		p.waitInQueue(ctx)
 	}
 	return p.Close(protocol.ReasonInterrupted)
 }
@@ -70,6 +74,8 @@ type runProcess struct {
 	handling sync.Mutex
 	used     bool
 	session  *sessions.Session
+	// waiting is held until the process ends, if the run is queued.
+	waiting *flock.Flock
 	*Manager
 	// recording is held while the run's record is changed.
 	recording sync.Mutex
@@ -117,6 +123,12 @@ func (p *runProcess) handle(ctx context.Context, message wire.Message) (any, err
 	if err != nil {
 		return nil, err
 	}
+	if run.After != "" {
+		p.waiting = p.waitingLock(run.ID)
+		if _, err := p.waiting.TryRLockContext(ctx, time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
 	if act.Name == action.Begin.Name {
 		p.session = host.NewSessionIn(run.ID, run.Root())
 	} else if p.session, err = host.Session(run.ID); err != nil {
@@ -138,7 +150,7 @@ func (p *runProcess) handle(ctx context.Context, message wire.Message) (any, err
 func (p *runProcess) prepareHost(run *Run, params []byte) (err error) {
 	if run.Filled.IsZero() { // this takes a while, and whoever started the run need not wait for it
 		p.host.Fill = func(ctx context.Context) error {
-			return p.record(func(run *Run) error { return p.Fill(ctx, run) })
+			return p.record(func(run *Run) error { return p.fillInTurn(ctx, run) })
 		}
 	}
 	p.host.Prepared = func(ctx context.Context) (string, error) {

@@ -141,9 +141,9 @@ func (Pause) apply(m *machine) error {
 	return nil
 }
 
-// underWay reports whether the goal is active, or will be again once a message has been answered.
+// underWay reports whether the goal is active, or will be again once a message has been answered or its turn has come.
 func (s *State) underWay() bool {
-	return s.Active() || s.Reason != nil && s.Reason.Code == protocol.ReasonMessage
+	return s.Active() || s.Reason != nil && (s.Reason.Code == protocol.ReasonMessage || s.Reason.Code == protocol.ReasonQueued)
 }
 
 // Stop pauses the goal at once. Code is stopped, interrupted, message or restart.

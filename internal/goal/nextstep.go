@@ -83,6 +83,8 @@ func (s *State) wayOn() string {
 			return "Raise the session's budget, then resume."
 		}
 		return "Resume to renew the limits."
+	case protocol.ReasonQueued:
+		return "It starts by itself once that run is complete. Stop the goal to keep it from starting."
 	case protocol.ReasonUnjudged:
 		return "Review the work yourself, or set GOALPOST_JUDGE_MODEL and resume."
 	}

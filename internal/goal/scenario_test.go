@@ -366,6 +366,8 @@ func (s *script) event(name string, a arguments) goal.Event {
 			inspected.Probes = append(inspected.Probes, goal.Probe{Result: protocol.CheckResult{State: protocol.CheckState(state)}})
 		}
 		return fromStage(inspected)
+	case "queued":
+		return fromStage(goal.Queued{Why: a["why"]})
 	case "server_failed":
 		return fromStage(goal.ServerFailed{Cause: a["cause"]})
 	}

@@ -29,6 +29,38 @@ func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report p
 			return report, protocol.Invalid("%v", err)
 		}
 	}
+	return h.check(ctx, state, params.TimeoutSeconds, func(tools *toolset) (base, tree string, err error) {
+		return verify.TreeOfBase(ctx, tools.shell, tools.tree, h.Project, params.Base)
+	})
+}
+
+// CheckMerged is Check with a run's criteria, against the files as they were before its apply, which made the given session.
+func (h *Host) CheckMerged(ctx context.Context, goalID, sessionID string) (report protocol.CheckReport, err error) {
+	state, err := h.Home.LoadGoal(goalID)
+	if err != nil {
+		return report, err
+	}
+	session, err := h.Session(sessionID)
+	if err != nil {
+		return report, err
+	}
+	tracker, err := session.Checkpoints()
+	if err != nil {
+		return report, err
+	}
+	list, err := tracker.List(ctx)
+	if len(list) == 0 {
+		return report, cmp.Or(err, errors.New("the checkpoint from before the apply is gone"))
+	}
+	state.Baselines, state.Evidence, state.EditedTree = nil, goal.Evidence{}, ""
+	return h.check(ctx, state, &state.Limits.CheckTimeoutSeconds, func(*toolset) (base, tree string, err error) {
+		return "", list[len(list)-1].Tree, nil
+	})
+}
+
+func (h *Host) check(
+	ctx context.Context, state *goal.State, timeout *float64, old func(*toolset) (base, tree string, err error),
+) (report protocol.CheckReport, err error) {
 	// The session only lends its tools, and is never stored.
 	s := newSession(h, store.Session{ID: store.NewID(), Project: h.Project, Root: h.Project})
 	tools, err := s.toolsets.get()
@@ -37,11 +69,11 @@ func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report p
 	}
 	dir := h.Home.GoalDir(s.ID)
 	defer func() { err = errors.Join(err, tools.shell.Close(), os.RemoveAll(dir)) }()
-	base, baseTree, err := verify.TreeOfBase(ctx, tools.shell, tools.tree, h.Project, params.Base)
+	base, baseTree, err := old(tools)
 	if err != nil {
 		return report, err
 	}
-	limits := tools.cfg.Goal.Limits().With(protocol.LimitChanges{CheckTimeoutSeconds: params.TimeoutSeconds})
+	limits := tools.cfg.Goal.Limits().With(protocol.LimitChanges{CheckTimeoutSeconds: timeout})
 	if err := limits.Validate(); err != nil {
 		return report, err
 	}
@@ -55,6 +87,7 @@ func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report p
 		return nil
 	}
 	verifier, req := verify.New(options), request(state, baseTree)
+	req.KeepFiles = true
 	if state.Baselines, err = verifier.Baseline(ctx, req); err != nil {
 		return report, err
 	}

@@ -44,6 +44,7 @@ func follow(ctx context.Context, s *Session) {
 	edited := make(chan struct{}, 1)
 	var unwatch func()
 	var lastErr string
+	var removed bool
 	for {
 		select {
 		case <-ctx.Done():
@@ -56,6 +57,10 @@ func follow(ctx context.Context, s *Session) {
 		case <-ticker.C:
 			s.mu.Lock()
 			err := s.refresh()
+			if !removed && s.Background() && errors.Is(err, store.ErrNotFound) {
+				removed = true
+				s.announceRemoved()
+			}
 			tracked := s.edits.verifiedTree() != ""
 			s.mu.Unlock()
 			if err != nil && err.Error() != lastErr {

@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -116,8 +117,11 @@ func (op *operation) finish(err error) {
 	s := op.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	why, queued := errors.AsType[Queued](err)
 	switch s.failIfDue(); {
 	case err == nil || op.ctx.Err() != nil:
+	case queued && op.serial != 0:
+		op.tell(goal.Queued{Why: string(why)})
 	case op.serial != 0:
 		op.tell(goal.ServerFailed{Cause: op.tools.redact(err.Error())})
 	default:

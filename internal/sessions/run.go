@@ -15,6 +15,38 @@ import (
 	"goalpost/protocol"
 )
 
+// Queued is the error with which Options.Fill says why a run must wait for another.
+type Queued string
+
+func (q Queued) Error() string { return string(q) }
+
+// News is something that has happened outside a conversation: a notice for the user, and a note for the worker.
+type News struct {
+	Notice string `json:"notice"`
+	Note   string `json:"note"`
+}
+
+// Tell stores news in the conversation.
+func (s *Session) Tell(news News) error {
+	return s.owning(func() error {
+		if news.Notice != "" {
+			s.conversation.Say(protocol.ItemNotice, "%s", news.Notice)
+		}
+		return s.conversation.Note(news.Note)
+	})
+}
+
+// announceRemoved tells whoever watches a run that it is gone. There is nowhere left to store that.
+func (s *Session) announceRemoved() {
+	s.Driver.state, s.stored.Live = nil, store.Live{}
+	s.conversation.Announce(protocol.Item{
+		ID: store.NewID(), Kind: protocol.ItemNotice, Time: time.Now(),
+		Text: "This run was removed, with its files and this conversation. Only what was applied is kept.",
+	})
+	s.Driver.publish()
+	s.publish()
+}
+
 // Released waits until this process no longer owns the session, which is when it has nothing to do.
 func (s *Session) Released(ctx context.Context) {
 	var released chan struct{}
@@ -31,6 +63,7 @@ func (s *Session) Released(ctx context.Context) {
 // lock stays held until release is called, so that no other process sets it going meanwhile.
 func (h *Host) Forget(s *Session) (release func(), err error) {
 	s.mu.Lock()
+	s.announceRemoved()
 	lock := s.owner.lock
 	s.owner.lock, s.owner.closed = nil, true
 	s.listeners.clear()

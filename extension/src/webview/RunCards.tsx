@@ -10,14 +10,17 @@ interface CardProps {
   onClose: () => void;
 }
 
-export function AppliedCard({ applied, checkout, onClose }: CardProps & { applied: Applied }): JSX.Element {
-  const { run: { goal }, files, notes = [], sessionId, already } = applied;
+export function AppliedCard({ applied, verifying, checkout, onClose }: CardProps & { applied: Applied; verifying?: true }): JSX.Element {
+  const { run: { goal }, files, notes = [], sessionId, already, merged } = applied;
   const paths = (kind: ChangeKind): string[] => files.filter((file) => file.kind === kind).map(({ path }) => path);
   // The session in the view may be the run's, whose root is its worktree.
   const open = (path: string): void => act("openFile", `${checkout}/${path}`);
   return (
     <Card icon="git-merge" title={already ? "Applied already" : `Applied ${count(files.length, "file")}`} onClose={onClose}>
       {isPartial(goal) && <Warning text={`${goal.label}\n${unchecked(goal)}`} />}
+      {verifying && <p class="text"><Icon name="loading" /> Your files have changed since the run began. Verifying the merged files…</p>}
+      {merged && (merged.ok ? <p class="text"><Icon name="check" tone="good" /> {merged.text}</p> : <Warning text={merged.text} />)}
+      {merged?.output && <p class="text code">{merged.output}</p>}
       {notes.map((note) => <Warning text={note} />)}
       <FileList title="Changed" icon="diff-modified" paths={paths("modified")} onOpen={open} />
       <FileList title="Added" icon="diff-added" paths={paths("added")} onOpen={open} />

@@ -40,6 +40,7 @@ var (
 	})
 	Clear  = define("clear", false, func(ctx context.Context, s *session, _ none) (goal, error) { return nil, s.Driver.Clear(ctx) })
 	Prompt = define("prompt", false, plain(func(s *session, p protocol.AnswerParams) (none, error) { return none{}, s.Prompts.Answer(p) }))
+	Tell   = define("tell", false, plain(func(s *session, p sessions.News) (none, error) { return none{}, s.Tell(p) }))
 	Rewind = define("rewind", false, func(ctx context.Context, s *session, p protocol.RewindParams) (protocol.RewindPreview, error) {
 		return s.Rewind(ctx, p)
 	})

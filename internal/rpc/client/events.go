@@ -17,7 +17,7 @@ import (
 // Event is one notification from the server.
 type Event struct {
 	Method string
-	// Params is a protocol.GoalChange, SessionChange, ItemChange or TextChunk. For any other
+	// Params is a protocol.GoalChange, SessionChange, ItemChange, TextChunk or Applied. For any other
 	// method it is a json.RawMessage.
 	Params any
 }
@@ -65,6 +65,8 @@ func decodeParams(method string, params []byte) (any, error) {
 		return decode(protocol.SessionDidChange, params)
 	case protocol.SessionDidAddItem.Name:
 		return decode(protocol.SessionDidAddItem, params)
+	case protocol.RunDidApply.Name:
+		return decode(protocol.RunDidApply, params)
 	case protocol.SessionDidStream.Name:
 		return decode(protocol.SessionDidStream, params)
 	}

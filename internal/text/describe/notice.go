@@ -29,5 +29,5 @@ func Notice(g *protocol.Goal, prompts []protocol.Prompt) (key, text string) {
 // byTheUser are the reasons that are no news. A restart is noticed only when the user is back.
 var byTheUser = map[protocol.ReasonCode]bool{
 	protocol.ReasonUser: true, protocol.ReasonStopped: true, protocol.ReasonInterrupted: true,
-	protocol.ReasonMessage: true, protocol.ReasonRestart: true,
+	protocol.ReasonMessage: true, protocol.ReasonRestart: true, protocol.ReasonQueued: true,
 }

@@ -27,6 +27,8 @@ func Runs(runs []protocol.Run) string {
 	for _, run := range runs {
 		if text += uncheckedNotes(run.Goal); run.Problem != "" {
 			text += "\n⚠ " + run.Problem
+		} else if run.State == protocol.RunQueued && run.Goal.Reason != nil {
+			text += "\n" + run.ID + ": " + plaintext.Line(run.Goal.Reason.Text, 400)
 		}
 	}
 	return text
@@ -58,6 +60,9 @@ func Applied(applied protocol.Applied) string {
 	p.list("Files", files)
 	for _, note := range applied.Notes {
 		p.line("⚠ %s", note)
+	}
+	if applied.Merged != nil {
+		p.line("%s", Merged(applied.Merged))
 	}
 	return p.text()
 }

@@ -34,6 +34,8 @@ type follower struct {
 	alert func(client.Mirror)
 	// detaches says that a signal leaves the work running.
 	detaches bool
+	// untilWork ends the following as soon as the goal's work has begun.
+	untilWork bool
 	// leaving says that the user wants no more questions.
 	leaving bool
 	// ofGoal is false for an ordinary turn, until that sets a goal going.
@@ -128,6 +130,8 @@ func (f *follower) untilFinished(ctx context.Context) error {
 		case line := <-f.dialogue.typed():
 			if stale = true; f.dialogue.hear(lasting, line) {
 				continue
+			} else if f.detaches {
+				return nil
 			}
 			if err := f.leave(lasting); err != nil {
 				return err
@@ -227,5 +231,10 @@ func (f *follower) waitsForAttach() bool {
 }
 
 func (f *follower) finished() bool {
+	if goal := f.mirror.Goal; goal != nil && f.untilWork && goal.Iteration > 0 {
+		return true
+	} else if goal != nil && f.detaches && goal.Reason != nil && goal.Reason.Code == protocol.ReasonQueued {
+		return false
+	}
 	return f.waitsForAttach() || !f.mirror.Working() && f.question() == nil
 }

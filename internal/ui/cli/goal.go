@@ -14,7 +14,6 @@ import (
 
 	"goalpost/internal/config"
 	"goalpost/internal/rpc/client"
-	"goalpost/internal/text/describe"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/text/slash"
 	"goalpost/protocol"
@@ -49,8 +48,8 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 			}
 			params.Measures = paired(measures, targets)
 			a.sayWhereChecksRun(slices.Concat(params.Checks, measures))
-			if params.Background {
-				return query(a, protocol.GoalStart, params, describe.InBackground)
+			if params.InBackground() {
+				return a.startInBackground(params)
 			}
 			return runGoal(a, protocol.GoalStart, params)
 		},
@@ -65,6 +64,8 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 		string(protocol.VerifyCriteria), string(protocol.VerifyJudge), string(protocol.VerifyReport))
 	attachFlag(command, &attach)
 	flags.BoolVar(&params.Background, "bg", false, "work in the background, in a git worktree, and print the run's id")
+	flags.BoolVar(&params.Approve, "approve", false, "with --bg, lock the agent's criteria if they can run, and ask nothing")
+	flags.StringVar(&params.After, "after", "", "work in the background from the result of run `ID`, once that is complete")
 	flags.BoolVar(&a.json, "json", false, "print events as JSON, one a line")
 	a.workerFlags(command)
 	limitFlags(command, &params.Limits, &params.AllowTestChanges)
@@ -108,7 +109,7 @@ func objectiveArguments(command *cobra.Command, args []string) error {
 	}
 	objective, flags := strings.Join(args, " "), command.Flags()
 	// What only a new goal takes shows that one is meant.
-	meant := command.ArgsLenAtDash() == 0 || slices.ContainsFunc([]string{"check", "draft", "verify", "attach", "bg"}, flags.Changed)
+	meant := command.ArgsLenAtDash() == 0 || slices.ContainsFunc([]string{"check", "draft", "verify", "attach", "bg", "after"}, flags.Changed)
 	if control := slash.MeantControl(objective); control != "" && !meant {
 		return fmt.Errorf("did you mean `goalpost goal %s`? To make %q the objective, put -- before it", control, objective)
 	}

@@ -34,9 +34,7 @@ func (a *app) runsCommand() *cobra.Command {
 	a.workerFlags(resume)
 	limitFlags(resume, &renewed.Limits, &renewed.AllowTestChanges)
 
-	apply := a.runControl("apply", "Bring a run's work into the checkout, or change nothing on a conflict", func(id string) error {
-		return query(a, protocol.RunApply, protocol.RunParams{ID: id}, describe.Applied)
-	})
+	apply := a.runControl("apply", "Bring a run's work into the checkout, or change nothing on a conflict", a.applyRun)
 
 	force := false
 	remove := a.runControl("rm", "Delete a run with its worktree and branch", func(id string) error {

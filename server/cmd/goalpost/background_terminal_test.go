@@ -73,3 +73,28 @@ func TestARunGoesFromStartToApplyInTerminals(t *testing.T) {
 		t.Errorf("the work was not applied:\n%s", screen)
 	}
 }
+
+func TestStartingARunOffersToStayForItsApproval(t *testing.T) {
+	p := repository(t, modeltest.Script{Steps: append(proposeDone(), modeltest.Write("done.txt", "x").HeldAt("work"), modeltest.Text("Done."))})
+	terminal := p.Terminal("goal", "--bg", "Write done.txt")
+	terminal.WaitFor("Stay for that? [Y/n]")
+	terminal.Press("Enter")
+	terminal.WaitFor("done.txt exists", "[a]pprove")
+	terminal.Send("a")
+	terminal.WaitExit(0)
+	id := listRuns(t, p)[0].ID
+	terminal.WaitFor("Follow it with `goalpost attach " + id)
+	p.Model.Release("work")
+	waitForRun(t, p, id, protocol.RunComplete)
+}
+
+func TestLeavingTheApprovalLeavesTheRunWaiting(t *testing.T) {
+	p := repository(t, modeltest.Script{Steps: proposeDone()})
+	terminal := p.Terminal("goal", "--bg", "Write done.txt")
+	terminal.WaitFor("Stay for that?")
+	terminal.Send("y")
+	terminal.WaitFor("[a]pprove")
+	terminal.Press("C-d")
+	terminal.WaitExit(0)
+	waitForRun(t, p, listRuns(t, p)[0].ID, protocol.RunNeedsInput)
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goalpost/internal/rpc/client"
+
+	"goalpost/internal/text/describe"
+	"goalpost/protocol"
+)
+
+// startInBackground starts a run. At a terminal it offers to stay until the run needs no approval any more.
+func (a *app) startInBackground(params protocol.StartParams) error {
+	goal, err := ask(a, protocol.GoalStart, params)
+	if err != nil {
+		return err
+	}
+	if goal.Phase == protocol.PhaseDrafting && !params.Approve && params.After == "" && a.interactive() {
+		err := a.connected(func(ctx context.Context, c *client.Client) error {
+			question := fmt.Sprintf("Run %s drafts criteria, and then waits for your approval. Stay for that? [Y/n]", goal.ID)
+			if answer := newLineReader(a.Stdin).ask(ctx, a.out, question); ctx.Err() != nil || answer == "n" || answer == "no" {
+				return nil
+			}
+			f := a.follower(c, goal.SessionID, goal)
+			f.detaches, f.untilWork = true, true
+			if err := f.untilFinished(ctx); err != nil {
+				return err
+			}
+			if goal = f.mirror.Goal; goal != nil && goal.Status == protocol.StatusActive {
+				return nil
+			}
+			code := f.exitCode(false)
+			f.display.end(f.mirror, code)
+			return code
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return a.show(goal, fmt.Sprintf("%s Follow it with `goalpost attach %s`.\n%[2]s", describe.Started(goal, params), goal.ID))
+}
+
+// applyRun shows what was applied at once, since verifying the merged files may take long.
+func (a *app) applyRun(id string) error {
+	a.options.ShortLived, a.options.Unattended = true, !a.interactive()
+	return a.connected(func(ctx context.Context, c *client.Client) (err error) {
+		var applied protocol.Applied
+		shown := false
+		waiting, answered := context.WithCancel(context.WithoutCancel(ctx))
+		go func() {
+			defer answered()
+			applied, err = client.Call(ctx, c, protocol.RunApply, protocol.RunParams{ID: id})
+		}()
+		for waiting.Err() == nil {
+			events, _ := c.Wait(waiting) // the call reports a connection that has ended
+			for _, event := range events {
+				if early, is := event.Params.(protocol.Applied); is && !a.json {
+					a.say(describe.Applied(early) + "\n" + describe.VerifyingMerge)
+					shown = true
+				}
+			}
+		}
+		switch {
+		case err != nil && shown:
+			return fmt.Errorf("the run is applied, but the merged files were not verified. Apply it again to verify them: %w", err)
+		case err != nil:
+			return err
+		case shown:
+			a.say(describe.Merged(applied.Merged))
+		default:
+			err = a.show(applied, describe.Applied(applied))
+		}
+		if applied.Merged != nil && applied.Merged.Broken {
+			return errors.Join(err, exitError)
+		}
+		return err
+	})
+}
