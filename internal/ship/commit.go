@@ -113,8 +113,8 @@ func (r *repository) updateIndex(ctx context.Context, paths []string, before, af
 
 // commitRun commits in the run's worktree, so that hooks see its files, but with a HEAD and an index of its own.
 func (r *repository) commitRun(ctx context.Context, work Work) (commit protocol.Commit, err error) {
-	branch, origin := r.branchOf(ctx, work), r.originOf(ctx, work.Run.Start)
-	parent := cmp.Or(r.resolve(ctx, "refs/heads/"+branch), origin)
+	branch := r.branchOf(ctx, work)
+	parent := cmp.Or(r.resolve(ctx, "refs/heads/"+branch), r.originOf(ctx, work.Run.Start))
 	gitDir := filepath.Join(r.scratch, "git")
 	if err := errors.Join(os.Mkdir(gitDir, 0o700), os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte(parent+"\n"), 0o600),
 		os.WriteFile(filepath.Join(gitDir, "commondir"), []byte(r.commonDir+"\n"), 0o600)); err != nil {
@@ -127,10 +127,6 @@ func (r *repository) commitRun(ctx context.Context, work Work) (commit protocol.
 	}
 	if commit.Branch = branch; commit.ID != r.resolve(ctx, "refs/heads/"+branch) {
 		_, err = r.git.run(ctx, "branch", "--force", "--no-track", branch, commit.ID) // which refuses a branch that is checked out
-	}
-	if origin != work.Run.Start {
-		commit.Notes = append(commit.Notes,
-			"The run began with changes that were not committed. Its checks ran with them, and the branch lacks them.")
 	}
 	return commit, err
 }
@@ -161,13 +157,16 @@ func (r *repository) commit(ctx context.Context, work Work, g program, index, pa
 	} else if len(work.Files) == 0 {
 		return c, nil, nil, work.emptiness()
 	}
-	c = protocol.Commit{ID: parent, Notes: work.Notes}
+	c = protocol.Commit{ID: parent, Notes: slices.Clip(work.Notes)}
 	planned, err := r.plan(ctx, work, g.dir, parent, before)
-	if err != nil || len(planned) == 0 {
+	if err == nil {
+		g, err = r.withIndex(ctx, g, index, parent, planned)
+	}
+	if err != nil {
 		return c, nil, nil, err
 	}
-	if g, err = r.withIndex(ctx, g, index, parent, planned); err != nil {
-		return c, nil, nil, err
+	if c.Notes = append(c.Notes, r.noteTheRest(ctx, g)...); len(planned) == 0 {
+		return c, nil, nil, nil
 	}
 	if c.Subject = work.Title; work.Unfinished {
 		c.Subject = "WIP: " + work.Title
@@ -187,6 +186,20 @@ func (r *repository) commit(ctx context.Context, work Work, g program, index, pa
 		c.Notes = append(c.Notes, "A git hook changed what was committed, so read it: "+someOf(altered)+".")
 	}
 	return c, before, after, nil
+}
+
+// noteTheRest says what else differs from an index, since what was verified is the whole working tree.
+func (r *repository) noteTheRest(ctx context.Context, g program) []string {
+	var rest []string
+	for _, record := range records(g.ask(ctx, "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--", "./"+r.prefix)) {
+		if record[1] != ' ' { // "XY PATH", where Y compares the file with the index
+			rest = append(rest, record[3:])
+		}
+	}
+	if len(rest) == 0 {
+		return nil
+	}
+	return []string{"Other changes stay uncommitted, and the checks may have run with them: " + someOf(rest) + "."}
 }
 
 // withIndex returns git with an index of parent and the planned files. Starting from a copy of the

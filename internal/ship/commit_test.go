@@ -61,7 +61,7 @@ func TestCommitTakesJustTheGoalsLines(t *testing.T) {
 			work := c.goal(test.goal)
 			files := c.sh(test.after + "\nfind . -name .git -prune -o -type f -exec cksum {} +")
 			commit := c.commit(work())
-			expect.Equal(t, commit.Notes, nil)
+			expect.Equal(t, len(commit.Notes) > 0, test.staged+test.unstaged != "")
 			expect.Equal(t, c.sh("git log -1 --format='%H %an %B'"), commit.ID+" Ada Mend the totals\n\n# Why")
 			expect.Equal(t, c.lines("show"), test.committed)
 			expect.Equal(t, c.lines("diff --cached"), test.staged)
@@ -122,7 +122,7 @@ func TestCommitConvertsFilesAsGitAddWould(t *testing.T) {
 
 func TestAHookThatAddsToTheCommitIsReported(t *testing.T) {
 	c := newCheckout(t, twentyLines+`echo mine >> b; printf '#!/bin/sh\ngit add b\n' > .git/hooks/pre-commit; chmod +x .git/hooks/*`)
-	expect.Equal(t, c.commit(c.goal("echo goal >> a")()).Notes, []string{"A git hook changed what was committed, so read it: b."})
+	expect.Holds(t, strings.Join(c.commit(c.goal("echo goal >> a")()).Notes, ""), "A git hook changed what was committed, so read it: b.")
 	expect.Equal(t, c.sh("git status --short"), "")
 }
 
@@ -130,7 +130,10 @@ func TestCommitInASubfolderOnAnUnbornBranch(t *testing.T) {
 	c := newCheckout(t, "mkdir -p app/lib; echo mine > app/mine; echo mine > outside; git add outside; git -C app/lib init -q")
 	c.project = filepath.Join(c.top, "app")
 	commit := c.commit(c.goal("echo goal > app/new; echo goal > app/lib/nested")())
-	expect.Equal(t, commit.Notes, []string{"Left out, because they belong to another repository: lib/nested."})
+	expect.Equal(t, commit.Notes, []string{
+		"Left out, because they belong to another repository: lib/nested.",
+		"Other changes stay uncommitted, and the checks may have run with them: app/lib/, app/mine.",
+	})
 	expect.Equal(t, c.sh("git ls-tree -r --name-only main; git status --short -uno"), "app/new\nA  outside")
 }
 
@@ -145,7 +148,7 @@ func TestARunIsCommittedOnABranchOfItsOwn(t *testing.T) {
 	before := c.sh(state)
 	commit := c.commit(work)
 	expect.Equal(t, commit.Branch, "goal-mend-the-totals-g1")
-	expect.Holds(t, strings.Join(commit.Notes, ""), "began with changes that were not committed")
+	expect.Holds(t, strings.Join(commit.Notes, ""), "the checks may have run with them: a.")
 	expect.Equal(t, c.commit(work).ID, commit.ID)
 	expect.Equal(t, c.lines("log -p main.."+commit.Branch), "-10 +goal +goal")
 	expect.Equal(t, c.sh(state), before)

@@ -214,5 +214,8 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 	if g.Status != protocol.StatusComplete {
 		field("Resume", "goalpost goal resume "+g.ID)
 	}
+	if g.Status == protocol.StatusComplete {
+		field("Commit", "goalpost goal commit "+g.ID+" (or diff, or pr)")
+	}
 	field("Report", filepath.Join(g.Dir, "report.md"))
 }
