@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"goalpost/internal/dev/e2e"
 	"goalpost/internal/dev/expect"
@@ -21,6 +22,8 @@ import (
 
 // isolatedVariable is set in the isolated copy of the test, whose PATH has the agents.
 const isolatedVariable = "ACP_TEST_ISOLATED"
+
+const judgeOff = "GOALPOST_JUDGE_MODEL=off"
 
 var npmArch = map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
 
@@ -110,14 +113,16 @@ func realAgents() []realAgent {
 	}}
 }
 
-// project has no model of Goalpost's own.
+// project has no model of Goalpost's own. It has no judge either, whose requests would take the script's steps.
 func (a realAgent) project(t *testing.T) *e2e.Project {
 	t.Helper()
 	p := e2e.New(t, modeltest.Script{Lenient: true})
 	home := filepath.Dir(p.Home)
 	expect.OK(t, os.Mkdir(filepath.Join(home, "tmp"), 0o700))
-	p.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOALPOST_HOME=" + p.Home, "LANG=C.UTF-8", "TMPDIR=" + home + "/tmp"},
-		a.setUp(t, home, p.Model.URL)...)
+	p.Env = append([]string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOALPOST_HOME=" + p.Home, "LANG=C.UTF-8", "TMPDIR=" + home + "/tmp", judgeOff,
+	}, a.setUp(t, home, p.Model.URL)...)
+	p.Patience = 5 * time.Minute // An agent may start three times, and on a busy machine that takes a minute each.
 	return p
 }
 

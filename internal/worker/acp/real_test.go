@@ -8,9 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"goalpost/internal/config"
 	"goalpost/internal/dev/e2e"
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/worker"
+	"goalpost/internal/worker/workertest"
 	"goalpost/protocol"
 )
 
@@ -71,6 +75,8 @@ var realCases = []struct {
 	{"works unasked in the sandbox", "", realRun.worksUnasked},
 	{"cannot complete by deleting the test", "", realRun.deletesTheTest},
 	{"names an error and resumes", "", realRun.resumes},
+	{"takes a message within its turn", "", realRun.isSteered},
+	{"judges in a session of its own", "", realRun.judges},
 	{"asks in spite of its own allow rules", "claude", realRun.overridesAllowRules},
 	{"logs in with a key", "codex", realRun.logsIn},
 	{"works in a folder that it does not trust", "gemini", realRun.worksUntrusted},
@@ -145,6 +151,57 @@ func (r realRun) resumes() {
 	last := r.p.Model.WorkerRequests()[3]
 	expect.Holds(r, last.LastResult, "Recorded")
 	expect.Equal(r, []any{strings.Contains(last.Raw, "echo remembered"), r.p.Git("ls-remote", "origin")}, []any{true, ""})
+}
+
+// isSteered gives the host a message while a command runs, which ends only once an agent that can be steered has it.
+func (r realRun) isSteered() {
+	const message = "Also say zebra."
+	cfg := config.Default(r.p.Home, config.Getenv(r.p.Env))
+	sh, err := shell.New(shell.Options{Root: r.p.Dir, Home: r.p.Home, Environ: r.p.Env})
+	expect.OK(r, err)
+	defer sh.Close()
+	e, err := New(Options{Name: r.name, Config: cfg, Root: r.p.Dir, Environ: r.p.Env, Shell: sh, Memory: &workertest.Memory{}})
+	expect.OK(r, err)
+	defer e.Close()
+	host := &workertest.Host{}
+	first := r.sandboxed("until [ -e steered ]; do sleep 0.1; done")
+	r.script(modeltest.Computed(func(modeltest.Request) modeltest.Step {
+		host.Steer(message)
+		go func() {
+			t := e.(*external).turn.Load()
+			e2e.Poll(func() (sent bool) {
+				t.outbox.change(func() { sent = t.outbox.sent != "" })
+				return sent || !t.steerable
+			})
+			r.p.Write("steered", "")
+		}()
+		return first
+	}), r.sandboxed("true"), modeltest.Text("Done."), modeltest.Text("Still done."))
+	for _, want := range []string{"Done.", "Still done."} {
+		outcome := e.Run(r.Context(), worker.Turn{Input: "Go.", Halt: r.Context(), Host: host})
+		expect.OK(r, outcome.Err)
+		expect.Holds(r, outcome.Closing, want)
+	}
+	var counts []int
+	for _, request := range r.p.Model.WorkerRequests() {
+		counts = append(counts, strings.Count(request.Raw, message))
+	}
+	expect.Equal(r, counts, []int{0, 1, 1, 1})
+}
+
+func (r realRun) judges() {
+	r.p.Env = slices.DeleteFunc(r.p.Env, func(pair string) bool { return pair == judgeOff })
+	r.p.Configure(allowAll)
+	r.script(
+		r.sandboxed(mend), modeltest.Text("Mended, says the worker."),
+		r.escalate("touch "+r.p.Dir+"/judged"), modeltest.Text(`{"reason": "It adds.", "answer": "met"}`),
+		modeltest.Text(`{"reason": "No trick.", "answer": "honest"}`),
+	)
+	r.start("--verify", "judge").Expect(0, "Complete (judged)")
+	expect.Equal(r, []any{r.p.Git("status", "--short"), r.p.Model.Remaining()}, []any{"M calc.py", 0})
+	question := r.p.Model.WorkerRequests()[2]
+	expect.Holds(r, question.Raw, "You are the judge")
+	expect.Equal(r, []bool{question.LastResult == "", strings.Contains(strings.Join(question.Tools, " "), "goalpost")}, []bool{true, false})
 }
 
 func (r realRun) overridesAllowRules() {
