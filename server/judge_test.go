@@ -182,7 +182,8 @@ func TestTurnDrift(t *testing.T) {
 		question: "turn.drift", yes: ruling("drifting", "Back to the file."), no: ruling("on_course", ""),
 		script: func(judged func() bool) (script steps) {
 			for i := range 6 {
-				script = append(script, bash(fmt.Sprint("echo ", i)))
+				// Looking around does not count.
+				script = append(script, modeltest.Together(bash(fmt.Sprint("echo ", i)), write(fmt.Sprint("f", i), "an aside")))
 			}
 			// The seventh request arrives while the judge is still out, so no step has waited for it.
 			return append(script, untilJudged(judged, write("one", "")), text("Done."))
@@ -191,6 +192,11 @@ func TestTurnDrift(t *testing.T) {
 			w.startChecking("cat one")
 			w.ends("verified")
 			equal(t, "steered", p.Model.WorkerRequests()[7].Contains("Back to the file."), answer == "yes")
+			for _, request := range p.Model.SideRequests() {
+				if request.Contains("turn.drift") {
+					contains(t, request.Text(), `{"content":"an aside","path":"f5"}`)
+				}
+			}
 		},
 	}.run(t)
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 
 	lsp "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -73,7 +74,9 @@ func (s *server) openProject(dir string, client protocol.Options) error {
 	if err != nil {
 		return err
 	}
-	host, err := action.NewHost(sessions.Options{Project: project, Environ: s.Environ, Client: client, Log: s.log})
+	resolved, _ := filepath.EvalSymlinks(dir) // FindProject has done the same
+	started, _ := filepath.Rel(project, resolved)
+	host, err := action.NewHost(sessions.Options{Project: project, Started: filepath.ToSlash(started), Environ: s.Environ, Client: client, Log: s.log})
 	if err == nil {
 		s.host, s.runs = host, background.NewManager(host, s.WorkCommand)
 	}

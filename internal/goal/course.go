@@ -9,7 +9,7 @@ const (
 	circleWindow = 8
 	// hopelessFailures is how often one command must fail before a rewind is considered.
 	hopelessFailures = 4
-	// DriftInterval is the number of calls after which the judge looks for drift.
+	// DriftInterval is the number of calls that do more than look after which the judge looks for drift.
 	DriftInterval = 6
 )
 
@@ -23,6 +23,8 @@ type Call struct {
 	Tree   string
 	Output string
 	OK     bool
+	// Looks is true for a call that only looks around, and so is never drift.
+	Looks bool
 }
 
 // Course follows the calls of one turn, to notice that it has gone astray. The zero value is ready.
@@ -52,8 +54,11 @@ type Signs struct {
 
 // Follow takes in the next call.
 func (c *Course) Follow(call Call) Signs {
-	c.calls++
-	signs := Signs{Stuck: c.circles(call), CheckDrift: c.calls%DriftInterval == 0}
+	signs := Signs{Stuck: c.circles(call)}
+	if !call.Looks {
+		c.calls++
+		signs.CheckDrift = c.calls%DriftInterval == 0
+	}
 	switch {
 	case signs.Stuck == nil:
 		signs.Stuck = c.keepsFailing(call)

@@ -50,6 +50,7 @@ func (t *turn) watchCourse(action worker.Action, ranOn string) {
 	c, log := &t.course, t.s.conversation
 	signs := c.Follow(goal.Call{
 		Key: action.Tool + action.Arguments, Command: action.Command, Tree: ranOn, Output: action.Output, OK: action.OK,
+		Looks: !judge.MayDrift(action),
 	})
 	switch {
 	case signs.End:
@@ -73,7 +74,7 @@ func (t *turn) watchCourse(action worker.Action, ranOn string) {
 	}
 	if mayDrift && task.Goal != "" {
 		c.checkingDrift = true
-		t.side.Go(func() { t.considerDrift(t.sideCtx, task, actions[max(len(actions)-2*goal.DriftInterval, 0):]) })
+		t.side.Go(func() { t.considerDrift(t.sideCtx, task, actions) })
 	}
 }
 

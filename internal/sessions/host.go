@@ -26,6 +26,8 @@ import (
 type Options struct {
 	// Project is the project's root, with links resolved.
 	Project string
+	// Started is the folder in it that the user started in, from the root. It may be empty.
+	Started string
 	Environ []string
 	Client  protocol.Options
 	// Owner says how other processes reach this one. It is called before a session is locked.

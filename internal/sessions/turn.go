@@ -15,6 +15,7 @@ import (
 	"goalpost/internal/storage/store"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
+	"goalpost/internal/worker/agent"
 	"goalpost/protocol"
 )
 
@@ -69,7 +70,8 @@ func newTurn(op *operation, mode worker.Mode, title string) *turn {
 		}
 	})
 	attachments := store.AttachmentDir(s.host.Home.SessionDir(s.ID))
-	return &turn{operation: op, mode: mode, title: title, before: s.conversation.Head(), readable: []string{attachments}}
+	readable := []string{attachments, agent.PersonalSkills(op.tools.cfg.Home)}
+	return &turn{operation: op, mode: mode, title: title, before: s.conversation.Head(), readable: readable}
 }
 
 func (t *turn) locked(do func()) {

@@ -121,7 +121,7 @@ func (t *toolsets) worker(tools *toolset) (worker.Worker, error) {
 		return nil, err
 	}
 	tools.worker = agent.New(agent.Options{
-		Model: tools.model, Memory: s.conversation.Memory(), Root: s.Root,
+		Model: tools.model, Memory: s.conversation.Memory(), Root: s.Root, Place: s.place(tools.cfg),
 		Tools: tool.NewBox(tool.Options{Root: s.Root, Shell: tools.shell, MCP: servers, Policy: tools.policy}),
 	})
 	return tools.worker, nil

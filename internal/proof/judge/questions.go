@@ -174,15 +174,6 @@ func Continue(request string, work Work) Question {
 	}
 }
 
-// Drift asks whether the latest actions have left the task.
-func Drift(task protocol.Frame, actions []worker.Action) Question {
-	task.Goal = plaintext.Clip(task.Goal, textBytes)
-	return Question{
-		name: "turn.drift", answers: []string{"on_course", Drifting},
-		evidence: append(taskEvidence(task), exhibit{"latest actions", listActions(actions), textBytes}),
-	}
-}
-
 // Hopeless asks whether a turn's changes should be thrown away, given the first and the latest
 // run of a call that it keeps repeating.
 func Hopeless(task protocol.Frame, actions []worker.Action, first, latest worker.Action, diff string) Question {

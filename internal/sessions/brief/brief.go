@@ -52,11 +52,16 @@ func Opening(s Situation) string {
 		return plaintext.Paragraphs(append(parts, s.draftNote())...)
 	}
 	var stale string
-	if s.Goal.Period.StaleIterations > 0 && len(s.Goal.Weakenings()) == 0 {
+	if s.Goal.Period.StaleIterations > 0 && len(s.Goal.Weakenings()) == 0 && !s.hasOtherAdvice() {
 		stale = prompt("stale")
 	}
 	return plaintext.Paragraphs(append(parts, s.progress(), s.trends(), s.failures(), s.facts(), s.edited(), s.workNote(), stale,
 		fmt.Sprintf("Iteration %d: go on.", s.Goal.Iteration))...)
+}
+
+// hasOtherAdvice reports whether the note says what to do next, which a call to change course would contradict.
+func (s Situation) hasOtherAdvice() bool {
+	return slices.Contains([]goal.NoteKind{goal.NoteAnswer, goal.NoteFinding, goal.NoteKeepGoing, goal.NoteRestore}, s.Goal.Note.Kind)
 }
 
 // Standing returns the part of an opening that Recap repeats.
@@ -101,18 +106,28 @@ func (s Situation) standing() []string {
 	rules := prompt(string(s.Goal.Verify))
 	if s.Goal.HasChecks() {
 		rules = prompt("criteria")
+	} else if s.Goal.Verify == protocol.VerifyCriteria {
+		rules = prompt("judge") // no criterion has a check
 	}
+	return slices.Concat([]string{prompt("work")}, objective, []string{s.criteria(), rules, s.testRules(),
+		bullets("These new tests are in the project now, and locked:", slices.Sorted(maps.Keys(s.Goal.Proposal.Tests())))})
+}
+
+// testRules forbids only what it does not go on to allow.
+func (s Situation) testRules() string {
 	var ungranted []string
 	if s.Goal.Approval != goal.ApprovalUser {
-		ungranted = slices.DeleteFunc(slices.Clone(s.Goal.Proposal.AllowTestChanges), func(glob string) bool {
-			return slices.Contains(s.Goal.AllowedGlobs, glob)
-		})
+		granted := func(glob string) bool { return slices.Contains(s.Goal.AllowedGlobs, glob) }
+		ungranted = slices.DeleteFunc(slices.Clone(s.Goal.Proposal.AllowTestChanges), granted)
 	}
-	return slices.Concat([]string{prompt("work")}, objective, []string{s.criteria(), rules,
-		bullets("These new tests are in the project now, and locked:", slices.Sorted(maps.Keys(s.Goal.Proposal.Tests()))),
-		bullets("As an exception, the user lets you change or remove the tests in:", s.Goal.AllowedGlobs),
-		bullets("As an exception, the user lets you change expected values, but drop no test, in:", s.Goal.ApprovedGlobs),
-		bullets(prompt("ungranted"), ungranted)})
+	exceptions := plaintext.Paragraphs(
+		bullets("The user lets you change or remove the tests in:", s.Goal.AllowedGlobs),
+		bullets("The user lets you change expected values, but drop no test, in:", s.Goal.ApprovedGlobs),
+		bullets(prompt("ungranted"), ungranted))
+	if exceptions != "" {
+		return plaintext.Paragraphs(prompt("testsExcept"), exceptions)
+	}
+	return prompt("tests")
 }
 
 func (s Situation) criteria() string {
