@@ -10,6 +10,7 @@ import { modelFlows } from "./models";
 import { measureFlows } from "./measure";
 import { proofFlows } from "./proof";
 import { reviewFlows } from "./review";
+import { shipFlows } from "./ship";
 import { workspaceFlows } from "./workspace";
 
 const parts = {
@@ -21,6 +22,7 @@ const parts = {
   attach: attachFlows,
   control: controlFlows,
   review: reviewFlows,
+  ship: shipFlows,
   workspace: workspaceFlows,
 };
 

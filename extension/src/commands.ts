@@ -12,6 +12,7 @@ import type { Goal, Run, Target } from "./protocol.gen";
 import { pickCheckpoint, showCheckpointChanges, showGoalChanges } from "./review";
 import { pickRun, removeRun } from "./runs";
 import { chooseWorker, forgetKeys } from "./setup";
+import { commitGoal, openPullRequest } from "./ship";
 import type { Row } from "./tree";
 import { withProgress, type ChatView } from "./view";
 
@@ -61,6 +62,10 @@ function goalCommands(projects: Projects, view: ChatView): Commands {
   };
   const goal = (): Target => ({ sessionId: present().sessionId });
   const control = (method: "goal/pause" | "goal/stop" | "goal/resume") => () => projects.required.request(method, goal());
+  const ship = (action: typeof commitGoal) => async () => {
+    const aside = await action(projects.required, present());
+    if (aside) await showAside(projects, view, aside);
+  };
   return {
     setGoal: () => view.reveal({ to: "composer", goalMode: true }),
     pause: control("goal/pause"),
@@ -79,6 +84,8 @@ function goalCommands(projects: Projects, view: ChatView): Commands {
     },
     verify: () => withProgress(projects.required.request("goal/verify", goal())),
     showChanges: () => showGoalChanges(projects.required),
+    commit: ship(commitGoal),
+    pullRequest: ship(openPullRequest),
     async showControls() {
       const project = projects.current;
       if (project && project.watched !== project.shown) await project.show({ sessionId: project.watched?.id });

@@ -15,17 +15,26 @@ export interface Stored {
   /** The working tree: that folder, or a background run's worktree. */
   root: string;
   tree: string;
+  /** Files that have changed again since the change to be shown, and the tree that has them as it left them. */
+  left?: { tree: string; paths: string[] };
 }
 
 /** It has the real file's path, or the diff editor would call the file renamed. An empty tree id stands for no file. */
 function storedUri(stored: Stored, path: string): vscode.Uri {
-  return vscode.Uri.from({ scheme, path: editorUri(stored.root, path).path, query: JSON.stringify({ ...stored, path }) });
+  return vscode.Uri.from({ scheme, path: editorUri(stored.root, path).path, query: JSON.stringify({ ...stored, left: undefined, path }) });
+}
+
+/** Returns a file as the change left it, unless that is how it is now. */
+function leftUri(stored: Stored, path: string): vscode.Uri | undefined {
+  return stored.left?.paths.includes(path) ? storedUri({ ...stored, tree: stored.left.tree }, path) : undefined;
 }
 
 export async function openDiff(stored: Stored, path: string): Promise<void> {
   const file = editorUri(stored.root, path);
-  const now = existsSync(file.fsPath) ? file : storedUri({ ...stored, tree: "" }, path);
-  await vscode.commands.executeCommand("vscode.diff", storedUri(stored, path), now, `${baseName(path)} (Before ↔ Now)`);
+  const left = leftUri(stored, path);
+  const after = left ?? (existsSync(file.fsPath) ? file : storedUri({ ...stored, tree: "" }, path));
+  const title = `${baseName(path)} (Before ↔ ${left ? "After the goal" : "Now"})`;
+  await vscode.commands.executeCommand("vscode.diff", storedUri(stored, path), after, title);
 }
 
 /** Compares a run's side of a file with the checkout's. A side that has no such file is shown as empty. */
@@ -42,7 +51,7 @@ export async function openChanges(title: string, stored: Stored, files: FileChan
   if (!files.length) return void vscode.window.showInformationMessage(inert(`${title}: no file differs.`));
   const rows = files.map(({ path, kind }) => {
     const now = editorUri(stored.root, path);
-    return [now, kind === "added" ? undefined : storedUri(stored, path), kind === "deleted" ? undefined : now];
+    return [now, kind === "added" ? undefined : storedUri(stored, path), kind === "deleted" ? undefined : (leftUri(stored, path) ?? now)];
   });
   await vscode.commands.executeCommand("vscode.changes", title, rows);
 }

@@ -6,6 +6,8 @@ const chooseModel = command("Choose Model or Agent…");
 /** The palette's commands, by the words that follow `goalpost` in a terminal. */
 export const counterparts: Record<string, string> = {
   "goal clear": "Clear Goal",
+  "goal commit": "Commit the Goal's Change",
+  "goal diff": "Show the Goal's Changes",
   "goal edit": "Edit the Objective",
   "goal pause": "Pause Goal",
   "goal resume": "Resume Goal",
@@ -36,6 +38,8 @@ const phrases: [RegExp, string][] = [
   [/--check-timeout(?= gives)/g, "the goal option “Seconds a check”"],
   [/(?<=need |use )--permissions full/g, "the setting “Goalpost: Permissions” at full"],
   [/with --check, or under \[verify\] checks/g, "under [verify] checks in config.toml"],
+  [/add --unfinished/g, `use ${command("Commit the Goal's Change")}`],
+  [/, or take the patch from `goalpost goal diff`/g, ""],
   [/takes --force/g, "takes “Discard and Remove”"],
   ...Object.entries(counterparts).map(([words, title]): [RegExp, string] => [
     new RegExp(`\`goalpost ${words}\\b[^\`]*\``, "g"),
@@ -43,13 +47,13 @@ const phrases: [RegExp, string][] = [
   ]),
 ];
 
-/** Fenced text is what a user, a model or a command wrote. */
-const fenceOrProse = /^(`{3,})[^]*?^\1$|(?:(?!^```)[^])+/gm;
+/** Fenced or quoted text is what a user, a model or a command wrote. */
+const fenceOrProse = /^( *`{3,})[^]*?^\1$|^(>).*$|(?:(?!^ *```|^>)[^])+/gm;
 
 export function forEditor(text: string): string {
-  if (!/goalpost |--|[A-Z]_[A-Z]/.test(text)) return text;
+  if (!/goalpost |--|[A-Z]_[A-Z]/.test(text) || text.startsWith("diff --git ")) return text;
   const reword = (prose: string): string => phrases.reduce((prose, [phrase, ours]) => prose.replace(phrase, ours), prose);
-  return text.replace(fenceOrProse, (part, fence) => (fence ? part : reword(part)));
+  return text.replace(fenceOrProse, (part, fence, quote) => (fence || quote ? part : reword(part)));
 }
 
 const sentenceFields = new Set(["nextStep", "outdated", "unchecked", "cause", "problem", "notes", "reply", "confirm", "markdown"]);

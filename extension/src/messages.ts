@@ -2,7 +2,7 @@
 import type { Splice } from "./lists";
 import type {
   AnswerParams, Applied, ApproveParams, Conflict, Goal, Item, Prompt, Proposal, Report, RewindParams, RewindPreview,
-  Session, Setup, SlashCommand, StartParams,
+  Commit, PullRequest, Session, Setup, SlashCommand, StartParams,
 } from "./protocol.gen";
 
 export type GoalOptions = Pick<StartParams, "verify" | "checks" | "draft" | "limits" | "background">;
@@ -61,6 +61,7 @@ export type Aside =
   | { kind: "rewind"; preview: RewindPreview }
   | { kind: "applied"; applied: Applied; checkout: string; verifying?: true }
   | { kind: "conflict"; conflict: Conflict; checkout: string }
+  | { kind: "shipped"; commit: Commit; request?: PullRequest }
   | { kind: "setup"; setup: Setup };
 
 /** Everything that the view draws, but for the items. */
@@ -96,7 +97,7 @@ export type Provider = (typeof providers)[number]["provider"];
 
 /** The extension's commands that the view's buttons run. */
 export const viewCommands = [
-  "pause", "resume", "restartGoal", "clear", "undoGoal", "verify", "showReport", "showChanges",
+  "pause", "resume", "restartGoal", "clear", "undoGoal", "verify", "showReport", "showChanges", "commit", "pullRequest",
   "chooseModel", "chooseFolder", "openFolder", "manageTrust", "openWalkthrough", "openSettings", "restartServer", "showLog",
 ] as const;
 

@@ -1,6 +1,7 @@
 // The goal's changes and the session's checkpoints.
 import * as vscode from "vscode";
 import { openChanges } from "./diffs";
+import { editorUri } from "./paths";
 import { asText } from "./pickers";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
@@ -11,10 +12,18 @@ import { ago, count, dotted, oneLine } from "./wording";
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
 export function showReview(projects: Projects): vscode.Disposable {
-  return showTree("goalpost.review", projects, ({ shown }) => [shown?.session, shown?.goal], reviewRows);
+  // The server announces only a change in which files are unverified, and a listed file can be edited back without one.
+  const listed = new Set<string>();
+  const watcher = vscode.workspace.createFileSystemWatcher("**");
+  const edited = new vscode.EventEmitter<void>();
+  for (const on of [watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete]) on(({ path }) => listed.has(path) && edited.fire());
+  const rows = (project: Project): Promise<Row[]> => reviewRows(project, listed);
+  const tree = showTree("goalpost.review", projects, ({ shown }) => [shown?.session, shown?.goal], rows, edited.event);
+  return vscode.Disposable.from(tree, watcher);
 }
 
-async function reviewRows(project: Project): Promise<Row[]> {
+/** Adds the goal's files to `listed`. */
+async function reviewRows(project: Project, listed: Set<string>): Promise<Row[]> {
   if (!project.shown) return [];
   const { id: sessionId, goal } = project.shown;
   const [changes, checkpoints] = await Promise.all([
@@ -33,6 +42,7 @@ async function reviewRows(project: Project): Promise<Row[]> {
       fileRows(project, sessionId, await project.request("checkpoint/changes", { sessionId, number: checkpoint.number })),
   }));
   if (changes?.files.length) {
+    for (const { path } of changes.files) listed.add(editorUri(changes.root, path).path);
     rows.unshift({
       id: `${sessionId}/changes`,
       label: "Goal's changes",

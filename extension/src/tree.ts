@@ -18,12 +18,13 @@ export interface Row extends vscode.TreeItem {
 /** A longer label would push a row's description out of the side bar. */
 export const rowLabelLength = 26;
 
-/** Shows the current project in a tree view, and loads it again when any of `inputs` is replaced. */
+/** Shows the current project in a tree view, and loads it again when any of `inputs` is replaced, or on `onOutdated`. */
 export function showTree(
   id: string,
   projects: Projects,
   inputs: (project: Project) => unknown[],
   rows: (project: Project) => Row[] | Promise<Row[]>,
+  onOutdated?: vscode.Event<unknown>,
 ): vscode.Disposable {
   const changes = new vscode.EventEmitter<void>();
   let known: unknown[] = [];
@@ -33,6 +34,7 @@ export function showTree(
     known = now;
     changes.fire(); // VS Code gathers a burst of these into one refresh
   });
+  onOutdated?.(() => changes.fire());
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
     onDidChangeTreeData: changes.event,
     getTreeItem: (row) => row,
@@ -51,7 +53,8 @@ export function showTree(
 }
 
 export function storedOf(project: Project, sessionId: string | undefined, changes: Changes): Stored {
-  return { project: project.root, sessionId, root: changes.root, tree: changes.from };
+  const { root, from, to, changedSince } = changes;
+  return { project: project.root, sessionId, root, tree: from, left: to && changedSince ? { tree: to, paths: changedSince } : undefined };
 }
 
 /** One row for each changed file. It opens the diff. */

@@ -43,3 +43,9 @@ test("only the server's own words are changed", () => {
   });
   assert.deepEqual(rewordAll(message(theirs)), message(ours));
 });
+
+test("a patch, a quotation and a report's indented output stay as they are", () => {
+  for (const text of ["diff --git a/a b/a\n+`goalpost trust`", "> `goalpost trust`", "  ```text\n  `goalpost trust`\n  ```"]) {
+    assert.equal(forEditor(text), text);
+  }
+});

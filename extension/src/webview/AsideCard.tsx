@@ -2,9 +2,10 @@ import type { JSX } from "preact";
 import type { Aside } from "../messages";
 import type { Finding, Health } from "../protocol.gen";
 import { act } from "./bridge";
-import { Card, focusComposer, Icon, Inline, Link } from "./parts";
+import { Card, focusComposer, Icon, Inline, Link, Output } from "./parts";
 import { Report } from "./Report";
 import { RewindCard } from "./RewindCard";
+import { ShippedCard } from "./Ship";
 import { AppliedCard, ConflictCard } from "./RunCards";
 
 function dismiss(): void {
@@ -27,12 +28,15 @@ export function AsideCard({ aside }: { aside: Aside }): JSX.Element {
       return <AppliedCard {...aside} onClose={dismiss} />;
     case "conflict":
       return <ConflictCard {...aside} onClose={dismiss} />;
+    case "shipped":
+      return <ShippedCard commit={aside.commit} request={aside.request} onClose={dismiss} />;
     case "setup":
       return <Card icon="pulse" title="Setup" onClose={dismiss}><Findings findings={aside.setup.findings} /></Card>;
     case "warning":
       return <Card icon="warning" title="Warning" onClose={dismiss}><p class="text"><Inline text={aside.text} /></p></Card>;
     case "reply": {
       const text = aside.text.trimEnd();
+      if (text.startsWith("diff --git ")) return <Card icon="diff" title="Diff" onClose={dismiss}><Output text={text} diff /></Card>;
       // Several lines may be a table, whose columns need even letters.
       return <Card icon="target" title="Goalpost" onClose={dismiss}><p class={text.includes("\n") ? "text code" : "text"}>{text}</p></Card>;
     }

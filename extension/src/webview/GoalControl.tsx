@@ -8,6 +8,7 @@ import type { CardDrafting } from "./draft";
 import { GoalDetails } from "./GoalDetails";
 import { ObjectiveEditor } from "./ObjectiveEditor";
 import { Button, focusComposer, Icon, IconButton, Inline } from "./parts";
+import { ShipButtons } from "./Ship";
 
 const controls = {
   active: { command: "pause", label: "Pause", icon: "debug-pause" },
@@ -61,6 +62,7 @@ export function GoalControl({ goal, frame, asking, edit }: Props): JSX.Element {
       <p class="line text" title={`${reason} ${goal.nextStep}`.trim()}>
         <Inline text={`${oneLine(reason, maxReason)} ${goal.nextStep}`.trim()} />
       </p>
+      <ShipButtons goal={goal} />
       <div class="buttons" ref={buttons}>
         <Button
           label={label}
