@@ -35,13 +35,13 @@ func (l Limits) Validate() error {
 }
 
 // Validate reports an answer that the prompt does not take.
-func (p Prompt) Validate(choice, text string) error {
+func (p Prompt) Validate(choice string, inWords bool) error {
 	var choices []string
 	for _, c := range p.Choices {
 		choices = append(choices, c.ID)
 	}
 	switch {
-	case choice == "" && p.AcceptsText && strings.TrimSpace(text) == "":
+	case choice == "" && p.AcceptsText && !inWords:
 		return Invalid("the answer is empty")
 	case choice == "" && p.AcceptsText, slices.Contains(choices, choice):
 		return nil

@@ -76,6 +76,8 @@ func handlers() map[string]handler {
 	route(table, protocol.GoalPause, (*server).pauseGoal)
 	route(table, protocol.GoalStop, (*server).stopGoal)
 	route(table, protocol.GoalResume, (*server).resumeGoal)
+	route(table, protocol.GoalEdit, (*server).editGoal)
+	route(table, protocol.GoalUndo, (*server).undoGoal)
 	route(table, protocol.GoalVerify, (*server).verifyGoal)
 	route(table, protocol.GoalClear, (*server).clearGoal)
 	route(table, protocol.GoalList, (*server).listGoals)

@@ -113,6 +113,22 @@ func (s *server) resumeGoal(ctx context.Context, params protocol.ResumeParams) (
 	return wake(ctx, s, session, action.Resume, params)
 }
 
+func (s *server) editGoal(ctx context.Context, params protocol.EditParams) (*protocol.Goal, error) {
+	session, err := s.goalSession(params.Target, sessions.NewestGoal)
+	if err != nil {
+		return nil, err
+	}
+	return wake(ctx, s, session, action.Edit, params)
+}
+
+func (s *server) undoGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
+	session, err := s.session(target)
+	if err != nil {
+		return nil, err
+	}
+	return action.Undo.On(ctx, s.host, session, protocol.None{})
+}
+
 func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
 	session, err := s.goalSession(target, sessions.NewestGoal)
 	if err != nil {

@@ -85,8 +85,11 @@ func TestAWorkerThatGetsNowhereIsStoppedWithinThreeTurns(t *testing.T) {
 }
 
 func TestLimitsHoldInsideOneEndlessTurn(t *testing.T) {
-	endless := bash("true")
-	endless.Usage = &modeltest.Usage{Input: 1000}
+	var endless steps // and varied enough not to be circling
+	for i := range 8 {
+		endless = append(endless, bash(fmt.Sprint("true ", i)))
+		endless[i].Usage = &modeltest.Usage{Input: 1000}
+	}
 	const prices = "[models.'openai/scripted']\ninput_price = 1000.0\noutput_price = 0.0\n"
 	for name, c := range map[string]struct {
 		limits   protocol.LimitChanges
@@ -102,7 +105,7 @@ func TestLimitsHoldInsideOneEndlessTurn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
 			p.Configure(c.settings)
-			p.Model.Load(modeltest.Script{Loop: steps{endless}})
+			p.Model.Load(modeltest.Script{Loop: endless})
 			w := open(t, p)
 			w.start(protocol.StartParams{Checks: []string{"cat one"}, Limits: c.limits})
 			equal(t, "requests counted", w.ends(c.want).Usage.Requests, c.requests)

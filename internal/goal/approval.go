@@ -40,7 +40,7 @@ func (m *machine) requestApproval() {
 
 // lock fixes the criteria and begins the work.
 func (m *machine) lock(approval Approval) {
-	m.Approval = approval
+	m.Approval, m.Drafting.Extends = approval, false
 	if approval == ApprovalUser {
 		// Only a person can allow changes to tests, or accept that a check is slow.
 		m.ApprovedGlobs = slices.Concat(m.ApprovedGlobs, m.Proposal.AllowTestChanges)
@@ -74,7 +74,6 @@ type Decided struct {
 	PromptID string
 	Decision protocol.Decision
 	Edited   *protocol.Proposal
-	Feedback string
 	Setting  Setting
 }
 
@@ -93,7 +92,14 @@ func (e Decided) apply(m *machine) error {
 	case protocol.DecisionCancel:
 		m.stop(*reason(protocol.ReasonUser, "You did not approve the criteria."))
 	case protocol.DecisionRewrite:
-		m.Note = Note{Kind: NoteRewrite, Text: e.Feedback}
+		if m.Note = (Note{Kind: NoteRewrite}); e.Edited != nil {
+			m.Note.Kind = NoteOwnEdit
+			m.propose(*e.Edited)
+		}
+		if m.Drafting.Extends && m.Unlocked == nil {
+			m.Unlocked = new(m.Promised) // the worker may now drop some, which must not be quiet
+		}
+		m.Drafting.Extends = false
 		m.advance(StageDraft)
 	case protocol.DecisionApprove, "":
 		if e.Edited == nil {

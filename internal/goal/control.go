@@ -30,15 +30,14 @@ type Start struct {
 	Limits           protocol.Limits
 	AllowTestChanges []string
 	Setting          Setting
+	// Entry is the place in the conversation at which the goal begins.
+	Entry int
 }
 
 // Validate reports what is wrong with the user's input, if anything.
 func (e Start) Validate() error {
-	switch length := utf8.RuneCountInString(e.Objective); {
-	case strings.TrimSpace(e.Objective) == "":
-		return protocol.Invalid("the objective is empty: say what should be true when the work is done")
-	case length > MaxObjective:
-		return protocol.Invalid("the objective has %d characters and the limit is 10,000: put the details in an attachment", length)
+	if err := validateObjective(e.Objective); err != nil {
+		return err
 	}
 	if err := e.Verify.Validate(); err != nil {
 		return err
@@ -61,6 +60,16 @@ func (e Start) Validate() error {
 		return err
 	}
 	return validateGlobs(e.AllowTestChanges)
+}
+
+func validateObjective(objective string) error {
+	switch length := utf8.RuneCountInString(objective); {
+	case strings.TrimSpace(objective) == "":
+		return protocol.Invalid("the objective is empty: say what should be true when the work is done")
+	case length > MaxObjective:
+		return protocol.Invalid("the objective has %d characters and the limit is 10,000: put the details in an attachment", length)
+	}
+	return nil
 }
 
 func validateGlobs(globs []string) error {
@@ -96,6 +105,7 @@ func (e Start) apply(m *machine) error {
 		ID: e.ID, SessionID: e.SessionID, Root: e.Root, Background: e.Background,
 		Objective: e.Objective, Attachments: e.Attachments, Verify: e.Verify, Limits: e.Limits,
 		Proposal: e.Proposal(), AllowedGlobs: e.AllowTestChanges, CreatedAt: m.UpdatedAt, UpdatedAt: m.UpdatedAt,
+		SortedEntry: e.Entry, ResumedAt: m.UpdatedAt, Unread: m.Unread,
 	}
 	m.wake(e.Setting)
 	if e.Verify == protocol.VerifyCriteria && (len(m.Proposal.Criteria) == 0 || e.Draft) {
@@ -125,26 +135,37 @@ func (m *machine) wake(setting Setting) {
 }
 
 // Pause lets the tool call under way finish, runs the checks and then pauses.
-type Pause struct{}
+type Pause struct {
+	// ByMessage is true if the user asked in a message. A later one may then set the goal going again.
+	ByMessage bool
+}
 
-func (Pause) apply(m *machine) error {
-	if !m.underWay() {
+func (e Pause) apply(m *machine) error {
+	why := reason(protocol.ReasonUser, "You paused the goal.")
+	switch {
+	case !e.ByMessage && m.underWay(), m.queued():
+	case e.ByMessage && m.Status == protocol.StatusBlocked:
+		return Answered{Choice: ChoiceStop}.apply(m)
+	case e.ByMessage && m.Active() && !m.Pausing():
+		why = reason(protocol.ReasonMessage, "Your message asked for a pause.")
+	default:
 		return nil
 	}
-	m.Stopping = reason(protocol.ReasonUser, "You paused the goal.")
-	if !m.Active() || m.Stage == StageApproval {
+	if m.Stopping = why; !m.Active() || m.Stage == StageApproval {
 		m.Pending = nil
-		m.stop(*m.Stopping)
+		m.stop(*why)
 		return nil
 	}
 	m.do(Halt{})
 	return nil
 }
 
-// underWay reports whether the goal is active, or will be again once a message has been answered or its turn has come.
+// underWay reports whether the goal is active, was until a message paused it, or will be when its turn has come.
 func (s *State) underWay() bool {
-	return s.Active() || s.Reason != nil && (s.Reason.Code == protocol.ReasonMessage || s.Reason.Code == protocol.ReasonQueued)
+	return s.Active() || s.Reason != nil && s.Reason.Code == protocol.ReasonMessage || s.queued()
 }
+
+func (s *State) queued() bool { return s.Reason != nil && s.Reason.Code == protocol.ReasonQueued }
 
 // Stop pauses the goal at once. Code is stopped, interrupted, message or restart.
 type Stop struct{ Code protocol.ReasonCode }
@@ -216,6 +237,7 @@ func (e Resume) apply(m *machine) error {
 		return nil
 	}
 	m.wake(e.Setting)
+	m.ResumedAt = m.UpdatedAt
 	switch {
 	case was == protocol.StatusComplete:
 		m.announce("Starting over, with the same criteria and a new baseline.")
@@ -229,12 +251,6 @@ func (e Resume) apply(m *machine) error {
 		m.advance(m.Stage)
 	}
 	return nil
-}
-
-// WakesOnMessage reports whether a message that is not a new task sets the goal going again.
-func (s *State) WakesOnMessage() bool {
-	return s.Status == protocol.StatusPaused &&
-		s.Reason.Code != protocol.ReasonUser && s.Reason.Code != protocol.ReasonStopped
 }
 
 // ServerFailed says that the server itself could not do its part: a snapshot failed, or the disk is full.

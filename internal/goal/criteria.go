@@ -20,7 +20,7 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 			m.Drafting.Reviewed = false // what the judge found to cover the objective may no longer do so
 		}
 		m.Note, m.Period.IdleTurns = Note{}, 0
-		m.propose(m.withGiven(*proposal))
+		m.propose(m.withKept(*proposal))
 		if m.Setting.HasJudge && !m.Drafting.Reviewed {
 			m.advance(StageReview)
 		} else {
@@ -28,31 +28,18 @@ func (m *machine) drafted(proposal *protocol.Proposal) {
 		}
 	case m.Stopping != nil:
 		m.advance(StageDraft)
+	case m.Note.Kind == NoteMessage:
+		m.Note = Note{}
+		m.advance(StageApproval)
 	case claim.Kind != "":
 		m.askQuestion(claim.Text)
 	case m.Period.IdleTurns > 0:
 		m.stop(*reason(protocol.ReasonNoAction, "The worker proposed no criteria in two turns."))
 	default:
 		m.Period.IdleTurns++
-		m.Note = Note{Kind: NoteNoProposal}
+		m.Note.Kind = cmp.Or(m.Note.Kind, NoteNoProposal)
 		m.advance(StageDraft)
 	}
-}
-
-// withGiven returns a proposal that begins with the user's own checks.
-func (m *machine) withGiven(proposal protocol.Proposal) protocol.Proposal {
-	criteria := slices.Clone(m.Given)
-	for _, criterion := range proposal.Criteria {
-		if slices.ContainsFunc(m.Given, func(given protocol.CriterionSpec) bool { return given.Command() == criterion.Command() }) {
-			continue
-		}
-		for slices.ContainsFunc(criteria, func(other protocol.CriterionSpec) bool { return other.ID == criterion.ID }) {
-			criterion.ID += "b"
-		}
-		criteria = append(criteria, criterion)
-	}
-	proposal.Criteria = criteria
-	return proposal
 }
 
 // propose replaces the proposal. A check that is the same as before keeps its baseline, which may
@@ -62,7 +49,8 @@ func (m *machine) propose(next protocol.Proposal) {
 	for _, criterion := range next.Criteria {
 		for _, old := range m.Proposal.Criteria {
 			baseline, taken := m.Baselines[old.ID]
-			if taken && baseline.State != protocol.StateCantRun && sameTest(old, criterion, m.Proposal, next) {
+			same := sameTest(old, criterion, m.Proposal, next) || m.Drafting.Extends && old == criterion
+			if taken && baseline.State != protocol.StateCantRun && same {
 				kept[criterion.ID] = baseline
 			}
 		}

@@ -62,6 +62,7 @@ func (e Inspected) apply(m *machine) error {
 	switch {
 	case m.Stopping != nil:
 		m.stop(*m.Stopping)
+	case m.turnForUser():
 	case doubt != "":
 		m.object(Finding{Tree: m.Evidence.Tree, Text: doubt, Probes: failed})
 	case e.Verdict.Answer == protocol.NoAnswer && m.Finding.Text != "":

@@ -41,10 +41,11 @@ func (e Checked) apply(m *machine) error {
 	switch problem := m.cantRun(e.Evidence.Results, before); {
 	case m.Pausing():
 		m.Stage = StageWork
-		if m.HasChecks() && m.passes() && m.Claim.Kind != ClaimBlocked {
+		if m.HasChecks() && m.passes() && !m.Unread && m.Claim.Kind != ClaimBlocked {
 			m.Stage = StageCheck // nothing seems left to do, so a resume need not cost a turn
 		}
 		m.stop(*m.Stopping)
+	case m.turnForUser():
 	case m.Claim.Kind == ClaimCriteriaProblem && len(m.Proposal.Criteria) > 0:
 		m.Stage = StageWork
 		m.askAboutCriteria("The worker reports a problem with the criteria: " + m.Claim.Text)

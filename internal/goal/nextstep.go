@@ -68,6 +68,8 @@ func (s *State) wayOn() string {
 		return "Allow the change (on the command line, --allow-test-changes GLOB), or resume to have it restored."
 	}
 	switch s.Reason.Code {
+	case protocol.ReasonMessage:
+		return "Resume, or send a message about the goal, to continue."
 	case protocol.ReasonNeedsUser:
 		return "Answer, and the work goes on."
 	case protocol.ReasonPermission:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"goalpost/internal/text/describe"
 	"goalpost/protocol"
@@ -65,11 +64,11 @@ func (m *machine) askAboutFinding() {
 	})
 }
 
-// Answered is the user's answer to a blocked goal: a choice, their own words, or both.
+// Answered is the user's answer to a blocked goal: a choice, their own words, or both. The words reach the worker through the inbox.
 type Answered struct {
-	PromptID, Choice, Text string
-	Attachments            []protocol.Attachment
-	Setting                Setting
+	PromptID, Choice string
+	InWords          bool
+	Setting          Setting
 }
 
 func (e Answered) apply(m *machine) error {
@@ -85,7 +84,7 @@ func (e Answered) apply(m *machine) error {
 	m.wake(e.Setting)
 	switch {
 	case e.Choice == ChoiceMend || e.Choice == "" && why.Code == protocol.ReasonCriteriaProblem:
-		m.unlock(strings.TrimSpace(why.Text + "\n" + e.Text))
+		m.unlock(why.Text)
 	case e.Choice == ChoiceAllow:
 		for _, change := range m.Weakenings() {
 			m.AllowedChanges = append(slices.Clip(m.AllowedChanges), change.Key)
@@ -97,9 +96,8 @@ func (e Answered) apply(m *machine) error {
 	case m.Stage == StageApproval:
 		m.lock(ApprovalUser)
 	default:
-		m.passOver(prompt)
-		if e.Text != "" {
-			m.Note = Note{Kind: NoteAnswer, Text: e.Text, Attachments: e.Attachments}
+		if e.Choice != "" {
+			m.passOver(prompt)
 		}
 		m.advance(m.Stage)
 	}
@@ -132,5 +130,5 @@ func (e Answered) fits(s *State) error {
 		return errors.New("that question has already been answered")
 	}
 	prompt.AcceptsText = true
-	return prompt.Validate(e.Choice, e.Text)
+	return prompt.Validate(e.Choice, e.InWords)
 }

@@ -45,8 +45,8 @@ func (s *State) Holds(unverified int) bool {
 	return shown && s.passes() && unverified == 0
 }
 
-// outdated says why a complete goal no longer holds, if checks have since shown that.
-func (s *State) outdated() string {
+// Outdated says why a complete goal no longer holds, if checks have since shown that.
+func (s *State) Outdated() string {
 	if s.Status != protocol.StatusComplete || s.passes() {
 		return ""
 	}
@@ -110,7 +110,9 @@ func (e Judged) apply(m *machine) error {
 		m.stop(*m.Stopping)
 		return nil
 	}
-	m.Verdict = &e.Verdict
+	if m.Verdict = &e.Verdict; m.turnForUser() {
+		return nil
+	}
 	switch e.Verdict.Answer {
 	case AnswerMet:
 		m.inspect()

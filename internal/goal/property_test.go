@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"goalpost/internal/goal"
+	"goalpost/internal/goal/frame"
 	"goalpost/protocol"
 )
 
@@ -30,6 +31,7 @@ func TestInvariantsHoldInAnyOrder(t *testing.T) {
 		for range 40 {
 			now = now.Add(time.Duration(rapid.IntRange(0, 8).Draw(t, "minutes")) * time.Minute)
 			event := drawEvent(t, &state)
+			state.Unread = rarely(t, true)
 			stored := encode(t, state)
 			next, effects, err := goal.Step(state, now, event)
 			if encode(t, state) != stored {
@@ -43,6 +45,8 @@ func TestInvariantsHoldInAnyOrder(t *testing.T) {
 				userPaused = state.Active() || userPaused
 			case goal.Resume, goal.Decided, goal.Answered:
 				userPaused = userPaused && next.Stopping != nil
+			case goal.Sorted, goal.Edited: // these go on from a crash or an interruption, though it cut a pause short
+				userPaused = userPaused && (state.Active() || state.Reason.Code == protocol.ReasonUser)
 			case goal.Restarted:
 				if next.Active() {
 					t.Fatal("active after a restart")
@@ -101,7 +105,7 @@ func checkStep(t *rapid.T, before, after *goal.State, effects []goal.Effect, use
 	}
 	evidence := after.Evidence
 	proved := evidence.Control != nil && len(evidence.Control.Failing) > 0 && len(evidence.Unchecked) == 0
-	if facts := after.Facts(); len(facts) > 0 || after.Proof == protocol.ProofVerified && !proved || userPaused {
+	if facts := after.Facts(); len(facts) > 0 || after.Unread || after.Proof == protocol.ProofVerified && !proved || userPaused {
 		t.Fatalf("complete (%s) with facts %q, evidence %+v, paused %v", after.Proof, facts, evidence, userPaused)
 	}
 }
@@ -176,8 +180,13 @@ func drawEvent(t *rapid.T, state *goal.State) goal.Event {
 		goal.Decided{Decision: pick(t, protocol.DecisionApprove, protocol.DecisionRewrite, protocol.DecisionCancel),
 			Edited: rarely(t, drawProposal(t)), Setting: drawSetting(t)},
 		goal.Answered{Choice: pick(t, "", goal.ChoiceMend, goal.ChoiceContinue, goal.ChoiceAllow, goal.ChoiceAccept, goal.ChoiceStop),
-			Text: "answer", Setting: drawSetting(t)},
+			InWords: true, Setting: drawSetting(t)},
 		goal.From{Serial: serial, Event: goal.Reported{Status: pick(t, "complete", "blocked"), Reason: "why"}},
+		goal.Edited{Objective: pick(t, "x", "y"), Setting: drawSetting(t)},
+		goal.Sorted{
+			Text: "words", Sent: state.UpdatedAt, Setting: drawSetting(t), InChat: rarely(t, true),
+			Kind: pick(t, "", frame.KindNothing, frame.KindCorrection, frame.KindStop, frame.KindNewTask),
+		},
 		goal.Pause{}, goal.Restarted{}, goal.Stop{Code: pick(t, protocol.ReasonStopped, protocol.ReasonInterrupted, protocol.ReasonMessage)},
 		goal.Spent{Usage: protocol.Usage{InputTokens: 60}}, goal.Verified{Evidence: drawEvidence(t, state)},
 		goal.From{Serial: serial, Event: pick[goal.Event](t,

@@ -3,6 +3,7 @@ package goal_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goalpost/internal/goal"
+	"goalpost/internal/goal/frame"
 	"goalpost/protocol"
 )
 
@@ -90,6 +92,7 @@ func (s *script) step(name string, args arguments) (lines []string) {
 		return []string{answer}
 	}
 	before := s.state
+	before.Unread = args.has("unread")
 	if name == "start" {
 		before = goal.State{}
 	}
@@ -124,6 +127,10 @@ func (s *script) inquire(name string, a arguments) (answer string, is bool) {
 	switch name {
 	case "next_step":
 		return s.state.NextStep(0), true
+	case "route":
+		return string(s.state.Route(a["text"], false)), true
+	case "show":
+		return fmt.Sprintf("%q, criteria %v, baselines %v", s.state.Objective, s.criterionIDs(), slices.Sorted(maps.Keys(s.state.Baselines))), true
 	case "deadline":
 		if deadline, due := s.state.Deadline(); due {
 			return "in " + deadline.Sub(s.now).String(), true
@@ -147,6 +154,13 @@ func (s *script) inquire(name string, a arguments) (answer string, is bool) {
 		return strings.Join(words[min(1, len(words)-1):], " "), true
 	}
 	return "", false
+}
+
+func (s *script) criterionIDs() (ids []string) {
+	for _, criterion := range s.state.Proposal.Criteria {
+		ids = append(ids, criterion.ID)
+	}
+	return ids
 }
 
 func summarize(view *protocol.Goal) []string {
@@ -320,7 +334,7 @@ func (s *script) event(name string, a arguments) goal.Event {
 		}
 		return start
 	case "pause":
-		return goal.Pause{}
+		return goal.Pause{ByMessage: a.has("by_message")}
 	case "stop":
 		return goal.Stop{Code: protocol.ReasonCode(a["reason"])}
 	case "crash":
@@ -328,13 +342,20 @@ func (s *script) event(name string, a arguments) goal.Event {
 	case "resume":
 		return goal.Resume{Setting: a.setting(), Limits: a.limits(), AllowTestChanges: a.list("allow")}
 	case "decide":
-		return goal.Decided{Decision: protocol.Decision(a["decision"]), Edited: a.proposal(), Feedback: a["text"], Setting: a.setting()}
+		return goal.Decided{Decision: protocol.Decision(a["decision"]), Edited: a.proposal(), Setting: a.setting()}
 	case "answer":
-		return goal.Answered{Choice: a["choice"], Text: a["text"], Setting: a.setting()}
+		return goal.Answered{Choice: a["choice"], InWords: a["text"] != "", Setting: a.setting()}
 	case "verify":
 		return goal.Verified{Evidence: s.evidence(a), Edits: a.edits()}
 	case "request":
 		return fromStage(goal.Admit{})
+	case "sorted":
+		return goal.Sorted{
+			Text: a["text"], Kind: frame.Kind(a["kind"]), Occasion: goal.Occasion(a["occasion"]), Setting: a.setting(),
+			Sent: s.now.Add(-time.Duration(a.number("ago")) * time.Minute), InChat: a.has("in_chat"), OtherTask: a.has("other_task"),
+		}
+	case "edit":
+		return goal.Edited{Objective: a["objective"], Setting: a.setting()}
 	case "tick":
 		return goal.Tick{}
 	case "spent":
@@ -349,7 +370,7 @@ func (s *script) event(name string, a arguments) goal.Event {
 		return fromStage(goal.Reported{Status: a["status"], Reason: a["reason"]})
 	case "turn":
 		turn := goal.Turn{Acted: !a.has("idle"), FailedCommand: a["failed"], Closing: a["closing"]}
-		return fromStage(goal.TurnEnded{Turn: turn, Proposal: a.proposal(), ModelError: a["error"]})
+		return fromStage(goal.TurnEnded{Turn: turn, Proposal: a.proposal(), ModelError: a["error"], Heard: a["heard"]})
 	case "reviewed":
 		return fromStage(goal.Reviewed{Missing: a["missing"]})
 	case "baseline":

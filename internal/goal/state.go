@@ -108,6 +108,15 @@ type State struct {
 	// ApprovedGlobs are the tests whose expected values the approved criteria let the work change.
 	ApprovedGlobs []string `json:"approvedGlobs,omitempty"`
 
+	// Unread is true while words of the user's wait for the worker. The caller keeps it true to the inbox.
+	Unread bool `json:"unread,omitzero"`
+	// SortedEntry is the place in the conversation up to which messages have been sorted.
+	SortedEntry int `json:"sortedEntry,omitzero"`
+	// Messages are the latest that the user has sent about the goal, each cut to a line.
+	Messages []string `json:"messages,omitempty"`
+	// ResumedAt is when the user last started or resumed the goal.
+	ResumedAt time.Time `json:"resumedAt,omitzero"`
+
 	Attempt
 }
 
@@ -126,6 +135,8 @@ type Drafting struct {
 	Mends    int  `json:"mends,omitzero"`
 	// Edited is true while the user's own edit of the proposal gets its baseline.
 	Edited bool `json:"edited,omitzero"`
+	// Extends is true while criteria are added to those that are promised, for a changed objective.
+	Extends bool `json:"extends,omitzero"`
 }
 
 // Attempt is the work since the baseline. A complete goal that starts over begins a new one.
@@ -167,7 +178,7 @@ type NoteKind string
 
 // The kinds of note.
 const (
-	NoteAnswer     NoteKind = "answer"     // the user's words
+	NoteAnswer     NoteKind = "answer"     // the user's words, in a goal stored before version 3
 	NoteNextStep   NoteKind = "nextStep"   // the judge says to continue
 	NoteFinding    NoteKind = "finding"    // the judge objects to the diff
 	NoteMissing    NoteKind = "missing"    // the judge says that the proposal leaves something out
@@ -176,6 +187,9 @@ const (
 	NoteUnanswered NoteKind = "unanswered" // the user went on without answering a question
 	NoteKeepGoing  NoteKind = "keepGoing"  // the user keeps the criteria despite a problem
 	NoteRestore    NoteKind = "restore"    // the user does not allow a change to a test
+	NoteOwnEdit    NoteKind = "ownEdit"    // the user has edited the criteria, and wants them rewritten from there
+	NoteAmended    NoteKind = "amended"    // the objective has changed
+	NoteMessage    NoteKind = "message"    // the user has spoken while the criteria wait for approval
 	NoteNoProposal NoteKind = "noProposal" // the last drafting turn proposed nothing
 )
 
@@ -183,7 +197,7 @@ const (
 type Note struct {
 	Kind NoteKind `json:"kind"`
 	Text string   `json:"text,omitempty"`
-	// Attachments came with the user's words.
+	// Attachments go with NoteAnswer.
 	Attachments []protocol.Attachment `json:"attachments,omitempty"`
 }
 

@@ -41,6 +41,9 @@ type WriteReport struct{}
 // UpdateReport writes the report of a goal that had stopped already.
 type UpdateReport struct{}
 
+// Chat has an ordinary turn answer what the user has said.
+type Chat struct{}
+
 // Announce tells the user something.
 type Announce struct{ Text string }
 
@@ -50,6 +53,7 @@ func (Kill) effect()         {}
 func (LogIteration) effect() {}
 func (WriteReport) effect()  {}
 func (UpdateReport) effect() {}
+func (Chat) effect()         {}
 func (Announce) effect()     {}
 
 // Step applies an event that happened at the given time. An error means that the event makes no
@@ -101,6 +105,9 @@ func (m *machine) announce(format string, args ...any) {
 // advance moves to a stage and begins it, unless the goal has a reason to stop first. The checks
 // run even then, so that a paused goal shows where it really stands.
 func (m *machine) advance(stage Stage) {
+	if stage == StageApproval && m.Unread && m.Setting.Attended {
+		stage, m.Note = StageDraft, Note{Kind: NoteMessage}
+	}
 	m.Stage, m.Wait, m.Asking, m.Doing = stage, nil, 0, ""
 	if m.Stopping == nil && stage.AsksModel() {
 		m.Stopping = m.limitBefore(stage)

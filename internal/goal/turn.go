@@ -60,8 +60,10 @@ func (e Reported) apply(m *machine) error {
 // TurnEnded ends a drafting or working turn.
 type TurnEnded struct {
 	Turn
-	// Proposal is the last one that a drafting turn made.
+	// Proposal is the last one that the turn made.
 	Proposal *protocol.Proposal
+	// Heard is what the user said during a working turn. Its proposal adds criteria for that.
+	Heard string
 	// ModelError is the cause, if the turn ended with one.
 	ModelError string
 }
@@ -76,6 +78,9 @@ func (e TurnEnded) apply(m *machine) error {
 		if m.Stopping == nil {
 			m.Stopping = reason(protocol.ReasonModelError, "%s", quoted(e.ModelError))
 		}
+	}
+	if m.Stage == StageWork && e.Proposal != nil {
+		m.amend(withAddition(m.Objective, e.Heard))
 	}
 	if m.Stage == StageDraft {
 		m.drafted(e.Proposal)

@@ -46,6 +46,9 @@ func (s *State) CanVerify() error {
 	return nil
 }
 
+// VerifiesAfterTurn reports whether the checks are to run again when an ordinary turn has changed files.
+func (s *State) VerifiesAfterTurn() bool { return s.Status == protocol.StatusComplete && s.HasChecks() }
+
 // Verified gives the evidence of checks that ran outside any iteration. It changes nothing else.
 type Verified struct {
 	Evidence Evidence

@@ -11,7 +11,7 @@ func (s *State) View(dir string, unverified []string) *protocol.Goal {
 	return &protocol.Goal{
 		ID: s.ID, SessionID: s.SessionID, Objective: s.Objective, Attachments: s.Attachments, Verify: s.Verify,
 		Status: s.Status, Phase: s.Phase(), Reason: s.Reason, Proof: s.Proof,
-		Holds: s.Holds(len(unverified)), Outdated: s.outdated(),
+		Holds: s.Holds(len(unverified)), Outdated: s.Outdated(), HoldsWork: s.holdsWork(),
 		Label: s.Label(), Unchecked: s.Evidence.Unchecked, NextStep: s.NextStep(len(unverified)), Iteration: s.Iteration,
 		Criteria: s.Criteria(), Facts: s.Facts(), TestChanges: s.TestChanges(), UnverifiedFiles: unverified,
 		Verdict: s.Verdict, Pending: s.Pending, Wait: s.Wait, History: s.History,
@@ -21,6 +21,11 @@ func (s *State) View(dir string, unverified []string) *protocol.Goal {
 	}
 }
 
+// holdsWork reports whether the user would lose more than an objective with the goal.
+func (s *State) holdsWork() bool {
+	return s.Status != protocol.StatusComplete && (s.Iteration > 0 || len(s.Proposal.Criteria) > 0 && s.Approval != ApprovalGiven)
+}
+
 // Phase returns what an active goal is doing.
 func (s *State) Phase() protocol.Phase {
 	switch {
@@ -28,7 +33,7 @@ func (s *State) Phase() protocol.Phase {
 		return ""
 	case s.Stopping != nil:
 		return protocol.PhasePausing
-	case s.Wait != nil:
+	case s.Wait != nil || s.Asking > 0:
 		return protocol.PhaseWaiting
 	case s.Stage == StageApproval:
 		return protocol.PhaseApproval
@@ -49,7 +54,7 @@ func (s *State) Label() string {
 		return "Blocked"
 	case s.Proof == protocol.ProofReported:
 		return "Complete (model-reported)"
-	case s.outdated() != "":
+	case s.Outdated() != "":
 		return fmt.Sprintf("Complete (%s), but no longer holds", s.proofInWords())
 	case s.Status == protocol.StatusComplete:
 		return fmt.Sprintf("Complete (%s)", s.proofInWords())
@@ -62,6 +67,9 @@ func (s *State) Label() string {
 	case protocol.PhaseChecking:
 		return "Checking"
 	case protocol.PhaseWaiting:
+		if s.Asking > 0 {
+			return "Waiting for you"
+		}
 		return "Waiting"
 	case protocol.PhasePausing:
 		return "Pausing"

@@ -63,7 +63,10 @@ func (p *Prompts) authorize(ctx context.Context, tools *toolset, request permit.
 // grant allows what a decision asked about for the rest of the session.
 func (p *Prompts) grant(tools *toolset, rules []string) {
 	tools.policy.Grant(rules)
-	p.s.locked(func() { p.s.toolsets.grants = append(p.s.toolsets.grants, rules...) })
+	p.s.locked(func() {
+		p.s.stored.Grants = append(p.s.stored.Grants, rules...)
+		p.s.saveLater()
+	})
 }
 
 // Authorize implements worker.Guard.

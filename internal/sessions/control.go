@@ -5,11 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/goal/frame"
 	"goalpost/internal/proof/verify"
-	"goalpost/internal/storage/store"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/protocol"
 )
 
@@ -55,11 +56,19 @@ func (d *Driver) control(command func() error) (view *protocol.Goal, err error) 
 
 // Pause lets the tool call under way finish, and pauses once the checks have run.
 func (d *Driver) Pause() (*protocol.Goal, error) {
-	view, err := d.control(func() error { return d.apply(goal.Pause{}) })
+	view, err := d.control(func() error { return d.pause(goal.Pause{}) })
 	if errors.Is(err, ErrNoGoal) {
 		return nil, nil
 	}
 	return view, err
+}
+
+// pause also halts an ordinary turn, and the sorting of a message that might set the goal going again.
+func (d *Driver) pause(event goal.Pause) error {
+	if d.state.Status != protocol.StatusComplete {
+		d.s.operations.halt()
+	}
+	return d.apply(event)
 }
 
 // Stop kills what the session runs, pauses an active goal for the given reason, and waits for the end.
@@ -81,12 +90,23 @@ func (d *Driver) Stop(ctx context.Context, code protocol.ReasonCode) (view *prot
 
 // Resume continues the goal, or starts a complete one over.
 func (d *Driver) Resume(params protocol.ResumeParams) (*protocol.Goal, error) {
-	return d.control(func() error { return d.resume(params) })
+	return d.control(func() error {
+		_, setting, err := d.prepare(params.Limits)
+		if err != nil {
+			return err
+		}
+		return d.applyWaking(goal.Resume{Setting: setting, Limits: params.Limits, AllowTestChanges: params.AllowTestChanges}, nil)
+	})
 }
 
-func (d *Driver) resume(params protocol.ResumeParams) error {
-	return d.wake(params.Limits, func(setting goal.Setting) goal.Event {
-		return goal.Resume{Setting: setting, Limits: params.Limits, AllowTestChanges: params.AllowTestChanges}
+// Edit changes the objective.
+func (d *Driver) Edit(params protocol.EditParams) (*protocol.Goal, error) {
+	return d.control(func() error {
+		tools, setting, err := d.prepare(protocol.LimitChanges{})
+		if err != nil {
+			return err
+		}
+		return d.applyWaking(goal.Edited{Objective: tools.shell.Secrets().RedactTyped(strings.TrimSpace(params.Objective)), Setting: setting}, nil)
 	})
 }
 
@@ -101,15 +121,16 @@ func (d *Driver) Approve(params protocol.ApproveParams) (*protocol.Goal, error) 
 		return nil, err
 	}
 	return d.control(func() error {
-		err := d.wake(protocol.LimitChanges{}, func(setting goal.Setting) goal.Event {
-			return goal.Decided{
-				PromptID: params.PromptID, Decision: params.Decision, Edited: params.Edited, Feedback: params.Feedback, Setting: setting,
-			}
-		})
-		if err == nil && params.Decision == protocol.DecisionRewrite && params.Feedback != "" {
-			err = d.s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: params.Feedback})
+		tools, setting, err := d.prepare(protocol.LimitChanges{})
+		if err != nil {
+			return err
 		}
-		return err
+		occasion := goal.OccasionAnswer
+		if params.Decision == protocol.DecisionRewrite {
+			occasion = goal.OccasionRewrite
+		}
+		decided := goal.Decided{PromptID: params.PromptID, Decision: params.Decision, Edited: params.Edited, Setting: setting}
+		return d.applyWaking(decided, tools.words(params.Feedback, nil, occasion))
 	})
 }
 
@@ -121,40 +142,45 @@ func (d *Driver) Answer(params protocol.AnswerParams) (*protocol.Goal, error) {
 	return d.control(func() error { return d.answer(params, nil) })
 }
 
-func (d *Driver) answer(params protocol.AnswerParams, attachments []protocol.Attachment) error {
-	s := d.s
-	answered := goal.Answered{PromptID: params.PromptID, Choice: params.Choice, Text: params.Text, Attachments: attachments}
-	if params.Choice == goal.ChoiceStop {
-		return d.apply(answered) // stopping needs no model
+func (d *Driver) answer(params protocol.AnswerParams, attachments []protocol.Attachment) (err error) {
+	answered := goal.Answered{PromptID: params.PromptID, Choice: params.Choice}
+	var tools *toolset
+	if params.Choice != goal.ChoiceStop {
+		tools, answered.Setting, err = d.prepare(protocol.LimitChanges{})
+	} else if params.Text != "" { // stopping needs no model
+		tools, err = d.s.toolsets.get()
 	}
-	err := d.wake(protocol.LimitChanges{}, func(setting goal.Setting) goal.Event {
-		params.Text = s.toolsets.current.shell.Secrets().RedactTyped(params.Text)
-		answered.Setting, answered.Text = setting, params.Text
-		return answered
-	})
-	if err == nil && params.Text != "" {
-		message := protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: params.Text, Attachments: attachments}
-		err = s.conversation.Show(message)
-		s.launch(&operation{tools: s.toolsets.current, goalID: d.state.ID, parallel: true}, func(op *operation) error {
-			op.reframe(message, false)
-			return nil
-		})
-	}
-	return err
-}
-
-// wake applies an event that may set the goal going, with a worker ready for it.
-func (d *Driver) wake(limits protocol.LimitChanges, event func(goal.Setting) goal.Event) error {
-	s := d.s
-	tools, err := s.toolsets.withWorker(d.state.Limits.With(limits).MaxCostUSD)
 	if err != nil {
 		return err
 	}
-	stopped, complete := !d.active(), d.state.Status == protocol.StatusComplete
-	if err := d.apply(event(s.toolsets.setting(tools))); err != nil || !stopped {
+	words := tools.words(params.Text, attachments, goal.OccasionAnswer)
+	answered.InWords = words != nil
+	return d.applyWaking(answered, words)
+}
+
+// prepare has a worker ready for a message, or an event that may set the goal going.
+func (d *Driver) prepare(limits protocol.LimitChanges) (*toolset, goal.Setting, error) {
+	toolsets, maxCost := &d.s.toolsets, 0.0
+	if d.state != nil {
+		maxCost = d.state.Limits.With(limits).MaxCostUSD
+	}
+	tools, err := toolsets.inUse(func() (*toolset, error) { return toolsets.withWorker(maxCost) })
+	if err == nil && maxCost > 0 && d.active() {
+		err = tools.checkPrices()
+	}
+	if err != nil {
+		return nil, goal.Setting{}, err
+	}
+	return tools, toolsets.setting(tools), nil
+}
+
+// applyWaking is applyWith for an event that may set the goal going.
+func (d *Driver) applyWaking(event goal.Event, words *conversation.Message) error {
+	s, stopped, complete := d.s, !d.active(), d.state.Status == protocol.StatusComplete
+	if err := d.applyWith(event, words); err != nil || !stopped || !d.active() {
 		return err
 	}
-	s.toolsets.warnIgnored(tools)
+	s.toolsets.warnIgnored(s.toolsets.current)
 	if complete || s.conversation.Branch().Frame.GoalID != d.state.ID {
 		d.beginTask(d.state.ID, d.state.Objective)
 	}

@@ -9,7 +9,9 @@ import (
 	"go.uber.org/zap"
 
 	"goalpost/internal/goal"
+	"goalpost/internal/goal/frame"
 	"goalpost/internal/sessions/brief"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
@@ -33,11 +35,24 @@ type Driver struct {
 
 func (d *Driver) active() bool { return d.state != nil && d.state.Active() }
 
+// step gives the rules an event. With more, the user's words are about to join the inbox.
+func (d *Driver) step(event goal.Event, more bool) (goal.State, []goal.Effect, error) {
+	state := *d.state
+	state.Unread = more || d.s.conversation.Unread()
+	return goal.Step(state, time.Now(), event)
+}
+
 // apply steps the goal, stores the result, and only then acts on it and announces it.
-func (d *Driver) apply(event goal.Event) error {
-	next, effects, err := goal.Step(*d.state, time.Now(), event)
+func (d *Driver) apply(event goal.Event) error { return d.applyWith(event, nil) }
+
+// applyWith is apply for an event that may come with the user's words. They join the inbox only if it is accepted.
+func (d *Driver) applyWith(event goal.Event, words *conversation.Message) error {
+	next, effects, err := d.step(event, words != nil)
 	if err == nil && next.Active() && !d.active() {
 		err = d.s.owner.claimTree(d.s.Root, next.ID)
+	}
+	if err == nil && words != nil {
+		_, err = d.s.conversation.Post(*words)
 	}
 	if err != nil {
 		return err
@@ -47,7 +62,7 @@ func (d *Driver) apply(event goal.Event) error {
 
 // count applies an event that usually changes only counters, and then stores it a little later.
 func (d *Driver) count(event goal.Event) {
-	next, effects, _ := goal.Step(*d.state, time.Now(), event) // such events fit every state
+	next, effects, _ := d.step(event, false) // such events fit every state
 	if len(effects) > 0 {
 		_ = d.commit(&next, effects)
 		return
@@ -63,6 +78,10 @@ func (d *Driver) commit(next *goal.State, effects []goal.Effect) error {
 		return err
 	}
 	earlier := d.state
+	if next.Objective != d.state.Objective && d.s.conversation.Branch().Frame.GoalID == next.ID {
+		d.s.conversation.Reframe(func(f frame.Frame) frame.Frame { f.Goal = next.Objective; return f })
+		d.s.saveLater()
+	}
 	d.state = next
 	d.perform(effects, report)
 	d.notifyIfNews(earlier)
@@ -127,6 +146,8 @@ func (d *Driver) perform(effects []goal.Effect, report string) {
 			s.operations.ofGoals().halt()
 		case goal.Kill:
 			s.operations.ofGoals().kill()
+		case goal.Chat:
+			beginChat(s, s.toolsets.current, -1)
 		case goal.Announce:
 			s.conversation.Say(protocol.ItemNotice, "%s", effect.Text)
 		case goal.LogIteration:

@@ -49,7 +49,7 @@ func (g stage) baselineSuite(t *turn) {
 	s := g.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if g.state.Verify == protocol.VerifyReport || !g.current() || g.tools.briefed == (briefing{g.state.ID, g.state.Stage}) {
+	if g.state.Verify == protocol.VerifyReport || !g.current() || g.tools.briefed == briefingOf(g.state) {
 		return
 	}
 	tellDrafter := func(text string) {
@@ -214,10 +214,8 @@ func (d *Driver) Verify(ctx context.Context) (*protocol.Goal, error) {
 		if err := d.state.CanVerify(); err != nil {
 			return err
 		}
-		if op.tools = s.toolsets.current; !d.active() {
-			if op.tools, err = s.toolsets.get(); err != nil {
-				return err
-			}
+		if op.tools, err = s.toolsets.inUse(s.toolsets.get); err != nil {
+			return err
 		}
 		op.goalID = d.state.ID
 		g := stage{op, d.state, s.toolsets.verifier(op.tools, d.state)}
@@ -235,6 +233,22 @@ func (d *Driver) Verify(ctx context.Context) (*protocol.Goal, error) {
 		return nil, failure
 	}
 	return d.Goal(ctx)
+}
+
+// verifyAfterTurn follows an ordinary turn that has changed files, so that a complete goal is not shown as holding in error.
+func (d *Driver) verifyAfterTurn(tools *toolset) {
+	if d.state == nil || !d.state.VerifiesAfterTurn() {
+		return
+	}
+	log, g := d.s.conversation, stage{&operation{tools: tools, goalID: d.state.ID}, d.state, d.s.toolsets.verifier(tools, d.state)}
+	log.Say(protocol.ItemNotice, "Files have changed, so the goal's checks run again.")
+	d.s.launch(g.operation, func(op *operation) error {
+		err := g.verifyAgain()
+		if state := op.goal(); err == nil && state != nil && state.Outdated() != "" {
+			log.Say(protocol.ItemWarning, "The goal no longer holds. %s", state.Outdated())
+		}
+		return err
+	})
 }
 
 func (g stage) verifyAgain() error {

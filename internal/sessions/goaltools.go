@@ -1,9 +1,11 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.uber.org/zap"
@@ -12,6 +14,7 @@ import (
 	"goalpost/internal/goal/frame"
 	"goalpost/internal/proof/verify"
 	"goalpost/internal/sessions/brief"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/text/describe"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
@@ -44,20 +47,21 @@ func (t *turn) Recap() string {
 }
 
 func (t *turn) Propose(proposal protocol.Proposal) (string, error) {
-	switch t.mode {
-	case worker.Chat:
+	var heard bool
+	switch t.locked(func() { heard = len(t.heard) > 0 }); {
+	case t.mode == worker.Chat:
 		return "", errors.New("no goal is being drafted: only the user can start one")
-	case worker.Work:
+	case t.mode == worker.Work && !heard: // only the user's words can call for more criteria
 		return "", errors.New(`the criteria are locked. If one is wrong, end your turn with a line "CRITERIA PROBLEM: <why>"`)
 	}
 	if err := verify.ValidateProposal(proposal); err != nil {
 		return "", err
 	}
 	state := t.goal()
-	if state == nil || !state.Awaits(t.serial) {
-		return "", errors.New("the goal is no longer being drafted")
+	if state == nil || !state.Awaits(t.serial) || t.mode == worker.Work && state.Verify != protocol.VerifyCriteria {
+		return "", errors.New("the goal takes no criteria now")
 	}
-	if err := verify.Occupied(t.s.Root, proposal, placedTests(state)); err != nil {
+	if err := cmp.Or(state.CheckProposal(proposal), verify.Occupied(t.s.Root, proposal, placedTests(state))); err != nil {
 		return "", err
 	}
 	t.locked(func() { t.proposal = &proposal })
@@ -98,11 +102,15 @@ func (t *turn) Ask(ctx context.Context, question string) (string, error) {
 	}
 	ctx, cancel := t.untilHalted(ctx)
 	defer cancel()
-	answer, err := t.s.Prompts.ask(ctx, protocol.Prompt{
+	_, err := t.s.Prompts.ask(ctx, protocol.Prompt{
 		Kind: protocol.PromptQuestion, Text: plaintext.Clip(plaintext.Clean(question), 4000), AcceptsText: true,
 	})
 	if err != nil {
 		return "", errors.New("the question was not answered")
 	}
-	return answer.Text, nil
+	if waiting := t.s.conversation.Waiting(); slices.ContainsFunc(waiting, func(m conversation.Message) bool { return m.Attachments != nil }) {
+		return "The user's answer follows.", nil // a result cannot carry attachments
+	}
+	answer, _ := t.takeMessages(brief.AsAnswer)
+	return answer, nil
 }

@@ -1,27 +1,20 @@
 package sessions
 
 import (
-	"cmp"
-	"errors"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/goal/frame"
 	"goalpost/internal/proof/judge"
-	"goalpost/internal/proof/verify"
 	"goalpost/internal/sessions/brief"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
-	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
 
 // maxMessage is the longest message, in characters.
 const maxMessage = 200_000
-
-// maxProceeds is how often a worker that stops short is told to go on, for one message.
-const maxProceeds = 2
 
 func checkMessage(text string) error {
 	if length := utf8.RuneCountInString(text); length > maxMessage {
@@ -30,7 +23,16 @@ func checkMessage(text string) error {
 	return nil
 }
 
-// Message takes an ordinary message. It pauses an active goal and answers a blocked one.
+// words returns what the user has typed as a message for the inbox, or nil if there is nothing.
+func (t *toolset) words(text string, attachments []protocol.Attachment, occasion goal.Occasion) *conversation.Message {
+	if strings.TrimSpace(text) == "" && len(attachments) == 0 {
+		return nil
+	}
+	item := protocol.Item{Kind: protocol.ItemUser, Text: t.shell.Secrets().RedactTyped(text), Attachments: attachments}
+	return &conversation.Message{Item: item, Occasion: occasion}
+}
+
+// Message takes what the user has typed. It answers an open question, and otherwise goes where the goal's rules say.
 func (s *Session) Message(text string, sources []protocol.Upload) error {
 	if strings.TrimSpace(text) == "" && len(sources) == 0 {
 		return protocol.Invalid("the message is empty")
@@ -43,143 +45,168 @@ func (s *Session) Message(text string, sources []protocol.Upload) error {
 		return err
 	}
 	return s.owning(func() error {
-		tools, err := s.toolsets.withWorker(0)
-		if err != nil {
-			return err
-		}
-		text := tools.shell.Secrets().RedactTyped(text)
 		attachments, err := uploads.Save(s.host.Home.SessionDir(s.ID))
 		if err != nil {
 			return err
 		}
-		if s.Driver.state != nil && s.Driver.state.Status == protocol.StatusBlocked {
-			return s.Driver.answer(protocol.AnswerParams{Text: text}, attachments)
+		if question := s.Prompts.openQuestion(); question != "" {
+			return s.Prompts.settle(protocol.AnswerParams{PromptID: question, Text: text}, attachments)
 		}
-		if err := s.interject(text); err != nil {
-			return err
-		}
-		before, queued := s.conversation.Head(), len(s.operations) > 0
-		message := protocol.Item{ID: store.NewID(), Kind: protocol.ItemUser, Text: text, Attachments: attachments}
-		if err := s.conversation.Show(message); err != nil {
-			return err
-		}
-		s.toolsets.warnIgnored(tools)
-		s.launch(&operation{tools: tools}, func(op *operation) error {
-			if err := op.prepare(); err != nil {
-				return err
-			}
-			t := newTurn(op, worker.Chat, text)
-			if !queued {
-				t.before = before
-			}
-			return t.converse(message)
-		})
-		return s.conversation.Sync()
+		return s.Driver.route(text, attachments)
 	})
 }
 
-// interject makes way for something that the user has typed.
-func (s *Session) interject(text string) error {
-	if err := s.stored.markUsed(text); err != nil || !s.Driver.active() {
+func (d *Driver) route(text string, attachments []protocol.Attachment) error {
+	s, route := d.s, d.state.Route(text, len(attachments) > 0)
+	switch route {
+	case goal.RouteAnswer:
+		return d.answer(protocol.AnswerParams{Text: text}, attachments)
+	case goal.RoutePause:
+		if err := s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: text}); err != nil {
+			return err
+		}
+		return d.pause(goal.Pause{ByMessage: true})
+	}
+	tools, _, err := d.prepare(protocol.LimitChanges{})
+	if err != nil {
 		return err
 	}
-	return s.Driver.apply(goal.Stop{Code: protocol.ReasonMessage})
-}
-
-// converse answers a message, and then sets a goal going again if the message was about it.
-func (t *turn) converse(message protocol.Item) error {
-	sorted := make(chan frame.Kind, 1)
-	go func() { sorted <- t.reframe(message, true) }()
-	finished, err := t.answerFully(message)
-	kind := <-sorted
-
-	s := t.s
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	laterWork := slices.ContainsFunc(s.operations, func(other *operation) bool { return other != t.operation && !other.parallel })
-	if err != nil || !finished || t.halted.Err() != nil || laterWork || s.Driver.state == nil || !s.Driver.state.WakesOnMessage() || kind == "" || kind == frame.KindNewTask {
+	words := tools.words(text, attachments, "")
+	if err := s.stored.markUsed(words.Text); err != nil {
 		return err
 	}
-	return s.Driver.resume(protocol.ResumeParams{})
-}
-
-// answerFully takes a turn and, with no goal in play, follows up on a claim that nothing backs or a
-// step that was announced and not taken. It reports whether the worker finished by itself.
-func (t *turn) answerFully(message protocol.Item) (finished bool, err error) {
-	input, attachments := message.Text, message.Attachments
-	t.s.mu.Lock()
-	unfinishedGoal := t.s.Driver.state != nil && t.s.Driver.state.Stopped()
-	t.s.mu.Unlock()
-	if unfinishedGoal {
-		input = brief.WhilePaused(input)
-	}
-	for proceeds, questioned := 0, false; ; attachments = nil {
-		outcome, err := t.take(input, attachments)
-		if err = errors.Join(err, outcome.Err); outcome.Ending == worker.Halted {
-			return false, t.failure
-		} else if err != nil {
-			return false, err
-		}
-		switch {
-		case unfinishedGoal || t.tools.judge == nil:
-			return true, nil
-		case proceeds < maxProceeds && t.stoppedShort(message.Text):
-			proceeds++
-			input = brief.Proceed()
-			t.Show(protocol.Item{Kind: protocol.ItemNotice, Text: "The worker stopped short, and was told to go on."})
-		case !questioned && t.leftUnchecked() && t.rule(t.halted, t, judge.Completion(message.Text, t.work)).Answer == judge.Unbacked:
-			questioned = true
-			input = brief.Unbacked()
-			t.Show(protocol.Item{Kind: protocol.ItemNotice, Text: "Nothing backs the claim that this is done, so the worker was asked to check."})
-		default:
-			return true, nil
+	if route == goal.RouteChat {
+		if err := d.makeWay(); err != nil {
+			return err
 		}
 	}
-}
-
-func (t *turn) stoppedShort(request string) bool {
-	if !judge.MayHaveStoppedShort(t.work.Closing) {
-		return false
+	before := s.conversation.Head()
+	if len(s.operations) > 0 {
+		before = -1 // a rewind must not take their work with it
 	}
-	ruling := t.rule(t.halted, t, judge.Continue(request, t.work))
-	return ruling.Answer == judge.Proceed && judge.Reversible(ruling.Next)
+	message, err := s.conversation.Post(*words)
+	if err != nil || route == goal.RouteWait {
+		return err
+	}
+	sorter := &operation{tools: tools, parallel: true}
+	if route == goal.RouteSort {
+		sorter.goalID = d.state.ID
+		s.launch(sorter, func(op *operation) error { return op.sorting(op.sortWaiting) })
+		return nil
+	}
+	s.toolsets.warnIgnored(tools)
+	beginChat(s, tools, before)
+	s.launch(sorter, func(op *operation) error { return op.sorting(func() error { return op.sort(message, true) }) })
+	return nil
 }
 
-// leftUnchecked reports whether the turn changed code after its last passing test, build or lint run.
-func (t *turn) leftUnchecked() bool {
-	changes := t.s.edits.between(cmp.Or(t.checkedTree, t.firstTree), t.s.files.Tree())
-	return slices.ContainsFunc(changes, func(change protocol.FileChange) bool { return !verify.IsProse(change.Path) })
+// makeWay pauses an active goal for an ordinary turn or a command of the user's.
+func (d *Driver) makeWay() error {
+	if !d.active() {
+		return nil
+	}
+	return d.apply(goal.Stop{Code: protocol.ReasonMessage})
 }
 
-// reframe has a message sorted and revises the frame. It returns "" if no judge could say.
-func (op *operation) reframe(message protocol.Item, mayBeNewTask bool) frame.Kind {
-	s := op.s
-	s.mu.Lock()
-	task := s.Driver.frame()
-	s.mu.Unlock()
+// sorting lets one operation at a time sort messages, so that they take effect in order.
+func (op *operation) sorting(sort func() error) error {
+	select {
+	case op.s.sorter <- struct{}{}:
+		defer func() { <-op.s.sorter }()
+		return sort()
+	case <-op.halted.Done():
+		return nil
+	}
+}
 
+// sortWaiting sorts the waiting messages that the operation's goal has not heard of.
+func (op *operation) sortWaiting() error {
+	for _, message := range op.s.conversation.Waiting() {
+		if state := op.goal(); state != nil && message.FromUser() && message.Entry > state.SortedEntry {
+			if err := op.sort(message, false); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sort finds how a message bears on the task, tells the goal, and revises the frame.
+func (op *operation) sort(message conversation.Message, inChat bool) error {
+	s, d := op.s, op.s.Driver
+	var task protocol.Frame
+	s.locked(func() { task = d.frame() })
 	var revision frame.Revision
 	switch {
-	case judge.SaysNothing(message.Text):
+	case judge.SaysNothing(message.Text) || strings.TrimSpace(message.Text) == "":
 		revision.Kind = frame.KindNothing
 	case op.tools.judge != nil:
-		ruling := op.rule(op.halted, quietMeter{op}, judge.Frame(task, message.Text))
-		if ruling.Answer != protocol.NoAnswer {
+		if ruling := op.rule(op.halted, quietMeter{op}, judge.Frame(task, message.Text)); ruling.Answer != protocol.NoAnswer {
 			revision = frame.Revision{Kind: frame.Kind(ruling.Answer), Summary: ruling.Next, Quotes: ruling.Quotes, Lifted: ruling.Lifted}
 		}
 	}
-	kind := revision.Kind
-	switch {
-	case kind == "" && task.Goal == "":
-		revision.Kind = frame.KindNewTask
-	case kind == frame.KindNewTask && !mayBeNewTask:
-		revision.Kind = frame.KindSubgoal
-	case kind == "" || kind == frame.KindNothing:
-		return kind
-	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if op.halted.Err() != nil && !inChat {
+		return nil // it is sorted when the goal goes on
+	}
+	if d.state != nil && d.state.Status != protocol.StatusComplete {
+		sorted := goal.Sorted{
+			Entry: message.Entry, Text: message.Text, Sent: message.Time, Occasion: message.Occasion, Kind: revision.Kind,
+			InChat: inChat, OtherTask: s.conversation.Branch().Frame.GoalID != d.state.ID, Setting: s.toolsets.setting(op.tools),
+		}
+		if err := d.applyWaking(sorted, nil); err != nil {
+			return err
+		}
+	}
+	switch {
+	case revision.Kind == "" && task.Goal == "":
+		revision.Kind = frame.KindNewTask
+	case revision.Kind == frame.KindNewTask && d.active():
+		revision.Kind = frame.KindSubgoal
+	case revision.Kind == "" || revision.Kind == frame.KindNothing || revision.Kind == frame.KindStop:
+		return nil
+	}
 	s.conversation.Reframe(func(f frame.Frame) frame.Frame { return f.Revised(revision, message.ID, message.Text) })
 	s.saveLater()
-	return kind
+	return nil
+}
+
+// Messages implements worker.Supervisor.
+func (t *turn) Messages() (text string, attachments []protocol.Attachment) {
+	return t.takeMessages(brief.MidTurn)
+}
+
+// Arrived implements worker.Supervisor.
+func (t *turn) Arrived() <-chan struct{} { return t.s.conversation.Arrived() }
+
+// takeMessages hands over what waits in the inbox. A goal hears of each message first, and may end the turn instead.
+func (t *turn) takeMessages(moment brief.Moment) (text string, attachments []protocol.Attachment) {
+	s := t.s
+	if len(s.conversation.Waiting()) == 0 {
+		return "", nil
+	}
+	if t.goalID != "" {
+		_ = t.sorting(t.sortWaiting) // a failure has stopped the goal
+	}
+	var state *goal.State
+	s.locked(func() { state = s.Driver.state })
+	messages := s.conversation.Take(func(m conversation.Message) bool {
+		if t.goalID == "" {
+			return t.halted.Err() == nil && (state == nil || !state.Active() || m.Entry <= state.SortedEntry)
+		}
+		return t.halted.Err() == nil && state != nil && (!m.FromUser() || m.Entry <= state.SortedEntry)
+	})
+	var parts []brief.Message
+	for _, m := range messages {
+		parts = append(parts, brief.Message{Text: m.Text, Sent: m.Time, FromUser: m.FromUser(), Occasion: m.Occasion})
+		if attachments = append(attachments, m.Attachments...); m.FromUser() {
+			t.locked(func() { t.heard = append(t.heard, m.Text) })
+		}
+	}
+	if t.goalID == "" {
+		state = nil
+	}
+	return brief.Messages(parts, state, moment), attachments
 }

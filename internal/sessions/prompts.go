@@ -55,17 +55,34 @@ func (p *Prompts) Answer(answer protocol.AnswerParams) error {
 	if err := checkMessage(answer.Text); err != nil {
 		return err
 	}
-	return p.s.owning(func() error {
-		prompts := p.s.stored.Live.Prompts
-		index := slices.IndexFunc(prompts, func(prompt protocol.Prompt) bool { return prompt.ID == answer.PromptID })
-		if index < 0 {
-			return errors.New("that prompt is no longer open")
+	return p.s.owning(func() error { return p.settle(answer, nil) })
+}
+
+// openQuestion returns the id of a prompt that the user's next words would answer, if there is one.
+func (p *Prompts) openQuestion() string {
+	for _, prompt := range p.s.stored.Live.Prompts {
+		if prompt.Kind == protocol.PromptQuestion {
+			return prompt.ID
 		}
-		if err := prompts[index].Validate(answer.Choice, answer.Text); err != nil {
-			return err
-		}
+	}
+	return ""
+}
+
+// settle closes a prompt. Words that come with the answer join the inbox.
+func (p *Prompts) settle(answer protocol.AnswerParams, attachments []protocol.Attachment) error {
+	prompts := p.s.stored.Live.Prompts
+	index := slices.IndexFunc(prompts, func(prompt protocol.Prompt) bool { return prompt.ID == answer.PromptID })
+	if index < 0 {
+		return errors.New("that prompt is no longer open")
+	}
+	words := p.s.toolsets.current.words(answer.Text, attachments, goal.OccasionAnswer)
+	err := prompts[index].Validate(answer.Choice, words != nil)
+	if err == nil && words != nil {
+		_, err = p.s.conversation.Post(*words)
+	}
+	if err == nil {
 		p.waiting[answer.PromptID] <- answer
 		p.close(answer.PromptID)
-		return nil
-	})
+	}
+	return err
 }

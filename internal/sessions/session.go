@@ -33,6 +33,8 @@ type Session struct {
 	listeners    listeners
 	// failure is a write that has failed, until the work has been stopped for it.
 	failure atomic.Pointer[error]
+	// sorter is held while messages are sorted.
+	sorter chan struct{}
 
 	mu         sync.Mutex
 	Driver     *Driver
@@ -48,7 +50,7 @@ type Session struct {
 func newSession(host *Host, stored store.Session) *Session {
 	s := &Session{
 		ID: stored.ID, Project: stored.Project, Root: stored.Root, host: host, log: host.Log.With(zap.String("session", stored.ID)),
-		owner: ownership{home: host.Home}, stored: record{Session: stored, home: host.Home},
+		owner: ownership{home: host.Home}, stored: record{Session: stored, home: host.Home}, sorter: make(chan struct{}, 1),
 	}
 	s.conversation = &conversation.Log{Home: host.Home, SessionID: s.ID, Failed: s.failSoon, Announce: func(item protocol.Item) {
 		s.listeners.each(func(l Listener) { l.ItemChanged(protocol.ItemChange{SessionID: s.ID, Item: item}) })

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"slices"
+	"strings"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify"
@@ -53,6 +54,13 @@ func (op *operation) stage() (g stage, current bool) {
 }
 
 func (g stage) takeTurn() (goal.Event, error) {
+	// What waits in the inbox may change what the turn is for, or end it before it begins.
+	if err := g.sorting(g.sortWaiting); err != nil {
+		return nil, err
+	}
+	if g.state = g.goal(); g.state == nil || !g.state.Admits(g.serial) {
+		return goal.TurnEnded{}, nil
+	}
 	t := newTurn(g.operation, worker.Work, g.state.Objective)
 	if g.state.Stage == goal.StageDraft {
 		t.mode = worker.Draft
@@ -73,7 +81,10 @@ func (g stage) takeTurn() (goal.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	ended := goal.TurnEnded{Turn: goal.Turn{Acted: t.acted, FailedCommand: t.failedCommand, Closing: t.work.Closing}, Proposal: t.proposal}
+	ended := goal.TurnEnded{
+		Turn:     goal.Turn{Acted: t.acted, FailedCommand: t.failedCommand, Closing: t.work.Closing},
+		Proposal: t.proposal, Heard: strings.Join(t.heard, "\n\n"),
+	}
 	if outcome.Ending == worker.Failed {
 		ended.ModelError = g.tools.redact(outcome.Err.Error())
 	}
@@ -83,7 +94,7 @@ func (g stage) takeTurn() (goal.Event, error) {
 func (g stage) opening(t *turn) (string, []protocol.Attachment, error) {
 	g.s.mu.Lock()
 	defer g.s.mu.Unlock()
-	now := briefing{g.state.ID, g.state.Stage}
+	now := briefingOf(g.state)
 	situation, err := g.situation(g.tools.briefed == now)
 	g.tools.briefed = now
 	attachments := g.state.Note.Attachments

@@ -2,16 +2,12 @@ package sessions
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
-
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify"
-	"goalpost/internal/sessions/brief"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
@@ -35,12 +31,14 @@ func (d *Driver) StartAs(id string, params protocol.StartParams) (view *protocol
 			return err
 		}
 		start.Setting, start.Objective = s.toolsets.setting(tools), tools.shell.Secrets().RedactTyped(start.Objective)
+		start.Entry = s.conversation.Head()
 		next, effects, err := d.storeStart(start, uploads)
 		if err != nil {
 			return errors.Join(err, s.host.Home.RemoveGoal(id))
 		}
-		d.retire(true)
+		old := d.state
 		d.state, tools.briefed = next, briefing{}
+		d.replaced(old)
 		_ = s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: next.Objective, Attachments: next.Attachments})
 		s.toolsets.warnIgnored(tools)
 		d.beginTask(id, next.Objective)
@@ -106,63 +104,4 @@ func (d *Driver) storeStart(start goal.Start, uploads store.Uploads) (*goal.Stat
 		s.stored, d.stamp = before, stamp
 	}
 	return &next, effects, err
-}
-
-// Clear ends the goal and forgets it.
-func (d *Driver) Clear(ctx context.Context) error {
-	s := d.s
-	var killed operations
-	err := s.owning(func() error {
-		if d.state == nil {
-			return nil
-		}
-		// This is the step that counts. It frees space, and a session may name a goal that is gone.
-		if err := s.host.Home.ForgetGoal(d.state.ID); err != nil {
-			return err
-		}
-		killed, s.stored.GoalID, d.stamp = s.operations.ofGoals(), "", store.Stamp{}
-		d.retire(false)
-		s.conversation.Say(protocol.ItemNotice, "The goal was cleared.")
-		if s.Background() {
-			s.conversation.Say(protocol.ItemNotice, "The run's files are kept: `goalpost runs apply %s` brings them into the checkout.", s.ID)
-		}
-		d.beginTask("", "")
-		s.releaseIfIdle()
-		d.publish()
-		return nil
-	})
-	return errors.Join(err, killed.wait(ctx))
-}
-
-// retire ends the session's goal and lets go of it. With keepComplete, a goal that was
-// completed moves to a session of its own, so that its report stays in the project's list.
-func (d *Driver) retire(keepComplete bool) {
-	s, old, home := d.s, d.state, d.s.host.Home
-	if old == nil {
-		return
-	}
-	s.operations.ofGoals().kill()
-	d.state = nil
-	if old.Status != protocol.StatusComplete && s.conversation.Branch().Turns > 0 {
-		_ = s.conversation.Note(brief.Dropped()) // a failure is reported there
-	}
-	var err error
-	if keepComplete && old.Status == protocol.StatusComplete {
-		id := store.NewID() // with a copy of the conversation so far, which is the goal's
-		notCopied := s.conversation.Use(func(j *store.Journal) error { return j.CopyTo(home.JournalPath(id)) })
-		_, err = s.host.moveToNewSession(old, s.Project, id)
-		err = errors.Join(err, notCopied)
-	} else {
-		err = errors.Join(home.RemoveGoal(old.ID), s.edits.releaseTrees(old))
-		tools := s.toolsets.current
-		s.afterOperations(func() error {
-			if tools != nil && old.Active() {
-				tools.shell.KillJobs()
-			}
-			return home.RemoveGoal(old.ID) // again, for what a killed check may have written
-		})
-	}
-	if err != nil {
-		s.log.Warn("cannot retire the old goal", zap.String("goal", old.ID), zap.Error(err))
-	}
 }

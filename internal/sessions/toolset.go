@@ -70,8 +70,6 @@ func (t *toolset) redact(text string) string {
 type toolsets struct {
 	s       *Session
 	current *toolset
-	// grants are the rules that the user has allowed for the session.
-	grants []string
 }
 
 func (h *Host) newShell(cfg *config.Config, root string, hosts network.Judge) (*shell.Shell, error) {
@@ -128,13 +126,21 @@ func (t *toolsets) get() (*toolset, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools.policy.Grant(t.grants)
+	tools.policy.Grant(s.stored.Grants)
 	if tools.shell, err = s.host.newShell(cfg, s.Root, newHostJudge(s, tools)); err != nil {
 		return nil, err
 	}
 	t.drop()
 	t.current = tools
 	return tools, nil
+}
+
+// inUse returns the toolset of an active goal, whose settings hold until it stops, and otherwise a fresh one.
+func (t *toolsets) inUse(fresh func() (*toolset, error)) (*toolset, error) {
+	if t.s.Driver.active() {
+		return t.current, nil
+	}
+	return fresh()
 }
 
 // verifier returns the verifier of a goal.
@@ -172,7 +178,7 @@ func (t *toolsets) warnIgnored(tools *toolset) {
 }
 
 // rest has a stopped goal's worker briefed afresh on resuming, and ends the commands that it left
-// running. They outlive a pause for a message, after which the work usually goes straight on.
+// running. They outlive a pause for a message, after which the work usually goes on soon.
 func (t *toolsets) rest() {
 	tools, why := t.current, t.s.Driver.state.Reason
 	if tools == nil {

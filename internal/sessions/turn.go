@@ -2,7 +2,7 @@ package sessions
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,7 +11,9 @@ import (
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/proof/judge"
 	"goalpost/internal/proof/verify"
+	"goalpost/internal/sessions/brief"
 	"goalpost/internal/sessions/checkpoints"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
@@ -54,6 +56,8 @@ type turn struct {
 	checkedTree string
 	proposal    *protocol.Proposal
 	steering    []string
+	// heard are the words of the user's that the turn has been given.
+	heard []string
 	// aboutSuite is what a drafting worker has yet to hear of the suite, which is found beside its turn.
 	aboutSuite []string
 	course     course
@@ -84,13 +88,16 @@ func (t *turn) locked(do func()) {
 func (t *turn) take(input string, attachments []protocol.Attachment) (outcome worker.Outcome, err error) {
 	s := t.s
 	var w worker.Worker
-	var notes []string
 	if s.locked(func() { w, err = s.toolsets.worker(t.tools) }); err == nil && t.number == 0 {
-		t.number, notes, err = s.conversation.BeginTurn()
+		t.number, err = s.conversation.BeginTurn()
 	}
 	if err != nil {
 		return outcome, err
 	}
+	for _, note := range slices.Backward(s.conversation.Take(func(m conversation.Message) bool { return !m.FromUser() })) {
+		input = plaintext.Paragraphs(note.Text, input)
+	}
+	said, attached := t.takeMessages(brief.AtOpening)
 	sideCtx, endSide := context.WithCancel(t.halted)
 	t.sideCtx, t.hurry = sideCtx, t.tools.tree.SpareProcessor()
 	t.side.Go(func() {
@@ -105,7 +112,7 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (outcome wo
 		t.prune(sideCtx)
 	})
 	outcome = w.Run(t.ctx, worker.Turn{
-		Mode: t.mode, Input: strings.Join(append(notes, input), "\n\n"), Standing: t.standing, Attachments: attachments,
+		Mode: t.mode, Input: plaintext.Paragraphs(input, said), Standing: t.standing, Attachments: append(attachments, attached...),
 		Halt: t.halted, Host: t, Env: t.env, Readable: t.readable,
 	})
 	endSide()

@@ -16,9 +16,11 @@ import (
 )
 
 type briefing struct {
-	goalID string
-	stage  goal.Stage
+	goalID, objective string
+	stage             goal.Stage
 }
+
+func briefingOf(state *goal.State) briefing { return briefing{state.ID, state.Objective, state.Stage} }
 
 // withWorker is get for work that needs a worker. A cost limit needs every model's price.
 func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {

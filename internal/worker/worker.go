@@ -155,6 +155,11 @@ type Guard interface {
 type Supervisor interface {
 	// Steering returns, once, anything that the model should be told before its next request.
 	Steering() string
+	// Messages returns what the user has said since the turn's opening or the last call. It is for the
+	// root worker, which stores it as a Delivery. It may end the turn, so look at Halt afterwards.
+	Messages() (text string, attachments []protocol.Attachment)
+	// Arrived is closed when Messages has something new.
+	Arrived() <-chan struct{}
 	// Recap returns the exact objective, frame, criteria and recent progress from stored state. It
 	// opens a compacted context.
 	Recap() string
@@ -165,6 +170,11 @@ type Supervisor interface {
 	Todo(changes []frame.TodoChange) (string, error)
 	Ask(ctx context.Context, question string) (string, error)
 }
+
+// A Delivery is a record, for Memory, that holds all that the host has handed over: in Turn.Input, from
+// Messages or from Ask. What no Delivery has held is handed to the next turn. Without a Record, it only says that
+// the worker has it.
+type Delivery struct{ Record any }
 
 // Memory is a worker's own part of the session journal, on the present branch. Secrets are removed
 // from what the worker shows, but records are stored as they are given.

@@ -44,6 +44,7 @@ const (
 	KindConstraint Kind = "constraint"
 	KindCorrection Kind = "correction"
 	KindSubgoal    Kind = "subgoal"
+	KindStop       Kind = "stop"
 	KindNothing    Kind = "nothing"
 )
 
@@ -66,10 +67,8 @@ func (f Frame) Revised(revision Revision, messageID, message string) Frame {
 	case KindNewTask:
 		f = f.NewTask("", summary)
 	case KindCorrection:
-		if f.GoalID == "" {
+		if f.GoalID == "" { // a goal's own rules add it to the objective
 			f.Goal = summary
-		} else {
-			f.Subgoal = whole // an objective is never reworded
 		}
 	case KindSubgoal:
 		f.Subgoal = summary

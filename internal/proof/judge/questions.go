@@ -44,7 +44,7 @@ func Frame(task protocol.Frame, message string) Question {
 		name: "task.frame",
 		answers: []string{
 			string(frame.KindNewTask), string(frame.KindConstraint), string(frame.KindCorrection),
-			string(frame.KindSubgoal), string(frame.KindNothing),
+			string(frame.KindSubgoal), string(frame.KindStop), string(frame.KindNothing),
 		},
 		evidence: append(taskEvidence(task), exhibit{"message", message, 2 * textBytes}),
 	}

@@ -32,6 +32,7 @@ var (
 	Resume  = define("resume", true, onGoal((*sessions.Driver).Resume))
 	Approve = define("approve", true, onGoal((*sessions.Driver).Approve))
 	Answer  = define("answer", true, onGoal((*sessions.Driver).Answer))
+	Edit    = define("edit", true, onGoal((*sessions.Driver).Edit))
 	Verify  = define("verify", true, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Driver.Verify(ctx) })
 	Say     = define("say", true, plain(say))
 	Pause   = define("pause", false, plain(func(s *session, _ none) (goal, error) { return s.Driver.Pause() }))
@@ -39,6 +40,7 @@ var (
 		return s.Driver.Stop(ctx, why)
 	})
 	Clear  = define("clear", false, func(ctx context.Context, s *session, _ none) (goal, error) { return nil, s.Driver.Clear(ctx) })
+	Undo   = define("undo", false, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Driver.Undo(ctx) })
 	Prompt = define("prompt", false, plain(func(s *session, p protocol.AnswerParams) (none, error) { return none{}, s.Prompts.Answer(p) }))
 	Tell   = define("tell", false, plain(func(s *session, p sessions.News) (none, error) { return none{}, s.Tell(p) }))
 	Rewind = define("rewind", false, func(ctx context.Context, s *session, p protocol.RewindParams) (protocol.RewindPreview, error) {

@@ -246,6 +246,15 @@ func (s Situation) draftNote() string {
 		return plaintext.Paragraphs(present, "A reviewer finds that the criteria leave something out: "+note.Text, again)
 	case goal.NoteRewrite:
 		return plaintext.Paragraphs(present, "The user wants other criteria.", tagged("feedback", note.Text), again)
+	case goal.NoteOwnEdit:
+		return plaintext.Paragraphs(s.criteria(), "The user has edited the criteria to these, and wants more changed. Keep their edits.", again)
+	case goal.NoteMessage:
+		return plaintext.Paragraphs(present, prompt("beforeApproval"))
+	case goal.NoteAmended:
+		if s.Goal.Drafting.Extends {
+			return plaintext.Paragraphs(s.criteria(), prompt("extend"))
+		}
+		return plaintext.Paragraphs(present, "The objective has changed to the one above.", again)
 	case goal.NoteMend:
 		var faults []string
 		for _, criterion := range s.Goal.Criteria() {

@@ -17,8 +17,8 @@ func Unbacked() string { return prompt("unbacked") }
 // Proceed tells a worker to take the step that it announced.
 func Proceed() string { return prompt("proceed") }
 
-// WhilePaused puts a message into words for a worker whose last instruction was to work on the goal.
-func WhilePaused(message string) string { return plaintext.Paragraphs(prompt("paused"), message) }
+// WhilePaused comes before a message for a worker whose last instruction was to work on the goal.
+func WhilePaused() string { return prompt("paused") }
 
 // Dropped tells a worker that its goal was cleared or replaced.
 func Dropped() string { return prompt("dropped") }

@@ -40,18 +40,20 @@ func (l *Log) show(item protocol.Item) (err error) {
 
 func (l *Log) itemAt(number int) (item protocol.Item, err error) {
 	err = l.journal.Read(number, &item)
-	item.Attachments = l.Home.Absolute(item.Attachments)
+	item.Attachments, item.Waiting = l.Home.Absolute(item.Attachments), l.inbox.waits(number)
 	return item, err
 }
 
 func (l *Log) announceAfter(known int) error {
 	for number := known + 1; number <= l.journal.Head(); number++ {
-		if kind := l.journal.Kind(number); kind == kindItem || kind == kindStep {
+		if kind := l.journal.Kind(number); kind == kindItem || kind == kindStep || kind == kindMessage {
 			item, err := l.itemAt(number)
 			if err != nil {
 				return err
 			}
-			l.Announce(item)
+			if item.Kind != "" {
+				l.Announce(item)
+			}
 		}
 	}
 	return nil
@@ -87,7 +89,7 @@ func (l *Log) History(before, limit int, busy bool) (page protocol.HistoryPage, 
 		running, seen := before == 0 && busy, map[string]bool{}
 		for number, kind := range journal.Branch(cmp.Or(before, journal.Head())) {
 			running = running && kind != KindTurn
-			if kind != kindItem && (kind != kindStep || !running) {
+			if kind != kindItem && kind != kindMessage && (kind != kindStep || !running) {
 				continue
 			}
 			if len(page.Items) == min(cmp.Or(limit, 200), 1000) {
@@ -98,7 +100,7 @@ func (l *Log) History(before, limit int, busy bool) (page protocol.HistoryPage, 
 			if err != nil {
 				return err
 			}
-			if !seen[item.ID] {
+			if item.Kind != "" && !seen[item.ID] {
 				seen[item.ID] = true
 				page.Items = append(page.Items, item)
 			}

@@ -1,5 +1,5 @@
 // Package conversation keeps what a session has said and done, in its journal: the items that the
-// user sees, the frame, and the worker's own records.
+// user sees, the frame, the inbox and the worker's own records.
 package conversation
 
 import (
@@ -14,15 +14,17 @@ import (
 
 // The kinds of journal entry. Package checkpoints adds its own.
 const (
-	kindItem    = "item"    // protocol.Item
-	kindStep    = "step"    // protocol.Item, of a tool call that has begun
-	KindTurn    = "turn"    // turnEntry
-	kindNote    = "aside"   // text for the worker's next turn
-	kindRecord  = "record"  // the worker's own
-	kindReset   = "reset"   // the worker's own, replacing the records before it
-	kindFrame   = "frame"   // frame.Frame
-	KindVerdict = "verdict" // protocol.Verdict
-	kindBranch  = "branch"  // null: the first entry after the conversation was rewound
+	kindItem     = "item"     // protocol.Item
+	kindStep     = "step"     // protocol.Item, of a tool call that has begun
+	KindTurn     = "turn"     // turnEntry
+	kindMessage  = "message"  // Message
+	kindDelivery = "delivery" // delivery
+	kindOldNote  = "aside"    // text for the worker's next turn, in version 1
+	kindRecord   = "record"   // the worker's own
+	kindReset    = "reset"    // the worker's own, replacing the records before it
+	kindFrame    = "frame"    // frame.Frame
+	KindVerdict  = "verdict"  // protocol.Verdict
+	kindBranch   = "branch"   // null: the first entry after the conversation was rewound
 )
 
 type turnEntry struct {
@@ -50,6 +52,7 @@ type Log struct {
 	journal store.Journal
 	open    bool
 	branch  Branch
+	inbox   inbox
 }
 
 // Refresh reads and announces what other processes have appended. It reports whether there was anything.
@@ -64,7 +67,7 @@ func (l *Log) refresh() (changed bool, err error) {
 	if first {
 		l.journal = *store.OpenJournal(l.Home.JournalPath(l.SessionID))
 	}
-	known := l.journal.Head()
+	known, waited := l.journal.Head(), l.inbox.waiting
 	if err := l.journal.Refresh(); err != nil || !first && l.journal.Head() == known {
 		return false, err
 	}
@@ -72,10 +75,13 @@ func (l *Log) refresh() (changed bool, err error) {
 	if err := l.deriveBranch(); err != nil || first {
 		return true, err
 	}
+	if l.branch.Number <= known {
+		l.announceDelivered(waited)
+	}
 	return true, l.announceAfter(max(known, l.branch.Number))
 }
 
-func (l *Log) deriveBranch() error {
+func (l *Log) deriveBranch() (err error) {
 	derived := Branch{Number: l.journal.Latest(kindBranch)}
 	var turn turnEntry
 	for kind, into := range map[string]any{kindFrame: &derived.Frame, KindTurn: &turn} {
@@ -86,8 +92,9 @@ func (l *Log) deriveBranch() error {
 		}
 	}
 	derived.Turns = turn.Number
-	l.branch = derived
-	return nil
+	l.branch, l.inbox.taken = derived, 0
+	l.inbox.waiting, err = l.deriveInbox()
+	return err
 }
 
 func (l *Log) latestOnBranch(wanted string) int {
@@ -192,27 +199,16 @@ func (l *Log) Reframe(revise func(frame.Frame) frame.Frame) {
 	}
 }
 
-// Note leaves the worker a text about something that has happened outside the conversation.
-func (l *Log) Note(text string) error {
-	_, err := l.Append(kindNote, text)
-	return err
-}
-
-// BeginTurn numbers a new turn. It returns the notes that were left since the last, oldest first.
-func (l *Log) BeginTurn() (turn int, notes []string, err error) {
+// BeginTurn numbers a new turn. Messages that an earlier one took and never stored are its to take.
+func (l *Log) BeginTurn() (turn int, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, number := range l.lastTurn(kindNote) {
-		notes = append(notes, "")
-		if err := l.journal.Read(number, &notes[len(notes)-1]); err != nil {
-			return 0, nil, err
-		}
-	}
 	if err := l.append(KindTurn, turnEntry{Number: l.branch.Turns + 1}); err != nil {
-		return 0, nil, err
+		return 0, err
 	}
 	l.branch.Turns++
-	return l.branch.Turns, notes, nil
+	l.inbox.taken = 0
+	return l.branch.Turns, nil
 }
 
 // lastTurn returns the entries of some kinds since the last turn began, oldest first.

@@ -88,23 +88,55 @@ func listNames(dir string) ([]string, error) {
 	return folder.Readdirnames(0)
 }
 
-// ForgetGoal deletes a goal's state, after which it is no goal. Its checks may still be writing beside it.
-func (h Home) ForgetGoal(id string) error {
-	if err := os.Remove(h.goalPath(id)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
 // RemoveGoal deletes a goal's directory. Its state goes first, so a kill leaves no half goal.
 func (h Home) RemoveGoal(id string) error {
 	if !validID(id) {
 		return fmt.Errorf("goal %q was %w", id, ErrNotFound)
 	}
-	if err := h.ForgetGoal(id); err != nil {
+	if err := os.Remove(h.goalPath(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return os.RemoveAll(h.GoalDir(id))
+}
+
+func (h Home) asideDir(sessionID string) string {
+	return filepath.Join(h.SessionDir(sessionID), "cleared")
+}
+
+// SetGoalAside moves a goal's directory into its session's, in place of any earlier one. It is then no goal.
+func (h Home) SetGoalAside(id, sessionID string) error {
+	if err := os.RemoveAll(h.asideDir(sessionID)); err != nil {
+		return err
+	}
+	return os.Rename(h.GoalDir(id), h.asideDir(sessionID))
+}
+
+// RemoveLeftovers deletes what the killed checks of a goal have written since it was set aside.
+func (h Home) RemoveLeftovers(id string) error {
+	if h.GoalStamp(id).info != nil {
+		return nil // it has been brought back
+	}
+	return h.RemoveGoal(id)
+}
+
+// BringGoalBack returns the goal that a session has set aside to its place.
+func (h Home) BringGoalBack(sessionID string) (*goal.State, error) {
+	path := filepath.Join(h.asideDir(sessionID), "goal.json")
+	if stamp(path).info == nil {
+		return nil, ErrNotFound
+	}
+	var file goalFile
+	err := ReadJSON(path, &file)
+	if err == nil {
+		err = h.RemoveLeftovers(file.ID)
+	}
+	if err == nil {
+		err = os.Rename(h.asideDir(sessionID), h.GoalDir(file.ID))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h.LoadGoal(file.ID)
 }
 
 // CopyGoalFiles copies a goal's directory for a new id. The copy is no goal until it is saved.

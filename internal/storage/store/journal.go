@@ -18,7 +18,7 @@ import (
 
 // Journal is a session's history: an append-only file of JSON lines that form a tree.
 //
-// The first line is {"version":1}. Each further line is an entry,
+// The first line is {"version":2}. Each further line is an entry,
 //
 //	{"n":7,"parent":6,"kind":"item","data":…,"crc":"1a2b3c4d"}
 //
@@ -31,6 +31,7 @@ type Journal struct {
 	path    string
 	file    *os.File
 	writing bool
+	version int
 	// end is the offset after the last whole line.
 	end     int64
 	entries []entry
@@ -42,6 +43,9 @@ type entry struct {
 	length int32
 	parent int32
 }
+
+// journalVersion is 2. Version 1 has no inbox, and becomes 2 when it is next written to.
+const journalVersion = 2
 
 const crcSuffixLength = len(`,"crc":"00000000"}` + "\n")
 
@@ -97,10 +101,10 @@ func (j *Journal) index(line []byte) error {
 	if j.end == 0 {
 		var header Versioned
 		_ = json.Unmarshal(line, &header) // a damaged header has no version
-		if err := checkVersion(j.path, header.Version, Version); err != nil {
+		if err := checkVersion(j.path, header.Version, journalVersion); err != nil {
 			return err
 		}
-		j.end = int64(len(line))
+		j.end, j.version = int64(len(line)), header.Version
 		return nil
 	}
 	number := len(j.entries) + 1
@@ -157,8 +161,11 @@ func (j *Journal) beginWriting() error {
 	}
 	_ = j.Close()
 	j.file = file
+	header := fmt.Appendf(nil, `{"version":%d}`+"\n", journalVersion)
 	if err = j.dropTornLine(); err == nil && j.end == 0 {
-		err = j.write(fmt.Appendf(nil, `{"version":%d}`+"\n", Version))
+		err = j.write(header)
+	} else if err == nil && j.version < journalVersion {
+		_, err = file.WriteAt(header, 0) // it is as long as the old one
 	}
 	j.writing = err == nil
 	return err

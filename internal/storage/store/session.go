@@ -22,6 +22,8 @@ type Session struct {
 	Prepared bool `json:"prepared,omitzero"`
 	// GoalID may name a goal that is not stored, which means none.
 	GoalID string `json:"goalId,omitempty"`
+	// Grants are the permission rules that the user has allowed for the session.
+	Grants []string `json:"grants,omitempty"`
 	// VerifiedTree is the last tree on which a test, build or lint run passed.
 	VerifiedTree string         `json:"verifiedTree,omitempty"`
 	Usage        protocol.Usage `json:"usage"`
@@ -29,6 +31,9 @@ type Session struct {
 	UpdatedAt    time.Time      `json:"updatedAt"`
 	Live         Live           `json:"live,omitzero"`
 }
+
+// Newest is 2. Version 1 has no grants.
+func (Session) Newest() int { return 2 }
 
 // Live is what the owner of a session is doing, for other processes to show. It means nothing once
 // the session's lock is free.
@@ -45,7 +50,7 @@ func (h Home) JournalPath(id string) string { return filepath.Join(h.SessionDir(
 
 // SaveSession stores a session.
 func (h Home) SaveSession(session Session) error {
-	session.Version, session.Project, session.Root = Version, h.relativeRoot(session.Project), h.relativeRoot(session.Root)
+	session.Version, session.Project, session.Root = session.Newest(), h.relativeRoot(session.Project), h.relativeRoot(session.Root)
 	return WriteJSON(h.sessionPath(session.ID), session)
 }
 

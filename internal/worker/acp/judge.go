@@ -71,6 +71,8 @@ func (judgeHost) Stream(_, _ string)           {}
 func (judgeHost) Acted(worker.Action)          {}
 func (judgeHost) Steering() string             { return "" }
 
+func (judgeHost) Messages() (string, []protocol.Attachment) { return "", nil }
+
 func (judgeHost) Changing(context.Context) (func(), error) { return func() {}, nil }
 
 func (judgeHost) Authorize(context.Context, permit.Request) error { return worker.ErrRefused }

@@ -110,7 +110,7 @@ func (e *external) message(paragraphs ...string) sdk.ContentBlock {
 func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopReason, error) {
 	l := e.link
 	l.Unread, t.steerable = "", l.steerable // The blocks have it.
-	if err := e.Memory.Reset(l.record); err != nil {
+	if err := e.Memory.Reset(worker.Delivery{Record: l.record}); err != nil {
 		return "", "", err
 	}
 	e.turn.Store(t)
@@ -139,7 +139,7 @@ func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopR
 	closing, cost := t.end(response.Usage)
 	if unread := t.outbox.promptEnded(response.StopReason); cost != l.CostUSD || unread != "" {
 		l.CostUSD, l.Unread = cost, unread
-		if err := e.Memory.Reset(l.record); err != nil {
+		if err := e.Memory.Reset(worker.Delivery{Record: l.record}); err != nil {
 			return closing, "", err
 		}
 	}

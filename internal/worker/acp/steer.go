@@ -9,6 +9,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"goalpost/internal/text/plaintext"
+	"goalpost/internal/worker"
+	"goalpost/internal/worker/tool"
 )
 
 const (
@@ -75,6 +77,19 @@ func (o *outbox) promptEnded(stop sdk.StopReason) (left string) {
 	return left
 }
 
+// steering returns what the host, and the user, have to say. Images go by their paths.
+func (e *external) steering(t *turn) string {
+	notes := t.Host.Steering()
+	said, attachments := t.Host.Messages()
+	attached, _ := tool.Attach(attachments, maxAttachmentText)
+	return plaintext.Paragraphs(notes, said+e.Shell.Redact(attached))
+}
+
+func (e *external) markSent(t *turn, text string) {
+	t.outbox.markSent(text)
+	_ = e.Memory.Append(worker.Delivery{}) // a failure stops the session
+}
+
 // steerUntilEnd passes the host's messages into the prompt under way, for an agent that takes them.
 func (e *external) steerUntilEnd(l *link, t *turn) {
 	tick := time.NewTicker(watchEvery)
@@ -86,9 +101,9 @@ func (e *external) steerUntilEnd(l *link, t *turn) {
 		case <-tick.C:
 		}
 		t.withHost(func() {
-			t.outbox.add(t.Host.Steering())
+			t.outbox.add(e.steering(t))
 			if text := t.outbox.take(); text != "" && e.steer(l, t, text) {
-				t.outbox.markSent(text)
+				e.markSent(t, text)
 			} else {
 				t.outbox.giveBack(text)
 			}
@@ -116,6 +131,6 @@ func (e *external) withSteering(t *turn, result string) string {
 	if text == "" {
 		return result
 	}
-	t.outbox.markSent(text)
+	e.markSent(t, text)
 	return plaintext.Paragraphs(result, steeringHeading+"\n"+e.Shell.Secrets().RedactTyped(text))
 }

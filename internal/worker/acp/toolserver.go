@@ -137,7 +137,7 @@ func (e *external) startCall(t *turn, call tool.Call) servedCall {
 				t.usedGoalTool.Store(true)
 			}
 			if running.carriesSteering {
-				t.outbox.add(t.Host.Steering())
+				t.outbox.add(e.steering(t))
 			}
 		})
 		running.result <- result

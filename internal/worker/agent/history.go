@@ -76,13 +76,18 @@ func loadHistory(memory worker.Memory) (*history, error) {
 func (h *history) empty() bool { return len(h.request.Messages) == 0 }
 
 // add stores a record and only then takes it in. One with a head replaces all before it.
-func (h *history) add(r record) error {
+func (h *history) add(r record) error { return h.store(r, r) }
+
+// deliver is add for a record that holds all that the host has handed over.
+func (h *history) deliver(r record) error { return h.store(r, worker.Delivery{Record: r}) }
+
+func (h *history) store(r record, stored any) error {
 	if h.memory != nil {
 		store := h.memory.Append
 		if r.Head != nil {
 			store = h.memory.Reset
 		}
-		if err := store(r); err != nil {
+		if err := store(stored); err != nil {
 			return fmt.Errorf("the conversation could not be stored: %w", err)
 		}
 	}

@@ -103,7 +103,7 @@ func (l *loop) open() (err error) {
 	if l.Mode != worker.Chat {
 		opening.Attachments = attachments
 	}
-	return l.history.add(opening)
+	return l.history.deliver(opening)
 }
 
 func (l *loop) withAttachments(text string, attachments []protocol.Attachment, maxBytes int) model.Message {
@@ -122,7 +122,10 @@ func (l *loop) ask() (model.Message, error) {
 	if err := l.mayRequest(); err != nil {
 		return model.Message{}, err
 	}
-	steering := l.Host.Steering()
+	steering := l.steering()
+	if l.Halt.Err() != nil {
+		return model.Message{}, model.ErrHalted
+	}
 	reply, err := l.steerAndStream(steering)
 	if errors.Is(err, model.ErrOverflow) {
 		if err = l.compact(true); err == nil {
@@ -145,10 +148,25 @@ func (l *loop) ask() (model.Message, error) {
 	return reply.Message, nil
 }
 
+// steering returns what the host, and the user, have to say before the next request.
+func (l *loop) steering() model.Message {
+	text := l.Host.Steering()
+	var attachments []protocol.Attachment
+	if !l.delegated {
+		var said string
+		said, attachments = l.Host.Messages()
+		text = plaintext.Paragraphs(text, said)
+	}
+	if text = l.Tools.Secrets().RedactTyped(text); len(attachments) == 0 {
+		return model.UserMessage(text)
+	}
+	return l.withAttachments(text, attachments, l.windowBytes()/4)
+}
+
 // steerAndStream makes one request, and shows the root worker's reply as it comes.
-func (l *loop) steerAndStream(steering string) (model.Reply, error) {
-	if steering != "" {
-		if err := l.history.add(record{Message: model.UserMessage(l.Tools.Secrets().RedactTyped(steering))}); err != nil {
+func (l *loop) steerAndStream(steering model.Message) (model.Reply, error) {
+	if steering.Text != "" {
+		if err := l.history.deliver(record{Message: steering}); err != nil {
 			return model.Reply{}, err
 		}
 	}

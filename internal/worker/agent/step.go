@@ -33,7 +33,7 @@ func (l *loop) takeStep(ctx context.Context, calls []model.ToolCall) (final *too
 		}
 		result := l.call(ctx, call)
 		room, failed = room-len(result.Text), failed || result.IsError
-		if err := l.history.add(record{Message: result}); err != nil {
+		if err := l.history.deliver(record{Message: result}); err != nil {
 			return nil, err
 		}
 	}

@@ -160,6 +160,12 @@ func (h *Host) Steering() (text string) {
 	return text
 }
 
+// Messages implements worker.Supervisor.
+func (h *Host) Messages() (string, []protocol.Attachment) { return "", nil }
+
+// Arrived implements worker.Supervisor.
+func (h *Host) Arrived() <-chan struct{} { return nil }
+
 // Recap implements worker.Supervisor.
 func (h *Host) Recap() string { return h.RecapText }
 
@@ -209,6 +215,11 @@ func (m *Memory) Reset(record any) error { return m.store(nil, record) }
 func (m *Memory) store(before []json.RawMessage, record any) error {
 	if m.Err != nil {
 		return m.Err
+	}
+	if delivery, is := record.(worker.Delivery); is {
+		if record = delivery.Record; record == nil {
+			return nil
+		}
 	}
 	data, err := json.Marshal(record)
 	m.Records = append(before, data)
