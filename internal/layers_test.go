@@ -34,8 +34,8 @@ var layers = []string{
 	"worker",
 	"guard/permit",
 	"guard/shell config",
-	"guard/network goal goal/frame rpc/wire text/slash ui/criteriafile model/picture",
-	"text/describe text/markdown guard/secret",
+	"guard/network goal rpc/wire text/slash ui/criteriafile model/picture",
+	"text/describe goal/frame text/markdown guard/secret",
 	"text/plaintext text/lazy config/platform",
 	"protocol dev/expect",
 }
@@ -50,7 +50,7 @@ const (
 const (
 	pure          = "goal goal/frame text/describe"
 	pureMayImport = "bytes cmp errors fmt iter maps math path slices strconv strings text/tabwriter time unicode unicode/utf8 " +
-		"github.com/bmatcuk/doublestar/v4 text/describe text/plaintext protocol"
+		"github.com/bmatcuk/doublestar/v4 goal/frame text/describe text/plaintext protocol"
 )
 
 func TestImportsPointDown(t *testing.T) {

@@ -27,7 +27,8 @@ func TestMendingNamesTheCriteriaItDrops(t *testing.T) {
 }
 
 func TestWorkerHearsWhatHappenedBetweenTurns(t *testing.T) {
-	p := newProject(t, text("BLOCKED: which?"), text("CRITERIA PROBLEM: no."), text("Idle."), text("Idle."), text("An answer."), text("Hello."))
+	p := newProject(t, text("BLOCKED: which?"), text("CRITERIA PROBLEM: no."), text("Idle."), text("BLOCKED: why?"),
+		text("An answer."), text("Hello."))
 	w := open(t, p)
 	told := func(request int) string { return p.Model.WorkerRequests()[request].LastUser() }
 	w.startChecking("cat a")
@@ -39,8 +40,9 @@ func TestWorkerHearsWhatHappenedBetweenTurns(t *testing.T) {
 	w.ends("criteria_problem")
 	contains(t, told(1), "without answering", "out of date: mine.go")
 	call(w, protocol.GoalAnswer, protocol.AnswerParams{Target: w.target(), Choice: "continue"})
-	w.ends("no_action")
+	w.ends("needs_user")
 	contains(t, told(2), "keeps them as they are")
+	w.say("stop")
 	w.say("Why?")
 	w.idle()
 	contains(t, told(4), "The goal is paused.", "Why?")

@@ -126,18 +126,21 @@ func TestTaskFrame(t *testing.T) {
 	const message = "Also, never touch vendor/ please."
 	decision{
 		question: "task.frame", yes: ruling("new_task", "Something else."), no: ruling("constraint", "", "never touch vendor/"),
-		script: fixed(text("").HeldAt("working"), text("Noted."), write("one", ""), text("Done.")),
+		script: fixed(bash("true").HeldAt("working"), text("Noted."), write("one", ""), text("Done.")),
 		play: func(t *testing.T, p *e2e.Project, w *window, answer string) {
 			w.startChecking("cat one")
 			p.Model.WaitHeld(t, "working")
-			w.say(message)
-			w.ends(map[string]string{"yes": "message", "no": "verified", "none": "message"}[answer])
+			if w.say(message); answer != "yes" {
+				p.Model.Release("working")
+			}
+			w.ends(map[bool]string{true: "message", false: "verified"}[answer == "yes"])
 			contains(t, w.transcript(), "assistant: Noted.")
+			contains(t, p.Model.WorkerRequests()[1].LastUser(), message)
 			frame := w.idle().Frame
 			equal(t, "task", frame.Goal, map[bool]string{true: "Something else.", false: "Make the files."}[answer == "yes"])
 			if answer == "no" {
 				equal(t, "constraint", frame.Constraints[0].Quote, "never touch vendor/")
-				contains(t, p.Model.WorkerRequests()[2].LastUser(), "word for word:\n- never touch vendor/")
+				contains(t, p.Model.SideRequests()[1].LastUser(), "never touch vendor/")
 			}
 		},
 	}.run(t)

@@ -109,7 +109,7 @@ func TestAMovedHomeFindsWhatWasInIt(t *testing.T) {
 		attached := []protocol.Attachment{{Path: filepath.Join(AttachmentDir(home.GoalDir("abc")), "a.png")}}
 		state := goal.State{ID: "abc", SessionID: "s", Status: protocol.StatusActive, Root: root, Attachments: attached}
 		state.Note.Attachments = attached
-		return state, Session{Versioned: Versioned{Version}, ID: "s", Project: filepath.Join(dir, "home project"), Root: root}
+		return state, Session{Versioned: Versioned{Session{}.Newest()}, ID: "s", Project: filepath.Join(dir, "home project"), Root: root}
 	}
 	old, moved, link := filepath.Join(dir, "home"), filepath.Join(dir, "moved"), filepath.Join(dir, "link")
 	state, session := contents(Home(old), old)

@@ -116,7 +116,7 @@ func TestLinesOutOfPlaceAreDamage(t *testing.T) {
 }
 
 func TestANewerJournalIsRefused(t *testing.T) {
-	expectUnreadable(t, journalOf(t, t.TempDir(), []byte("{\"version\":2}\nanything\n")).Refresh(), "newer Goalpost")
+	expectUnreadable(t, journalOf(t, t.TempDir(), []byte("{\"version\":3}\nanything\n")).Refresh(), "newer Goalpost")
 }
 
 func TestAReaderFollowsWritersThatTakeTurns(t *testing.T) {
