@@ -26,8 +26,8 @@ func TestAChainOfRunsBuildsOnEachResultAndIsAppliedInOrder(t *testing.T) {
 	first := w.queue("", "grep 1 count")
 	second := w.queue(first[:6], "grep 2 count")
 	third := w.queue(second, "grep 3 count")
-	equal(t, "after", w.runIs(second, protocol.RunQueued, "waits for run "+first+" to complete").After, first)
-	w.runIs(third, protocol.RunQueued, "waits for run "+second+" to complete")
+	equal(t, "after", w.runIs(second, protocol.RunQueued, "its turn, after run "+first).After, first)
+	w.runIs(third, protocol.RunQueued, "its turn, after run "+second)
 	refused(w, protocol.RunApply, protocol.RunParams{ID: third}, "has not started")
 	refused(w, protocol.RunRemove, protocol.RunParams{ID: second}, "run "+third+" is queued behind")
 
@@ -73,16 +73,16 @@ func TestAQueuedRunWhoseForerunnerIsDiscardedSaysSo(t *testing.T) {
 	first := w.queue("", "cat one")
 	second := w.queue(first, "cat two")
 	w.runIs(second, protocol.RunQueued, "Which word?")
+	w.runIs(w.queue(second, "cat three"), protocol.RunQueued, "held up")
 	call(w, protocol.RunRemove, protocol.RunParams{ID: first, Force: true})
 	w.runIs(second, protocol.RunPaused, "which was removed")
-	call(w, protocol.RunRemove, protocol.RunParams{ID: second})
 }
 
 func TestAQueuedRunThatLostItsProcessSaysSoAndCanBeResumed(t *testing.T) {
 	p, w := withRuns(t, write("one", "x").HeldAt("first"), text("Done."), write("two", "x"), text("Done."))
 	first := w.queue("", "cat one")
 	second := w.queue(first, "cat one two")
-	w.runIs(second, protocol.RunQueued, "to complete")
+	w.runIs(second, protocol.RunQueued, "its turn")
 	var pid int
 	if !e2e.Poll(func() bool {
 		token, _ := os.ReadFile(filepath.Join(p.Home, "runs", second, "waiting"))
@@ -99,7 +99,7 @@ func TestAQueuedRunThatLostItsProcessSaysSoAndCanBeResumed(t *testing.T) {
 	for range 2 { // the second process takes over from the first
 		call(w, protocol.GoalResume, protocol.ResumeParams{Target: byID(second)})
 	}
-	w.runIs(second, protocol.RunQueued, "to complete")
+	w.runIs(second, protocol.RunQueued, "its turn")
 	p.Model.Release("first")
 	w.runIs(second, protocol.RunComplete, "")
 }

@@ -17,6 +17,7 @@ import (
 	"goalpost/internal/rpc/action"
 	"goalpost/internal/sessions"
 	"goalpost/internal/storage/store"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 
@@ -78,8 +79,10 @@ func (m *Manager) waitsFor(ctx context.Context, run *Run) (string, error) {
 	switch active := goal.Status == protocol.StatusActive; {
 	case len(live.Prompts) > 0, active && goal.Pending != nil:
 		return waits + ", which needs your input.", nil
-	case active, live.Busy, isQueued(goal):
-		return waits + " to complete.", nil
+	case active, live.Busy, describe.WaitsItsTurn(&goal) && m.isWaiting(run.After):
+		return describe.ItsTurn(run.After), nil
+	case isQueued(goal):
+		return waits + ", which is held up in the queue too.", nil
 	case goal.Reason != nil:
 		return fmt.Sprintf("%s, which is %s: %s", waits, goal.Status, goal.Reason.Text), nil
 	}
@@ -89,7 +92,7 @@ func (m *Manager) waitsFor(ctx context.Context, run *Run) (string, error) {
 	}
 	present, err := session.Driver.Goal(ctx)
 	if err != nil || present == nil {
-		return waits + " to complete.", err
+		return describe.ItsTurn(run.After), err
 	}
 	if doubts := doubts(present); doubts != nil {
 		return fmt.Sprintf("%s to be verified again. %s To check it, use `goalpost goal verify %s`.", waits, doubts[0], run.After), nil

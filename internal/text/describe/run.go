@@ -20,6 +20,16 @@ func Started(goal *protocol.Goal, params protocol.StartParams) string {
 	return text
 }
 
+const itsTurn = "The goal waits its turn, after run "
+
+// ItsTurn is the reason of a queued goal that nothing holds up but the work before it.
+func ItsTurn(after string) string { return itsTurn + after + "." }
+
+// WaitsItsTurn reports whether a goal has that reason, and so will start without the user.
+func WaitsItsTurn(goal *protocol.Goal) bool {
+	return goal != nil && goal.Reason != nil && goal.Reason.Code == protocol.ReasonQueued && strings.HasPrefix(goal.Reason.Text, itsTurn)
+}
+
 // VerifyingMerge is shown while the merged files are checked.
 const VerifyingMerge = "The checkout has changes that the run never saw. Verifying the merged files…"
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goalpost/internal/rpc/client"
+	"goalpost/internal/text/describe"
 	"goalpost/internal/ui/paint"
 	"goalpost/protocol"
 )
@@ -233,7 +234,7 @@ func (f *follower) waitsForAttach() bool {
 func (f *follower) finished() bool {
 	if goal := f.mirror.Goal; goal != nil && f.untilWork && goal.Iteration > 0 {
 		return true
-	} else if goal != nil && f.detaches && goal.Reason != nil && goal.Reason.Code == protocol.ReasonQueued {
+	} else if f.detaches && describe.WaitsItsTurn(goal) {
 		return false
 	}
 	return f.waitsForAttach() || !f.mirror.Working() && f.question() == nil

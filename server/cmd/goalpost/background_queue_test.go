@@ -14,7 +14,7 @@ func TestANightOfTwoGoalsEndsInVerifiedMerges(t *testing.T) {
 	first := startRun(p, "--approve", "Write done.txt")
 	second := p.Run("goal", "--after", first, "Copy it", "--check", "cat copy.txt notes.txt").Expect(0, "Queued behind run "+first).LastLine()
 	p.Until("the list to say why it waits", func() bool { return p.Goal(second).Status == protocol.StatusPaused })
-	p.Run("runs").Expect(0, "queued", second+": The goal waits for run "+first)
+	p.Run("runs").Expect(0, "queued", second+": The goal waits its turn, after run "+first)
 	attached := p.Start("attach", second)
 	p.Model.Release("first")
 	attached.Wait().Expect(0, "Complete (verified)")
