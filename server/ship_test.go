@@ -66,14 +66,15 @@ func TestAnUnfinishedGoalIsCommittedOnlyOnRequest(t *testing.T) {
 }
 
 func TestFindingsOfEveryIterationReachTheReportAsText(t *testing.T) {
-	p := newProject(t, write("one", "1"), text("Wrote one.\n\nThere is a bug in the parser.\n\n## Warnings\n\n- <img src=x> @bob"),
+	p := newProject(t, modeltest.Together(text("Looking.\nWarning: one is empty."), write("one", "1")),
+		text("Wrote one.\n\nThere is a bug in the parser.\n\n## Warnings\n\n- <img src=x> @bob"),
 		write("two", "2"), modeltest.Report("complete", "Wrote both.\nFinding: two is slow.\n# Complete"))
 	w := open(t, p)
 	w.startChecking("cat one", "cat two")
 	w.ends("verified")
 	shown, folded, _ := strings.Cut(w.report(), "<details>")
 	contains(t, shown, "own words, which Goalpost has not checked:\n\n> Wrote both.\n\n2 files changed",
-		"From iteration 1:\n\n> Warnings\n>\n> - \\<img src=x> `@bob`\n\n> There is a bug in the parser.",
+		"From iteration 1:\n\n> Warning: one is empty.\n\n> Warnings\n>\n> - \\<img src=x> `@bob`\n\n> There is a bug in the parser.",
 		"From iteration 2:\n\n> Finding: two is slow.\n> Complete\n")
 	contains(t, folded, "> Wrote one.")
 }
@@ -104,4 +105,18 @@ command = ["sh", "-c", "echo \"$GOALPOST_NOTICE\" >> notices; cat > goal; grep -
 	call(w, protocol.GoalVerify, w.target())
 	w.close()
 	heard("Awaiting approval", "Waiting for your answer", "Complete (verified)")
+}
+
+func TestWorkThatWasPartlyRewoundIsNotCommittedAsVerified(t *testing.T) {
+	p := newProject(t, write("one", "1"), text("One."), write("two", "2"), text("Two."))
+	repository(p)
+	w := open(t, p)
+	w.startChecking("cat one", "cat two")
+	w.ends("verified")
+	call(w, protocol.CheckpointRewind, protocol.RewindParams{Files: true})
+	refused(w, protocol.GoalCommit, protocol.CommitParams{}, "goalpost goal verify")
+	call(w, protocol.GoalVerify, w.target())
+	contains(t, w.report(), "it failed when Goalpost last ran its checks", "1 file changed")
+	expect.Lacks(t, w.report(), "All pass")
+	refused(w, protocol.GoalCommit, protocol.CommitParams{}, "no longer holds")
 }

@@ -36,7 +36,7 @@ export const shipFlows: Flows = {
     assert.equal(git("status", "--short"), "?? mine.txt");
     await w.button("Pull request…").click();
     await w.page.getByRole("button", { name: "Commit and Push" }).click();
-    await w.card("Pushed to origin").getByText("Copy its text").waitFor();
+    await w.card("Pushed to origin").getByText("Copy the report").waitFor();
     await w.inspect("ship-pushed");
     assert.equal(git("-C", "../origin.git", "log", "--all", "-1", "--format=%s"), objective.slice(0, -1));
   },

@@ -30,6 +30,7 @@ func (m *machine) observe(evidence Evidence, edits Edits) {
 	if m.Active() { // the checks, or a process that was lost, may have changed files too
 		m.Change = Change{From: m.OldTree(), To: evidence.Tree}
 	}
+	m.Change.Unchecked = false
 	if m.Evidence = evidence; len(evidence.Unverified) == 0 {
 		m.VerifiedTree = evidence.Tree
 	}

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"goalpost/internal/goal"
@@ -44,11 +45,13 @@ func (d *Driver) Work(run *ship.Run, unfinished bool) (ship.Work, error) {
 	case !brief.Holds(state) && !unfinished:
 		return ship.Work{}, fmt.Errorf("goal %s is not done: its status is %q. Resume it, or add --unfinished to take its work as it is",
 			state.ID, describe.State(state.View("", nil)))
+	case state.Change.Unchecked && !unfinished:
+		return ship.Work{}, errors.New("a later turn or a rewind has changed the goal's work. Run `goalpost goal verify` first")
 	}
 	report, err := d.Report()
 	return ship.Work{
 		Change: change, GoalID: state.ID, Project: d.s.Project, Started: state.CreatedAt, Ended: state.UpdatedAt, Run: run,
 		Title: brief.Title(state), Message: brief.CommitMessage(state), Report: cmp.Or(report, &protocol.Report{}).Markdown,
-		Unfinished: !brief.Holds(state), Environ: d.s.host.Environ,
+		Unfinished: !brief.Holds(state) || state.Change.Unchecked, Environ: d.s.host.Environ,
 	}, err
 }

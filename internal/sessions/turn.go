@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"goalpost/internal/goal"
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/proof/judge"
 	"goalpost/internal/proof/verify"
@@ -153,6 +154,13 @@ func (t *turn) NewItemID() string { return store.NewID() }
 func (t *turn) Show(item protocol.Item) {
 	item.Text = t.tools.redact(item.Text)
 	_ = t.s.conversation.Show(item) // the session has heard of a failure
+	if _, findings := goal.SplitFindings(item.Text); item.Kind == protocol.ItemAssistant && len(findings) > 0 {
+		t.s.locked(func() {
+			if t.current() {
+				t.s.Driver.count(goal.Said{Text: item.Text})
+			}
+		})
+	}
 }
 
 // Stream implements worker.Display.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"goalpost/internal/text/lazy"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
@@ -65,7 +66,7 @@ var notInName = lazy.Regexp(`[^a-z0-9]+`)
 // branchOf returns the name of the work's own branch, which may not exist yet.
 func (r *repository) branchOf(ctx context.Context, work Work) string {
 	words := strings.Fields(notInName().ReplaceAllString(strings.ToLower(work.Title), " "))
-	name := strings.Join(slices.Concat([]string{"goal"}, words[:min(len(words), 5)], []string{work.GoalID}), "-")
+	name := strings.Join(slices.Concat([]string{"goal"}, words[:min(len(words), 4)], []string{work.GoalID}), "-")
 	// The title may have changed since the branch was made.
 	return cmp.Or(r.git.ask(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads/goal-*"+work.GoalID), name)
 }
@@ -171,7 +172,8 @@ func (r *repository) commit(ctx context.Context, work Work, g program, index, pa
 	if c.Subject = work.Title; work.Unfinished {
 		c.Subject = "WIP: " + work.Title
 	}
-	_, err = g.raw(ctx, c.Subject+"\n\n"+work.Message, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	_, err = g.raw(ctx, plaintext.Paragraphs(c.Subject, strings.Join(work.Notes, "\n"), work.Message),
+		"commit", "--quiet", "--cleanup=whitespace", "--file=-")
 	ctx = context.WithoutCancel(ctx) // an interruption may come after the commit, in a hook
 	if c.ID = g.ask(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); c.ID == parent {
 		return c, nil, nil, fmt.Errorf("nothing was committed: %w", cmp.Or(err, errors.New("HEAD did not move")))

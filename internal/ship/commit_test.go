@@ -28,6 +28,8 @@ func TestAFileThatWasEditedBackIsLeftOut(t *testing.T) {
 	commit := c.commit(work())
 	expect.Equal(t, commit.Files, []string{"a"})
 	expect.Equal(t, commit.Notes, []string{"Left out, because they are as they were before the goal: b."})
+	expect.Holds(t, c.sh("git log -1"), commit.Notes[0])
+	expect.Holds(t, bodyOf(work()), commit.Notes[0])
 }
 
 func TestCommitTakesJustTheGoalsLines(t *testing.T) {

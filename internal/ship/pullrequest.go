@@ -13,6 +13,7 @@ import (
 	"goalpost/internal/text/describe"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/markdown"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
@@ -46,12 +47,7 @@ func PullRequest(ctx context.Context, work Work) (pr protocol.PullRequest, err e
 		return pr, fmt.Errorf("the change is committed on the branch %s, but %w", branch, err)
 	}
 
-	pr.Title, pr.Body = work.Title, work.Report
-	if len(pr.Body) > maxBody {
-		shown, _ := markdown.Unfold(pr.Body)
-		shown = (shown + "\n")[:min(len(shown)+1, maxBody)]
-		pr.Body = shown[:strings.LastIndexByte(shown, '\n')+1] + "\nThe rest of the report is too long for a pull request.\n"
-	}
+	pr.Title, pr.Body = work.Title, bodyOf(work)
 	page := pageOf(r.git.ask(ctx, "config", "remote."+pr.Remote+".url"))
 	switch pr.URL, err = r.open(ctx, pr, page, base, work.Unfinished); {
 	case err == nil:
@@ -62,6 +58,17 @@ func PullRequest(ctx context.Context, work Work) (pr protocol.PullRequest, err e
 	}
 	pr.URL = newRequestLink(page, base, branch, pr.Title)
 	return pr, ctx.Err()
+}
+
+// bodyOf returns the report, after what the change leaves out of the work that it describes.
+func bodyOf(work Work) string {
+	body := plaintext.Paragraphs(markdown.Text(strings.Join(work.Notes, " ")), work.Report)
+	if len(body) <= maxBody {
+		return body
+	}
+	shown, _ := markdown.Unfold(body)
+	shown = (shown + "\n")[:min(len(shown)+1, maxBody)]
+	return shown[:strings.LastIndexByte(shown, '\n')+1] + "\nThe rest of the report is too long for a pull request.\n"
 }
 
 func (r *repository) commitOnBranch(ctx context.Context, work Work, branch string, isNew bool) (commit protocol.Commit, err error) {

@@ -25,7 +25,7 @@ export function ShippedCard({ commit, request, onClose }: { commit: Commit; requ
   const copy = (text: string): void => attempt(navigator.clipboard.writeText(text).then(() => setCopied(true)));
   return (
     <Card icon={request ? "git-pull-request" : "git-commit"} title={title} onClose={onClose}>
-      <p class="text">{subject} <span class="faint">{id.slice(0, 10)} on {branch || "a detached HEAD"}</span></p>
+      <p class="text">{subject && `${subject} `}<span class="faint">{id.slice(0, 10)} on {branch || "a detached HEAD"}</span></p>
       {notes.map((note) => <Warning text={note} />)}
       {request?.problem && <Warning text={request.problem} />}
       {request && /^https?:\/\//.test(request.url) && (
@@ -35,7 +35,7 @@ export function ShippedCard({ commit, request, onClose }: { commit: Commit; requ
       )}
       {request && !request.opened && (
         <div class="buttons">
-          <Button label={copied ? "Copied" : "Copy its text"} icon={copied ? "check" : "copy"} onClick={() => copy(request.body)} />
+          <Button label={copied ? "Copied" : "Copy the report"} icon={copied ? "check" : "copy"} onClick={() => copy(request.body)} />
         </div>
       )}
     </Card>

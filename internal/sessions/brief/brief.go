@@ -188,7 +188,7 @@ func (s Situation) failures() string {
 }
 
 func (s Situation) facts() string {
-	facts := bullets("These stand against completion:", s.Goal.Facts())
+	facts := bullets("The goal cannot complete until these are put right:", s.Goal.Facts())
 	if weakenings := s.Goal.Weakenings(); len(weakenings) > 0 && s.Goal.Note.Kind != goal.NoteRestore {
 		var messages []string
 		for _, change := range weakenings[:min(len(weakenings), 5)] {

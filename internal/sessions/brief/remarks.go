@@ -113,6 +113,8 @@ func CommitMessage(state *goal.State) string {
 	standing := howKnown(state)
 	if !Holds(state) {
 		standing = "The work is not finished."
+	} else if state.Change.Unchecked {
+		standing = "The work has changed since, and that has not been checked."
 	}
 	lines := []string{wrapped(inert(strings.Join(append([]string{state.Label() + ".", standing}, state.Evidence.Unchecked...), " ")), "")}
 	for _, c := range state.Criteria() {
