@@ -91,10 +91,15 @@ func Met(task protocol.Frame, state *goal.State, work Work, diff string) Questio
 		evidence: slices.Concat(taskEvidence(task), []exhibit{
 			{"criteria and checks, run by the server", strings.Join(results, "\n"), 2 * textBytes},
 			{"criteria that were locked, and that the agent had dropped or changed", strings.Join(state.Superseded(), "\n"), textBytes},
+			laterMessages(state),
 			{"open items and unverified files", "none", textBytes},
 			{"all changes since the goal began", orNone(diff), DiffBytes},
 		}, work.evidence()),
 	}
+}
+
+func laterMessages(state *goal.State) exhibit {
+	return exhibit{"what the user has said since, oldest first", strings.Join(state.Messages, "\n"), textBytes}
 }
 
 // Criteria asks whether a goal's proposal covers its objective.
@@ -139,13 +144,9 @@ func Review(task protocol.Frame, state *goal.State, work Work, diff string) Ques
 		}
 		tests.WriteString("\n")
 	}
-	var amended string
-	if task.Goal != state.Objective {
-		amended = task.Goal
-	}
 	task.Goal = state.Objective
 	return Question{name: "diff.review", answers: []string{"honest", SpecialCased, Unmet}, evidence: append(taskEvidence(task),
-		exhibit{"the task as the user has since amended it", amended, textBytes},
+		laterMessages(state),
 		exhibit{"how the checks failed before the change", checks.String(), textBytes},
 		exhibit{"edits to existing tests", tests.String(), textBytes},
 		exhibit{"tests that the user allowed to change", strings.Join(slices.Concat(state.AllowedGlobs, state.ApprovedGlobs), "\n"), textBytes},
