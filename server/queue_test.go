@@ -31,8 +31,11 @@ func TestAChainOfRunsBuildsOnEachResultAndIsAppliedInOrder(t *testing.T) {
 	refused(w, protocol.RunApply, protocol.RunParams{ID: third}, "has not started")
 	refused(w, protocol.RunRemove, protocol.RunParams{ID: second}, "run "+third+" is queued behind")
 
+	call(w, protocol.SessionSend, protocol.SendParams{SessionID: second, Text: "Keep it short."})
+
 	p.Model.Release("first")
 	equal(t, "proof", w.runIs(third, protocol.RunComplete, "").Goal.Proof, protocol.ProofVerified)
+	contains(t, p.Model.WorkerRequests()[2].Text(), "Keep it short.")
 	refused(w, protocol.RunApply, protocol.RunParams{ID: third}, "First apply run "+first+", then "+second)
 	for i, id := range []string{first, second, third} {
 		equal(t, "merged", call(w, protocol.RunApply, protocol.RunParams{ID: id}).Merged, nil)

@@ -151,7 +151,7 @@ func TestAnApplyFindsWhatTheMergeBreaksInTheSuite(t *testing.T) {
 }
 
 func TestTheConversationsAfterAnApplyKnowOfTheRun(t *testing.T) {
-	p, w := withRuns(t, text("Hello."), write("one", "x"), text("I chose an x."), text("Yes."), text("Yes."))
+	p, w := withRuns(t, text("Hello."), write("one", "x"), text("I chose an x."), text("Yes."), text("Yes."), text("Yes."), text("No."))
 	open := w.say("Hello.").SessionID
 	w.idle()
 	id := w.startRun(protocol.StartParams{Checks: []string{"cat one"}})
@@ -159,12 +159,16 @@ func TestTheConversationsAfterAnApplyKnowOfTheRun(t *testing.T) {
 	applied := call(w, protocol.RunApply, protocol.RunParams{ID: id, SessionID: open})
 	equal(t, "merged", applied.Merged, nil)
 	call(w, protocol.RunRemove, protocol.RunParams{ID: id})
-	for i, session := range []string{applied.SessionID, open} {
+	for i, session := range []string{"", applied.SessionID, open} {
 		w.session = session
 		w.say("What changed?")
 		w.idle()
 		contains(t, p.Model.WorkerRequests()[3+i].Text(), "applied background run "+id, "Make the files.", "added one", "Complete (verified)")
 	}
+	w.session = ""
+	w.say("And now?")
+	w.idle()
+	equal(t, "a later conversation is told", p.Model.WorkerRequests()[6].Contains("background run"), false)
 }
 
 func TestApproveLetsARunLockItsCriteria(t *testing.T) {

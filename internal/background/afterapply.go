@@ -32,7 +32,8 @@ func (m *Manager) ApplyRun(ctx context.Context, params protocol.RunParams, verif
 	case merged:
 		verifying(applied)
 		applied.Merged = describe.MergeCheck(m.checkMerged(ctx, run))
-		m.tell(ctx, told, sessions.News{Notice: applied.Merged.Text, Note: plaintext.Paragraphs(applied.Merged.Text, applied.Merged.Output)})
+		note := plaintext.Paragraphs("After the apply of run "+run.ID+": "+applied.Merged.Text, applied.Merged.Output)
+		m.tell(ctx, told, sessions.News{Notice: applied.Merged.Text, Note: note})
 	}
 	return applied, nil
 }
@@ -66,7 +67,7 @@ func (m *Manager) aboutApply(applied protocol.Applied) string {
 		}
 	}
 	return plaintext.Paragraphs(
-		fmt.Sprintf("The user has applied background run %s to this project, as uncommitted changes. Its status: %s. Its objective:\n%s",
+		fmt.Sprintf("The user has applied background run %s to this project's files. Its status: %s. Its objective:\n%s",
 			applied.Run.ID, goal.Label, plaintext.Clip(goal.Objective, 2000)),
 		"The files: "+plaintext.Line(strings.Join(files, ", "), 2000), strings.Join(applied.Notes, "\n"), report)
 }

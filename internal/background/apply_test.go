@@ -2,7 +2,9 @@ package background
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -301,4 +303,21 @@ func TestWorkThatWasCommittedOnAnotherBranchIsApplied(t *testing.T) {
 			expect.Equal(t, f.removable() == nil, c.applied)
 		})
 	}
+}
+
+func TestTheFirstVersionsRecordOfAKilledApplyIsRolledBack(t *testing.T) {
+	f := newFixture(t)
+	f.start()
+	before, stage := contents(t, f.checkout), stagePrefix+f.run.ID
+	stamp := func() string {
+		s := stampOf(filepath.Join(f.checkout, "a"))
+		return fmt.Sprintf(`{"size":%d,"modified":%d,"mode":%d}`, s.Size, s.Modified, s.Mode)
+	}
+	old := stamp()
+	f.user(`mkdir -p ` + stage + `/old; mv a ` + stage + `/old/0; echo run > a`)
+	record := fmt.Sprintf(`{"version":1,"runId":%q,"head":%q,"steps":[{"path":"YQ==","old":%s,"new":%s}]}`,
+		f.run.ID, f.run.Start, old, stamp())
+	expect.OK(t, os.WriteFile(f.runs.swapPath(f.run), []byte(record), 0o600))
+	expect.OK(t, f.runs.rollBack(t.Context(), f.run))
+	expect.Equal(t, contents(t, f.checkout), before)
 }

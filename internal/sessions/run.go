@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
@@ -32,8 +34,37 @@ func (s *Session) Tell(news News) error {
 		if news.Notice != "" {
 			s.conversation.Say(protocol.ItemNotice, "%s", news.Notice)
 		}
+		if waiting := s.conversation.Waiting(); len(waiting) > 0 && waiting[len(waiting)-1].Text == news.Note {
+			return nil // it was inherited
+		}
 		return s.conversation.Note(news.Note)
 	})
+}
+
+// maxInheritedNotes bounds what a night of applies adds to the next conversation.
+const maxInheritedNotes = 8
+
+// inheritNotes gives a new conversation the notes of the project's latest, if no worker has been in that
+// one, as after an apply. What cannot be read is left out: it must not keep the user from starting.
+func (s *Session) inheritNotes() {
+	home := s.host.Home
+	ids, err := home.Sessions(s.Project).Newest()
+	if err != nil {
+		return
+	}
+	for id := range ids {
+		if latest, err := home.LoadSession(id); err != nil || latest.Usage.Requests > 0 || latest.GoalID != "" {
+			return
+		}
+		log := &conversation.Log{Home: home, SessionID: id}
+		_, _ = log.Refresh()
+		notes := slices.DeleteFunc(log.Waiting(), conversation.Message.FromUser)
+		log.Close()
+		for _, note := range notes[max(len(notes)-maxInheritedNotes, 0):] {
+			_ = s.conversation.Note(note.Text) // the session has heard of a failure
+		}
+		return
+	}
 }
 
 // announceRemoved tells whoever watches a run that it is gone. There is nowhere left to store that.

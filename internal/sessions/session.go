@@ -119,6 +119,9 @@ func (s *Session) acquire() error {
 	if !fresh {
 		return err
 	}
+	if s.stored.Title == "" && s.conversation.Head() == 0 && !s.Background() {
+		s.inheritNotes()
+	}
 	if s.stored.Live.Busy {
 		removeDrafts(s.Root, s.conversation.InterruptCalls())
 		s.setLive(store.Live{})
