@@ -69,6 +69,7 @@ async function stateChanges(editor: Editor, w: Window): Promise<number[]> {
     await w.goalIs("Working");
   }
   await w.button("Clear goal").click();
+  await w.dialog("is not finished").getByRole("button", { name: "Clear" }).click();
   return samples.jsonValue();
 }
 

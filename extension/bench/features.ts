@@ -158,6 +158,8 @@ async function steerGoals({ editor, w, watch }: Scene): Promise<void> {
     await w.goalIs("Working");
     await watch.time("pause, with a run of the check", () => w.button("Pause").click(), status("Paused"));
     await watch.time("resume", () => w.button("Resume").click(), status("Working"));
-    await watch.time("clear", () => w.button("Clear goal").click(), { ...status(""), gone: true });
+    await w.button("Clear goal").click();
+    const confirm = w.dialog("is not finished").getByRole("button", { name: "Clear" });
+    await watch.time("clear", () => confirm.click(), { ...status(""), gone: true });
   }
 }

@@ -79,6 +79,7 @@ export const goalFlows: Flows = {
     await w.button("Stop").click();
     await w.goalIs("Paused");
     await w.button("Clear goal").click();
+    await w.dialog("is not finished").getByRole("button", { name: "Clear" }).click();
     await w.goal.waitFor({ state: "detached" });
   },
 
