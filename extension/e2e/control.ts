@@ -135,8 +135,8 @@ export const controlFlows: Flows = {
     const w = await editor.open(project);
     await w.send(`/goal ${objective}`);
     await w.button("Approve").click();
-    await w.goalIs("Waiting");
-    await w.status.getByText("Waiting").waitFor();
+    await w.goalIs("Waiting for you");
+    await w.statusIs("goal 0/2 · iteration 1 · Waiting for you");
     await w.view.getByRole("img", { name: "Waiting for you" }).waitFor();
     await w.inspect("permission-waits");
     await w.button("Allow once").click();

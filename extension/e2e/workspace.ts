@@ -72,7 +72,7 @@ export const workspaceFlows: Flows = {
 
     process.kill(server, "SIGKILL");
     await w.toast("Goal paused").waitFor();
-    await w.status.getByText(/^goal 0\/1 .*Paused/).waitFor();
+    await w.statusIs("goal 0/1 · iteration 1 · Paused");
     await w.goalIs("Complete (verified)");
     await w.inspect("crash-elsewhere");
     await w.button(/^In another session/).click();
