@@ -184,8 +184,10 @@ export const reviewFlows: Flows = {
     await w.row(/applied/).waitFor({ state: "detached" }); // VS Code forgets which row was clicked while it draws them again
     await act("Remove Background Run");
     await w.page.getByRole("dialog").filter({ hasText: "will be lost" }).getByRole("button", { name: "Cancel" }).click();
+    writeFileSync(join(project, "mine.txt"), "The checkout has moved on.\n");
     await act("Apply Background Run");
-    await w.card("Applied 1 file").waitFor();
+    await w.card("Applied 1 file").getByText("Verified on the merged files").waitFor();
+    await w.inspect("merged");
     await w.row(/applied/).waitFor();
     await act("Remove Background Run");
     await w.page.getByRole("button", { name: "Background Runs Section" }).waitFor({ state: "detached" });

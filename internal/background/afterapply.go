@@ -40,6 +40,11 @@ func (m *Manager) ApplyRun(ctx context.Context, params protocol.RunParams, verif
 
 // checkMerged has a host of its own, so that the checks run under the permissions that they had in the run.
 func (m *Manager) checkMerged(ctx context.Context, run *Run) (report protocol.CheckReport, err error) {
+	m.changing.RLock() // so that closing ends the checks, and waits until their files are removed
+	defer m.changing.RUnlock()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(m.alive, cancel)()
 	options := m.host.Options
 	options.Project, options.Client.ShortLived = run.Project, true
 	options.Client.Permissions = cmp.Or(options.Client.Permissions, run.Options.Permissions)

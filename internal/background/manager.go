@@ -28,15 +28,21 @@ type Manager struct {
 	changing sync.RWMutex
 	// settling lets one request at a time apply or remove a run.
 	settling sync.Mutex
+	// alive ends when Close begins.
+	alive context.Context
+	end   context.CancelFunc
 }
 
 // NewManager returns a manager that starts runs' processes with command.
 func NewManager(host *action.Host, command []string) *Manager {
-	return &Manager{Runs: Runs{Home: host.Home, Environ: host.Environ}, host: host, command: command}
+	m := &Manager{Runs: Runs{Home: host.Home, Environ: host.Environ}, host: host, command: command}
+	m.alive, m.end = context.WithCancel(context.Background())
+	return m
 }
 
 // Close lets the changes under way finish, and closes the host.
 func (m *Manager) Close(why protocol.ReasonCode) error {
+	m.end()
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	return m.host.Close(why)

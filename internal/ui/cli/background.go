@@ -64,7 +64,7 @@ func (a *app) applyRun(id string) error {
 		}
 		switch {
 		case err != nil && shown:
-			return fmt.Errorf("the run is applied, but the merged files were not verified. Apply it again to verify them: %w", err)
+			return errors.New("the run is applied, but verifying the merged files was cut short. Apply it again to verify them")
 		case err != nil:
 			return err
 		case shown:
