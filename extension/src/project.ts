@@ -3,7 +3,7 @@ import { Conversation, isUnfinished } from "./conversation";
 import { hasOptions, type Aside, type Draft, type Sent } from "./messages";
 import type { Goal, Run, SendParams, Session, Setup, SlashCommand, StartParams, Target, Upload } from "./protocol.gen";
 import type { Call, Listener, Notice, Published, Server } from "./server";
-import { isCommand, spellsOutGoal } from "./slash";
+import { isCommand, mayStartGoal } from "./slash";
 import { causeOf, oneLine } from "./wording";
 
 /** What a project needs from the editor. */
@@ -149,7 +149,7 @@ export class Project {
     const { text, goalMode, options } = draft;
     const attachments = draft.attachments.map((path) => this.host.upload(path));
     if (goalMode && text.trimStart().startsWith("/") && !this.commands.length) await this.loadCommands();
-    if (goalMode && spellsOutGoal(text, this.commands) && hasOptions(options)) {
+    if (goalMode && mayStartGoal(text, this.commands) && hasOptions(options)) {
       throw new Error("Leave out “/goal”: the options go only with a plain objective.");
     }
     const sessionId = this.shown?.id;

@@ -13,11 +13,16 @@ export function isCommand(text: string, commands: readonly SlashCommand[]): bool
   return first === "/goal" || commands.some(({ name }) => first === `/${name.toLowerCase()}`);
 }
 
-/** Reports whether a text is `/goal` followed by an objective rather than by a control. "/goal stop the leak" is one. */
+/** Reports whether a text is `/goal` followed by what can only be an objective. */
 export function spellsOutGoal(text: string, commands: readonly SlashCommand[]): boolean {
-  const [, word, ...rest] = wordsOf(text);
-  const control = commands.find(({ name }) => name === `goal ${word}`);
-  return /^\s*\/goal\s/i.test(text) && (!control || rest.length > (control.arguments ? 1 : 0));
+  const [, word] = wordsOf(text);
+  return /^\s*\/goal\s/i.test(text) && !commands.some(({ name }) => name === `goal ${word}`);
+}
+
+/** It takes the server to tell "/goal stop the leak" from "/goal stop for now", so this is true of both. */
+export function mayStartGoal(text: string, commands: readonly SlashCommand[]): boolean {
+  const [first, word, ...rest] = wordsOf(text);
+  return spellsOutGoal(text, commands) || (first === "/goal" && word !== "edit" && rest.length > 0);
 }
 
 /** Returns a draft that is for a goal as an ordinary one, with its words, and nothing for any other. */

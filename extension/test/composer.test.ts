@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { bestMatches } from "../src/fuzzy";
 import { cardKey, emptyDraft } from "../src/messages";
 import type { Prompt } from "../src/protocol.gen";
-import { outOfGoalMode, spellsOutGoal } from "../src/slash";
+import { mayStartGoal, outOfGoalMode, spellsOutGoal } from "../src/slash";
 import { rescueWords } from "../src/webview/draft";
 import { preselected, suggestCommands, suggestFiles, wordAt } from "../src/webview/suggest";
 
@@ -13,21 +13,13 @@ const commands = [
   { name: "fork", description: "" },
 ];
 
-test("/goal with an objective is a goal, and with a control is not", () => {
-  const texts = [
-    "/goal mend it",
-    "/goal\nmend it",
-    "/goal -- pause",
-    "/goal paused jobs resume",
-    "/Goal pause the clock",
-    "/goal pause",
-    "/goal",
-    "/goalie x",
-    "see /goal x",
-  ];
-  assert.deepEqual(texts.filter((text) => spellsOutGoal(text, commands)), texts.slice(0, 5));
-  const resume = [{ name: "goal resume", arguments: "[id]", description: "" }];
-  assert.deepEqual(["/goal resume k3", "/goal resume cut uploads"].map((text) => spellsOutGoal(text, resume)), [false, true]);
+test("/goal with an objective is a goal, with a control is not, and with a control and more may be", () => {
+  const goals = ["/goal mend it", "/goal\nmend it", "/goal -- pause", "/goal paused jobs resume"];
+  const unsure = ["/Goal pause the clock", "/goal pause please"];
+  const texts = [...goals, ...unsure, "/goal pause", "/goal edit Mend it", "/goal", "/goalie x", "see /goal x"];
+  const known = [...commands, { name: "goal edit", description: "" }];
+  assert.deepEqual(texts.filter((text) => spellsOutGoal(text, known)), goals);
+  assert.deepEqual(texts.filter((text) => mayStartGoal(text, known)), [...goals, ...unsure]);
 });
 
 test("the word at the caret is a command at the start, or a file after @", () => {
