@@ -14,6 +14,8 @@ const maxStepBytes = 4 * tool.MaxOutput
 
 // step is the calls of one reply, while they run.
 type step struct {
+	// taken is false until the turn has made a call.
+	taken bool
 	// share is the bytes that the next result may take, or 0 for as many as a lone call's.
 	share int
 	// final is the result that ends the turn, if there is one.
@@ -23,7 +25,7 @@ type step struct {
 // takeStep runs the calls of one reply and stores their results, which share a quarter of the window.
 // What one leaves unused goes to the rest. No call ends the turn beside a failure that the model has yet to see.
 func (l *loop) takeStep(ctx context.Context, calls []model.ToolCall) (final *tool.Result, err error) {
-	l.step = step{}
+	l.step = step{taken: true}
 	room, failed := min(l.windowBytes()/4, maxStepBytes), false
 	for i, call := range calls {
 		l.step.share = max(room/(len(calls)-i), tool.LeastOutput)
@@ -59,10 +61,14 @@ func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
 
 func (l *loop) runTool(ctx context.Context, call tool.Call) tool.Result {
 	alone := l.windowBytes() / 8
-	return l.Tools.Run(ctx, tool.Caller{
+	caller := tool.Caller{
 		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate, InheritsMarks: l.history.inheritsMarks,
 		MaxOutput: min(cmp.Or(l.step.share, alone), alone),
-	}, call)
+	}
+	if !l.delegated {
+		caller.Message = l.Host.Arrived()
+	}
+	return l.Tools.Run(ctx, caller, call)
 }
 
 func (l *loop) windowBytes() int { return int(l.Model.ContextWindow()) * model.BytesPerToken }

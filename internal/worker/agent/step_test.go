@@ -46,3 +46,11 @@ func TestTheResultsOfOneStepShareAQuarterOfTheWindow(t *testing.T) {
 		t.Errorf("the step added %d tokens", added)
 	}
 }
+
+func TestACommandThatIsNearlyDoneIsWaitedForUnasked(t *testing.T) {
+	background := Tool("bash", Args{"command": "until test -f go; do sleep 0.01; done; sleep 0.2; exit 3", "background": true})
+	b := newBench(t, Chat, 0, steps(Together(background, Write("go", "")), Text("Done."), Text("It failed.")))
+	b.turn.Mode = worker.Work
+	expect.Equal(t, b.finish("Work."), "It failed.")
+	expect.Holds(t, b.last().LastUser(), "[Exit code 3]")
+}

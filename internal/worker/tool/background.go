@@ -67,13 +67,26 @@ func (c *Background) Ended() bool {
 // Outlasted reports whether the command has already outlasted such a wait, and so may never end.
 func (c *Background) Outlasted(patience time.Duration) bool { return patience <= c.awaited }
 
-// Await waits for the command's end, for patience at most.
-func (c *Background) Await(ctx context.Context, patience time.Duration) {
-	wait, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if _, err := c.job.Wait(wait); err != nil && ctx.Err() == nil {
+// Await waits for the command's end, for patience at most. It reports whether ctx or a message cut the wait short.
+func (c *Background) Await(ctx context.Context, message <-chan struct{}, patience time.Duration) (interrupted bool) {
+	_, err := c.wait(ctx, message, patience)
+	if errors.Is(err, context.DeadlineExceeded) {
 		c.awaited = patience
 	}
+	return errors.Is(err, context.Canceled)
+}
+
+func (c *Background) wait(ctx context.Context, message <-chan struct{}, limit time.Duration) (shell.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	go func() {
+		select {
+		case <-message:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return c.job.Wait(ctx)
 }
 
 // Collect returns the call that gives the command's output so far, and its exit code if it has ended.
@@ -111,9 +124,7 @@ func (in invocation) followUp(a bashArguments) (step, error) {
 		planned.changes = true
 		planned.run = func(context.Context) (Result, error) {
 			defer in.seen.ownChanges()()
-			wait, cancel := context.WithTimeout(in.Halt, a.timeout())
-			defer cancel()
-			if ended, err := job.Wait(wait); err == nil {
+			if ended, err := started.wait(in.Halt, in.Message, a.timeout()); err == nil {
 				in.background.remove(started)
 				return in.commandResult(started.command, ended), nil
 			}

@@ -72,6 +72,8 @@ type Caller struct {
 	Delegate func(ctx context.Context, prompt string) (Result, error)
 	// MaxOutput lowers the package's MaxOutput for a small context window.
 	MaxOutput int
+	// Message, if set, is closed once the user has something to say to this worker. It ends a wait.
+	Message <-chan struct{}
 	// InheritsMarks is true if the worker's context came from an earlier process with a secret.Mark in it.
 	InheritsMarks bool
 }
