@@ -43,7 +43,7 @@ func (t *turn) treeBeforeCall(ctx context.Context) string {
 
 // watchCourse follows each tool call, with t.mu held. Judges run beside the turn, so that no step waits for one.
 func (t *turn) watchCourse(action worker.Action, ranOn string) {
-	waited := action.Tool == "bash" && action.Command == "" // for a background command
+	waited := action.Tool == "bash" && action.Command == "" && action.OK // for a background command
 	if t.tools.model == nil || t.sideCtx.Err() != nil || waited {
 		return // an external agent cannot be steered within its turn
 	}

@@ -23,6 +23,8 @@ type loop struct {
 	// replied is true once the model has answered the turn's opening message.
 	replied bool
 	step    step
+	// news is what became of background commands, until the model is told.
+	news string
 	// lastFailed is true if the latest call failed.
 	lastFailed bool
 	// taskErr is what ended a task worker before its time. It ends the root's turn too.
@@ -44,7 +46,10 @@ func (l *loop) run(ctx context.Context) (closing string, err error) {
 		}
 		closing = l.redact(reply.Text)
 		if len(reply.Calls) == 0 {
-			return closing, nil
+			if l.news = l.awaitBackground(ctx, closing); l.news == "" {
+				return closing, nil
+			}
+			continue
 		}
 		final, err := l.takeStep(ctx, reply.Calls)
 		if err != nil {
@@ -150,7 +155,8 @@ func (l *loop) ask() (model.Message, error) {
 
 // steering returns what the host, and the user, have to say before the next request.
 func (l *loop) steering() model.Message {
-	text := l.Host.Steering()
+	text := plaintext.Paragraphs(l.news, l.Host.Steering())
+	l.news = ""
 	var attachments []protocol.Attachment
 	if !l.delegated {
 		var said string

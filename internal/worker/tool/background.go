@@ -45,7 +45,7 @@ func (c *backgroundCommands) remove(command *Background) {
 }
 
 // runsForEver knows servers and watchers by a word of their command.
-var runsForEver = lazy.Match(`(?m)(^|[\s:])(serve|(run|http\.|dev-?)?server(\.(py|js|mjs|ts))?|dev|start|(--)?watch|` +
+var runsForEver = lazy.Match(`(?m)(^|^\./|[\s:])((run|http\.|dev-?)?server?(\.\w+)?|dev|start|(--)?watch|` +
 	`nodemon|vite|uvicorn|gunicorn|tail -[fF]|flask run|sleep infinity)(\s|;|$)`)
 
 // Unfinished returns the background commands that the model may be waiting for, oldest first.

@@ -105,6 +105,8 @@ type Result struct {
 
 // step is a call whose arguments are understood and that has not yet had any effect.
 type step struct {
+	// tool is set if the step is that of another tool than was called.
+	tool  string
 	title string
 	// file is what the user can open from the step, and paths become the result's.
 	file  string
@@ -136,7 +138,7 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	call.Name = ownName(call.Name)
 
 	planned, err := in.plan(call)
-	if err == nil {
+	if call.Name = cmp.Or(planned.tool, call.Name); err == nil {
 		err = in.checkMarks(call, planned)
 	}
 	shown := protocol.ToolStep{

@@ -28,9 +28,9 @@ func (in invocation) doubtsMarks() bool {
 	return !in.literal && (in.InheritsMarks || in.Secrets().HasBlanked())
 }
 
-// checkMarks refuses a mark in a command or a check, which could write it anywhere. A patch sees to its own.
+// checkMarks refuses a mark in a command or a check, which could write it anywhere.
 func (in invocation) checkMarks(call Call, planned step) error {
-	mayWrite := call.Name == "bash" && planned.changes && planned.file == "" || call.Name == "goal_criteria"
+	mayWrite := call.Name == "bash" && planned.changes || call.Name == "goal_criteria"
 	if mayWrite && strings.Contains(call.Arguments, secret.Mark) && in.doubtsMarks() {
 		return errStrayMark
 	}

@@ -21,7 +21,7 @@ func (in invocation) applyPatch(a patchArguments) (step, error) {
 	if err != nil {
 		return step{}, fmt.Errorf("nothing was changed: %w", err)
 	}
-	planned := step{changes: true, run: func(context.Context) (Result, error) { return in.patch(files) }}
+	planned := step{tool: "apply_patch", changes: true, run: func(context.Context) (Result, error) { return in.patch(files) }}
 	var names []string
 	// To the permission rules it is an edit of each file, and a move reads the file that it renames.
 	touch := func(tool string, path *string) {
