@@ -113,8 +113,8 @@ func TestASecretThatACheckSpellsOutIsInNoRequestJournalOrReport(t *testing.T) {
 func TestTheJudgeAndASummaryGetNoSecret(t *testing.T) {
 	p := sandboxed(t)
 	steps := []modeltest.Step{modeltest.Bash("grep -rh TOKEN . | cut -d= -f2 > copy.txt; cat copy.txt")}
-	for range 12 {
-		steps = append(steps, modeltest.Bash("seq 900; cat copy.txt"))
+	for i := range 12 {
+		steps = append(steps, modeltest.Bash(fmt.Sprintf("seq %d; cat copy.txt", 900+i)))
 	}
 	p.Model.Load(modeltest.Script{Steps: finishing(steps...), ContextWindow: 8000})
 	p.Env = append(p.Env, "GOALPOST_JUDGE_MODEL=")

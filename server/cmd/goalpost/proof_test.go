@@ -194,7 +194,7 @@ func TestACheckThatNeededTheWorkersJobSaysSo(t *testing.T) {
 	answers, answersRightly := serveTotal(t, p)
 	p.Model.Append(mendTotal, modeltest.Tool("bash", modeltest.Args{"command": "node serve.js", "background": true}),
 		modeltest.Bash("until "+answers+" 2>/dev/null; do :; done"), done)
-	const cause = "only while a background job"
+	const cause = "only while a background command"
 	p.Run("goal", "Mend the total", "--check", answersRightly).Expect(4, cause)
 	expectTold(t, p, cause)
 }
