@@ -206,11 +206,11 @@ func (r *repository) noteTheRest(ctx context.Context, g program) []string {
 
 // withIndex returns git with an index of parent and the planned files. Starting from a copy of the
 // real one spares git reading every file.
-func (r *repository) withIndex(ctx context.Context, g program, real, parent string, planned blobs) (program, error) {
+func (r *repository) withIndex(ctx context.Context, g program, usersIndex, parent string, planned blobs) (program, error) {
 	index := filepath.Join(r.scratch, "index")
 	g = g.with("GIT_INDEX_FILE=" + index)
 	if parent != "" {
-		if data, err := os.ReadFile(real); err == nil {
+		if data, err := os.ReadFile(usersIndex); err == nil {
 			if err := os.WriteFile(index, data, 0o600); err != nil {
 				return g, err
 			}

@@ -42,7 +42,7 @@ func Report(state *goal.State, files Files) string {
 		unchecked(state.Evidence.Unchecked),
 		verdict(state),
 		bestTree(state, files),
-		section("Objective", md.Quote(objective)),
+		section("Objective", md.Quote(objective), userMessages(state)),
 		section("What changed", quotedSummary(state), changedFiles(files.Changed)),
 		section("The worker's findings and warnings", findings(state)),
 		section("What still fails", failingChecks(state), listed(state.Facts(), maxListed, md.Text)),
@@ -161,6 +161,11 @@ func unchecked(sentences []string) string {
 		return ""
 	}
 	return "**Not checked:** " + md.Text(strings.Join(sentences, " "))
+}
+
+// userMessages may ask for something that no criterion covers.
+func userMessages(state *goal.State) string {
+	return bullets("The user also said:\n", some(state.Messages, maxListed, md.Text))
 }
 
 func changedFiles(changes []protocol.FileChange) string {

@@ -67,3 +67,9 @@ func TestWhichFilesAreToBeReadFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatTheUserSaidFollowsTheObjective(t *testing.T) {
+	state := verifiedGoal()
+	state.Messages = []string{"Keep <b> as it is"}
+	expect.Holds(t, Report(state, Files{}), "> Round totals to cents\n\nThe user also said:\n\n- Keep \\<b> as it is\n")
+}
