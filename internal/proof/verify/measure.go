@@ -213,7 +213,7 @@ func (p *pass) sample(ctx context.Context, m *measured, c check, newTree, oldTre
 	for err == nil && m.last.passes() && (p.req.Halt == nil || p.req.Halt.Err() == nil) {
 		switch {
 		case len(s.Old) < len(s.New) && (s.Again() || m.old != nil) && (m.old == nil || m.old.Reading != nil):
-			p.doing("Measuring the old and the new code in turns (%d): %s", len(s.New), c.command)
+			p.doing("Measuring the old and the new code in turns: %s", c.command)
 			err = readOld()
 		case s.Again():
 			err = readNew()
@@ -224,11 +224,13 @@ func (p *pass) sample(ctx context.Context, m *measured, c check, newTree, oldTre
 	return err
 }
 
-// improved reports whether the value is better than the baseline's, or the first that there is.
+// improved reports whether the value is better than the old code's beyond the noise, or the first that there is.
 func (m *measured) improved() bool {
 	now := m.result.Measurement
-	return now != nil && (len(m.samples.Baseline) == 0 ||
-		m.samples.Target.Gain(now.Value, cmp.Or(now.Old, goal.Median(m.samples.Baseline))) > 0)
+	if now == nil || len(m.samples.Baseline) == 0 {
+		return now != nil
+	}
+	return m.samples.Target.Gain(now.Value, cmp.Or(now.Old, goal.Median(m.samples.Baseline))) > now.Noise
 }
 
 // caused reports whether the old code really misses the target today.

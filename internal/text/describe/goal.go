@@ -273,6 +273,7 @@ func Approval(g *protocol.Goal) string {
 		}
 		if m := measured(c); m != nil && c.State != protocol.StateCantRun {
 			p.line("    baseline: %s", Number(m.Value, m.Unit))
+			p.source(c.Baseline)
 			continue
 		}
 		if c.Baseline != nil {

@@ -80,6 +80,9 @@ func MeasuredWithout(m *protocol.Measurement) string {
 func (p *page) measure(c protocol.Criterion) {
 	p.line("    %s", Trend(c))
 	m := measured(c)
+	if m != nil && len(c.Trend) == 1 {
+		p.source(c.Baseline)
+	}
 	if m != nil && m.Runs > 0 {
 		p.line("    %s", Measurement(m))
 	}
@@ -91,5 +94,16 @@ func (p *page) measure(c protocol.Criterion) {
 		p.result(r, outputLines)
 	} else if r != nil && r.Cause != "" {
 		p.line("    %s", oneLine(r.Cause))
+	}
+}
+
+// source shows the line that a baseline was read from if it says more than the number, which may be the wrong one.
+func (p *page) source(baseline *protocol.CheckResult) {
+	if baseline == nil {
+		return
+	}
+	output := strings.TrimSpace(baseline.Output)
+	if line := output[strings.LastIndex(output, "\n")+1:]; len(strings.Fields(line)) > 2 {
+		p.line("    read from: %s", oneLine(line))
 	}
 }

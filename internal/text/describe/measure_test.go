@@ -22,3 +22,11 @@ func TestAMeasureShowsItsTrendAndTarget(t *testing.T) {
 		t.Errorf("the approval lacks the measure or its target:\n%s", text)
 	}
 }
+
+func TestABaselineShowsTheLineThatItWasReadFrom(t *testing.T) {
+	baseline := &protocol.CheckResult{Output: "TOTAL 90%\n\n4 files skipped.", Measurement: &protocol.Measurement{Value: 4}}
+	c := protocol.Criterion{Measure: "coverage report", Target: ">= 97", Baseline: baseline, Trend: []protocol.TrendPoint{{Value: 4}}}
+	for _, text := range []string{Criterion(c), Approval(&protocol.Goal{Criteria: []protocol.Criterion{c}})} {
+		expect.Holds(t, text, "read from: 4 files skipped.")
+	}
+}
