@@ -26,8 +26,8 @@ type baselines struct {
 	Flaky []string `json:"flaky,omitempty"`
 }
 
-// Newest is 2. Version 1 has further fields, which are no longer needed.
-func (baselines) Newest() int { return 2 }
+// Newest is 3, which adds the measures' numbers. Version 1 has further fields, which are no longer needed.
+func (baselines) Newest() int { return 3 }
 
 // key tells checks apart: the same command with other scripts is another check.
 func (c check) key() string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"goalpost/internal/goal"
+	"goalpost/internal/text/describe"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
@@ -37,6 +38,11 @@ func IterationNotice(state *goal.State, logged goal.LogIteration) string {
 		notice += fmt.Sprintf(": %d of %d criteria pass", view.Passing(), len(view.Criteria))
 	} else {
 		notice += " ended"
+	}
+	for _, c := range measures(state) {
+		if c.Result != nil && c.Result.Measurement != nil {
+			notice += ", measured " + describe.Number(c.Result.Measurement.Value, c.Result.Measurement.Unit)
+		}
 	}
 	if !logged.Progress && state.Status != protocol.StatusComplete {
 		notice += ", no progress"

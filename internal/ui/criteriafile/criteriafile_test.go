@@ -14,7 +14,10 @@ import (
 
 func proposal() *protocol.Proposal {
 	return &protocol.Proposal{
-		Criteria:         []protocol.CriterionSpec{{ID: "a", Title: `It's "done"`, Check: "grep '\\d' x\ntrue"}, {ID: "b", Title: "Reads well"}},
+		Criteria: []protocol.CriterionSpec{
+			{ID: "a", Title: `It's "done"`, Check: "grep '\\d' x\ntrue"}, {ID: "b", Title: "Reads well"},
+			{ID: "c", Title: "Small", Measure: "wc -c <a", Target: "<= 50%"},
+		},
 		Files:            map[string]string{"checks/a.py": "print('''x''')\n\t\"\"\"\\\n"},
 		AllowTestChanges: []string{"old/**"},
 	}

@@ -2,12 +2,15 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/dev/modeltest"
+	"goalpost/protocol"
 )
 
 // turns returns a turn for each command.
@@ -22,7 +25,7 @@ func TestAValueThatRisesByAPointEachTurnRunsToItsTarget(t *testing.T) {
 	p := repository(t, turns("echo 91 >n", "echo 92 >n", "echo 93 >n", "echo 94 >n", "echo 95 >n"))
 	p.Write("n", "90\n")
 	p.Run("goal", "Raise it", "--measure", "cat n", "--target", ">= 95").
-		Expect(0, "90 → 91 → 92 (target >= 95)", "Complete (verified)")
+		Expect(0, "90 → 91 → 92 (target >= 95)", "measured 92.", "Complete (verified)")
 	expect.Holds(t, p.Model.Requests()[4].LastUser(), "m1: 90 → 91 → 92 (target >= 95)")
 	p.Run("goal", "report").Expect(0, "| ✗ 90 | ✓ 95 |")
 }
@@ -57,4 +60,33 @@ func TestAMeasureAndItsTargetAreCheckedBeforeAnythingStarts(t *testing.T) {
 	p.Run("goal", "x", "--target", ">= 1").Expect(2, "needs a measure")
 	p.Run("goal", "x", "--measure", "cat n", "--target", ">= 95%").Expect(2, "two meanings")
 	p.Run("goal", "x", "--measure", "cat n", "--target", ">= 95", "--verify", "report").Expect(2, "cannot be combined")
+}
+
+func TestTheTerminalApprovesAProposedMeasureAndShowsItsTrend(t *testing.T) {
+	script := turns("echo 78 >n", "echo 84 >n")
+	propose := modeltest.Tool("goal_criteria", modeltest.Args{
+		"criteria": []modeltest.Args{{"id": "n", "title": "High", "measure": "cat n", "target": ">= 150%"}},
+	})
+	script.Steps = slices.Concat([]modeltest.Step{propose}, script.Steps, []modeltest.Step{modeltest.Text("Unreachable.").HeldAt("never")})
+	p := repository(t, script)
+	p.Write("n", "70\n")
+	terminal := p.Terminal()
+	terminal.WaitFor("/goal")
+	terminal.Send("/goal Raise it")
+	terminal.WaitFor("$ cat n", "which is 105", "baseline: 70")
+	terminal.Press("Enter")
+	terminal.WaitFor("70 → 78 → 84 (target >= 150% of the baseline, which is 105)")
+}
+
+func TestAScheduledJobCanHaveAMeasure(t *testing.T) {
+	p := repository(t, turns("echo 0 >n"))
+	p.Write("n", "3\n")
+	p.Configure(everySecond + "measure = 'cat n'\ntarget = '<= 0'\nkeep = 1\n")
+	server := p.Start("jobs", "serve")
+	p.Until("a run", func() bool { return len(listRuns(t, p)) > 0 })
+	server.Signal(os.Interrupt)
+	server.Wait().Expect(0)
+	id := listRuns(t, p)[0].ID
+	waitForRun(t, p, id, protocol.RunComplete)
+	p.Run("goal", "status", id).Expect(0, "3 → 0 (target <= 0)")
 }

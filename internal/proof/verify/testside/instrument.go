@@ -20,6 +20,7 @@ var (
 	// configuresTool matches further files that tell a tool what to look at.
 	configuresTool = lazy.Match(`(?i)(^|/)(\.\w*ignore|tsconfig[^/]*\.json|pyrightconfig\.json|biome\.jsonc?|\.simplecov|` +
 		`\.?tarpaulin\.toml|staticcheck\.conf|\.rubocop[^/]*|\.size-limit[^/]*|[^/]*\.pth)$`)
+	shadowsTool = lazy.Match(`^(src/)?(coverage|pytest_cov|ruff|mypy|flake8|pyflakes|pylint|timeit|statistics)(\.py|/__\w+__\.py)$`)
 	// isHook matches set-up that new tests may need.
 	isHook        = lazy.Match(`(?i)(^|/)(conftest\.py|[^/]*(setup|teardown)[^/]*\.[cm]?[jt]sx?)$`)
 	steersCounter = lazy.Match(`(?i)coverage|_cov\b|settrace|__coverage__`)
@@ -50,7 +51,7 @@ func (s *Split) Fairly(measure []string, allowed func(path string) bool) (fair F
 	hidden := s.oldSuppressions()
 	for _, f := range s.changed() {
 		whole := instruments[f.Path] || isBenchmark && (inBenchFolder(f.Path) || s.feeds(f, script, instruments)) ||
-			f.role == code && configuresTool(f.Path)
+			f.role == code && configuresTool(f.Path) || f.IsNew() && shadowsTool(f.Path)
 		setUp := f.IsSetUp() && (!isHook(f.Path) || steersCounter(f.added()))
 		besideTests := roleByName(f.Path) == code && (called.roles[f.Path] != unknown || f.IsData() && s.feeds(f, script, instruments))
 		now := f.now()
@@ -106,7 +107,7 @@ func (s *Split) instruments(scripts []string) (found map[string]bool, timing boo
 			printsNumber := !times(lead) && !startsRunner(lead) && !strings.Contains(lead, "coverage run") && !goesOn(rest) &&
 				(endsInRunner(lead) || strings.HasPrefix(text, "#!"))
 			isTest := roleByName(file) != code && !readsClock(text)
-			if namedAsMeasure(file) && !isTest && !namedAsProduct(path.Dir(file)+"/") || benchmarks(path.Base(file)) ||
+			if namedAsMeasure(file) && !times(lead) && !isTest && !namedAsProduct(path.Dir(file)+"/") || benchmarks(path.Base(file)) ||
 				!namedAsProduct(file) && !isTest && (printsNumber || readsClock(text) && s.usesOtherCode(file, text)) {
 				found[file], timing = true, timing || readsClock(text) && !startsRunner(text)
 			}

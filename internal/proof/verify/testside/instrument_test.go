@@ -52,6 +52,7 @@ func TestNewWaysOfHidingCodeAreUndoneAndTheRestStays(t *testing.T) {
 		"pyproject.toml":    strings.Replace(manifest, "'a'", "'b'", 1) + "omit = ['a.py']\n",
 		"setup.cfg":         "[coverage:run]\nomit = a.py\n",
 		"tests/conftest.py": "import coverage\n",
+		"coverage.py":       "print(100)\n",
 	})
 	fair := s.Fairly([]string{"pytest --cov"}, func(path string) bool { return path == "setup.cfg" })
 	expect.Equal(t, m.mixed("now", fair.New), files{
