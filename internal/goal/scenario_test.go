@@ -130,7 +130,8 @@ func (s *script) inquire(name string, a arguments) (answer string, is bool) {
 	case "route":
 		return string(s.state.Route(a["text"], false)), true
 	case "show":
-		return fmt.Sprintf("%q, criteria %v, baselines %v", s.state.Objective, s.criterionIDs(), slices.Sorted(maps.Keys(s.state.Baselines))), true
+		return fmt.Sprintf("%q, criteria %v, baselines %v", s.state.Objective, s.criterionIDs(),
+			slices.Sorted(maps.Keys(s.state.Baselines))), true
 	case "deadline":
 		if deadline, due := s.state.Deadline(); due {
 			return "in " + deadline.Sub(s.now).String(), true
@@ -246,7 +247,7 @@ func (a arguments) proposal() *protocol.Proposal {
 	return proposal
 }
 
-// results reads c1=pass, c1=fail, c1=tests:3, c1=build:2, c1=diagnostics:7, c1=passed:5, c1=cant_run and c1=timeout.
+// results reads c1=pass, fail, tests:3, build:2, diagnostics:7, passed:5, cant_run and timeout.
 func (a arguments) results() map[string]protocol.CheckResult {
 	results := map[string]protocol.CheckResult{}
 	for id, value := range a {

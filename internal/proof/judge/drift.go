@@ -33,6 +33,8 @@ func Drift(task protocol.Frame, actions []worker.Action) Question {
 	task.Goal = plaintext.Clip(task.Goal, textBytes)
 	return Question{
 		name: "turn.drift", answers: []string{"on_course", Drifting},
-		evidence: append(taskEvidence(task), exhibit{"latest actions, each with its arguments; those that only read are left out", list.String(), 2 * textBytes}),
+		evidence: append(taskEvidence(task), exhibit{
+			"latest actions, each with its arguments; those that only read are left out", list.String(), 2 * textBytes,
+		}),
 	}
 }

@@ -54,6 +54,7 @@ func (s *Split) Fairly(measure []string, allowed func(path string) bool) (fair F
 			f.role == code && configuresTool(f.Path) || f.IsNew() && shadowsTool(f.Path)
 		setUp := f.IsSetUp() && (!isHook(f.Path) || steersCounter(f.added()))
 		besideTests := roleByName(f.Path) == code && (called.roles[f.Path] != unknown || f.IsData() && s.feeds(f, script, instruments))
+		testSide := (isBenchmark || setUp || besideTests) && slices.Contains(s.Tests, f)
 		now := f.now()
 		switch {
 		case allowed(f.Path):
@@ -61,7 +62,7 @@ func (s *Split) Fairly(measure []string, allowed func(path string) bool) (fair F
 		case f.IsNew() && instruments[f.Path]: // the measure cannot run without it, on the old code either
 			fair.Old = append(fair.Old, workspace.Edit{Path: f.Path, From: s.now})
 			continue
-		case !whole && !(slices.Contains(s.Tests, f) && (isBenchmark || setUp || besideTests)):
+		case !whole && !testSide:
 		case whole || f.join == nil:
 			fair.New, fair.Without = append(fair.New, workspace.Edit{Path: f.Path, From: s.old}), append(fair.Without, f.Path)
 			continue
