@@ -49,7 +49,7 @@ func (t *turn) chat() error {
 			input = brief.WhilePaused()
 		}
 	})
-	followUp := input == "" && t.tools.judge != nil
+	followUp := input == "" && t.tools.judge.IsQuick()
 	for proceeds, questioned := 0, false; ; {
 		outcome, err := t.take(input, nil)
 		if outcome.Ending == worker.Halted {

@@ -61,7 +61,7 @@ func (t *turn) watchCourse(action worker.Action, ranOn string) {
 		log.Say(protocol.ItemNotice, "The worker is repeating itself, and was told to try something else.")
 	}
 	mayRewind, mayDrift := signs.Stuck != nil && !c.doubted && t.checkpoint != 0, signs.CheckDrift && !c.checkingDrift
-	if t.tools.judge == nil || t.mode == worker.Draft || !mayRewind && !mayDrift {
+	if !t.tools.judge.IsQuick() || t.mode == worker.Draft || !mayRewind && !mayDrift {
 		return
 	}
 	var task protocol.Frame

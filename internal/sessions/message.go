@@ -140,7 +140,7 @@ func (op *operation) sort(message conversation.Message, inChat bool) error {
 	switch {
 	case judge.SaysNothing(message.Text) || strings.TrimSpace(message.Text) == "":
 		revision.Kind = frame.KindNothing
-	case op.tools.judge != nil:
+	case op.tools.judge.IsQuick():
 		if ruling := op.rule(op.halted, quietMeter{op}, judge.Frame(task, message.Text)); ruling.Answer != protocol.NoAnswer {
 			revision = frame.Revision{Kind: frame.Kind(ruling.Answer), Summary: ruling.Next, Quotes: ruling.Quotes, Lifted: ruling.Lifted}
 		}

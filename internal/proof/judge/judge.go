@@ -61,14 +61,9 @@ type exhibit struct {
 	limit      int
 }
 
-// Quick returns the judge for the questions that come up during a turn, or nil. It leaves out the
-// agent, which takes seconds to start and would spend a request of the user's plan on each. j may be nil.
-func (j *Judge) Quick() *Judge {
-	if j == nil || len(j.Models) == 0 {
-		return nil
-	}
-	return &Judge{Models: j.Models, Timeout: j.Timeout, Redact: j.Redact}
-}
+// IsQuick reports whether there is a judge for the questions that come up during a turn. An agent is
+// not: it takes seconds to start, and would spend a request of the user's plan on each. j may be nil.
+func (j *Judge) IsQuick() bool { return j != nil && j.Agent == nil }
 
 // Ask returns the first usable ruling. The agent and each model are asked once; if none answers,
 // the ruling's answer is protocol.NoAnswer and its reason says why.

@@ -71,6 +71,7 @@ func (judgeHost) Stream(_, _ string)           {}
 func (judgeHost) Acted(worker.Action)          {}
 func (judgeHost) Steering() string             { return "" }
 
+func (judgeHost) Arrived() <-chan struct{}                  { return nil }
 func (judgeHost) Messages() (string, []protocol.Attachment) { return "", nil }
 
 func (judgeHost) Changing(context.Context) (func(), error) { return func() {}, nil }

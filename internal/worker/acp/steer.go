@@ -94,11 +94,15 @@ func (e *external) markSent(t *turn, text string) {
 func (e *external) steerUntilEnd(l *link, t *turn) {
 	tick := time.NewTicker(watchEvery)
 	defer tick.Stop()
+	arrived := t.Host.Arrived()
 	for {
 		select {
 		case <-t.Halt.Done():
 			return
+		case <-arrived:
+			arrived = nil // It stays closed while a message is not ready to be taken.
 		case <-tick.C:
+			arrived = t.Host.Arrived()
 		}
 		t.withHost(func() {
 			t.outbox.add(e.steering(t))
