@@ -38,7 +38,8 @@ func TestAPatchIsHeldToTheRulesAndCanBeRewound(t *testing.T) {
 	patch := func(body string) step {
 		return bash("apply_patch <<'EOF'\n*** Begin Patch\n" + body + "\n*** End Patch\nEOF")
 	}
-	p := newProject(t, patch("*** Add File: a\n+1\n*** Add File: kept/b\n+2"), patch("*** Add File: a\n+1\n*** Delete File: old"), text("Done."))
+	p := newProject(t, patch("*** Add File: a\n+1\n*** Add File: kept/b\n+2"),
+		patch("*** Add File: a\n+1\n*** Delete File: old"), text("Done."))
 	p.Write("old", "x")
 	p.Configure("[permissions]\ndeny = ['edit(kept/**)']\n")
 	w := open(t, p)

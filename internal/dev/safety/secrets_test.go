@@ -114,7 +114,8 @@ func TestTheJudgeAndASummaryGetNoSecret(t *testing.T) {
 	p := sandboxed(t)
 	steps := []modeltest.Step{modeltest.Bash("grep -rh TOKEN . | cut -d= -f2 > copy.txt; cat copy.txt")}
 	for i := range 12 {
-		steps = append(steps, modeltest.Bash(fmt.Sprintf("seq %d; cat copy.txt", 900+i)))
+		// The first three are circling, for which the judge is shown the diff.
+		steps = append(steps, modeltest.Bash(fmt.Sprintf("seq %d; cat copy.txt", 900+max(i, 2))))
 	}
 	p.Model.Load(modeltest.Script{Steps: finishing(steps...), ContextWindow: 8000})
 	p.Env = append(p.Env, "GOALPOST_JUDGE_MODEL=")

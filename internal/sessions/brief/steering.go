@@ -59,11 +59,13 @@ func SuiteFound(commands []string) string {
 	if len(commands) == 0 {
 		return "The server found no test suite here. If there is one, give its commands as suite in goal_criteria."
 	}
-	return bullets("The server will run this as the whole suite. Only if the project's people run it otherwise, give their commands as suite in goal_criteria.", commands)
+	return bullets("The server will run this as the whole suite. "+
+		"Only if the project's people run it otherwise, give their commands as suite in goal_criteria.", commands)
 }
 
 // SuiteUnusable tells a drafting worker that a command of the suite does not work here.
 func SuiteUnusable(check goal.ProjectCheck) string {
-	return plaintext.Paragraphs(fmt.Sprintf("The suite's command %s %s. If another works, give it as suite in goal_criteria.", check.Command, check.Unknown),
+	return plaintext.Paragraphs(fmt.Sprintf("The suite's command %s %s. If another works, give it as suite in goal_criteria.",
+		check.Command, check.Unknown),
 		tagged("output", plaintext.Clip(check.Result.Output, 600)))
 }

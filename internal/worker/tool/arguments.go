@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -128,8 +129,8 @@ func assign(to reflect.Value, value any, expected schema) error {
 		return mustBe("a whole number", err == nil)
 	case reflect.Float64:
 		number, err := strconv.ParseFloat(text, 64)
-		to.SetFloat(number)
-		return mustBe("a number", err == nil && number >= 0)
+		to.SetFloat(max(number, 0))
+		return mustBe("a number", err == nil && !math.IsNaN(number))
 	case reflect.Struct:
 		return assignFields(to, value, expected)
 	case reflect.Slice:

@@ -58,7 +58,8 @@ func TestOtherAgentsNamesAndFormsAreUnderstood(t *testing.T) {
 	b.ok("goal_report", args{"status": "Completed", "summary": "All."})
 	heard := b.host.Take()
 	expect.Equal(b, heard.Proposals, []protocol.Proposal{{
-		Criteria: []protocol.CriterionSpec{{ID: "1", Title: "A", Check: "true"}}, Files: map[string]string{"checks/x": "y"}, Suite: []string{"make"},
+		Criteria: []protocol.CriterionSpec{{ID: "1", Title: "A", Check: "true"}},
+		Files:    map[string]string{"checks/x": "y"}, Suite: []string{"make"},
 	}})
 	expect.Holds(b, strings.Join(heard.Events, "\n"), "todo [{ Do open }]", "report complete: All.")
 }

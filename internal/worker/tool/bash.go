@@ -79,8 +79,12 @@ func (in invocation) bash(a bashArguments) (step, error) {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 			return planned, fmt.Errorf("nothing was run: the workdir %s is not a folder", a.Workdir)
 		}
-		// As part of the script, the folder is seen by the permission rules and by the user.
-		enter := "cd -- " + shell.Quote(in.display(folder)) + " && "
+		// As part of the script, the folder is seen by the permission rules and by the user. The dot keeps CDPATH out of it.
+		name := in.display(folder)
+		if name != folder {
+			name = "./" + name
+		}
+		enter := "cd " + shell.Quote(name) + " && "
 		planned.title, text = enter+text, enter+"{\n"+text+"\n}"
 	}
 	if a.Unsandboxed && in.Mode == worker.Draft {

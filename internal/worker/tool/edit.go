@@ -41,16 +41,16 @@ func (b *Box) loadToChange(path string) ([]byte, fs.FileInfo, error) {
 // rewritten encodes text as the file that it replaces was, since a model sees neither encodings
 // nor line ends nor secrets. Where that cannot be done it is UTF-8.
 func (in invocation) rewritten(old []byte, text string) (data []byte, err error) {
-	oldText, stored, notText := decode(old) // A file that is not text was never shown.
+	oldText, stored, err := decode(old)
+	if err != nil {
+		oldText, stored = "", encoding{} // A file that is not text was never shown.
+	}
 	plain := revise.ToLF(oldText)
 	if strings.Contains(text, secret.Mark) {
 		view := in.Secrets().View(plain)
 		if text, err = in.restore(view, 0, len(view.Text), text); err != nil {
 			return nil, err
 		}
-	}
-	if notText != nil {
-		return []byte(text), nil
 	}
 	text = revise.Apply(oldText, []revise.Change{{End: len(plain), Text: text}})
 	if stored.mark != "" {

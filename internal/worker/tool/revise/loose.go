@@ -38,9 +38,9 @@ func fold(text string) folded {
 	var origins []int
 	var last, gap rune
 	for at, r := range text {
-		switch r = plain(r); {
-		case r == 0:
-		case r == '\n' || r == ' ':
+		switch r = plain(r); r {
+		case 0:
+		case '\n', ' ':
 			if gap != '\n' {
 				gap = r
 			}
@@ -166,11 +166,12 @@ func adapt(text string, place Change, old, replacement string) (Change, bool) {
 	spell := func(r row) string { return r.indent + r.body }
 	var out strings.Builder
 	for i, kept := range pairs(quoted, wanted, spell) {
-		r, ok := wanted[i], true
+		r := wanted[i]
 		if kept >= 0 && r.lead == quoted[kept].lead {
 			r.lead = actual[kept].lead
 		}
 		if r.lead+r.indent != "" && r.body != "" {
+			var ok bool
 			if r.indent, ok = indents.convert(r.indent); !ok {
 				return Change{}, false
 			}

@@ -157,7 +157,8 @@ func (h Hunk) locate(text string, done int) (Change, error) {
 		return h.locate(text, done)
 	}
 	if strings.Contains("\n"+text, "\n"+h.Old) {
-		return Change{}, errors.New("its lines come before its @@ line or the previous hunk's end. Give hunks in the file's order, without overlap")
+		return Change{}, errors.New("its lines come before its @@ line or the previous hunk's end. " +
+			"Give hunks in the file's order, without overlap")
 	}
 	return Change{}, fmt.Errorf("its lines were not found. %s", Hint(text, h.Old))
 }
@@ -181,7 +182,8 @@ func (h Hunk) find(text string, from int) (Change, bool) {
 	return Change{from + change.Start, from + change.End - 1, strings.TrimPrefix(change.Text, "\n")}, ok
 }
 
-// lineWith returns the start of the first line from an offset on that is the wanted one or, failing that, holds it. It is -1 if none does.
+// lineWith returns the start of the first line from an offset on that is the wanted one or, failing that, holds it.
+// It is -1 if none does.
 func lineWith(text string, from int, wanted string) int {
 	wanted, holder := fold(wanted).text, -1
 	for line := range strings.Lines(text[from:]) {
