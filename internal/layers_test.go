@@ -32,9 +32,9 @@ var layers = []string{
 	"worker/tool model dev/modeltest proof/suite",
 	"storage/workspace storage/store",
 	"worker",
-	"guard/permit",
+	"guard/permit text/slash",
 	"guard/shell config",
-	"guard/network goal rpc/wire text/slash ui/criteriafile model/picture",
+	"guard/network goal rpc/wire ui/criteriafile model/picture",
 	"text/describe goal/frame text/markdown guard/secret",
 	"text/plaintext text/lazy config/platform",
 	"protocol dev/expect",
@@ -43,7 +43,7 @@ var layers = []string{
 // clients reach the product only through the protocol, so they import nothing else of ours.
 const (
 	clients          = "ui/cli ui/tui ui/paint rpc/client"
-	clientsMayImport = clients + " config ui/criteriafile text/describe text/markdown text/plaintext text/slash rpc/wire protocol"
+	clientsMayImport = clients + " config ui/criteriafile text/describe text/lazy text/markdown text/plaintext text/slash rpc/wire protocol"
 )
 
 // pure packages import only what does no input or output.

@@ -25,6 +25,27 @@ type Options struct {
 	Lender Lender `json:"-"`
 }
 
+// Worker chooses who works in a session from now on. An empty field changes nothing.
+type Worker struct {
+	Model  string `json:"model,omitempty"`
+	Effort string `json:"effort,omitempty"`
+	Agent  string `json:"agent,omitempty"`
+}
+
+// Worker returns the worker that the options choose.
+func (o Options) Worker() Worker { return Worker{Model: o.Model, Effort: o.Effort, Agent: o.Agent} }
+
+// With returns the options as a further choice leaves them.
+func (o Options) With(chosen Worker) Options {
+	if chosen.Model != "" || chosen.Agent != "" {
+		o.Model, o.Agent = chosen.Model, chosen.Agent
+	}
+	if chosen.Effort != "" {
+		o.Effort = chosen.Effort
+	}
+	return o
+}
+
 // Target picks a session, directly or by its goal. With neither field it is this working tree's
 // active goal, else its newest.
 type Target struct {
@@ -71,6 +92,7 @@ type StartParams struct {
 	Limits LimitChanges `json:"limits,omitzero"`
 	// AllowTestChanges are globs of existing tests that the work may weaken or remove.
 	AllowTestChanges []string `json:"allowTestChanges,omitempty"`
+	Worker           Worker   `json:"worker,omitzero"`
 	// Background runs the goal detached, in its own worktree and session.
 	Background bool `json:"background,omitzero"`
 	// Approve makes a background run unattended: criteria that can run are locked, and no permission is asked for.
@@ -88,6 +110,7 @@ type ResumeParams struct {
 	Limits LimitChanges `json:"limits,omitzero"`
 	// AllowTestChanges adds to the goal's globs.
 	AllowTestChanges []string `json:"allowTestChanges,omitempty"`
+	Worker           Worker   `json:"worker,omitzero"`
 }
 
 // EditParams change what a goal is for. It keeps its baseline and history, and its criteria are extended and approved again.

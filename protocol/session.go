@@ -20,6 +20,8 @@ type Session struct {
 	// UnverifiedFiles is the goal's list or, with no goal, what changed since a test, build or lint run passed.
 	UnverifiedFiles []string `json:"unverifiedFiles"`
 	Usage           Usage    `json:"usage"`
+	// Worker is the model or agent that was chosen in this session, if that is in force.
+	Worker Worker `json:"worker,omitzero"`
 	// Branch changes when a rewind replaces the conversation: load the history again.
 	Branch    int             `json:"branch"`
 	Metadata  SessionMetadata `json:"metadata"`

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"goalpost/internal/rpc/action"
@@ -11,8 +10,6 @@ import (
 	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
-
-const goalHelp = `Type an objective to set a goal. /goal status, pause, stop, resume, verify and clear control it.`
 
 // send takes what the user typed. Each slash command is one of the other methods, put into words.
 func (s *server) send(ctx context.Context, params protocol.SendParams) (result protocol.SendResult, err error) {
@@ -35,6 +32,12 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 	case slash.Message, slash.Shell:
 		said := action.Said{Kind: command.Kind, Text: command.Text, Attachments: params.Attachments}
 		result.SessionID, err = s.say(ctx, params.SessionID, said)
+	case slash.Model:
+		return s.sendModel(ctx, params.SessionID, command.Worker)
+	case slash.ModelList:
+		result.Reply, err = s.describeModels(ctx, params.SessionID, command.Text)
+	case slash.Compact:
+		err = s.compact(ctx, params.SessionID)
 	case slash.Frame:
 		result.Reply, err = reply(s.openSession(ctx, target))(func(session *protocol.Session) string {
 			return describe.Frame(cmp.Or(session, &protocol.Session{}).Frame)
@@ -72,65 +75,6 @@ func reply[R any](result R, err error) func(func(R) string) (string, error) {
 	}
 }
 
-func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, params protocol.SendParams) (
-	result protocol.SendResult, err error,
-) {
-	result.SessionID = params.SessionID
-	target := protocol.Target{SessionID: params.SessionID}
-	var goal *protocol.Goal
-	switch command.Kind {
-	case slash.GoalStart:
-		start := protocol.StartParams{SessionID: params.SessionID, Objective: command.Text, Attachments: params.Attachments}
-		if !command.Background {
-			goal, err = s.startGoal(ctx, start)
-			break
-		}
-		result.Reply, err = reply(s.runs.Start(ctx, start, nil))(func(run *protocol.Goal) string {
-			return fmt.Sprintf("Run %s works in the background. Follow it with /runs attach %[1]s", run.ID)
-		})
-	case slash.GoalResume:
-		if own, _ := s.getGoal(ctx, target); command.Text != "" || own == nil {
-			target = protocol.Target{ID: command.Text}
-		}
-		goal, err = s.resumeGoal(ctx, protocol.ResumeParams{Target: target})
-	case slash.GoalMode:
-		result.GoalMode = true
-		result.Reply, err = reply(s.getGoal(ctx, target))(func(goal *protocol.Goal) string {
-			if goal == nil {
-				return goalHelp
-			}
-			return describe.Goal(goal) + "\n\n" + goalHelp
-		})
-	case slash.GoalStatus:
-		result.Reply, err = reply(s.getGoal(ctx, target))(describe.Status)
-	case slash.GoalVerify:
-		result.Reply, err = reply(s.verifyGoal(ctx, target))(describe.Status)
-	case slash.GoalList:
-		result.Reply, err = reply(s.listGoals(ctx, protocol.ListParams{}))(describe.Goals)
-	case slash.GoalPause:
-		result.Reply, err = reply(s.pauseGoal(ctx, target))(silentIfAny)
-	case slash.GoalStop:
-		result.Reply, err = reply(s.stopGoal(ctx, protocol.StopParams{Target: target}))(silentIfAny)
-	case slash.GoalClear:
-		if params.SessionID == "" { // the default would be a goal that this conversation does not show
-			return result, protocol.Invalid("this session has no goal")
-		}
-		_, err = s.clearGoal(ctx, target)
-	}
-	if goal != nil {
-		result.SessionID = goal.SessionID
-	}
-	return result, err
-}
-
-// silentIfAny has nothing to add to the notifications, unless there was no goal to act on.
-func silentIfAny(goal *protocol.Goal) string {
-	if goal == nil {
-		return describe.Status(nil)
-	}
-	return ""
-}
-
 func (s *server) say(ctx context.Context, sessionID string, text action.Said) (string, error) {
 	session, err := s.sessionFor(sessionID)
 	if err != nil {
@@ -140,4 +84,15 @@ func (s *server) say(ctx context.Context, sessionID string, text action.Said) (s
 		s.host.Abandon(session, s)
 	}
 	return session.ID, err
+}
+
+func (s *server) compact(ctx context.Context, sessionID string) error {
+	if sessionID == "" {
+		return protocol.Invalid("there is no conversation to compact yet")
+	}
+	session, err := s.host.Session(sessionID)
+	if err == nil {
+		_, err = wake(ctx, s, session, action.Compact, protocol.None{})
+	}
+	return err
 }

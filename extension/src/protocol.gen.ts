@@ -796,6 +796,7 @@ export interface ResumeParams extends Target {
   limits?: LimitChanges;
   /** `allowTestChanges` adds to the goal's globs. */
   allowTestChanges?: string[];
+  worker?: Worker;
 }
 
 /** RewindParams rewind files, the conversation or, with neither flag, both. */
@@ -916,6 +917,8 @@ export interface Session {
   /** `unverifiedFiles` is the goal's list or, with no goal, what changed since a test, build or lint run passed. */
   unverifiedFiles: string[];
   usage: Usage;
+  /** `worker` is the model or agent that was chosen in this session, if that is in force. */
+  worker?: Worker;
   /** `branch` changes when a rewind replaces the conversation: load the history again. */
   branch: number;
   metadata: SessionMetadata;
@@ -984,6 +987,7 @@ export interface StartParams {
   limits?: LimitChanges;
   /** `allowTestChanges` are globs of existing tests that the work may weaken or remove. */
   allowTestChanges?: string[];
+  worker?: Worker;
   /** `background` runs the goal detached, in its own worktree and session. */
   background?: boolean;
   /** `approve` makes a background run unattended: criteria that can run are locked, and no permission is asked for. */
@@ -1126,4 +1130,11 @@ export type VerifyMode = "criteria" | "judge" | "report";
 export interface Wait {
   cause: string;
   until: string;
+}
+
+/** Worker chooses who works in a session from now on. An empty field changes nothing. */
+export interface Worker {
+  model?: string;
+  effort?: string;
+  agent?: string;
 }

@@ -50,7 +50,7 @@ func (m *Manager) checkJobs(ctx context.Context, report func(string)) error {
 			return fmt.Errorf("job %q: %w", job.Name, err)
 		}
 	}
-	if _, err := m.runOptions(); err != nil {
+	if _, err := m.runOptions(protocol.Worker{}); err != nil {
 		return err
 	}
 	_, err = m.locate(ctx, &Run{Project: m.host.Project})

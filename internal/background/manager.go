@@ -56,7 +56,7 @@ func (m *Manager) Start(ctx context.Context, params protocol.StartParams, job *c
 		return nil, err
 	}
 	run := Run{Project: m.host.Project, Objective: strings.TrimSpace(params.Objective)}
-	if run.Options, err = m.runOptions(); err != nil {
+	if run.Options, err = m.runOptions(params.Worker); err != nil {
 		return nil, err
 	}
 	if run.Options.Unattended = params.Approve; job != nil {
@@ -78,9 +78,10 @@ func (m *Manager) Start(ctx context.Context, params protocol.StartParams, job *c
 }
 
 // runOptions names the worker that a goal would get here and now, so that a run keeps it whoever wakes it.
-func (m *Manager) runOptions() (protocol.Options, error) {
-	options := protocol.Options{Permissions: m.host.Client.Permissions, Effort: m.host.Client.Effort}
-	cfg, err := m.host.Config()
+func (m *Manager) runOptions(chosen protocol.Worker) (protocol.Options, error) {
+	given := m.host.Client.With(chosen)
+	options := protocol.Options{Permissions: given.Permissions, Effort: given.Effort}
+	cfg, err := config.Load(m.host.Project, m.host.Getenv, given)
 	if err != nil {
 		return options, err
 	}
@@ -112,7 +113,8 @@ func Wake[P, R any](ctx context.Context, m *Manager, session *sessions.Session, 
 		return result, fmt.Errorf("the worktree of run %s is gone, so it cannot go on. "+
 			"`goalpost runs apply %[1]s` brings back what it committed: %w", run.ID, err)
 	}
-	if given := m.host.Client; a.Name == action.Resume.Name {
+	if resume, is := any(params).(protocol.ResumeParams); is {
+		given := m.host.Client.With(resume.Worker)
 		// A run cannot reach the window's own model, so it keeps the one that it has.
 		if given.Model != "" && !strings.HasPrefix(given.Model, protocol.LentProvider+"/") || given.Agent != "" {
 			run.Options.Model, run.Options.Agent = given.Model, given.Agent

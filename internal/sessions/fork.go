@@ -51,7 +51,7 @@ func copyFiles(s *Session) (store.Session, error) {
 	if err := s.catchUp(); err != nil {
 		return stored, err
 	}
-	stored.Title, stored.VerifiedTree = s.stored.Title, s.stored.VerifiedTree
+	stored.Title, stored.VerifiedTree, stored.Worker = s.stored.Title, s.stored.VerifiedTree, s.stored.Worker
 	if err := s.conversation.Use(func(j *store.Journal) error { return j.CopyTo(home.JournalPath(stored.ID)) }); err != nil {
 		return stored, err
 	}

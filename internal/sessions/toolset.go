@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -70,6 +69,8 @@ func (t *toolset) redact(text string) string {
 type toolsets struct {
 	s       *Session
 	current *toolset
+	// choseHere says that the session's worker was chosen in this process, and so outranks the client's options.
+	choseHere bool
 }
 
 func (h *Host) newShell(cfg *config.Config, root string, hosts network.Judge) (*shell.Shell, error) {
@@ -86,16 +87,6 @@ func (h *Host) newShell(cfg *config.Config, root string, hosts network.Judge) (*
 			}
 		},
 	})
-}
-
-// options returns the client's options. A worker that was chosen for the goal stays until another is.
-func (t *toolsets) options() protocol.Options {
-	options := t.s.host.Client
-	if state := t.s.Driver.state; state != nil && options.Model == "" && options.Agent == "" {
-		options.Model, options.Agent = state.Setting.ChosenModel, state.Setting.ChosenAgent
-		options.Effort = cmp.Or(options.Effort, state.Setting.ChosenEffort)
-	}
-	return options
 }
 
 // get reads the settings and returns the toolset for them. Running operations keep theirs until they have ended.

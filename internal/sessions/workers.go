@@ -24,6 +24,7 @@ func briefingOf(state *goal.State) briefing { return briefing{state.ID, state.Ob
 
 // withWorker is get for work that needs a worker. A cost limit needs every model's price.
 func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {
+	t.s.stored.Worker = t.choice() // a flag replaces an earlier choice for good
 	tools, err := t.get()
 	if err != nil {
 		return nil, err

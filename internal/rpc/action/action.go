@@ -27,14 +27,16 @@ type (
 
 // The actions. Begin is Start for a new background run, whose goal takes the run's id.
 var (
-	Start   = define("start", true, onGoal((*sessions.Driver).Start))
+	Start   = define("start", true, plain(start))
 	Begin   = define("begin", true, plain(func(s *session, p protocol.StartParams) (goal, error) { return s.Driver.StartAs(s.ID, p) }))
-	Resume  = define("resume", true, onGoal((*sessions.Driver).Resume))
+	Resume  = define("resume", true, plain(resume))
 	Approve = define("approve", true, onGoal((*sessions.Driver).Approve))
 	Answer  = define("answer", true, onGoal((*sessions.Driver).Answer))
 	Edit    = define("edit", true, onGoal((*sessions.Driver).Edit))
 	Verify  = define("verify", true, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Driver.Verify(ctx) })
 	Say     = define("say", true, plain(say))
+	Compact = define("compact", true, plain(func(s *session, _ none) (none, error) { return none{}, s.Compact() }))
+	Choose  = define("choose", false, plain(func(s *session, w protocol.Worker) (none, error) { return none{}, s.Choose(w) }))
 	Pause   = define("pause", false, plain(func(s *session, _ none) (goal, error) { return s.Driver.Pause() }))
 	Stop    = define("stop", false, func(ctx context.Context, s *session, why protocol.ReasonCode) (goal, error) {
 		return s.Driver.Stop(ctx, why)
@@ -47,6 +49,14 @@ var (
 		return s.Rewind(ctx, p)
 	})
 )
+
+func start(s *session, p protocol.StartParams) (goal, error) {
+	return s.Choosing(p.Worker, func() (goal, error) { return s.Driver.Start(p) })
+}
+
+func resume(s *session, p protocol.ResumeParams) (goal, error) {
+	return s.Choosing(p.Worker, func() (goal, error) { return s.Driver.Resume(p) })
+}
 
 // Said is a message or a shell command.
 type Said struct {

@@ -24,6 +24,8 @@ type Session struct {
 	GoalID string `json:"goalId,omitempty"`
 	// Grants are the permission rules that the user has allowed for the session.
 	Grants []string `json:"grants,omitempty"`
+	// Worker is what the user last chose in the session.
+	Worker protocol.Worker `json:"worker,omitzero"`
 	// VerifiedTree is the last tree on which a test, build or lint run passed.
 	VerifiedTree string         `json:"verifiedTree,omitempty"`
 	Usage        protocol.Usage `json:"usage"`

@@ -103,6 +103,7 @@ func (p *page) standing(g *protocol.Goal) {
 	if line := Unchecked(g); line != "" {
 		p.line("%s", line)
 	}
+	p.field("Why", g.Outdated)
 	p.line("Goal %s: %s", g.ID, oneLine(g.Objective))
 	if g.Reason != nil {
 		p.field("Reason", g.Reason.Text)

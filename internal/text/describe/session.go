@@ -159,6 +159,8 @@ func Tool(step *protocol.ToolStep) string {
 		mark = "✗"
 	case protocol.ToolRefused:
 		mark, suffix = "⚠", " (refused)"
+	case protocol.ToolInterrupted:
+		mark, suffix = "⚠", " (interrupted)"
 	}
 	if step.Delegated {
 		mark += " ↳"

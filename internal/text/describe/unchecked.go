@@ -26,7 +26,7 @@ func uncheckedNotes(goals ...protocol.Goal) (notes string) {
 
 // Tone returns the status whose look a goal gets. One that is complete with something unchecked is no plain success.
 func Tone(g *protocol.Goal) protocol.Status {
-	if g.Status == protocol.StatusComplete && len(g.Unchecked) > 0 {
+	if g.Status == protocol.StatusComplete && (len(g.Unchecked) > 0 || g.Outdated != "") {
 		return protocol.StatusBlocked
 	}
 	return g.Status

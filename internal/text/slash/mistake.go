@@ -3,36 +3,98 @@ package slash
 import (
 	"slices"
 	"strings"
+	"unicode"
+
+	"goalpost/protocol"
 )
 
+// Taken as an objective, "pause please", "statsu", "cancel" or "clear ID" would set an agent to work
+// on it, and in a conversation would replace the present goal.
+
+const (
+	controls = "status list pause stop resume verify clear undo"
+	// withID are the further controls that the command line gives an id.
+	withID = " commit diff"
+	// courtesies are the words that may surround a control without making it an objective.
+	courtesies = "please pls thanks thank you kindly ok okay just now right for a moment minute bit here again " +
+		"it this that the my current goal goals work working"
+)
+
+func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+
+// essentials returns the words of a text in lower case, without punctuation and courtesies.
+func essentials(text string) []string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",.!?;:…", r) })
+	return slices.DeleteFunc(words, func(word string) bool { return among(courtesies, word) })
+}
+
+// controlIn returns the control that a text is, if it is one. Only resume takes an id.
+func controlIn(text string) (control, id string) {
+	if words := essentials(text); len(words) == 1 && among(controls, words[0]) {
+		return words[0], ""
+	}
+	if word, rest := cutWord(text); strings.EqualFold(word, "resume") && firstWord(rest) == rest {
+		return "resume", rest
+	}
+	return "", ""
+}
+
+// leadingControl returns the control with which a text begins, in whichever word, or "".
+func leadingControl(text string) string {
+	switch words := essentials(text); {
+	case len(words) == 0:
+		return ""
+	case among(controls, words[0]):
+		return words[0]
+	case among("cancel abort halt", words[0]):
+		return "stop"
+	case words[0] == "continue":
+		return "resume"
+	case among("edit edti eidt amend", words[0]):
+		return "edit"
+	}
+	return ""
+}
+
+// Mistaken is the error for an objective that is more likely meant as a control.
+func Mistaken(control string) error {
+	return protocol.Invalid("did you mean /goal %s, which acts on this conversation's goal? "+
+		"To make your words a new objective, put -- before them", control)
+}
+
 // MeantControl returns the goal's control that an objective is more likely to be a slip for, or "".
-// Taken as an objective, "statsu", "cancel" or "clear ID" would set an agent to work on it, and in
-// a conversation would replace the present goal.
 func MeantControl(objective string) string {
-	controls := []string{"status", "list", "pause", "stop", "resume", "verify", "clear", "commit", "diff"}
-	word, rest := cutWord(strings.ToLower(objective))
-	if rest != "" {
-		if slices.Contains(controls, word) && isID(rest) {
-			return word
-		}
+	words := essentials(objective)
+	if len(words) == 2 && among(controls+withID, words[0]) && isID(words[1]) {
+		return words[0]
+	}
+	if len(words) != 1 {
 		return ""
 	}
-	switch word {
+	if control := leadingControl(objective); control != "" {
+		return control
+	}
+	if len(strings.Fields(objective)) > 1 { // "parse it" is an objective
+		return ""
+	}
+	switch words[0] {
 	case "lint", "clean": // a letter from a control, but more likely meant
 		return ""
 	case "show", "info", "report", "help":
 		return "status"
 	case "ls":
 		return "list"
-	case "cancel", "abort", "kill":
+	case "kill":
 		return "stop"
-	case "continue", "restart":
+	case "restart":
 		return "resume"
 	case "rm", "delete", "reset":
 		return "clear"
 	}
-	if i := slices.IndexFunc(controls, func(control string) bool { return withinOneSlip(word, control) }); i >= 0 {
-		return controls[i]
+	for control := range strings.FieldsSeq(controls + withID) {
+		if withinOneSlip(words[0], control) {
+			return control
+		}
 	}
 	return ""
 }

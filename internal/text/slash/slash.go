@@ -26,9 +26,14 @@ const (
 	GoalResume  Kind = "goal resume" // Text is a goal's id, if one was given
 	GoalVerify  Kind = "goal verify"
 	GoalClear   Kind = "goal clear"
+	GoalEdit    Kind = "goal edit" // Text is the new objective, if one was given
+	GoalUndo    Kind = "goal undo"
 	GoalCommit  Kind = "goal commit" // Text is a goal's id, if one was given
 	GoalPR      Kind = "goal pr"     // likewise
 	Diff        Kind = "diff"        // likewise
+	Model       Kind = "model"
+	ModelList   Kind = "model list" // Text is a provider, if one was given
+	Compact     Kind = "compact"
 	Frame       Kind = "frame"
 	Checkpoints Kind = "checkpoints"
 	Rewind      Kind = "rewind"
@@ -42,11 +47,16 @@ const (
 type Command struct {
 	Kind       Kind
 	Name, Text string
-	// Background goes with GoalStart, and Checkpoint with Rewind.
-	Background bool
+	// Start and Resume hold the flags of GoalStart and GoalResume, and Checkpoint goes with Rewind.
+	Start      protocol.StartParams
+	Resume     protocol.ResumeParams
 	Checkpoint protocol.CheckpointParams
 	// Unfinished goes with GoalCommit and GoalPR.
 	Unfinished bool
+	// Worker is what GoalStart, GoalResume or Model chooses.
+	Worker protocol.Worker
+	// Resembles is the control with which an objective begins, as in "pause until noon".
+	Resembles string
 }
 
 // Builtin lists the built-in commands.
@@ -55,17 +65,22 @@ func Builtin() []protocol.SlashCommand {
 		return protocol.SlashCommand{Name: string(kind), Arguments: arguments, Description: description}
 	}
 	return []protocol.SlashCommand{
-		command(GoalMode, "[--bg] [objective]", "Set a goal, or show the present one"),
+		command(GoalMode, "[objective] [flags]", "Set a goal, or show the present one"),
 		command(GoalStatus, "", "Show every criterion's state"),
 		command(GoalList, "", "List the project's goals"),
 		command(GoalPause, "", "Finish the step under way, run the checks and pause"),
 		command(GoalStop, "", "Kill what runs now; the goal can be resumed"),
-		command(GoalResume, "[id]", "Continue, or start a complete goal over"),
+		command(GoalResume, "[id] [flags]", "Continue, or start a complete goal over"),
 		command(GoalVerify, "", "Run the criteria again now"),
 		command(GoalClear, "", "End the goal and forget it"),
+		command(GoalEdit, "[objective]", "Change the objective, and keep the work so far"),
+		command(GoalUndo, "", "Bring back the goal that was cleared or replaced"),
 		command(GoalCommit, "[id]", "Commit just the goal's own change"),
 		command(GoalPR, "[id]", "Commit it on a new branch, push that and open a pull request"),
 		command(Diff, "[id]", "Show the goal's own change"),
+		command(Model, "[PROVIDER/NAME]", "Show the model, or switch it for this conversation"),
+		command(ModelList, "[provider]", "List a provider's models"),
+		command(Compact, "", "Replace the model's memory of the conversation with a summary"),
 		command(Frame, "", "Show the task, its constraints and its items"),
 		command(Checkpoints, "", "List the checkpoints"),
 		command(Rewind, "[N|undo]", "Return the files or the conversation to a checkpoint"),
@@ -92,6 +107,8 @@ func Parse(text string) (Command, error) {
 		return parseGoal(rest)
 	case Diff:
 		return Command{Kind: Diff, Text: rest}, nil
+	case Model:
+		return parseModel(rest)
 	case Rewind:
 		return parseRewind(rest)
 	case Runs:
@@ -103,7 +120,7 @@ func Parse(text string) (Command, error) {
 			return Command{Kind: RunsAttach, Text: id}, nil
 		}
 		return Command{}, protocol.Invalid("/runs takes nothing, or attach and an id")
-	case Frame, Checkpoints, Fork, Help:
+	case Compact, Frame, Checkpoints, Fork, Help:
 		if rest != "" {
 			return Command{}, protocol.Invalid("/%s takes no arguments", kind)
 		}
@@ -112,40 +129,19 @@ func Parse(text string) (Command, error) {
 	return Command{Kind: Custom, Name: name, Text: rest}, nil
 }
 
-// parseGoal takes a control word as one only when it stands alone: "/goal stop the leak" is an objective.
-func parseGoal(arguments string) (Command, error) {
-	if command, isShipping := parseShipping(arguments); isShipping {
-		return command, nil
+func parseModel(text string) (Command, error) {
+	if word, provider := cutWord(text); strings.EqualFold(word, "list") {
+		return Command{Kind: ModelList, Text: provider}, nil
 	}
-	word, rest := cutWord(arguments)
-	switch kind := Kind("goal " + strings.ToLower(word)); {
-	case word == "":
-		return Command{Kind: GoalMode}, nil
-	case kind == GoalResume && !strings.ContainsFunc(rest, unicode.IsSpace):
-		return Command{Kind: kind, Text: rest}, nil
-	case rest == "" && (kind == GoalStatus || kind == GoalList || kind == GoalPause || kind == GoalStop || kind == GoalVerify || kind == GoalClear):
-		return Command{Kind: kind}, nil
+	a := newArguments()
+	if err := a.read(text); err != nil {
+		return Command{}, err
 	}
-	if control := MeantControl(arguments); control != "" {
-		return Command{}, protocol.Invalid("did you mean /goal %s, which acts on this conversation's goal? To make %q the objective, put -- before it", control, arguments)
+	if a.prose != firstWord(a.prose) || a.prose != "" && a.options.Model+a.options.Agent != "" {
+		return Command{}, protocol.Invalid("/model takes one PROVIDER/NAME or --agent NAME, and --effort")
 	}
-	start := Command{Kind: GoalStart, Text: arguments}
-	if word == "--bg" {
-		start.Background, start.Text = true, rest
-		word, rest = cutWord(rest)
-	}
-	if word == "--" {
-		start.Text = rest
-	}
-	return start, nil
-}
-
-// parseShipping reads diff, commit or pr, with at most an id and --unfinished: "commit the lock file" is an objective.
-func parseShipping(arguments string) (Command, bool) {
-	word, rest := cutWord(strings.ToLower(arguments))
-	command := Command{Kind: map[string]Kind{"diff": Diff, "commit": GoalCommit, "pr": GoalPR}[word]}
-	command.Text, command.Unfinished = strings.TrimSpace(strings.ReplaceAll(rest, "--unfinished", "")), strings.Contains(rest, "--unfinished")
-	return command, command.Kind != "" && !strings.ContainsFunc(command.Text, unicode.IsSpace)
+	a.options.Model += a.prose
+	return Command{Kind: Model, Worker: a.options.Worker()}, nil
 }
 
 func parseRewind(argument string) (Command, error) {

@@ -78,17 +78,12 @@ func (a *app) text(args []string) (string, error) {
 	return strings.TrimSpace(plaintext.Decode(data)), nil
 }
 
-// uploads makes paths absolute, since the server would read them from the project's root.
-func uploads(paths []string) ([]protocol.Upload, error) {
-	all := make([]protocol.Upload, len(paths))
-	for i, path := range paths {
-		absolute, err := filepath.Abs(path)
-		if err != nil {
-			return nil, err
-		}
-		all[i].Path = absolute
+// makeAbsolute is for the paths of attachments, which the server would read from the project's root.
+func makeAbsolute(uploads []protocol.Upload) (err error) {
+	for i := 0; i < len(uploads) && err == nil; i++ {
+		uploads[i].Path, err = filepath.Abs(uploads[i].Path)
 	}
-	return all, nil
+	return err
 }
 
 // completeIDs completes the first argument from a list that the server returns.

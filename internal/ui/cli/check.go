@@ -2,11 +2,10 @@ package cli
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"goalpost/internal/config"
+	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 
@@ -37,9 +36,8 @@ Exits 0 if nothing broke and the old tests hold, and 1 otherwise.`,
 	flags := command.Flags()
 	flags.StringVar(&params.Base, "base", "", "compare with the merge base of HEAD and `REF` (default: the main branch)")
 	flags.StringArrayVar(&params.Checks, "check", nil, "a shell `COMMAND` that must exit 0, beside the suite (repeatable)")
-	flags.Var(amount(&params.TimeoutSeconds, "SECONDS", time.Second), "check-timeout",
-		"limit for one run of one check; also takes a duration, such as 10m")
-	choiceFlag(command, &a.options.Permissions, "permissions", "how much runs without asking",
-		string(config.ModeAuto), string(config.ModeAsk), string(config.ModeFull))
+	slash.CheckTimeoutFlag(flags, &params.TimeoutSeconds)
+	slash.PermissionsFlag(flags, &a.options)
+	completeChoices(command)
 	return command
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goalpost/internal/text/plaintext"
+	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 
@@ -102,7 +103,7 @@ With no command it opens the terminal interface on this project's latest convers
 		SilenceUsage:  true,
 		Args:          noArguments,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			err := conflictingFlags(command)
+			err := slash.ConflictingFlags(command.Flags())
 			a.understood = err == nil
 			return err
 		},

@@ -23,9 +23,11 @@ func (a *app) goalControls() []*cobra.Command {
 		a.control("pause", "Let the tool call under way finish, run the criteria and pause", a.pause),
 		a.control("stop", "Kill what a goal runs now; it can be resumed", a.stop),
 		a.resumeCommand(),
+		a.editCommand(),
 		a.control("verify", "Run the criteria again; exit 0 only if everything holds", a.verify),
 		a.control("report", "Print a goal's last report", a.report),
 		a.control("clear", "End a goal and forget it", a.clear),
+		a.undoCommand(),
 	}
 }
 
@@ -116,6 +118,6 @@ func (a *app) clear(target protocol.Target) error {
 		if _, err := client.Call(ctx, c, protocol.GoalClear, protocol.Target{ID: goal.ID}); err != nil {
 			return err
 		}
-		return a.show(nil, "Cleared goal "+goal.ID+".")
+		return a.show(nil, "Cleared goal "+goal.ID+". `goalpost goal undo --session "+goal.SessionID+"` brings it back.")
 	})
 }

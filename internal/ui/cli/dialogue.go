@@ -42,8 +42,13 @@ func (d *dialogue) typed() <-chan typedLine {
 // drop forgets the question on the screen.
 func (d *dialogue) drop() {
 	if d != nil {
+		d.question, d.rewriting = nil, false
+	}
+}
+
+func (d *dialogue) close() {
+	if d != nil {
 		d.edits.Remove()
-		d.question, d.rewriting, d.edits = nil, false, nil
 	}
 }
 
@@ -67,9 +72,14 @@ func (d *dialogue) pose(q *client.Question, goal *protocol.Goal) {
 	if q.Kind == protocol.PromptApproval {
 		d.lines.newResults(goal)
 		d.lines.step(describe.Indent(describe.Approval(goal), "  "))
+		d.edits = d.edits.KeptFor(q.Proposal)
+		_ = d.showEdit() // A mistake in it is named once it is used.
 	} else {
 		for i, choice := range q.Choices {
 			d.lines.step(fmt.Sprintf("  %d. %s", i+1, plaintext.Line(choice.Label, 200)))
+		}
+		if len(q.Choices) > 0 {
+			d.lines.step(d.lines.palette.Dim("  Words for the worker go after a colon, as in 1: your words"))
 		}
 	}
 	d.invite()
@@ -121,9 +131,10 @@ func (d *dialogue) settle(ctx context.Context, text string) (settled bool, err e
 	if q.Kind == protocol.PromptApproval {
 		return d.decide(ctx, text)
 	}
+	chosen, words := splitChoice(text)
 	for i, choice := range q.Choices {
-		if text == strconv.Itoa(i+1) || strings.EqualFold(text, choice.Label) {
-			return true, d.client.Answer(ctx, q, choice.ID, "")
+		if chosen == strconv.Itoa(i+1) || strings.EqualFold(chosen, choice.Label) {
+			return true, d.client.Answer(ctx, q, choice.ID, words)
 		}
 	}
 	if !q.AcceptsText {
@@ -132,41 +143,58 @@ func (d *dialogue) settle(ctx context.Context, text string) (settled bool, err e
 	return true, d.client.Answer(ctx, q, "", text)
 }
 
+// splitChoice parts a choice from the words that go with it, as in "2: but keep the old name".
+func splitChoice(text string) (choice, words string) {
+	choice, words, _ = strings.Cut(text+" ", ": ")
+	return strings.TrimSpace(choice), strings.TrimSpace(words)
+}
+
 func (d *dialogue) decide(ctx context.Context, text string) (settled bool, err error) {
-	params := protocol.ApproveParams{Target: d.question.Target, PromptID: d.question.ID, Decision: protocol.DecisionApprove}
-	switch word := strings.ToLower(text); {
-	case d.rewriting:
-		params.Decision, params.Feedback = protocol.DecisionRewrite, text
-	case word == "a" || word == "approve" || word == "y" || word == "yes":
-	case word == "c" || word == "cancel" || word == "n" || word == "no":
+	choice, words := splitChoice(text)
+	if d.rewriting {
+		choice, words, d.rewriting = "rewrite", text, false
+	}
+	params := protocol.ApproveParams{Target: d.question.Target, PromptID: d.question.ID, Feedback: words}
+	switch strings.ToLower(choice) {
+	case "a", "approve", "y", "yes":
+		params.Decision = protocol.DecisionApprove
+	case "c", "cancel", "n", "no":
 		params.Decision = protocol.DecisionCancel
-	case word == "r" || word == "rewrite":
-		d.rewriting = true
-		return false, nil
-	case word == "e" || word == "edit":
-		if params.Edited, err = d.edit(); err != nil {
-			return false, err
-		}
+	case "r", "rewrite":
+		params.Decision = protocol.DecisionRewrite
+	case "e", "edit":
+		return false, d.edit()
 	default:
 		return false, errNotUnderstood
+	}
+	if params.Decision != protocol.DecisionCancel {
+		if params.Edited, err = d.edits.Read(); err != nil {
+			return false, err
+		}
+	}
+	if d.rewriting = params.Decision == protocol.DecisionRewrite && words == ""; d.rewriting {
+		return false, nil
 	}
 	_, err = client.Call(ctx, d.client, protocol.GoalApprove, params)
 	return true, err
 }
 
-func (d *dialogue) edit() (_ *protocol.Proposal, err error) {
+func (d *dialogue) edit() (err error) {
 	if d.edits == nil {
 		if d.edits, err = criteriafile.Create(d.question.Proposal); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	editor, err := d.edits.Editor(d.app.Getenv)
-	if err != nil {
-		return nil, err
+	if err := d.app.runEditor(d.edits.Editor(d.app.Getenv)); err != nil {
+		return err
 	}
-	editor.Stdin, editor.Stdout, editor.Stderr = d.app.Stdin, d.app.Stdout, d.app.Stderr
-	if err := editor.Run(); err != nil {
-		return nil, fmt.Errorf("the editor: %w", err)
+	return d.showEdit()
+}
+
+func (d *dialogue) showEdit() error {
+	edited, err := d.edits.Read()
+	if edited != nil {
+		d.lines.step(describe.Indent(describe.Edited(edited), "  "))
 	}
-	return d.edits.Read()
+	return err
 }

@@ -107,7 +107,7 @@ func (f *follower) untilFinished(ctx context.Context) error {
 		defer f.lines.live.erase()
 		ticks = ticker.C
 	}
-	defer f.dialogue.drop()
+	defer f.dialogue.close()
 
 	for stale := true; ; {
 		f.take()

@@ -21,7 +21,6 @@ import (
 
 func (a *app) goalCommand() *cobra.Command {
 	var params protocol.StartParams
-	var attach, measures, targets []string
 	command := &cobra.Command{
 		Use:   `goal "<objective>"`,
 		Short: "Work on an objective until it is shown to hold",
@@ -43,11 +42,14 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 			if params.Objective, err = a.text(args); err != nil {
 				return err
 			}
-			if params.Attachments, err = uploads(attach); err != nil {
+			if err := makeAbsolute(params.Attachments); err != nil {
 				return err
 			}
-			params.Measures = paired(measures, targets)
-			a.sayWhereChecksRun(slices.Concat(params.Checks, measures))
+			commands := slices.Clone(params.Checks)
+			for _, measure := range params.Measures {
+				commands = append(commands, measure.Measure)
+			}
+			a.sayWhereChecksRun(commands)
 			if params.InBackground() {
 				return a.startInBackground(params)
 			}
@@ -56,34 +58,12 @@ Exit codes: 0 complete, 1 error, 2 wrong use, 3 blocked, 4 paused.`,
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&params.Checks, "check", nil, "a shell `COMMAND` that must exit 0; skips drafting and approval (repeatable)")
-	flags.StringArrayVar(&measures, "measure", nil, "like --check, for a `COMMAND` whose last line holds a number (repeatable)")
-	flags.StringArrayVar(&targets, "target", nil, "the `COMPARISON` that the measure must meet: '>= 95', or '<= 50%' of the baseline")
-	flags.BoolVar(&params.Draft, "draft", false, "keep the checks, and have the agent propose criteria for what they leave out")
-	choiceFlag(command, &params.Verify, "verify", "the strongest stage of proof",
-		string(protocol.VerifyCriteria), string(protocol.VerifyJudge), string(protocol.VerifyReport))
-	attachFlag(command, &attach)
-	flags.BoolVar(&params.Background, "bg", false, "work in the background, in a git worktree, and print the run's id")
-	flags.BoolVar(&params.Approve, "approve", false, "with --bg, lock the agent's criteria if they can run, and ask nothing")
-	flags.StringVar(&params.After, "after", "", "work in the background from the result of run `ID`, once that is complete")
+	slash.StartFlags(flags, &params)
 	flags.BoolVar(&a.json, "json", false, "print events as JSON, one a line")
 	a.workerFlags(command)
-	limitFlags(command, &params.Limits, &params.AllowTestChanges)
 	command.AddCommand(a.goalControls()...)
 	command.AddCommand(a.shipCommands()...)
 	return command
-}
-
-// paired gives each measure the target in the same position. The server refuses one that lacks its other half.
-func paired(measures, targets []string) []protocol.Measure {
-	pairs := make([]protocol.Measure, max(len(measures), len(targets)))
-	for i, measure := range measures {
-		pairs[i].Measure = measure
-	}
-	for i, target := range targets {
-		pairs[i].Target = target
-	}
-	return pairs
 }
 
 // sayWhereChecksRun is for a user in a subfolder, who may expect a check to run there.
@@ -109,7 +89,7 @@ func objectiveArguments(command *cobra.Command, args []string) error {
 	}
 	objective, flags := strings.Join(args, " "), command.Flags()
 	// What only a new goal takes shows that one is meant.
-	meant := command.ArgsLenAtDash() == 0 || slices.ContainsFunc([]string{"check", "draft", "verify", "attach", "bg", "after"}, flags.Changed)
+	meant := command.ArgsLenAtDash() == 0 || slices.ContainsFunc([]string{"check", "draft", "verify", "attach", "bg"}, flags.Changed)
 	if control := slash.MeantControl(objective); control != "" && !meant {
 		return fmt.Errorf("did you mean `goalpost goal %s`? To make %q the objective, put -- before it", control, objective)
 	}
@@ -123,8 +103,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		params.Target = target
 		return runGoal(a, protocol.GoalResume, params)
 	})
+	slash.ResumeFlags(command.Flags(), &params)
 	a.workerFlags(command)
-	limitFlags(command, &params.Limits, &params.AllowTestChanges)
 	return command
 }
 

@@ -34,12 +34,14 @@ type lines struct {
 	streamID string
 	streamed strings.Builder
 	printed  int
+	// waiting says, of each message that has been seen, whether it is shown as waiting.
+	waiting map[string]bool
 	// userCommand says that the tool call under way is the user's own !command.
 	userCommand bool
 }
 
 func (a *app) newLines(steps *stream) *lines {
-	l := &lines{answers: a.out, steps: steps, results: map[string]string{}}
+	l := &lines{answers: a.out, steps: steps, results: map[string]string{}, waiting: map[string]bool{}}
 	if fd, onTerminal := terminalOf(steps.to); onTerminal && isTerminal(a.Stdout) && a.Getenv("TERM") != "dumb" {
 		l.palette = paint.For(a.Getenv)
 		l.live = newLiveLine(steps, fd, l.palette)
@@ -136,7 +138,7 @@ func (l *lines) item(item protocol.Item) {
 	text := strings.TrimRight(plaintext.Clean(item.Text), "\n")
 	switch item.Kind {
 	case protocol.ItemUser:
-		l.userCommand = strings.HasPrefix(text, "!")
+		l.message(item)
 	case protocol.ItemAssistant:
 		if item.ID == l.streamID {
 			text = strings.TrimRight(plaintext.Clean(strings.TrimPrefix(item.Text, l.streamed.String()[:l.printed])), "\n")
@@ -153,6 +155,21 @@ func (l *lines) item(item protocol.Item) {
 		l.step(l.palette.Dim(text))
 	case protocol.ItemWarning:
 		l.step("⚠ " + text)
+	}
+}
+
+// message shows words that wait for a goal's worker, whichever window they came from, and then their delivery.
+func (l *lines) message(item protocol.Item) {
+	waited, seen := l.waiting[item.ID]
+	l.waiting[item.ID] = item.Waiting && l.goalID != ""
+	if !seen {
+		l.userCommand = strings.HasPrefix(item.Text, "!")
+	}
+	switch waits := l.waiting[item.ID]; {
+	case waits && !waited:
+		l.step("› " + plaintext.Line(item.Text, 400) + l.palette.Dim(" (waiting for the worker)"))
+	case waited && !waits:
+		l.step(l.palette.Dim("  The worker has your message."))
 	}
 }
 
@@ -186,6 +203,9 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 	}
 	l.goal(g)
 	l.step("\n" + l.palette.Status(describe.Tone(g), l.palette.Bold(describe.State(g))) + describe.Score(g))
+	if g.Outdated != "" {
+		l.step(l.palette.Warn(plaintext.Line(g.Outdated, 400)))
+	}
 	if unchecked := describe.Unchecked(g); unchecked != "" {
 		l.step(l.palette.Warn(unchecked))
 	}

@@ -19,3 +19,12 @@ func TestAReplyThatIsTriedAgainIsPrintedOnce(t *testing.T) {
 	l.item(protocol.Item{ID: "1", Kind: protocol.ItemAssistant, Text: "One\nTwo"})
 	expect.Equal(t, printed.String(), "One\nTwo\n")
 }
+
+func TestAWaitingMessageIsPrintedOnce(t *testing.T) {
+	var printed strings.Builder
+	l := &lines{steps: &printed, goalID: "g", waiting: map[string]bool{}}
+	for _, waiting := range []bool{true, true, false, false} {
+		l.item(protocol.Item{ID: "1", Kind: protocol.ItemUser, Text: "a hint", Waiting: waiting})
+	}
+	expect.Equal(t, printed.String(), "› a hint (waiting for the worker)\n  The worker has your message.\n")
+}

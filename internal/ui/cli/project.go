@@ -17,6 +17,7 @@ import (
 
 // openInterface runs the terminal interface on a session, or on a new one if target is nil.
 func (a *app) openInterface(target *protocol.Target) error {
+	a.options.Confirms = true
 	return a.connected(func(ctx context.Context, c *client.Client) error {
 		return tui.Run(ctx, c, tui.Options{Target: target, Version: a.Version, Input: a.Stdin, Output: a.Stdout, Getenv: a.Getenv})
 	})

@@ -8,12 +8,13 @@ import (
 
 	"goalpost/internal/rpc/client"
 	"goalpost/internal/text/describe"
+	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var slash string
-	var attach []string
+	var name string
+	var attachments []protocol.Upload
 	command := &cobra.Command{
 		Use:   `run "<message>"`,
 		Short: "Send one message and print the answer",
@@ -29,8 +30,8 @@ paused goal or answer a blocked one; the exit code is then the goal's.`,
 			if err != nil {
 				return err
 			}
-			if slash != "" {
-				text = "/" + strings.TrimPrefix(slash, "/") + " " + text
+			if name != "" {
+				text = "/" + strings.TrimPrefix(name, "/") + " " + text
 			}
 			words := strings.Fields(text)
 			if len(words) == 0 {
@@ -42,16 +43,15 @@ paused goal or answer a blocked one; the exit code is then the goal's.`,
 			if len(words) == 1 && strings.EqualFold(words[0], "/fork") {
 				return a.fork(a.target(nil))
 			}
-			attachments, err := uploads(attach)
-			if err != nil {
+			if err := makeAbsolute(attachments); err != nil {
 				return err
 			}
 			return a.send(protocol.SendParams{SessionID: a.session, Text: text, Attachments: attachments})
 		},
 	}
-	command.Flags().StringVar(&slash, "command", "", "run the slash command `NAME`; goal shows the goal, or takes pause or clear")
+	command.Flags().StringVar(&name, "command", "", "run the slash command `NAME`; goal shows the goal, or takes pause or clear")
 	command.Flags().BoolVar(&a.json, "json", false, "print events as JSON, one a line")
-	attachFlag(command, &attach)
+	slash.AttachFlag(command.Flags(), &attachments)
 	a.sessionFlag(command)
 	a.workerFlags(command)
 	return command

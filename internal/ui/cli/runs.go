@@ -9,6 +9,7 @@ import (
 
 	"goalpost/internal/rpc/client"
 	"goalpost/internal/text/describe"
+	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 
@@ -31,8 +32,8 @@ func (a *app) runsCommand() *cobra.Command {
 		renewed.ID = id
 		return query(a, protocol.GoalResume, renewed, describe.InBackground)
 	})
+	slash.ResumeFlags(resume.Flags(), &renewed)
 	a.workerFlags(resume)
-	limitFlags(resume, &renewed.Limits, &renewed.AllowTestChanges)
 
 	apply := a.runControl("apply", "Bring a run's work into the checkout, or change nothing on a conflict", a.applyRun)
 

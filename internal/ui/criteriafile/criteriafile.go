@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"reflect"
 	"runtime"
 	"strings"
 
@@ -18,16 +19,13 @@ import (
 	"goalpost/protocol"
 )
 
-const header = `# Saving a change approves these criteria. Leave the file as it is to go back.
+const header = `# Save and close this file to go back to the question, with your edit. Empty it to drop your edit.
 # A check is a shell command that passes by exiting 0; with check = '' the judge decides.
 # For a number, give a measure, a command whose last line holds it, and a target such as '>= 95' or '<= 50%'.
 # A check calls a script under [files] as "$GOALPOST_GOAL_DIR/checks/NAME".
 # Any other file there is a new test, which goes into the project.
 
 `
-
-// ErrUnchanged says that the user left the file as it was.
-var ErrUnchanged = errors.New("the criteria were not changed")
 
 type document struct {
 	AllowTestChanges []string          `toml:"allow_test_changes"`
@@ -49,6 +47,7 @@ type criterion struct {
 type File struct {
 	path     string
 	original string
+	proposal *protocol.Proposal
 }
 
 // Create writes a proposal to a private temporary file.
@@ -65,13 +64,27 @@ func Create(proposal *protocol.Proposal) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{path: temp.Name(), original: header + string(body)}
+	f := &File{path: temp.Name(), original: header + string(body), proposal: proposal}
 	_, err = temp.WriteString(f.original)
 	return f, errors.Join(err, temp.Close())
 }
 
-// Editor returns the command that opens the file in $VISUAL or $EDITOR, which may hold arguments.
+// KeptFor returns the file if it was made of this proposal. Otherwise it removes it and returns nil.
+func (f *File) KeptFor(proposal *protocol.Proposal) *File {
+	if f != nil && reflect.DeepEqual(f.proposal, proposal) {
+		return f
+	}
+	f.Remove()
+	return nil
+}
+
+// Editor returns the command that opens the file.
 func (f *File) Editor(getenv func(string) string) (*exec.Cmd, error) {
+	return EditorFor(f.path, getenv)
+}
+
+// EditorFor returns the command that opens a file in $VISUAL or $EDITOR, which may hold arguments.
+func EditorFor(path string, getenv func(string) string) (*exec.Cmd, error) {
 	fallback := "vi"
 	if runtime.GOOS == "windows" {
 		fallback = "notepad"
@@ -81,18 +94,24 @@ func (f *File) Editor(getenv func(string) string) (*exec.Cmd, error) {
 	if err != nil || len(words) == 0 {
 		return nil, fmt.Errorf("the editor %q is not a command: set VISUAL or EDITOR", editor)
 	}
-	return platform.Command(append(words, f.path), nil), nil
+	return platform.Command(append(words, path), nil), nil
 }
 
-// Read returns the proposal as the user saved it, or ErrUnchanged.
+// Read returns the proposal as the user saved it, or nil if there is no file or no edit.
 func (f *File) Read() (*protocol.Proposal, error) {
+	if f == nil {
+		return nil, nil
+	}
 	data, err := os.ReadFile(f.path)
 	if err != nil {
 		return nil, err
 	}
 	text := plaintext.Decode(data)
 	if text == f.original {
-		return nil, ErrUnchanged
+		return nil, nil
+	}
+	if strings.TrimSpace(text) == "" {
+		return nil, os.WriteFile(f.path, []byte(f.original), 0o600)
 	}
 	var doc document
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {

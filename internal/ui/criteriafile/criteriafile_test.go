@@ -45,9 +45,18 @@ func TestOnlyTheEditChangesEvenWithABOMAndCRLF(t *testing.T) {
 	}
 }
 
-func TestNoEditIsNoApproval(t *testing.T) {
-	if _, err := edited(t, strings.NewReplacer(), ""); !errors.Is(err, ErrUnchanged) {
-		t.Errorf("got %v", err)
+func TestAnUntouchedOrEmptiedFileIsNoEdit(t *testing.T) {
+	if got, err := edited(t, strings.NewReplacer(), ""); got != nil || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+	f, err := Create(&protocol.Proposal{})
+	if err = errors.Join(err, os.WriteFile(f.path, []byte("\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	defer f.Remove()
+	got, err := f.Read()
+	if text, _ := os.ReadFile(f.path); got != nil || err != nil || string(text) != f.original {
+		t.Errorf("got %v, %v, and the file holds %q", got, err, text)
 	}
 }
 

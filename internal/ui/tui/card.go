@@ -10,7 +10,7 @@ import (
 	"goalpost/internal/rpc/client"
 	"goalpost/internal/text/describe"
 	"goalpost/internal/text/plaintext"
-	"goalpost/internal/ui/criteriafile"
+	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 
@@ -24,38 +24,68 @@ type card struct {
 	options []option
 	// selected is noOption until the user moves, wherever a stray Enter could do harm.
 	selected int
+	// moved says that the user has picked the selected option, so that it holds for typed words too.
+	moved bool
 	// answer takes the user's own words. It is nil if only the options will do.
 	answer func(draft) tea.Cmd
 	// invitation is the composer's placeholder.
 	invitation string
-	edits      *criteriafile.File
+	// held are the drafts that wait for the answer.
+	held []draft
 }
 
 type option struct {
-	label  string
+	label string
+	// choose may take the composer's words. If it does not, they stay there.
 	choose func() tea.Cmd
 }
 
 const noOption = -1
 
-// press takes a key from an empty composer. Where words are an answer, a digit may begin them ("10
+// press takes a key, given what is in the composer. Typing never answers a card by accident: with
+// words there, only Tab picks an option. Where words are an answer, a digit may begin them ("10
 // retries"), so it waits in the composer for Enter.
-func (c *card) press(key string) (cmd tea.Cmd, taken bool) {
-	switch count := len(c.options); {
-	case count == 0:
+func (c *card) press(key, typed string) (cmd tea.Cmd, taken bool) {
+	first := 0
+	if typed != "" {
+		first = noOption // The words can also go alone.
+	}
+	switch last := len(c.options) - 1; {
+	case last < 0:
 		return nil, false
-	case key == "down" || key == "tab":
-		c.selected = (c.selected + 1) % count
-	case key == "up" || key == "shift+tab":
-		c.selected = (max(c.selected, 0) + count - 1) % count
-	case key == "enter" && c.selected != noOption:
-		cmd = c.choose(c.selected)
-	case c.answer == nil && c.numbered(key) != noOption:
+	case key == "tab" || key == "down" && typed == "":
+		if c.selected, c.moved = c.picked(typed)+1, true; c.selected > last {
+			c.selected = first
+		}
+	case key == "shift+tab" || key == "up" && typed == "":
+		if c.selected, c.moved = c.picked(typed)-1, true; c.selected < first {
+			c.selected = last
+		}
+	case key == "enter" && c.picked(typed) != noOption:
+		cmd = c.choose(c.picked(typed))
+	case typed == "" && c.answer == nil && c.numbered(key) != noOption:
 		cmd = c.choose(c.numbered(key))
 	default:
 		return nil, false
 	}
 	return cmd, true
+}
+
+// picked returns the option that Enter would choose, or noOption.
+func (c *card) picked(typed string) int {
+	switch {
+	case c.numbered(typed) != noOption:
+		return c.numbered(typed)
+	case typed == "" || c.moved && !forTheServer(typed):
+		return c.selected
+	}
+	return noOption
+}
+
+// forTheServer reports whether a text is a slash command or a shell command, and so no answer.
+func forTheServer(text string) bool {
+	command, err := slash.Parse(text)
+	return err != nil || command.Kind != slash.Message
 }
 
 // numbered returns the index of the option whose number is text, or noOption.
@@ -66,15 +96,10 @@ func (c *card) numbered(text string) int {
 	return noOption
 }
 
+// choose leaves the option selected for an empty composer only, so that later words do not choose it again.
 func (c *card) choose(index int) tea.Cmd {
-	c.selected = index
+	c.selected, c.moved = index, false
 	return c.options[index].choose()
-}
-
-func (c *card) discard() {
-	if c != nil {
-		c.edits.Remove()
-	}
 }
 
 func (m *model) card() *card {
@@ -85,6 +110,7 @@ func (m *model) card() *card {
 }
 
 func (m *model) offer(c *card) {
+	m.dismiss()
 	m.offered = c
 	m.transcript.toCard()
 }
@@ -96,16 +122,16 @@ func (m *model) followQuestion() {
 		q = nil
 	}
 	if m.asked != nil && (q == nil || q.ID != m.asked.id) {
-		m.asked.discard()
 		m.asked = nil
 		m.transcript.toEnd()
 	}
 	if q == nil || m.asked != nil {
 		return
 	}
-	m.asked = m.questionCard(q)
 	if q.Kind == protocol.PromptApproval {
 		m.asked = m.approvalCard(q)
+	} else {
+		m.asked = m.questionCard(q)
 	}
 	m.transcript.toCard()
 }
@@ -123,7 +149,7 @@ func (m *model) questionCard(q *client.Question) *card {
 		}
 	}
 	for _, choice := range q.Choices {
-		c.options = append(c.options, option{choice.Label, func() tea.Cmd { return settle(choice.ID, draft{}) }})
+		c.options = append(c.options, option{choice.Label, func() tea.Cmd { return settle(choice.ID, m.composer.takeWords()) }})
 	}
 	if q.AcceptsText {
 		c.answer, c.invitation = func(d draft) tea.Cmd { return settle("", d) }, "Type your answer"
@@ -138,71 +164,29 @@ func (m *model) answered(d draft, err error) tea.Cmd {
 	return nil
 }
 
-func (m *model) approvalCard(q *client.Question) *card {
-	decideWith := func(params protocol.ApproveParams, d draft) tea.Cmd {
-		m.problem = ""
-		params.Target, params.PromptID = q.Target, q.ID
-		return attempt(m, protocol.GoalApprove, params, func(_ *protocol.Goal, err error) tea.Cmd { return m.answered(d, err) })
-	}
-	decide := func(params protocol.ApproveParams) tea.Cmd { return decideWith(params, draft{}) }
-	c := &card{id: q.ID, title: q.Text, body: m.palette.Marks(describe.Approval(m.mirror.Goal)), invitation: "Or type what should change"}
-	if q.Detail != "" {
-		c.body = plaintext.Clean(q.Detail) + "\n" + c.body
-	}
-	c.answer = func(d draft) tea.Cmd {
-		return decideWith(protocol.ApproveParams{Decision: protocol.DecisionRewrite, Feedback: d.text}, d)
-	}
-	c.options = []option{
-		{"Approve", func() tea.Cmd { return decide(protocol.ApproveParams{Decision: protocol.DecisionApprove}) }},
-		{"Edit in your editor", func() tea.Cmd { return m.editCriteria(c, q.Proposal, decide) }},
-		{"Ask for a rewrite", func() tea.Cmd {
-			c.selected, c.invitation = noOption, "What should change?"
-			return nil
-		}},
-		{"Cancel", func() tea.Cmd { return decide(protocol.ApproveParams{Decision: protocol.DecisionCancel}) }},
-	}
-	return c
-}
-
-func (m *model) editCriteria(c *card, proposal *protocol.Proposal, decide func(protocol.ApproveParams) tea.Cmd) tea.Cmd {
-	if c.edits == nil {
-		edits, err := criteriafile.Create(proposal)
-		if m.failed(err) {
-			return nil
-		}
-		c.edits = edits
-	}
-	editor, err := c.edits.Editor(m.options.Getenv)
-	if m.failed(err) {
-		return nil
-	}
-	return tea.ExecProcess(editor, func(err error) tea.Msg {
-		return step(func() tea.Cmd {
-			if err != nil {
-				m.problem = "the editor: " + err.Error()
-				return nil
-			}
-			edited, err := c.edits.Read()
-			if m.failed(err) {
-				return nil
-			}
-			return decide(protocol.ApproveParams{Decision: protocol.DecisionApprove, Edited: edited})
-		})
-	})
-}
-
+// dismiss closes the interface's own card. A draft that waited for it goes back to the composer.
 func (m *model) dismiss() tea.Cmd {
+	if m.offered != nil {
+		m.composer.restore(m.offered.held...)
+	}
 	m.offered = nil
 	m.transcript.toEnd()
 	return nil
 }
 
+// confirmCard asks before a goal is dropped.
+func (m *model) confirmCard(question, label string, agreed func() tea.Cmd) *card {
+	return &card{title: question, selected: noOption, options: []option{
+		{label, func() tea.Cmd { m.offered = nil; return agreed() }},
+		{"Keep the goal", m.dismiss},
+	}}
+}
+
 func (m *model) clearCard() *card {
 	target := m.mirror.Target()
-	return &card{title: "Clear this goal? Its objective and report are forgotten; your files stay as they are.", selected: noOption, options: []option{
-		{"Clear goal", func() tea.Cmd { return tea.Batch(m.dismiss(), call(m, protocol.GoalClear, target, nil)) }},
-		{"Keep it", m.dismiss},
-	}}
+	return m.confirmCard(describe.Dropping("Clear", m.mirror.Goal), "Clear goal", func() tea.Cmd {
+		return call(m, protocol.GoalClear, target, nil)
+	})
 }
 
 func (m *model) rewindCard(preview protocol.RewindPreview) *card {

@@ -14,6 +14,8 @@ import (
 type completion struct {
 	// text replaces what is typed.
 	text, label, detail string
+	// file is the project's file that a mention names. Its text replaces only the mention.
+	file string
 }
 
 // completions returns the slash commands, or while attaching the files, that begin with what is typed.
@@ -22,12 +24,19 @@ func (c *composer) completions() []completion {
 	if c.attaching {
 		return files(typed)
 	}
-	if !strings.HasPrefix(typed, "/") || typed == c.dismissed {
+	if typed == c.dismissed {
+		return nil
+	}
+	if query, mentioning := c.mention(); mentioning {
+		return c.mentions.matching(query)
+	}
+	if !strings.HasPrefix(typed, "/") {
 		return nil
 	}
 	var rows []completion
 	for _, command := range c.commands {
-		row := completion{text: "/" + command.Name, label: strings.TrimSpace("/" + command.Name + " " + command.Arguments), detail: command.Description}
+		row := completion{text: "/" + command.Name, detail: command.Description}
+		row.label = strings.TrimSpace(row.text + " " + command.Arguments)
 		if command.Arguments != "" {
 			row.text += " "
 		}
@@ -83,14 +92,18 @@ func (c *composer) pressInMenu(key string) bool {
 	})
 	switch {
 	case key == "up":
-		c.selected = (c.selected + len(rows) - 1) % len(rows)
+		c.selected, c.moved = (c.selected+len(rows)-1)%len(rows), true
 	case key == "down":
-		c.selected = (c.selected + 1) % len(rows)
+		c.selected, c.moved = (c.selected+1)%len(rows), true
 	case key == "esc":
 		c.dismissed = c.area.Value()
 		return !c.attaching
 	case key == "enter" && typedInFull && c.selected == 0:
 		return false
+	case key == "enter" && rows[0].file != "" && !c.moved: // "@test" may be just a word
+		return false
+	case rows[0].file != "":
+		c.completeMention(rows[c.selected])
 	default:
 		c.area.SetValue(rows[c.selected].text)
 		c.selected = 0

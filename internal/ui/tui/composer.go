@@ -16,6 +16,15 @@ import (
 // maxDraftRows is the most that the text area itself can hold.
 const maxDraftRows = 10000
 
+// mode is what the composer's text is taken for.
+type mode int
+
+const (
+	messageMode mode = iota
+	goalMode
+	editMode
+)
+
 // draft is what the user has written and attached.
 type draft struct {
 	text string
@@ -23,7 +32,14 @@ type draft struct {
 	typed string
 	// attachments are absolute paths.
 	attachments []string
-	objective   bool
+	mode        mode
+	// confirmed says that the user has agreed to drop the present goal for it.
+	confirmed bool
+}
+
+// command returns the draft as session/send takes it.
+func (d draft) command() string {
+	return map[mode]string{goalMode: "/goal -- ", editMode: "/goal edit -- "}[d.mode] + d.text
 }
 
 func (d draft) uploads() []protocol.Upload {
@@ -39,7 +55,7 @@ type composer struct {
 	area        textarea.Model
 	pastes      heldPastes
 	attachments []string
-	goalMode    bool
+	mode        mode
 	// attaching says that the box holds a file's path, while the draft's text waits in parked.
 	attaching bool
 	parked    string
@@ -47,8 +63,10 @@ type composer struct {
 	complaint string
 
 	commands []protocol.SlashCommand
+	mentions mentions
 	// selected is the chosen completion. The menu stays hidden while the text is dismissed.
 	selected  int
+	moved     bool
 	dismissed string
 	history   history
 }
@@ -88,16 +106,13 @@ func (c *composer) edit(msg tea.Msg) tea.Cmd {
 	before := c.area.Value()
 	area, cmd := c.area.Update(msg)
 	if c.area = area; c.area.Value() != before {
-		c.selected, c.complaint, c.dismissed = 0, "", ""
+		c.selected, c.moved, c.complaint, c.dismissed = 0, false, "", ""
 	}
 	return cmd
 }
 
 // press handles the keys that concern only the composer, and reports whether this was one.
 func (c *composer) press(key string) bool {
-	if c.pressInMenu(key) {
-		return true
-	}
 	switch {
 	case key == "ctrl+t" && !c.attaching:
 		c.attaching, c.parked = true, c.area.Value()
@@ -108,8 +123,13 @@ func (c *composer) press(key string) bool {
 		c.stopAttaching()
 	case c.attaching:
 		return false
-	case key == "ctrl+g" || key == "esc" && c.goalMode:
-		c.goalMode = !c.goalMode
+	case key == "esc" && c.mode == editMode:
+		c.discard()
+		c.mode = messageMode
+	case (key == "ctrl+g" || key == "esc") && c.mode != messageMode:
+		c.mode = messageMode
+	case key == "ctrl+g":
+		c.mode = goalMode
 	case key == "backspace" && c.idle() && len(c.attachments) > 0:
 		c.attachments = c.attachments[:len(c.attachments)-1]
 	case key == "up" && c.area.Line() == 0 && c.area.LineInfo().RowOffset == 0:
@@ -147,10 +167,14 @@ func (c *composer) attach(typed string) {
 		c.complaint = err.Error()
 		return
 	}
+	c.add(path)
+	c.stopAttaching()
+}
+
+func (c *composer) add(path string) {
 	if !slices.Contains(c.attachments, path) {
 		c.attachments = append(c.attachments, path)
 	}
-	c.stopAttaching()
 }
 
 func (c *composer) stopAttaching() {
@@ -167,10 +191,21 @@ func (c *composer) take() (draft, bool) {
 	if text == "" {
 		return draft{}, false
 	}
-	d := draft{text: text, typed: typed, attachments: c.attachments, objective: c.goalMode && !c.isCommand(text)}
+	d := draft{text: text, typed: typed, attachments: c.attachments}
+	if !c.isCommand(text) {
+		d.mode = c.mode
+	}
 	c.discard()
-	c.attachments, c.goalMode = nil, false
+	c.attachments, c.mode = nil, messageMode
 	return d, true
+}
+
+// takeWords empties the box for a card's choice. Attachments stay, since an answer takes none.
+func (c *composer) takeWords() draft {
+	attachments := c.attachments
+	d, _ := c.take()
+	c.attachments, d.attachments = attachments, nil
+	return d
 }
 
 // discard empties the box. The history can bring its text back.
@@ -186,10 +221,11 @@ func (c *composer) restore(drafts ...draft) {
 	for _, d := range drafts {
 		texts = append(texts, d.typed)
 		c.attachments = append(c.attachments, d.attachments...)
-		c.goalMode = c.goalMode || d.objective
+		c.mode = max(c.mode, d.mode)
 	}
 	texts = slices.DeleteFunc(append(texts, c.area.Value()), func(text string) bool { return text == "" })
 	c.area.SetValue(strings.Join(texts, "\n"))
+	c.dismissed = c.area.Value()
 }
 
 // history is what was sent, oldest first.

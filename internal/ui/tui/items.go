@@ -23,7 +23,7 @@ func (t *transcript) draw(e *entry) []string {
 	if e.item.Kind == protocol.ItemTool && e.item.Tool != nil {
 		return t.drawTool(e.item.Tool, e.ofUser)
 	}
-	if strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(text) == "" && len(e.item.Attachments) == 0 {
 		return nil
 	}
 	switch e.item.Kind {
@@ -31,6 +31,9 @@ func (t *transcript) draw(e *entry) []string {
 		rows := wrap(p.Bold(text), t.width, p.Accent("› "), "  ")
 		for _, attachment := range e.item.Attachments {
 			rows = append(rows, "  "+p.Dim("+ "+plaintext.Line(attachment.Name, 200)))
+		}
+		if e.item.Waiting {
+			rows = append(rows, "  "+p.Warn("○ waiting for the worker"))
 		}
 		return rows
 	case protocol.ItemAssistant:

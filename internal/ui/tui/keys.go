@@ -9,9 +9,15 @@ import (
 const wheelLines = 3
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
-	// A card takes keys only from an empty composer, so that typing never answers it by accident.
-	if card := m.card(); card != nil && m.composer.idle() {
-		if cmd, taken := card.press(key.String()); taken {
+	if m.composer.pressInMenu(key.String()) {
+		return nil
+	}
+	if card := m.card(); card != nil && !m.composer.attaching && (m.composer.mode == messageMode || m.composer.idle()) {
+		typed := strings.TrimSpace(m.composer.area.Value())
+		if key.String() == "enter" && card.numbered(typed) != noOption {
+			m.composer.area.Reset() // The number is no word for the worker.
+		}
+		if cmd, taken := card.press(key.String(), typed); taken {
 			return cmd
 		}
 	}
@@ -63,6 +69,8 @@ Ctrl-P       pause, resume or restart the goal
 Ctrl-X       clear the goal
 Esc          stop what runs now
 /  !         slash commands; a shell command
+@            a file of the project; Tab completes and attaches it
+Tab          on a card, pick the answer that your words go with
 Up, Down     earlier messages
 PgUp, PgDn   scroll
 Ctrl-O       show or hide tool output, whole reports and wide tables
@@ -76,11 +84,8 @@ func (m *model) enter() tea.Cmd {
 		return nil
 	}
 	card := m.card()
-	if card == nil || card.answer == nil || d.objective || len(d.attachments) > 0 || strings.ContainsAny(d.text[:1], "/!") {
+	if card == nil || card.answer == nil || d.mode != messageMode || len(d.attachments) > 0 || forTheServer(d.text) {
 		return m.submit(d)
-	}
-	if i := card.numbered(d.text); i != noOption {
-		return card.choose(i)
 	}
 	return card.answer(d)
 }
@@ -88,7 +93,7 @@ func (m *model) enter() tea.Cmd {
 func (m *model) escape() tea.Cmd {
 	switch {
 	case m.offered != nil:
-		m.offered = nil
+		return m.dismiss()
 	case m.mirror.Working():
 		return m.interrupt()
 	default:
@@ -104,7 +109,7 @@ func (m *model) cancel() tea.Cmd {
 		m.composer.discard()
 		m.problem = ""
 	case m.offered != nil:
-		m.offered = nil
+		return m.dismiss()
 	case m.ownsWork() && !m.stopping:
 		m.stopping = true
 		return m.interrupt()

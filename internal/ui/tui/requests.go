@@ -2,10 +2,12 @@ package tui
 
 import (
 	"context"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"goalpost/internal/rpc/client"
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
@@ -99,8 +101,8 @@ func (m *model) newConversation() tea.Cmd {
 	}
 	closing := m.closeOther("")
 	m.show(loaded{})
-	m.offered, m.problem = nil, ""
-	return closing
+	m.problem = ""
+	return tea.Batch(closing, m.dismiss())
 }
 
 // loadEarlier fetches the page of the conversation before those that are shown.
@@ -132,18 +134,25 @@ func (m *model) sendFirst() tea.Cmd {
 	if len(m.outbox) == 0 {
 		return nil
 	}
-	d, sessionID := m.outbox[0], m.mirror.Session.ID
-	if !d.objective {
-		params := protocol.SendParams{SessionID: sessionID, Text: d.text, Attachments: d.uploads()}
-		return attempt(m, protocol.SessionSend, params, m.sent)
-	}
-	params := protocol.StartParams{SessionID: sessionID, Objective: d.text, Attachments: d.uploads()}
-	return attempt(m, protocol.GoalStart, params, func(goal *protocol.Goal, err error) tea.Cmd {
-		if goal != nil {
-			sessionID = goal.SessionID
+	d := m.outbox[0]
+	params := protocol.SendParams{SessionID: m.mirror.Session.ID, Text: d.command(), Attachments: d.uploads(), Confirmed: d.confirmed}
+	return attempt(m, protocol.SessionSend, params, m.sent)
+}
+
+// confirm holds the outbox back until the user agrees to what its first draft would do.
+func (m *model) confirm(question string) {
+	held := m.outbox
+	verb, _, _ := strings.Cut(question, " ")
+	c := m.confirmCard(question, verb+" goal", func() tea.Cmd {
+		held[0].confirmed = true
+		var cmds []tea.Cmd
+		for _, d := range held {
+			cmds = append(cmds, m.submit(d))
 		}
-		return m.sent(protocol.SendResult{SessionID: sessionID}, err)
+		return tea.Batch(cmds...)
 	})
+	c.held, m.outbox = held, nil
+	m.offer(c)
 }
 
 // sent takes the outcome of the outbox's first draft. After an error, all of them go back to the composer.
@@ -153,13 +162,20 @@ func (m *model) sent(result protocol.SendResult, err error) tea.Cmd {
 		m.outbox = nil
 		return nil
 	}
+	if result.Confirm != "" {
+		m.confirm(result.Confirm)
+		return nil
+	}
 	finish := func() tea.Cmd {
 		if result.Reply != "" {
 			m.transcript.addLocal(protocol.ItemUser, m.outbox[0].text)
 			m.transcript.addLocal(itemReply, result.Reply)
 		}
 		if result.GoalMode {
-			m.composer.restore(draft{objective: true, attachments: m.outbox[0].attachments})
+			m.composer.restore(draft{mode: goalMode, attachments: m.outbox[0].attachments})
+		}
+		if result.EditObjective != "" {
+			m.composer.restore(draft{mode: editMode, typed: plaintext.Clean(result.EditObjective)})
 		}
 		if result.Rewind != nil {
 			m.offer(m.rewindCard(*result.Rewind))

@@ -28,6 +28,7 @@ func (m *model) goalRows() []string {
 			rows = append(rows, explained[:min(len(explained), max(room-1, 1))]...)
 		}
 	}
+	explain(p.Warn, g.Outdated)
 	explain(p.Warn, describe.Unchecked(g))
 	if len(criteria) > room {
 		// What does not pass yet deserves the rows.
@@ -86,7 +87,8 @@ func (m *model) statusLine() string {
 	if g != nil && g.Status != protocol.StatusComplete {
 		worker = cmp.Or(g.Worker, worker)
 	}
-	worker = plaintext.Line(worker, 60)
+	chosen := m.mirror.Session.Worker
+	worker = plaintext.Line(cmp.Or(chosen.Agent, chosen.Model, worker), 60)
 	for _, right := range []string{strings.TrimPrefix(worker+m.spent(), " · "), worker} {
 		if gap := m.width - ansi.StringWidth(left) - ansi.StringWidth(right); gap >= 2 {
 			return left + strings.Repeat(" ", gap) + p.Dim(right)
@@ -120,8 +122,13 @@ func (m *model) keys() (keys [][2]string) {
 	switch c := m.card(); {
 	case m.composer.attaching:
 		return [][2]string{{"Enter", "Attach"}, {"Tab", "Complete"}, {"Esc", "Back"}}
-	case m.composer.goalMode:
+	case m.composer.mode == editMode:
+		return [][2]string{{"Enter", "Change goal"}, {"^J", "New line"}, {"Esc", "Back"}}
+	case m.composer.mode == goalMode:
 		return [][2]string{{"Enter", "Start goal"}, {"^J", "New line"}, {"^T", "Attach"}, {"Esc", "Back"}}
+	case c != nil && len(c.options) > 0 && !m.composer.idle():
+		add("Tab", "Choose")
+		add("Enter", "Send")
 	case c != nil && len(c.options) > 0:
 		key := strings.TrimSuffix(fmt.Sprintf("1-%d", len(c.options)), "-1")
 		if c.answer != nil {

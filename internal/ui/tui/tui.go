@@ -13,6 +13,7 @@ import (
 
 	"goalpost/internal/rpc/client"
 	"goalpost/internal/text/describe"
+	"goalpost/internal/ui/criteriafile"
 	"goalpost/internal/ui/paint"
 	"goalpost/protocol"
 )
@@ -46,9 +47,12 @@ type model struct {
 	composer   composer
 	// asked is the card for the server's question, and offered one of the interface's own, shown first.
 	asked, offered *card
+	// edits outlives its card, since a goal that is paused and resumed asks about the same criteria again.
+	edits *criteriafile.File
 	// problem is the last error. It stays until the next thing is sent.
 	problem string
-	worker  string
+	// worker is the default one, and project the folder that a new session works in.
+	worker, project string
 
 	// outbox holds what was typed and is not yet accepted. Only the first is on its way, so that
 	// the others know their session.
@@ -85,10 +89,11 @@ func Run(ctx context.Context, c *client.Client, options Options) error {
 		}
 		m.show(loaded)
 	}
-	program := tea.NewProgram(m, tea.WithContext(running), tea.WithInput(options.Input), tea.WithOutput(options.Output), tea.WithoutSignalHandler())
+	program := tea.NewProgram(m, tea.WithContext(running), tea.WithoutSignalHandler(),
+		tea.WithInput(options.Input), tea.WithOutput(options.Output))
 	_, err := program.Run()
 	stop()
-	m.asked.discard()
+	m.edits.Remove()
 	if err = cmp.Or(err, m.failure); err != nil && ctx.Err() == nil {
 		return err
 	}
@@ -138,7 +143,7 @@ func (m *model) Init() tea.Cmd {
 			return nil
 		}),
 		call(m, protocol.ProjectDoctor, protocol.None{}, func(setup protocol.Setup) tea.Cmd {
-			m.worker = setup.Worker
+			m.worker, m.project = setup.Worker, setup.Root
 			for _, finding := range setup.Findings {
 				if finding.Health == protocol.HealthMissing {
 					m.transcript.addLocal(protocol.ItemWarning, finding.Text)
@@ -173,7 +178,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if alert := m.alerts.Next(m.mirror.Goal, m.mirror.Session.Prompts); alert != "" {
 		cmd = tea.Batch(cmd, tea.Raw(alert))
 	}
-	return m, tea.Batch(cmd, m.spin())
+	return m, tea.Batch(cmd, m.spin(), m.listFiles())
 }
 
 // listen waits for the next events, and then listens again.

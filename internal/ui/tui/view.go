@@ -59,7 +59,7 @@ func (m *model) welcome() []string {
 	}
 	return append(rows, wrap("\nAsk anything, or set a goal with "+p.Accent("/goal <objective>")+
 		". The agent then keeps working until checks show that the objective holds.\n\n"+
-		p.Dim("Type / for commands and ! for a shell command. F1 lists the keys."), m.width, "  ", "  ")...)
+		p.Dim("Type / for commands, @ for a file and ! for a shell command. F1 lists the keys."), m.width, "  ", "  ")...)
 }
 
 func (m *model) cardRows() []string {
@@ -81,10 +81,7 @@ func (m *model) panel() []string {
 	if c == nil {
 		return m.goalRows()
 	}
-	rows, selected := []string{""}, c.selected
-	if !m.composer.idle() { // Enter then takes what is typed.
-		selected = c.numbered(m.composer.area.Value())
-	}
+	rows, selected := []string{""}, c.picked(strings.TrimSpace(m.composer.area.Value()))
 	for i, option := range c.options {
 		label := fmt.Sprintf("%d. %s", i+1, plaintext.Line(option.label, 200))
 		if i == selected {
@@ -111,8 +108,10 @@ func (m *model) rule() string {
 	switch {
 	case m.composer.attaching:
 		title = "Attach a file"
-	case m.composer.goalMode:
+	case m.composer.mode == goalMode:
 		title = "Set goal"
+	case m.composer.mode == editMode:
+		title = "Edit goal"
 	case strings.HasPrefix(m.composer.area.Value(), "!"):
 		title = "Shell command"
 	default:
@@ -125,7 +124,7 @@ func (m *model) placeholder() string {
 	switch c := m.card(); {
 	case m.composer.attaching:
 		return "The path of an image or a text file"
-	case m.composer.goalMode:
+	case m.composer.mode != messageMode:
 		return "What should be true when the work is done?"
 	case c != nil && c.invitation != "":
 		return c.invitation

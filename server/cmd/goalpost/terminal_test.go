@@ -44,6 +44,8 @@ func TestInterfaceRunsAWholeGoal(t *testing.T) {
 
 	screen.WaitFor("The state is mended", "still broken", "1. Approve")
 	screen.Send("2")
+	screen.WaitFor("With your edit", "My own title", "❯ 1. Approve")
+	screen.Press("Enter")
 	request := p.Model.WaitHeld(t, "first")
 	if !request.Contains("the attached clue") || !request.Contains("Mend the state\nand nothing else") {
 		t.Error("the model did not get the objective with its attachment")
@@ -172,6 +174,9 @@ func TestCommandLineAsksOnATerminal(t *testing.T) {
 	screen.Send("e")
 	screen.WaitFor("unknown key, criterion.titel")
 	screen.Send("e")
+	screen.WaitFor("With your edit", "My own title")
+	screen.Send("a: keep it short")
+	p.Model.Wait(t, func(r modeltest.Request) bool { return r.Contains("keep it short") })
 	screen.WaitFor("which word?", "your own answer")
 	screen.Send("the word is mended")
 	screen.WaitExit(0)
@@ -199,4 +204,54 @@ func TestCtrlCAtApprovalLeavesTheGoalToResume(t *testing.T) {
 	screen.WaitFor("The state is mended", "[a]pprove")
 	screen.Send("c")
 	screen.WaitExit(4)
+}
+
+func TestInterfaceEditsReplacesAndBringsBackAGoal(t *testing.T) {
+	p := broken(t, proposal, proposal, proposal, proposal)
+	useEditor(t, p, "s/The state is mended/My own title/")
+	screen := p.Terminal()
+	screen.WaitFor("Goalpost")
+	screen.Type("/goal Mend @sta")
+	screen.WaitFor("❯ state.txt")
+	screen.Press("Tab")
+	screen.Send("--max-iterations 3")
+	screen.WaitFor("1. Approve", "+ state.txt")
+	if goal := p.Goal(); goal.Objective != "Mend @state.txt" || goal.Limits.MaxIterations != 3 {
+		t.Fatalf("the goal is %q, with %+v", goal.Objective, goal.Limits)
+	}
+
+	screen.Send("2")
+	screen.WaitFor("With your edit")
+	screen.Send("be stricter")
+	p.Model.Wait(t, func(r modeltest.Request) bool { return r.Contains("be stricter") && r.Contains("My own title") })
+	screen.WaitFor("1. Approve", "The state is mended")
+
+	screen.Send("/goal Something else")
+	screen.WaitFor("1. Replace goal", "/goal undo")
+	screen.Press("Escape")
+	screen.WaitFor("› /goal Something else", "1. Approve")
+	screen.Press("Enter")
+	screen.WaitFor("1. Replace goal")
+	screen.Type("1")
+	p.Until("the new goal", func() bool { g := p.Goal(); return g.Objective == "Something else" && g.Pending != nil })
+	screen.Send("/goal undo")
+	screen.WaitFor("Paused", "· Mend @state.txt")
+
+	screen.Send("/goal edit")
+	screen.WaitFor("Edit goal ─")
+	screen.Send(" well")
+	screen.WaitFor("The objective has changed", "be stricter well") // The rewrite has been added to the objective.
+}
+
+func TestGoalEditOpensTheEditor(t *testing.T) {
+	p := broken(t, proposal, proposal)
+	useEditor(t, p, "s/Mend/Really mend/")
+	screen := p.Terminal("goal", "Mend the state")
+	screen.WaitFor("[a]pprove")
+	screen.Send("c")
+	screen.WaitExit(4)
+
+	p.Run("goal", "edit").Expect(2, "give the new objective")
+	p.Terminal("goal", "edit").WaitFor("Really mend the state")
+	p.Until("the edit", func() bool { return p.Goal().Objective == "Really mend the state" })
 }
