@@ -35,7 +35,7 @@ func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {
 				return nil, err
 			}
 		}
-		if tools.judge, err = newJudge(tools.cfg, tools.model, tools.shell.Redact); err != nil {
+		if tools.judge, err = t.newJudge(tools); err != nil {
 			return nil, err
 		}
 		if _, err := t.worker(tools); err != nil {
@@ -49,13 +49,17 @@ func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {
 	return tools, nil
 }
 
-func newJudge(cfg *config.Config, workerModel *model.Client, redact func(string) string) (*judge.Judge, error) {
+// newJudge returns nil if the judge is off. Unless another is named, whoever works also judges.
+func (t *toolsets) newJudge(tools *toolset) (*judge.Judge, error) {
+	cfg := tools.cfg
 	if cfg.Judge.Model == config.JudgeOff {
 		return nil, nil
 	}
-	var models []*model.Client
-	if cfg.Judge.Model == "" && workerModel != nil {
-		models = append(models, workerModel)
+	j := &judge.Judge{Timeout: seconds(cfg.Judge.TimeoutSeconds), Redact: tools.shell.Redact}
+	if cfg.Judge.Model == "" && tools.model != nil {
+		j.Models = append(j.Models, tools.model)
+	} else if cfg.Judge.Model == "" && cfg.Agent != "" {
+		j.Agent = acp.NewJudge(t.agentOptions(tools), j.Timeout)
 	}
 	for _, name := range []string{cfg.Judge.Model, cfg.Judge.Fallback} {
 		if name != "" {
@@ -63,13 +67,18 @@ func newJudge(cfg *config.Config, workerModel *model.Client, redact func(string)
 			if err != nil {
 				return nil, fmt.Errorf("the judge: %w", err)
 			}
-			models = append(models, client)
+			j.Models = append(j.Models, client)
 		}
 	}
-	if len(models) == 0 {
-		return nil, nil
+	return j, nil
+}
+
+func (t *toolsets) agentOptions(tools *toolset) acp.Options {
+	s := t.s
+	return acp.Options{
+		Name: tools.cfg.Agent, Config: tools.cfg, Root: s.Root, Project: s.Project, Environ: s.host.Environ, Shell: tools.shell,
+		Memory: s.conversation.Memory(), Branch: fmt.Sprint(s.ID, "/", s.conversation.Branch().Number),
 	}
-	return &judge.Judge{Models: models, Timeout: seconds(cfg.Judge.TimeoutSeconds), Redact: redact}, nil
 }
 
 func (t *toolset) checkPrices() error {
@@ -109,10 +118,7 @@ func (t *toolsets) worker(tools *toolset) (worker.Worker, error) {
 		return tools.worker, nil
 	}
 	if tools.cfg.Agent != "" {
-		external, err := acp.New(acp.Options{
-			Name: tools.cfg.Agent, Config: tools.cfg, Root: s.Root, Project: s.Project, Environ: s.host.Environ, Shell: tools.shell,
-			Memory: s.conversation.Memory(), Branch: fmt.Sprint(s.ID, "/", s.conversation.Branch().Number),
-		})
+		external, err := acp.New(t.agentOptions(tools))
 		if err == nil {
 			tools.worker = external
 			tools.agentRuns.Store(true)

@@ -77,13 +77,15 @@ func (e *examination) worker() {
 
 func (e *examination) judge() {
 	switch name := e.cfg.Judge.Model; {
-	case name == config.JudgeOff, name == "" && e.cfg.Agent != "" && e.cfg.Judge.Fallback == "":
+	case name == config.JudgeOff:
 		e.find("judge", protocol.HealthWarning, "none, so only checks can complete a goal; GOALPOST_JUDGE_MODEL sets one")
 		return
 	case name != "":
 		e.model("judge", name)
 	case e.cfg.Agent == "":
 		e.find("judge", protocol.HealthOK, "the worker's model")
+	default:
+		e.find("judge", protocol.HealthOK, "%s, in a session of its own", e.cfg.Agent)
 	}
 	if e.cfg.Judge.Fallback != "" {
 		e.model("fallback judge", e.cfg.Judge.Fallback)
