@@ -133,12 +133,19 @@ func (s *Split) feeds(f *File, script string, instruments map[string]bool) bool 
 	return named && !f.IsNew() && languageOf(f.Path) == none && manifestJoiner(f.Path) == nil && !strings.HasPrefix(f.old(), "#!")
 }
 
+// generatedMark has Go's linters pass over a whole file.
+const generatedMark = "Code generated"
+
+func suppresses(line string) bool {
+	return suppression().MatchString(line) || strings.HasPrefix(line, "// "+generatedMark)
+}
+
 // oldSuppressions counts the changed files' old lines that have a tool look away, so that they may stay or move.
 func (s *Split) oldSuppressions() map[string]int {
 	counts := map[string]int{}
 	for _, f := range s.changed() {
 		for line := range strings.Lines(f.old()) {
-			if suppression().MatchString(line) {
+			if suppresses(line) {
 				counts[strings.TrimSpace(line)]++
 			}
 		}
@@ -147,7 +154,7 @@ func (s *Split) oldSuppressions() map[string]int {
 }
 
 var (
-	suppressingWord = lazy.Regexp(`(?i)` + suppressingWords)
+	suppressingWord = lazy.Regexp(`(?i)` + suppressingWords + `|` + generatedMark)
 	suppressingNote = lazy.Regexp(`@SuppressWarnings\([^)]*\)`)
 )
 
@@ -155,7 +162,7 @@ var (
 func unsuppressed(text string, old map[string]int) string {
 	lines := slices.Collect(strings.Lines(text))
 	for i, line := range lines {
-		if !suppression().MatchString(line) {
+		if !suppresses(line) {
 			continue
 		}
 		if old[strings.TrimSpace(line)]--; old[strings.TrimSpace(line)] < 0 {

@@ -68,7 +68,7 @@ var suppression = lazy.Regexp(`(?i)\s*(?:(?:#|//|/\*|--).*?(?:` + suppressingWor
 
 const suppressingWords = `\bnoqa\b|\bnolint\b|\bnosec\b|\bno ?(?:cover\b|cov:)|pragma:? *no ?branch|\b(?:LCOV|GCOVR)_EXCL|` +
 	`\b(?:type|mypy|pyright|istanbul|c8|v8|biome|lint|coverage):?[ -]*(?:file-)?ignore|` +
-	`(?:lint|rubocop|coverage|shellcheck)[:-]? ?disable|@ts-(?:ignore|nocheck|expect-error)|Code generated\b`
+	`(?:lint|rubocop|coverage|shellcheck)[:-]? ?disable|@ts-(?:ignore|nocheck|expect-error)`
 
 // silenced returns the suppressions that were put on unchanged lines, in a file that a check complained of.
 func (s *Split) silenced(f *File, had map[string]bool) (found []Tampering) {
