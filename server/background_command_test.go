@@ -16,7 +16,9 @@ func inBackground(command string) step {
 var slowBuild = inBackground("until test -f go; do sleep 0.02; done; echo built | tee a")
 
 func (w *window) untilWaiting() {
-	w.until("a wait", func(*protocol.Session) bool { return strings.Contains(w.transcript(), "Waiting for the background command") })
+	w.until("a wait", func(*protocol.Session) bool {
+		return strings.Contains(w.transcript(), "Waiting for the background command")
+	})
 }
 
 func TestABackgroundCommandIsWaitedForAndWakesTheWorkerOnce(t *testing.T) {

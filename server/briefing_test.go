@@ -13,7 +13,9 @@ import (
 func TestMendingNamesTheCriteriaItDrops(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
 		Steps: steps{write("a", "1"), text("CRITERIA PROBLEM: b is too hard."), propose(exists("a")), text("Done.")},
-		Rules: []modeltest.Rule{modeltest.When("Question criteria.review", ruling("covered", "")), modeltest.When("Question diff.review", text("junk"))},
+		Rules: []modeltest.Rule{
+			modeltest.When("Question criteria.review", ruling("covered", "")), modeltest.When("Question diff.review", text("junk")),
+		},
 	})
 	w := open(t, p)
 	w.startChecking("cat a", "cat b")
@@ -65,7 +67,8 @@ func TestJudgeReadsTheAttachments(t *testing.T) {
 		Steps: steps{write("README.md", "New.\n"), text("Done.")}, Rules: []modeltest.Rule{modeltest.When("Question", ruling("met", ""))},
 	})
 	w := open(t, p)
-	w.start(protocol.StartParams{Verify: protocol.VerifyJudge, Attachments: []protocol.Upload{{Name: "wish.md", Data: []byte("Mention tabs.")}}})
+	w.start(protocol.StartParams{Verify: protocol.VerifyJudge,
+		Attachments: []protocol.Upload{{Name: "wish.md", Data: []byte("Mention tabs.")}}})
 	w.ends("judged")
 	for _, request := range p.Model.SideRequests() {
 		contains(t, request.LastUser(), "wish.md", "Mention tabs.")
@@ -98,7 +101,9 @@ func TestAPassThatNoEditExplainsIsNotVerified(t *testing.T) {
 
 func TestWorkerIsToldHowToVerifyWithoutCriteria(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
-		Steps: steps{write("index.html", "<p>"), text("Done."), write("test_page.sh", "grep -q p index.html\n"), bash("sh test_page.sh"), text("Checked.")},
+		Steps: steps{
+			write("index.html", "<p>"), text("Done."), write("test_page.sh", "grep -q p index.html\n"), bash("sh test_page.sh"), text("Checked."),
+		},
 		Rules: []modeltest.Rule{modeltest.When("Question", ruling("met", ""))},
 	})
 	w := open(t, p)

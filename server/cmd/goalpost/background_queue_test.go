@@ -9,7 +9,8 @@ import (
 
 func TestANightOfTwoGoalsEndsInVerifiedMerges(t *testing.T) {
 	p := repository(t, modeltest.Script{Steps: append(proposeDone(),
-		modeltest.Write("done.txt", "x").HeldAt("first"), modeltest.Text("Done."), modeltest.Bash("cp done.txt copy.txt"), modeltest.Text("Done."),
+		modeltest.Write("done.txt", "x").HeldAt("first"), modeltest.Text("Done."),
+		modeltest.Bash("cp done.txt copy.txt"), modeltest.Text("Done."),
 	)})
 	first := startRun(p, "--approve", "Write done.txt")
 	second := p.Run("goal", "--after", first, "Copy it", "--check", "cat copy.txt notes.txt").Expect(0, "Queued behind run "+first).LastLine()

@@ -75,7 +75,8 @@ func TestARunGoesFromStartToApplyInTerminals(t *testing.T) {
 }
 
 func TestStartingARunOffersToStayForItsApproval(t *testing.T) {
-	p := repository(t, modeltest.Script{Steps: append(proposeDone(), modeltest.Write("done.txt", "x").HeldAt("work"), modeltest.Text("Done."))})
+	p := repository(t, modeltest.Script{Steps: append(proposeDone(),
+		modeltest.Write("done.txt", "x").HeldAt("work"), modeltest.Text("Done."))})
 	terminal := p.Terminal("goal", "--bg", "Write done.txt")
 	terminal.WaitFor("Stay for that? [Y/n]")
 	terminal.Press("Enter")
