@@ -288,7 +288,8 @@ func TestAPermissionIsShownAsWaitingAndOutlivesAReload(t *testing.T) {
 }
 
 func TestEndlessCirclingCostsFewRequests(t *testing.T) {
-	p := newJudgedProject(t, modeltest.Script{Loop: steps{bash("ls")}, Rules: []modeltest.Rule{modeltest.When("Question", ruling("fine", ""))}})
+	p := newJudgedProject(t, modeltest.Script{Loop: steps{bash("ls")},
+		Rules: []modeltest.Rule{modeltest.When("Question", ruling("fine", ""))}})
 	w := open(t, p)
 	w.startChecking("cat one")
 	w.ends("no_progress")

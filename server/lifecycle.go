@@ -76,7 +76,9 @@ func (s *server) openProject(dir string, client protocol.Options) error {
 	}
 	resolved, _ := filepath.EvalSymlinks(dir) // FindProject has done the same
 	started, _ := filepath.Rel(project, resolved)
-	host, err := action.NewHost(sessions.Options{Project: project, Started: filepath.ToSlash(started), Environ: s.Environ, Client: client, Log: s.log})
+	host, err := action.NewHost(sessions.Options{
+		Project: project, Started: filepath.ToSlash(started), Environ: s.Environ, Client: client, Log: s.log,
+	})
 	if err == nil {
 		s.host, s.runs = host, background.NewManager(host, s.WorkCommand)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -67,7 +68,7 @@ func (h *Host) check(
 	if err != nil {
 		return report, err
 	}
-	dir := h.Home.GoalDir(s.ID)
+	dir := filepath.Join(h.Home.GoalDir(state.ID), s.ID) // within its goal, if it has one, so that after a kill it goes with that
 	defer func() { err = errors.Join(err, tools.shell.Close(), os.RemoveAll(dir)) }()
 	base, baseTree, err := old(tools)
 	if err != nil {
