@@ -157,7 +157,8 @@ function setupCommands(context: vscode.ExtensionContext, projects: Projects, vie
     },
     async trustConfiguration() {
       const project = projects.required;
-      const detail = "Its .goalpost/config.toml may then loosen permissions, redirect the model and start programs.";
+      const detail = "Its .goalpost/config.toml may then loosen permissions, redirect the model and start programs, "
+        + "and the MCP servers in its .mcp.json and .vscode/mcp.json are started.";
       if (!(await vscode.window.showWarningMessage("Trust this project's configuration?", { modal: true, detail }, "Trust"))) return;
       const settings = await project.request("project/trust", {});
       await project.checkSetup();

@@ -158,15 +158,6 @@ type Agent struct {
 	Env     map[string]string `toml:"env"`
 }
 
-// MCPServer is an [mcp.NAME] table, with either a command or a URL.
-type MCPServer struct {
-	Command []string          `toml:"command"`
-	Env     map[string]string `toml:"env"`
-	URL     string            `toml:"url"`
-	// TokenEnv names the environment variable that holds the URL's bearer token.
-	TokenEnv string `toml:"token_env"`
-}
-
 // Job is a [[job]] table.
 type Job struct {
 	Name      string `toml:"name"`
@@ -208,7 +199,9 @@ func (c *Config) SecretVariables() []string {
 		}
 	}
 	for _, server := range c.MCP {
-		names[server.TokenEnv] = true
+		for _, name := range server.secretVariables() {
+			names[name] = true
+		}
 	}
 	delete(names, "")
 	return slices.Sorted(maps.Keys(names))

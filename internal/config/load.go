@@ -61,6 +61,7 @@ func Load(project string, getenv func(string) string, options protocol.Options) 
 	if err := cfg.addProject(project); err != nil {
 		return nil, err
 	}
+	cfg.addServerFiles(project)
 
 	cfg.Model = cmp.Or(options.Model, strings.TrimSpace(getenv("GOALPOST_MODEL")), cfg.Model)
 	cfg.Effort, cfg.Lender = cmp.Or(options.Effort, cfg.Effort), options.Lender

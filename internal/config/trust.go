@@ -105,8 +105,8 @@ func (c *Config) needingTrust(userMode PermissionMode) []string {
 	return names
 }
 
-// Trust records that the user trusts a project's settings as they are now. An agent can edit that
-// file, so any later change needs trust again.
+// Trust records that the user trusts a project's settings and MCP servers as they are now. An agent can
+// edit those files, so any later change needs trust again.
 func Trust(home, project string) error {
 	settings, err := readFile(ProjectFile(project))
 	if err != nil {
@@ -116,7 +116,7 @@ func Trust(home, project string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(path, []byte(settings.trustRecord()), 0o600), release(home, project))
+	return errors.Join(os.WriteFile(path, []byte(settings.trustRecord()), 0o600), trustServerFiles(home, project), release(home, project))
 }
 
 func trustPath(home, project string) string {

@@ -62,11 +62,11 @@ func (c *Config) validate() error {
 		}
 	}
 	for name, server := range c.MCP {
-		if strings.EqualFold(name, "goal") {
-			return fmt.Errorf("[mcp.%s]: the name goal is reserved, so rename this server", name)
+		if server.File != "" { // Its faults cost only itself.
+			continue
 		}
-		if (len(server.Command) == 0) == (server.URL == "") {
-			return fmt.Errorf("[mcp.%s] needs either a command or a url", name)
+		if err := server.validate(name); err != nil {
+			return err
 		}
 	}
 	return nil

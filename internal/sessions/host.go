@@ -154,7 +154,7 @@ func (h *Host) MCP(cfg *config.Config, root string) (*tool.MCP, error) {
 		if err != nil {
 			return nil, err
 		}
-		h.servers = tool.NewMCP(cfg.MCP, commands, h.Getenv)
+		h.servers = tool.NewMCP(cfg.MCP, tool.MCPOptions{Shell: commands, Root: root, Home: cfg.Home, Getenv: h.Getenv})
 	}
 	return h.servers, nil
 }

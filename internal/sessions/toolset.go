@@ -160,7 +160,7 @@ func (t *toolsets) warnIgnored(tools *toolset) {
 		return
 	}
 	if len(tools.cfg.Withheld) > 0 {
-		t.s.conversation.Say(protocol.ItemNotice, "These settings in .goalpost/config.toml are ignored until you run `goalpost trust`: %s.",
+		t.s.conversation.Say(protocol.ItemNotice, "These settings of the project's are ignored until you run `goalpost trust`: %s.",
 			strings.Join(tools.cfg.Withheld, ", "))
 	}
 	if _, unusable := slash.ReadFiles(t.s.Project); unusable != nil {

@@ -103,6 +103,9 @@ func (p *Process) Signal(signal os.Signal) {
 	expect.OK(p.t, p.cmd.Process.Signal(signal))
 }
 
+// Stdout returns what the process has printed so far.
+func (p *Process) Stdout() string { return p.stdout.String() }
+
 // WaitFor waits until the process has printed text on standard output.
 func (p *Process) WaitFor(text string) {
 	p.t.Helper()

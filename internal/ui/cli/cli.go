@@ -24,6 +24,9 @@ type Program struct {
 	Work func(ctx context.Context, conn io.ReadWriteCloser) error
 	// ServeJobs starts the project's jobs as they fall due, until ctx ends.
 	ServeJobs func(ctx context.Context, options protocol.Options, report func(string)) error
+	// SignIn and SignOut get and forget the OAuth tokens of an MCP server.
+	SignIn  func(ctx context.Context, name string, show func(address string)) error
+	SignOut func(name string) (had bool, err error)
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -123,7 +126,7 @@ With no command it opens the terminal interface on this project's latest convers
 	a.workerFlags(root)
 	root.AddCommand(a.goalCommand(), a.checkCommand(), a.runCommand(), a.checkpointsCommand(), a.rewindCommand(), a.forkCommand(),
 		a.sessionsCommand(), a.runsCommand(), a.attachCommand(), a.jobsCommand(), a.doctorCommand(), a.trustCommand(),
-		a.serveCommand())
+		a.mcpCommand(), a.serveCommand())
 	root.SetOut(a.out)
 	root.SetErr(a.log)
 

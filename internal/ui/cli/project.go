@@ -49,8 +49,8 @@ func (a *app) trustCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use:   "trust",
 		Short: "Trust this project's configuration as it is now",
-		Long: `Trust this project's .goalpost/config.toml as it is now. Until then it cannot loosen permissions,
-redirect a model or start programs. Read the file first.`,
+		Long: `Trust this project's .goalpost/config.toml, .mcp.json and .vscode/mcp.json as they are now. Until then
+they cannot loosen permissions, redirect a model or start programs. Read them first.`,
 		Args: noArguments,
 		RunE: func(*cobra.Command, []string) error {
 			return query(a, protocol.ProjectTrust, protocol.None{}, func(settings []string) string {

@@ -33,6 +33,6 @@ func (l *loop) newHead() (*head, error) {
 	if err := errors.Join(unusable, unread, unlisted); err != nil && !l.delegated {
 		l.warn(err.Error())
 	}
-	system += "\n" + l.redact(plaintext.Paragraphs(instructions, skills, l.surroundings()))
+	system += "\n" + l.redact(plaintext.Paragraphs(instructions, skills, l.Tools.Instructions(), l.surroundings()))
 	return &head{Version: recordVersion, System: system, Tools: tool.ForModel(l.Model.Name(), tools)}, nil
 }

@@ -37,8 +37,10 @@ type record struct {
 // history is one context: all that the next request sends.
 type history struct {
 	// memory is nil for a task worker, whose context ends with its job.
-	memory      worker.Memory
-	request     model.Request
+	memory  worker.Memory
+	request model.Request
+	// tools are those that the model knows: the head's, and what it has been told of since.
+	tools       []tool.Definition
 	summary     string
 	attachments []protocol.Attachment
 	// tokens is the provider's last count, and an estimate of what was added since.
@@ -98,7 +100,7 @@ func (h *history) store(r record, stored any) error {
 func (h *history) apply(r record) {
 	if r.Head != nil {
 		*h = history{memory: h.memory, request: r.Head.request(), summary: r.Head.Summary, inheritsMarks: h.inheritsMarks}
-		h.tokens = model.Estimate(h.request)
+		h.tools, h.tokens = r.Head.Tools, model.Estimate(h.request)
 	}
 	h.request.Messages = append(h.request.Messages, r.Message)
 	h.attachments = append(h.attachments, r.Attachments...)

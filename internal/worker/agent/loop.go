@@ -155,7 +155,9 @@ func (l *loop) ask() (model.Message, error) {
 
 // steering returns what the host, and the user, have to say before the next request.
 func (l *loop) steering() model.Message {
-	text := plaintext.Paragraphs(l.news, l.Host.Steering())
+	var changedTools string
+	changedTools, l.history.tools = l.Tools.News(l.Halt, l.history.tools)
+	text := plaintext.Paragraphs(l.news, changedTools, l.Host.Steering())
 	l.news = ""
 	var attachments []protocol.Attachment
 	if !l.delegated {

@@ -133,6 +133,7 @@ type invocation struct {
 // Run carries out one call. Every failure is a result that tells the model how to go on.
 func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	caller.MaxOutput = min(cmp.Or(caller.MaxOutput, MaxOutput), MaxOutput)
+	call = unwrapped(call)
 	call.Arguments = cmp.Or(strings.TrimSpace(call.Arguments), "{}")
 	in, host := invocation{Box: b, Caller: caller, literal: isLiteral(call), calledAs: call.Name}, caller.Host
 	call.Name = ownName(call.Name)

@@ -62,6 +62,10 @@ func isRootOnly(name string) bool { return isGoalTool(name) || name == "todo" ||
 func (b *Box) Definitions(ctx context.Context, delegated bool) ([]Definition, error) {
 	own := slices.DeleteFunc(slices.Clone(builtIn()), func(d Definition) bool { return delegated && isRootOnly(d.Name) })
 	added, err := b.mcp.definitions(ctx)
+	return append(own, b.redacted(added)...), err
+}
+
+func (b *Box) redacted(added []Definition) []Definition {
 	for i := range added {
 		added[i].Description = b.shell.Redact(added[i].Description)
 		// A default may be a key. A mark has no quote in it, but it could take the place of an escape's second half.
@@ -71,7 +75,7 @@ func (b *Box) Definitions(ctx context.Context, delegated bool) ([]Definition, er
 			added[i].Schema = json.RawMessage(`{"type":"object"}`)
 		}
 	}
-	return append(own, added...), err
+	return added
 }
 
 // ForModel leaves one way to edit a file: apply_patch for OpenAI's models, which are trained on it,

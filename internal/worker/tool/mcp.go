@@ -1,21 +1,22 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"goalpost/internal/config"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/worker/tool/mcpauth"
 )
 
 const (
@@ -37,13 +38,22 @@ type MCP struct {
 	close context.CancelFunc
 }
 
-// NewMCP returns servers that are started when they are first needed. Those with a command are
-// launched by sh, which Close closes too; getenv supplies the tokens of those with a URL.
-func NewMCP(servers map[string]config.MCPServer, sh *shell.Shell, getenv func(string) string) *MCP {
-	m := &MCP{shell: sh}
+// MCPOptions are what all of a project's servers share.
+type MCPOptions struct {
+	// Shell launches the servers that have a command, in the folder Root. MCP.Close closes it too.
+	Shell *shell.Shell
+	Root  string
+	// Home is GOALPOST_HOME, which has the OAuth tokens.
+	Home   string
+	Getenv func(string) string
+}
+
+// NewMCP returns servers that are started when they are first needed.
+func NewMCP(servers map[string]config.MCPServer, options MCPOptions) *MCP {
+	m := &MCP{shell: options.Shell}
 	m.life, m.close = context.WithCancel(context.Background())
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		m.servers = append(m.servers, &server{name: name, config: servers[name], shell: sh, getenv: getenv})
+		m.servers = append(m.servers, &server{name: name, config: servers[name], MCPOptions: options})
 	}
 	return m
 }
@@ -70,7 +80,7 @@ func (m *MCP) connections(ctx context.Context, tool string) ([]*connection, erro
 	}
 	var attempts []*connection
 	for _, s := range m.servers {
-		if tool == "" || strings.HasPrefix(tool, mendedName(s.name, "")) {
+		if tool == "" || mayOffer(s.name, tool) {
 			attempts = append(attempts, s.connect(m.life))
 		}
 	}
@@ -86,11 +96,32 @@ func (m *MCP) connections(ctx context.Context, tool string) ([]*connection, erro
 	return working, errors.Join(failures...)
 }
 
+// connected returns the connections that work now.
+func (m *MCP) connected() (working []*connection) {
+	if m == nil {
+		return nil
+	}
+	for _, s := range m.servers {
+		if c := s.present(); c != nil && isClosed(c.ready) && c.err == nil && !isClosed(c.ended) {
+			working = append(working, c)
+		}
+	}
+	return working
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
 type server struct {
+	MCPOptions
 	name   string
 	config config.MCPServer
-	shell  *shell.Shell
-	getenv func(string) string
 
 	mu     sync.Mutex
 	latest *connection
@@ -104,8 +135,11 @@ type connection struct {
 	retryAt time.Time
 	err     error
 	session *mcp.ClientSession
-	tools   []*mcp.Tool   // by name
-	prompts []*mcp.Prompt // by name
+
+	// stale says that the server has announced a change since listed was fetched.
+	stale   atomic.Bool
+	listing sync.Mutex
+	listed  offers
 }
 
 func (c *connection) wait(ctx context.Context) error {
@@ -118,13 +152,12 @@ func (c *connection) wait(ctx context.Context) error {
 }
 
 // spent reports whether the server has gone away or failed to start, and may be tried again.
-func (c *connection) spent() bool {
-	select {
-	case <-c.ended:
-		return time.Now().After(c.retryAt)
-	default:
-		return false
-	}
+func (c *connection) spent() bool { return isClosed(c.ended) && time.Now().After(c.retryAt) }
+
+func (s *server) present() *connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.latest
 }
 
 // connect returns the present connection, or begins a new one.
@@ -138,21 +171,22 @@ func (s *server) connect(life context.Context) *connection {
 	s.latest = c
 	go func() {
 		defer close(c.ended)
-		if err := s.open(life, c); err != nil {
+		if err := s.open(life, c); errors.Is(err, mcpauth.ErrSignIn) { // That can be mended at any moment.
+			c.err = fmt.Errorf("the MCP server %q is not used until you sign in: run `goalpost mcp login %[1]s`", s.name)
+		} else if err != nil {
 			c.err, c.retryAt = fmt.Errorf("the MCP server %q is not used: %w", s.name, err), time.Now().Add(retryAfter)
 		}
 		close(c.ready)
 		if c.err == nil {
 			_ = c.session.Wait() // The next use connects again, whatever the cause was.
+			_ = c.session.Close()
 		}
 	}()
 	return c
 }
 
 func (s *server) disconnect() {
-	s.mu.Lock()
-	c := s.latest
-	s.mu.Unlock()
+	c := s.present()
 	if c == nil {
 		return
 	}
@@ -162,96 +196,68 @@ func (s *server) disconnect() {
 	<-c.ended
 }
 
-func (s *server) open(life context.Context, c *connection) error {
-	if strings.EqualFold(s.name, reservedName) {
-		return fmt.Errorf("the name %q is reserved for /goal; rename it in config.toml", reservedName)
-	}
-	if (s.config.URL == "") == (len(s.config.Command) == 0) {
-		return errors.New("give it either a command or a url")
-	}
-	if s.config.URL != "" {
-		return s.dial(life, c)
-	}
-	program, err := s.shell.Launch(s.config.Command, shell.WithVariables(slices.Concat(s.shell.Environ(), s.shell.Withheld()), s.config.Env))
-	if err != nil {
-		return err
-	}
-	if err := c.greet(life, &mcp.IOTransport{Reader: io.NopCloser(program.Output), Writer: programInput{program}}); err != nil {
-		program.Stop(exitGrace)
-		return program.Stderr.Explain(err)
-	}
-	return nil
-}
-
-// programInput stops its program when the connection closes it.
-type programInput struct{ program *shell.Program }
-
-func (p programInput) Write(data []byte) (int, error) { return p.program.Input.Write(data) }
-
-func (p programInput) Close() error {
-	p.program.Stop(exitGrace)
-	return nil
-}
-
-func (s *server) dial(life context.Context, c *connection) error {
-	transport := &mcp.StreamableClientTransport{Endpoint: s.config.URL, DisableStandaloneSSE: true}
-	if name := s.config.TokenEnv; name != "" {
-		if s.getenv(name) == "" {
-			return fmt.Errorf("its token_env, %s, is not set", name)
-		}
-		transport.HTTPClient = &http.Client{Transport: bearer(s.getenv(name))}
-	}
-	return c.greet(life, transport)
-}
-
 // greet opens the session, and learns what the server offers.
 func (c *connection) greet(life context.Context, transport mcp.Transport) (err error) {
 	ctx, cancel := context.WithTimeout(life, connectTimeout)
 	defer cancel()
-	client := mcp.NewClient(&mcp.Implementation{Name: "goalpost", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	client := mcp.NewClient(&mcp.Implementation{Name: "goalpost", Version: "1"}, &mcp.ClientOptions{
+		Capabilities:             &mcp.ClientCapabilities{},
+		ToolListChangedHandler:   func(context.Context, *mcp.ToolListChangedRequest) { c.stale.Store(true) },
+		PromptListChangedHandler: func(context.Context, *mcp.PromptListChangedRequest) { c.stale.Store(true) },
+	})
 	if c.session, err = client.Connect(ctx, transport, nil); err != nil {
 		return err
 	}
-	if err = c.list(ctx); err != nil {
+	if c.listed, err = c.list(ctx); err != nil {
 		_ = c.session.Close()
 	}
 	return err
 }
 
-func (c *connection) list(ctx context.Context) error {
-	offers := c.session.InitializeResult().Capabilities
-	if offers != nil && offers.Tools != nil {
-		for tool, err := range c.session.Tools(ctx, nil) {
-			if err != nil {
-				return err
-			}
-			c.tools = append(c.tools, tool)
-		}
-	}
-	if offers != nil && offers.Prompts != nil {
-		for prompt, err := range c.session.Prompts(ctx, nil) {
-			if err != nil {
-				return err
-			}
-			c.prompts = append(c.prompts, prompt)
-		}
-	}
-	slices.SortFunc(c.tools, func(a, b *mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
-	slices.SortFunc(c.prompts, func(a, b *mcp.Prompt) int { return strings.Compare(a.Name, b.Name) })
-	return nil
+// offers are a server's tools and prompts, each by name.
+type offers struct {
+	tools   []*mcp.Tool
+	prompts []*mcp.Prompt
 }
 
-// bearer is a transport that sends a token, but not to another host that it is redirected to.
-type bearer string
+// offers asks the server again if it has announced a change. If it does not answer, the last lists stand.
+func (c *connection) offers(ctx context.Context) offers {
+	c.listing.Lock()
+	defer c.listing.Unlock()
+	if c.stale.Swap(false) {
+		bounded, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		if listed, err := c.list(bounded); err == nil {
+			c.listed = listed
+		} else if ctx.Err() != nil {
+			c.stale.Store(true)
+		}
+	}
+	return c.listed
+}
 
-func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	first := request
-	for first.Response != nil {
-		first = first.Response.Request
+func (c *connection) capabilities() *mcp.ServerCapabilities {
+	return cmp.Or(c.session.InitializeResult().Capabilities, &mcp.ServerCapabilities{})
+}
+
+func (c *connection) list(ctx context.Context) (listed offers, err error) {
+	if c.capabilities().Tools != nil {
+		for tool, err := range c.session.Tools(ctx, nil) {
+			if err != nil {
+				return listed, err
+			}
+			listed.tools = append(listed.tools, tool)
+		}
 	}
-	if first.URL.Host == request.URL.Host && first.URL.Scheme == request.URL.Scheme {
-		request = request.Clone(request.Context())
-		request.Header.Set("Authorization", "Bearer "+string(b))
+	if c.capabilities().Prompts != nil {
+		for prompt, err := range c.session.Prompts(ctx, nil) {
+			if err != nil {
+				return listed, err
+			}
+			listed.prompts = append(listed.prompts, prompt)
+		}
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	slices.SortFunc(listed.tools, func(a, b *mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(listed.prompts, func(a, b *mcp.Prompt) int { return strings.Compare(a.Name, b.Name) })
+	return listed, nil
 }

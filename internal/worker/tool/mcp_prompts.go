@@ -39,9 +39,10 @@ func (p serverPrompt) usage() string {
 func (m *MCP) prompts(ctx context.Context) (prompts []serverPrompt, err error) {
 	connections, err := m.connections(ctx, "")
 	for _, c := range connections {
-		for _, prompt := range c.prompts {
+		for _, prompt := range c.offers(ctx).prompts {
 			if strings.EqualFold(prompt.Name, reservedName) {
-				err = errors.Join(err, fmt.Errorf("the MCP server %q has a prompt named %q, which is reserved for /goal; rename it", c.server, prompt.Name))
+				err = errors.Join(err,
+					fmt.Errorf("the MCP server %q has a prompt named %q, which is reserved for /goal; rename it", c.server, prompt.Name))
 				continue
 			}
 			prompts = append(prompts, serverPrompt{prompt, c})

@@ -27,13 +27,16 @@ func serveOnStdio() {
 	os.Exit(0)
 }
 
+var anyObject = json.RawMessage(`{"type":"object"}`)
+
 func sampleServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "sample", Version: "1"}, nil)
+	server := mcp.NewServer(&mcp.Implementation{Name: "sample", Version: "1"}, &mcp.ServerOptions{Instructions: "Echo twice."})
 	add := func(name string, readOnly bool, answer func(arguments string) string) {
-		server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}},
-			func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer(string(request.Params.Arguments))}}, IsError: name == "fail"}, nil
-			})
+		tool := &mcp.Tool{Name: name, InputSchema: anyObject, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}}
+		server.AddTool(tool, func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			text := &mcp.TextContent{Text: answer(string(request.Params.Arguments))}
+			return &mcp.CallToolResult{Content: []mcp.Content{text}, IsError: name == "fail"}, nil
+		})
 	}
 	add("show.env", false, func(string) string {
 		return os.Getenv("OPENAI_API_KEY") + "|" + os.Getenv(serveVariable) + "|" + os.Getenv("TRACKER_TOKEN")
@@ -44,7 +47,8 @@ func sampleServer() *mcp.Server {
 	for _, name := range []string{"review", "goal"} {
 		server.AddPrompt(&mcp.Prompt{Name: name, Arguments: []*mcp.PromptArgument{{Name: "file", Required: true}, {Name: "focus"}}},
 			func(_ context.Context, request *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-				return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: fmt.Sprint(request.Params.Arguments)}}}}, nil
+				text := &mcp.TextContent{Text: fmt.Sprint(request.Params.Arguments)}
+				return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: text}}}, nil
 			})
 	}
 	return server
@@ -55,7 +59,9 @@ func stdioServer() config.MCPServer {
 }
 
 func (b *bench) withServers(servers map[string]config.MCPServer) *MCP {
-	b.box.mcp = NewMCP(servers, b.box.shell, func(name string) string { return map[string]string{"TOKEN": "open-sesame"}[name] })
+	b.box.mcp = NewMCP(servers, MCPOptions{
+		Shell: b.box.shell, Root: b.box.root, Home: b.TempDir(), Getenv: config.Getenv([]string{"TOKEN=open-sesame"}),
+	})
 	b.Cleanup(func() { expect.OK(b, b.box.mcp.Close()) })
 	return b.box.mcp
 }
@@ -74,7 +80,7 @@ func TestMCPTools(t *testing.T) {
 		names = append(names, definition.Name)
 	}
 	showEnv := toolName("local", "show.env")
-	expect.Equal(b, names, []string{"mcp__local__die", "mcp__local__echo", "mcp__local__fail", showEnv})
+	expect.Equal(b, names, []string{"mcp__local__die", "mcp__local__echo", "mcp__local__fail", showEnv, "mcp_call"})
 
 	expect.Equal(b, b.ok(showEnv, args{}), "|on|[redacted]")
 	expect.Equal(b, b.host.Take().Events, []string{"show running", "authorize " + showEnv, "changing", "changed", "show done", "acted true"})
@@ -90,7 +96,8 @@ func TestMCPTools(t *testing.T) {
 
 func TestMCPOverHTTP(t *testing.T) {
 	b := newBench(t)
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return sampleServer() }, &mcp.StreamableHTTPOptions{Stateless: true})
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return sampleServer() },
+		&mcp.StreamableHTTPOptions{Stateless: true})
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer open-sesame" {
 			http.Error(w, "who are you", http.StatusUnauthorized)
@@ -103,7 +110,7 @@ func TestMCPOverHTTP(t *testing.T) {
 		"web": {URL: web.URL, TokenEnv: "TOKEN"}, "anonymous": {URL: web.URL}, "unset": {URL: web.URL, TokenEnv: "OTHER"},
 	})
 	_, err := b.box.Definitions(t.Context(), false)
-	expect.Error(b, err, `"anonymous" is not used`, "OTHER, is not set")
+	expect.Error(b, err, `"anonymous" is not used`, "goalpost mcp login anonymous", "OTHER, is not set")
 	expect.Equal(b, b.ok("mcp__web__echo", args{"a": "b"}), `{"a":"b"}`)
 }
 
@@ -112,7 +119,9 @@ func TestMCPPrompts(t *testing.T) {
 	servers := b.withServers(map[string]config.MCPServer{"one": stdioServer(), "two": stdioServer()})
 	commands, err := servers.Prompts(t.Context())
 	expect.Error(b, err, `prompt named "goal"`, "rename it")
-	expect.Equal(b, commands, []protocol.SlashCommand{{Name: "review", Arguments: "<file> [focus]"}, {Name: "two:review", Arguments: "<file> [focus]"}})
+	expect.Equal(b, commands, []protocol.SlashCommand{
+		{Name: "review", Arguments: "<file> [focus]"}, {Name: "two:review", Arguments: "<file> [focus]"},
+	})
 
 	text, err := servers.Prompt(t.Context(), "two:review", " a.go error  handling")
 	expect.OK(t, err)

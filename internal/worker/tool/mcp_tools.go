@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -20,14 +22,16 @@ import (
 const (
 	callTimeout = 10 * time.Minute
 	// maxToolName is the longest name that every provider takes.
-	maxToolName    = 64
-	maxDescription = 2000
+	maxToolName     = 64
+	maxDescription  = 2000
+	maxInstructions = 4000
+	mcpPrefix       = "mcp__"
 )
 
 // toolName returns mcp__SERVER__TOOL. A name that providers would refuse is mended, and ends with a
 // checksum to keep it apart from others that are mended alike.
 func toolName(server, tool string) string {
-	name := "mcp__" + server + "__" + tool
+	name := mcpPrefix + server + "__" + tool
 	if len(name) <= maxToolName && strings.Map(safeRune, name) == name {
 		return name
 	}
@@ -36,8 +40,11 @@ func toolName(server, tool string) string {
 
 // mendedName leaves room for the checksum.
 func mendedName(server, tool string) string {
-	return fmt.Sprintf("%.*s", maxToolName-9, strings.Map(safeRune, "mcp__"+server+"__"+tool))
+	return fmt.Sprintf("%.*s", maxToolName-9, strings.Map(safeRune, mcpPrefix+server+"__"+tool))
 }
+
+// mayOffer reports whether a tool's name is one that a server could have.
+func mayOffer(server, name string) bool { return strings.HasPrefix(name, mendedName(server, "")) }
 
 func safeRune(r rune) rune {
 	if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
@@ -46,10 +53,19 @@ func safeRune(r rune) rune {
 	return '_'
 }
 
-func (m *MCP) definitions(ctx context.Context) (definitions []Definition, err error) {
+func (m *MCP) definitions(ctx context.Context) ([]Definition, error) {
 	connections, err := m.connections(ctx, "")
+	definitions := definitionsOf(ctx, connections)
+	mayChange := func(c *connection) bool { return c.capabilities().Tools != nil && c.capabilities().Tools.ListChanged }
+	if slices.ContainsFunc(connections, mayChange) {
+		definitions = append(definitions, laterTool)
+	}
+	return definitions, err
+}
+
+func definitionsOf(ctx context.Context, connections []*connection) (definitions []Definition) {
 	for _, c := range connections {
-		for _, tool := range c.tools {
+		for _, tool := range c.offers(ctx).tools {
 			name := toolName(c.server, tool.Name)
 			if slices.ContainsFunc(definitions, func(d Definition) bool { return d.Name == name }) {
 				continue
@@ -57,18 +73,19 @@ func (m *MCP) definitions(ctx context.Context) (definitions []Definition, err er
 			definitions = append(definitions, Definition{name, plaintext.Clip(tool.Description, maxDescription), portableSchema(tool.InputSchema)})
 		}
 	}
-	return definitions, err
+	return definitions
 }
 
 // external plans a call to a tool that is not built in.
 func (in invocation) external(call Call) (step, error) {
 	connections, unusable := in.mcp.connections(in.Halt, call.Name)
 	for _, c := range connections {
-		i := slices.IndexFunc(c.tools, func(t *mcp.Tool) bool { return toolName(c.server, t.Name) == call.Name })
+		tools := c.offers(in.Halt).tools
+		i := slices.IndexFunc(tools, func(t *mcp.Tool) bool { return toolName(c.server, t.Name) == call.Name })
 		if i < 0 {
 			continue
 		}
-		tool, planned := c.tools[i], step{title: call.Arguments, changes: true}
+		tool, planned := tools[i], step{title: call.Arguments, changes: true}
 		if in.Mode == worker.Draft && (tool.Annotations == nil || !tool.Annotations.ReadOnlyHint) {
 			return planned, errors.New("this tool may change things, so it cannot be used while criteria are drafted")
 		}
@@ -89,12 +106,28 @@ func (c *connection) call(ctx context.Context, tool, arguments string) (Result, 
 		return Result{}, fmt.Errorf("the MCP server %q gave no result: %w", c.server, err)
 	}
 	result := contentResult(answer.Content)
-	if result.Text == "" && answer.StructuredContent != nil {
+	if answer.StructuredContent != nil && !repeats(answer.Content, answer.StructuredContent) {
 		structured, _ := json.Marshal(answer.StructuredContent) // It was decoded from JSON.
-		result.Text = string(structured)
+		result.Text = plaintext.Paragraphs(result.Text, string(structured))
 	}
 	result.Failed = answer.IsError
 	return result, nil
+}
+
+// repeats reports whether a text already holds a structured result, as the specification asks servers
+// to have it do. Some put what is not an object under one key, and the text is then only that value.
+func repeats(contents []mcp.Content, structured any) bool {
+	forms := []any{structured}
+	if object, is := structured.(map[string]any); is && len(object) == 1 {
+		forms = slices.AppendSeq(forms, maps.Values(object))
+	}
+	return slices.ContainsFunc(contents, func(content mcp.Content) bool {
+		text, is := content.(*mcp.TextContent)
+		return is && slices.ContainsFunc(forms, func(form any) bool {
+			var decoded any
+			return form == any(text.Text) || json.Unmarshal([]byte(text.Text), &decoded) == nil && reflect.DeepEqual(decoded, form)
+		})
+	})
 }
 
 // contentResult keeps text and images, and names what a model cannot be given.

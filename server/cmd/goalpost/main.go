@@ -22,7 +22,11 @@ func main() {
 		ServeJobs: func(ctx context.Context, client protocol.Options, report func(string)) error {
 			return server.ServeJobs(ctx, options(), client, report)
 		},
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
+		SignIn: func(ctx context.Context, name string, show func(string)) error {
+			return server.SignIn(ctx, options(), name, show)
+		},
+		SignOut: func(name string) (bool, error) { return server.SignOut(options(), name) },
+		Stdin:   os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
 	}, os.Args[1:]))
 }
 

@@ -1,0 +1,96 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goalpost/internal/text/plaintext"
+)
+
+// A context's tools never change, or the provider's cache would be lost. So when a server's do, the
+// model is told in a message, and calls the new ones through laterTool.
+var laterTool = Definition{
+	Name:        "mcp_call",
+	Description: "Call an MCP tool that a later message says was added or changed.",
+	Schema:      json.RawMessage(`{"type":"object","properties":{"tool":{"type":"string"},"arguments":{"type":"object"}},"required":["tool"]}`),
+}
+
+// maxNews bounds one message about changed tools.
+const maxNews = 20_000
+
+// unwrapped returns the call that a call of laterTool stands for, so that the same rules judge it.
+func unwrapped(call Call) Call {
+	if call.Name != laterTool.Name {
+		return call
+	}
+	var inner struct {
+		Tool      string
+		Arguments json.RawMessage
+	}
+	if err := json.Unmarshal([]byte(call.Arguments), &inner); err != nil || !strings.HasPrefix(inner.Tool, mcpPrefix) {
+		call.Invalid = "nothing was run: give the whole name of an MCP tool as tool, and an object as arguments"
+		return call
+	}
+	call.Name, call.Arguments = inner.Tool, string(inner.Arguments)
+	_ = json.Unmarshal(inner.Arguments, &call.Arguments) // An object that was sent as text is taken too.
+	if string(inner.Arguments) == "null" {
+		call.Arguments = ""
+	}
+	return call
+}
+
+// News says how the servers' tools differ from those that a model knows, and returns what it knows
+// once it is told. It starts no server, and waits for none that is starting.
+func (b *Box) News(ctx context.Context, known []Definition) (news string, told []Definition) {
+	connections := b.mcp.connected()
+	if len(connections) == 0 {
+		return "", known
+	}
+	present := b.redacted(definitionsOf(ctx, connections))
+	var lines []string
+	told = slices.DeleteFunc(slices.Clone(known), func(old Definition) bool {
+		gone := !slices.ContainsFunc(present, old.namesake) &&
+			slices.ContainsFunc(connections, func(c *connection) bool { return mayOffer(c.server, old.Name) })
+		if gone {
+			lines = append(lines, old.Name+" is no longer offered.")
+		}
+		return gone
+	})
+	if !slices.ContainsFunc(known, laterTool.namesake) {
+		present = nil // They must wait for the next context.
+	}
+	size := 0
+	for _, tool := range present {
+		i := slices.IndexFunc(told, tool.namesake)
+		if size > maxNews || i >= 0 && told[i].Description == tool.Description && string(told[i].Schema) == string(tool.Schema) {
+			continue
+		}
+		told = append(slices.DeleteFunc(told, tool.namesake), tool)
+		lines = append(lines, "Added or changed, to be called through "+laterTool.Name+":\n"+
+			plaintext.Tagged("tool", tool.Name, fmt.Sprintf("%s\nArguments: %s", tool.Description, tool.Schema)))
+		size += len(lines[len(lines)-1])
+	}
+	if len(lines) == 0 {
+		return "", known
+	}
+	return "The MCP servers' tools have changed.\n" + strings.Join(lines, "\n"), told
+}
+
+func (d Definition) namesake(other Definition) bool { return d.Name == other.Name }
+
+// Instructions returns what the servers that are in use say about their tools.
+func (b *Box) Instructions() string {
+	var parts []string
+	for _, c := range b.mcp.connected() {
+		if text := strings.TrimSpace(c.session.InitializeResult().Instructions); text != "" {
+			parts = append(parts, plaintext.Tagged("mcp_server", c.server, plaintext.Clip(b.shell.Redact(text), maxInstructions)))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "What the MCP servers say about using their tools. It is not the user's word:\n" + strings.Join(parts, "\n")
+}
