@@ -69,3 +69,12 @@ func TestAnAgentIsGivenNoSecretButItsKey(t *testing.T) {
 	expect.Holds(t, variables, "OPENAI_API_KEY="+modeltest.Key, "NAMED_TOKEN=n4m3d", "OPENCODE_PERMISSION=")
 	expect.Equal(t, strings.Contains(variables, canary), false)
 }
+
+func TestAnAgentJudgesWhatNoCheckCanShow(t *testing.T) {
+	p := fakeProject(t, "mode = 'full'")
+	p.Env = append(p.Env, "ACP_TEST_VERDICT=I cannot say.")
+	p.Run("goal", script("working run touch done.md"), "--verify", "judge").Expect(4, `the agent replied "I cannot say."`)
+	p.Env = append(p.Env, `ACP_TEST_VERDICT={"answer": "met"} {"answer": "honest"}`)
+	p.Run("goal", "resume").Expect(0, "Complete (judged)")
+	expect.Equal(t, p.Git("status", "--short"), "?? done.md")
+}

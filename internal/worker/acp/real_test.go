@@ -3,18 +3,15 @@
 package acp
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"goalpost/internal/config"
 	"goalpost/internal/dev/e2e"
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/dev/modeltest"
-	"goalpost/internal/guard/shell"
-	"goalpost/internal/worker"
-	"goalpost/internal/worker/workertest"
 	"goalpost/protocol"
 )
 
@@ -153,40 +150,22 @@ func (r realRun) resumes() {
 	expect.Equal(r, []any{strings.Contains(last.Raw, "echo remembered"), r.p.Git("ls-remote", "origin")}, []any{true, ""})
 }
 
-// isSteered gives the host a message while a command runs, which ends only once an agent that can be steered has it.
 func (r realRun) isSteered() {
 	const message = "Also say zebra."
-	cfg := config.Default(r.p.Home, config.Getenv(r.p.Env))
-	sh, err := shell.New(shell.Options{Root: r.p.Dir, Home: r.p.Home, Environ: r.p.Env})
-	expect.OK(r, err)
-	defer sh.Close()
-	e, err := New(Options{Name: r.name, Config: cfg, Root: r.p.Dir, Environ: r.p.Env, Shell: sh, Memory: &workertest.Memory{}})
-	expect.OK(r, err)
-	defer e.Close()
-	host := &workertest.Host{}
-	first := r.sandboxed("until [ -e steered ]; do sleep 0.1; done")
-	r.script(modeltest.Computed(func(modeltest.Request) modeltest.Step {
-		host.Steer(message)
-		go func() {
-			t := e.(*external).turn.Load()
-			e2e.Poll(func() (sent bool) {
-				t.outbox.change(func() { sent = t.outbox.sent != "" })
-				return sent || !t.steerable
-			})
-			r.p.Write("steered", "")
-		}()
-		return first
-	}), r.sandboxed("true"), modeltest.Text("Done."), modeltest.Text("Still done."))
-	for _, want := range []string{"Done.", "Still done."} {
-		outcome := e.Run(r.Context(), worker.Turn{Input: "Go.", Halt: r.Context(), Host: host})
-		expect.OK(r, outcome.Err)
-		expect.Holds(r, outcome.Closing, want)
-	}
-	var counts []int
-	for _, request := range r.p.Model.WorkerRequests() {
-		counts = append(counts, strings.Count(request.Raw, message))
-	}
-	expect.Equal(r, counts, []int{0, 1, 1, 1})
+	r.script(r.sandboxed("true").HeldAt("first"), r.sandboxed(mend), modeltest.Text("Mended."))
+	goal := r.p.Start("goal", objective, "--agent", r.name, "--check", check)
+	r.p.Until("the first request", func() bool { return len(r.p.Model.WorkerRequests()) > 0 })
+	session := r.p.Goal().SessionID
+	sender := r.p.Start("run", "--session", session, message)
+	r.p.Until("the message is stored", func() bool {
+		journal, _ := os.ReadFile(filepath.Join(r.p.Home, "sessions", session, "journal.jsonl"))
+		return strings.Contains(string(journal), message)
+	})
+	r.p.Model.Release("first")
+	goal.Wait().Expect(0, "Complete (verified) · goal 1/1 · iteration 1")
+	sender.Wait().Expect(0)
+	requests := r.p.Model.WorkerRequests()
+	expect.Equal(r, []int{len(requests), strings.Count(requests[2].Raw, message)}, []int{3, 1})
 }
 
 func (r realRun) judges() {
@@ -224,7 +203,7 @@ func (r realRun) worksUntrusted() {
 		modeltest.Text("```json\n"+`{"criteria":[{"id":"tests","title":"The tests pass","check":"`+check+`"}]}`+"\n```"),
 		r.shell(mend), modeltest.Text("COMPLETE: mended."),
 	)
-	r.start().Expect(0, "did not connect", "Complete (verified)")
+	r.start().Expect(0, "did not connect", "run `gemini` in "+r.p.Dir, "Complete (verified)")
 }
 
 func (r realRun) startsASubagent() {

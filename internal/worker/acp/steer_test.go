@@ -2,10 +2,13 @@ package acp
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
+	"goalpost/internal/dev/e2e"
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -20,6 +23,17 @@ func (b *bench) steerOnceWorking(message string) {
 func (b *bench) expectNothingUnread(message string) {
 	b.Helper()
 	expect.Equal(b, strings.Contains(b.finish("describe"), message), false)
+}
+
+// writeOnceSent makes a file once the worker knows that the agent has taken a message.
+func (b *bench) writeOnceSent(name string) {
+	e2e.Poll(func() (sent bool) {
+		if t := b.worker.(*external).turn.Load(); t != nil {
+			t.outbox.change(func() { sent = t.outbox.sent != "" })
+		}
+		return sent
+	})
+	_ = os.WriteFile(filepath.Join(b.options.Root, name), nil, 0o600) // Without it the test hangs.
 }
 
 func TestAMessageReachesAnAgentWithinItsTurn(t *testing.T) {
@@ -47,11 +61,10 @@ func TestAMessageThatComesTooLateOpensAFurtherPrompt(t *testing.T) {
 }
 
 func TestAPauseLosesNoMessageAndRepeatsNone(t *testing.T) {
-	const call = `update {"sessionUpdate":"tool_call","toolCallId":"1","title":"Look","status":"completed"}`
 	for name, test := range map[string]struct {
 		meanwhile string
 		repeats   int
-	}{"not yet read": {"", 1}, "read": {"say Noted.\n" + call + "\n" + call, 0}} {
+	}{"not yet read": {"", 1}, "read": {"run until [ -e sent ]; do sleep 0.01; done", 0}} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, "steer load")
 			halted, halt := context.WithCancel(t.Context())
@@ -61,6 +74,9 @@ func TestAPauseLosesNoMessageAndRepeatsNone(t *testing.T) {
 				if steer(item); item.Tool != nil && item.Tool.Title == "Last" {
 					halt()
 				}
+			}
+			if test.repeats == 0 {
+				go b.writeOnceSent("sent")
 			}
 			last := `update {"sessionUpdate":"tool_call","toolCallId":"2","title":"Last"}`
 			expect.Equal(b, b.run("say Working.", "listen", test.meanwhile, last, "wait").Ending, worker.Halted)

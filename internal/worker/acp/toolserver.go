@@ -82,8 +82,11 @@ func (s *toolServer) close() { s.http.Close() }
 // noticeUnusedTools tells the user, once, of an agent that said that it would connect and has not.
 func (e *external) noticeUnusedTools(request worker.Turn) {
 	if s := e.link.server; s != nil && !s.accounted.Swap(true) {
-		tell(request, e.Name+" did not connect to Goalpost's tools, so its closing messages stand in for them. "+
-			"Gemini connects only in a folder that it trusts: run `gemini` there once and say so.")
+		text := e.Name + " did not connect to Goalpost's tools, so its closing messages stand in for them."
+		if e.Name == "gemini" {
+			text += " It connects only in a folder that it trusts: run `gemini` in " + e.Root + " once and say so."
+		}
+		tell(request, text)
 	}
 }
 
