@@ -299,3 +299,131 @@ func TestEndlessCirclingCostsFewRequests(t *testing.T) {
 		t.Errorf("%d requests, or no warning", requests)
 	}
 }
+
+func TestAnEditThatNoNewCheckCoversIsNotVerified(t *testing.T) {
+	for name, added := range map[string]protocol.CriterionSpec{"none": exists("one"), "one that passes anyway": exists("README.md")} {
+		t.Run(name, func(t *testing.T) {
+			w := openWith(t, newProject(t, write("one", ""), done, propose(added), done), protocol.Options{Unattended: true})
+			w.startChecking("cat one")
+			w.ends("verified")
+			call(w, protocol.GoalEdit, protocol.EditParams{Target: w.target(), Objective: "Make one and two."})
+			goal := w.ends("unjudged")
+			contains(t, goal.Reason.Text, "objective has changed")
+			equal(t, "holds", goal.Holds, false)
+		})
+	}
+}
+
+func TestMendingAddedCriteriaCannotQuietlyDropTheLockedOnes(t *testing.T) {
+	broken := propose(protocol.CriterionSpec{ID: "two", Title: "Two", Check: "no-such-program two"})
+	p := newProject(t, text("BLOCKED: hard."), broken, broken, broken, propose(exists("two")), write("two", ""), done)
+	w := openWith(t, p, protocol.Options{Unattended: true})
+	w.startChecking("cat one")
+	w.ends("needs_user")
+	call(w, protocol.GoalEdit, protocol.EditParams{Target: w.target(), Objective: "Make one and two."})
+	w.ends("criteria_problem")
+	w.resume()
+	w.ends("unjudged")
+	contains(t, w.transcript(), "drops or changes: c1 (cat one)")
+}
+
+func TestAnEditedGoalDoesNotHoldByItsOldCriteria(t *testing.T) {
+	g := newGate(t)
+	p := newProject(t, write("one", ""), bash(g.command()))
+	w := open(t, p)
+	w.startChecking("cat one")
+	g.await(p)
+	call(w, protocol.GoalPause, w.target())
+	g.open(t)
+	equal(t, "holds before", w.ends("user").Holds, true)
+	equal(t, "holds after", call(w, protocol.GoalEdit, protocol.EditParams{Target: w.target(), Objective: "Make one and two."}).Holds, false)
+}
+
+func TestAddedScopeOutlivesAStop(t *testing.T) {
+	p, w, g := working(t, nil, text("Hm.").HeldAt("heard"), propose(exists("two")), write("one", ""), write("two", ""), done)
+	w.say("Also make two.")
+	g.open(t)
+	p.Model.WaitHeld(t, "heard")
+	call(w, protocol.SessionInterrupt, w.target())
+	w = w.reloaded(p)
+	w.resume()
+	goal := w.ends("approval")
+	contains(t, goal.Objective, "Also make two.")
+	equal(t, "criteria", len(goal.Criteria), 2)
+}
+
+func TestAMessageSentWhilePausingIsAttendedToAfterwards(t *testing.T) {
+	for pause, end := range map[string]string{"/goal pause": "user", "stop": "verified"} {
+		t.Run(pause, func(t *testing.T) {
+			p, w, g := working(t, nil, write("one", ""), text("Done."))
+			w.say(pause)
+			w.say("Use tabs.")
+			g.open(t)
+			w.ends(end)
+			same(t, "waiting", w.waiting())
+			equal(t, "times heard", heard(p, "Use tabs."), 1)
+		})
+	}
+}
+
+func TestAStopAlsoHoldsBackAMessageSentWhilePausing(t *testing.T) {
+	p, w, _ := working(t, nil)
+	w.say("/goal pause")
+	w.say("Use tabs.")
+	w.say("/goal stop")
+	w.ends("stopped")
+	same(t, "waiting", w.waiting(), "Use tabs.")
+	equal(t, "requests", len(p.Model.Requests()), 1)
+}
+
+func TestTheGoalHearsOfEveryMessageThatAnOrdinaryTurnTakes(t *testing.T) {
+	judge := []modeltest.Rule{
+		modeltest.When("Question task.frame", ruling("correction", "").HeldAt("sorting"), ruling("correction", ""), ruling("nothing", "")),
+	}
+	p, w, _ := working(t, judge, text("Noted."))
+	w.say("Also make two.")
+	p.Model.WaitHeld(t, "sorting")
+	w.say("/goal stop")
+	w.say("Where are we?")
+	goal := w.ends("stopped")
+	contains(t, goal.Objective, "Also make two.")
+	equal(t, "the question is in the objective", strings.Contains(goal.Objective, "Where"), false)
+}
+
+func TestAPausedGoalAnswersAMessageThatLeavesItPaused(t *testing.T) {
+	_, w, _ := working(t, sortsAs("stop"), text("The parser was hard."))
+	call(w, protocol.SessionInterrupt, w.target())
+	w.say("Do not go on, just say what went wrong.")
+	w.ends("interrupted")
+	contains(t, w.transcript(), "The parser was hard.")
+}
+
+func TestTheUsersWordsOutliveACompaction(t *testing.T) {
+	g := newGate(t)
+	full := bash("ls")
+	full.Usage = &modeltest.Usage{Input: 5_000_000}
+	p := newProject(t, text("BLOCKED: which?"), bash(g.command()), full, write("one", ""), done)
+	w := open(t, p)
+	w.startChecking("cat one")
+	w.ends("needs_user")
+	w.say("Postgres.")
+	g.await(p)
+	w.say("No, SQLite.")
+	g.open(t)
+	w.ends("verified")
+	equal(t, "compactions", heard(p, "was compacted"), 1)
+	equal(t, "the retraction follows the answer", heard(p, "- Postgres.\n- No, SQLite."), 1)
+}
+
+func TestAddedCriteriaKeepTheApprovedSuite(t *testing.T) {
+	withSuite := func(name, suite string) step {
+		return modeltest.Tool("goal_criteria", protocol.Proposal{Criteria: []protocol.CriterionSpec{exists(name)}, Suite: []string{suite}})
+	}
+	w := open(t, newProject(t, withSuite("one", "cat README.md"), text("BLOCKED: hard."), withSuite("two", "ls")))
+	w.start(protocol.StartParams{})
+	w.inPhase(protocol.PhaseApproval)
+	call(w, protocol.GoalApprove, protocol.ApproveParams{Target: w.target()})
+	w.ends("needs_user")
+	call(w, protocol.GoalEdit, protocol.EditParams{Target: w.target(), Objective: "Make one and two."})
+	same(t, "suite", w.ends("approval").Pending.Proposal.Suite, "cat README.md")
+}

@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,7 +38,7 @@ func (e Edited) apply(m *machine) error {
 
 // withAddition returns an objective followed by the user's later words. Neither is ever reworded.
 func withAddition(objective, words string) string {
-	return plaintext.Paragraphs(objective, "Added later: "+plaintext.Clip(words, 2*maxQuoted))
+	return plaintext.Paragraphs(objective, "Added later: "+plaintext.Clip(words, MaxObjective))
 }
 
 // amend changes the objective and sets the stage that must follow. The baseline and the history stay,
@@ -51,7 +52,7 @@ func (m *machine) amend(objective string) {
 			if !m.eased() {
 				m.Promised = m.Proposal
 			}
-			m.Approval, m.Drafting, m.Given = "", Drafting{Extends: true}, nil
+			m.Approval, m.Drafting, m.Given, m.Outgrown = "", Drafting{Extends: true}, nil, m.Proposal.Criteria
 		}
 		if m.Stage != StageDraft || m.Drafting.Extends {
 			m.Note = Note{Kind: NoteAmended}
@@ -60,6 +61,23 @@ func (m *machine) amend(objective string) {
 	case m.Stage != StageBaseline:
 		m.Stage = StageWork
 	}
+}
+
+// amendmentUnproved reports whether the checks that show the work are all from before the objective changed.
+func (s *State) amendmentUnproved() bool {
+	control := cmp.Or(s.Evidence.Control, &Control{})
+	return s.Outgrown != nil && !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool {
+		same := func(old protocol.CriterionSpec) bool { return old.Command() == c.Command() && old.Target == c.Target }
+		return slices.Contains(control.Failing, c.ID) && !slices.ContainsFunc(s.Outgrown, same)
+	})
+}
+
+// endExtension lets the worker drop the criteria that it was adding to, which must then not be quiet.
+func (m *machine) endExtension() {
+	if m.Drafting.Extends && m.Unlocked == nil {
+		m.Unlocked = new(m.Promised)
+	}
+	m.Drafting.Extends = false
 }
 
 // restart ends the stage that was under way, and begins the one that has been set.
@@ -113,7 +131,7 @@ func (s *State) withKept(proposal protocol.Proposal) protocol.Proposal {
 		maps.Insert(files, maps.All(proposal.Files))
 		proposal.Files = files
 	}
-	if proposal.Suite == nil {
+	if len(kept.Suite) > 0 {
 		proposal.Suite = kept.Suite
 	}
 	return proposal

@@ -42,6 +42,7 @@ func (m *machine) requestApproval() {
 func (m *machine) lock(approval Approval) {
 	m.Approval, m.Drafting.Extends = approval, false
 	if approval == ApprovalUser {
+		m.Outgrown = nil
 		// Only a person can allow changes to tests, or accept that a check is slow.
 		m.ApprovedGlobs = slices.Concat(m.ApprovedGlobs, m.Proposal.AllowTestChanges)
 		m.Baselines = maps.Clone(m.Baselines)
@@ -96,10 +97,7 @@ func (e Decided) apply(m *machine) error {
 			m.Note.Kind = NoteOwnEdit
 			m.propose(*e.Edited)
 		}
-		if m.Drafting.Extends && m.Unlocked == nil {
-			m.Unlocked = new(m.Promised) // the worker may now drop some, which must not be quiet
-		}
-		m.Drafting.Extends = false
+		m.endExtension()
 		m.advance(StageDraft)
 	case protocol.DecisionApprove, "":
 		if e.Edited == nil {

@@ -41,7 +41,7 @@ func (e Checked) apply(m *machine) error {
 	switch problem := m.cantRun(e.Evidence.Results, before); {
 	case m.Pausing():
 		m.Stage = StageWork
-		if m.HasChecks() && m.passes() && !m.Unread && m.Claim.Kind != ClaimBlocked {
+		if m.HasChecks() && m.passes() && !m.Unread && m.Heard == "" && m.Claim.Kind != ClaimBlocked {
 			m.Stage = StageCheck // nothing seems left to do, so a resume need not cost a turn
 		}
 		m.stop(*m.Stopping)

@@ -13,6 +13,7 @@ import (
 
 // unlock sends the criteria back to the worker, to be mended and approved again.
 func (m *machine) unlock(problem string) {
+	m.endExtension()
 	if m.Unlocked == nil && (m.Approval != "" || m.Given != nil) {
 		m.Unlocked = new(m.Proposal)
 	}

@@ -22,7 +22,7 @@ const (
 	RouteSort   Route = "sort"   // it is sorted, and Sorted decides
 	RouteAnswer Route = "answer" // it answers a blocked goal
 	RoutePause  Route = "pause"  // it is only a word for stopping
-	RouteWait   Route = "wait"   // the goal is pausing or queued, so it waits until that goes on
+	RouteWait   Route = "wait"   // the goal is pausing or queued, so it waits until it has paused or begun
 )
 
 // Route returns the route of a message. The state is nil in a session without a goal.
@@ -88,8 +88,10 @@ func (e Sorted) apply(m *machine) error {
 	switch {
 	case m.Status == protocol.StatusComplete:
 	case e.Kind == frame.KindStop:
-		if binding {
+		if binding && m.Active() {
 			return Pause{ByMessage: true}.apply(m)
+		} else if binding {
+			m.do(Chat{})
 		}
 	case aboutOther || e.Kind == frame.KindNewTask && e.Occasion == "":
 		if binding {
@@ -114,6 +116,8 @@ func (m *machine) heed(e Sorted) {
 	stage := m.Stage
 	if e.Kind == frame.KindCorrection || e.Kind == "" && e.Occasion == OccasionRewrite {
 		m.amend(withAddition(m.Objective, e.Text))
+	} else {
+		m.Heard = plaintext.Clip(plaintext.Paragraphs(m.Heard, e.Text), MaxObjective)
 	}
 	switch {
 	case !m.Active():

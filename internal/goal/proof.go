@@ -41,7 +41,7 @@ func (m *machine) takeWord() {
 // Holds reports whether all that the goal asks for is shown to be true of files of which so many are
 // unverified. What has no check is shown only by completion.
 func (s *State) Holds(unverified int) bool {
-	shown := s.Status == protocol.StatusComplete || s.HasChecks() && !s.hasUnchecked()
+	shown := s.Status == protocol.StatusComplete || s.Approval != "" && s.HasChecks() && !s.hasUnchecked() && !s.amendmentUnproved()
 	return shown && s.passes() && unverified == 0
 }
 
@@ -87,6 +87,8 @@ func (s *State) WhyJudged() string {
 		return "No check really fails without the change, so passing proves nothing"
 	case s.eased():
 		return "A mending that nobody approved may ask for less than the locked criteria did"
+	case s.amendmentUnproved():
+		return "The objective has changed, but no check added since then fails without the change"
 	}
 	return ""
 }

@@ -371,7 +371,7 @@ func (s *script) event(name string, a arguments) goal.Event {
 		return fromStage(goal.Reported{Status: a["status"], Reason: a["reason"]})
 	case "turn":
 		turn := goal.Turn{Acted: !a.has("idle"), FailedCommand: a["failed"], Closing: a["closing"]}
-		return fromStage(goal.TurnEnded{Turn: turn, Proposal: a.proposal(), ModelError: a["error"], Heard: a["heard"]})
+		return fromStage(goal.TurnEnded{Turn: turn, Proposal: a.proposal(), ModelError: a["error"]})
 	case "reviewed":
 		return fromStage(goal.Reviewed{Missing: a["missing"]})
 	case "baseline":

@@ -102,6 +102,8 @@ type State struct {
 	// Promised are the criteria that only a person may take away: those locked before a mending, less
 	// any that could never run.
 	Promised protocol.Proposal `json:"promised,omitzero"`
+	// Outgrown are the criteria from before the objective last changed, until a person approves their successors.
+	Outgrown []protocol.CriterionSpec `json:"outgrown,omitempty"`
 	// AllowedGlobs and AllowedChanges (keys) are the changes to tests that the user has allowed.
 	AllowedGlobs   []string `json:"allowedGlobs,omitempty"`
 	AllowedChanges []string `json:"allowedChanges,omitempty"`
@@ -114,6 +116,8 @@ type State struct {
 	SortedEntry int `json:"sortedEntry,omitzero"`
 	// Messages are the latest that the user has sent about the goal, each cut to a line.
 	Messages []string `json:"messages,omitempty"`
+	// Heard is what they have said that is not in the objective. Only that lets a working turn add criteria.
+	Heard string `json:"heard,omitempty"`
 	// ResumedAt is when the user last started or resumed the goal.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 

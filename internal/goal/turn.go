@@ -62,8 +62,6 @@ type TurnEnded struct {
 	Turn
 	// Proposal is the last one that the turn made.
 	Proposal *protocol.Proposal
-	// Heard is what the user said during a working turn. Its proposal adds criteria for that.
-	Heard string
 	// ModelError is the cause, if the turn ended with one.
 	ModelError string
 }
@@ -80,7 +78,8 @@ func (e TurnEnded) apply(m *machine) error {
 		}
 	}
 	if m.Stage == StageWork && e.Proposal != nil {
-		m.amend(withAddition(m.Objective, e.Heard))
+		m.amend(withAddition(m.Objective, m.Heard))
+		m.Heard = ""
 	}
 	if m.Stage == StageDraft {
 		m.drafted(e.Proposal)

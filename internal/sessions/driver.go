@@ -29,6 +29,8 @@ type Driver struct {
 	seq     int64
 	// forked is true until a new fork has been owned once.
 	forked bool
+	// attendAfter is the pause that a message waits for, unless the user has asked for another since.
+	attendAfter *protocol.Reason
 	// baselining is held, before mu, while the baseline is taken.
 	baselining sync.Mutex
 }
@@ -181,6 +183,7 @@ func (d *Driver) stopped(report string) {
 	if err := s.edits.retainTrees(state); err != nil {
 		s.log.Warn("cannot retain the goal's trees", zap.Error(err))
 	}
+	d.attendAfterPause()
 }
 
 // abort pauses the goal because something could not be stored. If the pause cannot be stored either,

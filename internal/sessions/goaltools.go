@@ -47,17 +47,16 @@ func (t *turn) Recap() string {
 }
 
 func (t *turn) Propose(proposal protocol.Proposal) (string, error) {
-	var heard bool
-	switch t.locked(func() { heard = len(t.heard) > 0 }); {
+	state := t.goal()
+	switch {
 	case t.mode == worker.Chat:
 		return "", errors.New("no goal is being drafted: only the user can start one")
-	case t.mode == worker.Work && !heard: // only the user's words can call for more criteria
+	case t.mode == worker.Work && state != nil && state.Heard == "": // only the user's words can call for more criteria
 		return "", errors.New(`the criteria are locked. If one is wrong, end your turn with a line "CRITERIA PROBLEM: <why>"`)
 	}
 	if err := verify.ValidateProposal(proposal); err != nil {
 		return "", err
 	}
-	state := t.goal()
 	if state == nil || !state.Awaits(t.serial) || t.mode == worker.Work && state.Verify != protocol.VerifyCriteria {
 		return "", errors.New("the goal takes no criteria now")
 	}

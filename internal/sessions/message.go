@@ -84,20 +84,40 @@ func (d *Driver) route(text string, attachments []protocol.Attachment) error {
 	if len(s.operations) > 0 {
 		before = -1 // a rewind must not take their work with it
 	}
-	message, err := s.conversation.Post(*words)
-	if err != nil || route == goal.RouteWait {
-		return err
+	var earlier []conversation.Message
+	if d.state != nil && d.state.Status != protocol.StatusComplete {
+		earlier = s.conversation.Waiting() // an ordinary turn takes these too, so the goal must hear of them
 	}
-	sorter := &operation{tools: tools, parallel: true}
-	if route == goal.RouteSort {
+	message, err := s.conversation.Post(*words)
+	if err == nil {
+		d.attend(route, append(earlier, message), tools, before)
+	}
+	return err
+}
+
+// attend does what a route says with messages that are in the inbox. Before is as for beginChat.
+func (d *Driver) attend(route goal.Route, messages []conversation.Message, tools *toolset, before int) {
+	s, sorter := d.s, &operation{tools: tools, parallel: true}
+	switch route {
+	case goal.RouteWait:
+		d.attendAfter = d.state.Stopping
+	case goal.RouteSort:
 		sorter.goalID = d.state.ID
 		s.launch(sorter, func(op *operation) error { return op.sorting(op.sortWaiting) })
-		return nil
+	case goal.RouteChat:
+		s.toolsets.warnIgnored(tools)
+		beginChat(s, tools, before)
+		s.launch(sorter, func(op *operation) error { return op.sorting(func() error { return op.sortEach(messages, true) }) })
+	default: // a blocked goal waits for an answer, which words from before its question are not
 	}
-	s.toolsets.warnIgnored(tools)
-	beginChat(s, tools, before)
-	s.launch(sorter, func(op *operation) error { return op.sorting(func() error { return op.sort(message, true) }) })
-	return nil
+}
+
+// attendAfterPause treats what the user said while the goal was pausing as if they had said it now.
+func (d *Driver) attendAfterPause() {
+	pause := d.attendAfter
+	if d.attendAfter = nil; pause != nil && d.state.Reason != nil && *pause == *d.state.Reason && d.s.conversation.Unread() {
+		d.attend(d.state.Route("", false), d.s.conversation.Waiting(), d.s.toolsets.current, -1)
+	}
 }
 
 // makeWay pauses an active goal for an ordinary turn or a command of the user's.
@@ -120,10 +140,17 @@ func (op *operation) sorting(sort func() error) error {
 }
 
 // sortWaiting sorts the waiting messages that the operation's goal has not heard of.
-func (op *operation) sortWaiting() error {
-	for _, message := range op.s.conversation.Waiting() {
-		if state := op.goal(); state != nil && message.FromUser() && message.Entry > state.SortedEntry {
-			if err := op.sort(message, false); err != nil {
+func (op *operation) sortWaiting() error { return op.sortEach(op.s.conversation.Waiting(), false) }
+
+func (op *operation) sortEach(messages []conversation.Message, inChat bool) error {
+	for _, message := range messages {
+		var due bool
+		op.s.locked(func() {
+			state := op.s.Driver.state
+			due = (inChat || op.ofGoal()) && (state == nil || message.Entry > state.SortedEntry)
+		})
+		if due && message.FromUser() {
+			if err := op.sort(message, inChat); err != nil {
 				return err
 			}
 		}

@@ -47,7 +47,7 @@ func (h *Host) loadAnyGoal(id string) (state *goal.State, orphaned bool, err err
 // moveToNewSession moves a goal to a new session of its own. The caller holds the lock of the one it leaves.
 func (h *Host) moveToNewSession(state *goal.State, project, sessionID string) (*goal.State, error) {
 	moved := *state
-	moved.SessionID = sessionID
+	moved.SessionID, moved.SortedEntry = sessionID, 0 // its new journal may be empty
 	err := h.Home.SaveSession(store.Session{
 		ID: moved.SessionID, Project: project, Root: state.Root, GoalID: state.ID, CreatedAt: state.CreatedAt, UpdatedAt: state.UpdatedAt,
 	})

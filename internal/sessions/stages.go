@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"slices"
-	"strings"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify"
@@ -83,7 +82,7 @@ func (g stage) takeTurn() (goal.Event, error) {
 	}
 	ended := goal.TurnEnded{
 		Turn:     goal.Turn{Acted: t.acted, FailedCommand: t.failedCommand, Closing: t.work.Closing},
-		Proposal: t.proposal, Heard: strings.Join(t.heard, "\n\n"),
+		Proposal: t.proposal,
 	}
 	if outcome.Ending == worker.Failed {
 		ended.ModelError = g.tools.redact(outcome.Err.Error())

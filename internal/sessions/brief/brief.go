@@ -78,11 +78,16 @@ func Recap(s Situation) string {
 		if s.Frame.GoalID != s.Goal.ID {
 			task = tagged("task", s.Frame.Goal)
 		}
-		return plaintext.Paragraphs(status, tagged("objective", s.Goal.Objective), s.criteria(), task, s.frame())
+		return plaintext.Paragraphs(status, tagged("objective", s.Goal.Objective), s.criteria(), s.said(), task, s.frame())
 	case s.Goal.Stage == goal.StageDraft:
-		return plaintext.Paragraphs(append(s.standing(), s.draftNote())...)
+		return plaintext.Paragraphs(append(s.standing(), s.said(), s.draftNote())...)
 	}
-	return plaintext.Paragraphs(append(s.standing(), s.progress(), s.trends(), s.facts(), s.workNote())...)
+	return plaintext.Paragraphs(append(s.standing(), s.said(), s.progress(), s.trends(), s.facts(), s.workNote())...)
+}
+
+// said keeps the user's words in their order, as a summary may drop one and leave what it took back.
+func (s Situation) said() string {
+	return bullets("A record of what the user has said about the goal, oldest first. The later words outrank the earlier:", s.Goal.Messages)
 }
 
 // standing returns the objective, the criteria and the rules of the present stage.
