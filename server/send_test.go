@@ -87,3 +87,17 @@ func TestCompactReplacesTheContextWithASummary(t *testing.T) {
 	equal(t, "the old answer is sent", last.Contains("long-winded"), false)
 	equal(t, "the summary is sent", last.Contains("<summary>"), true)
 }
+
+func TestABackgroundSlashGoalTakesTheSessionsModelAndFlags(t *testing.T) {
+	p := newProject(t, done)
+	p.Commit()
+	w := open(t, p)
+	w.say("/model openai/chosen")
+	contains(t, w.say("/goal Make it --bg --verify report --max-iterations 2").Reply, "works in the background")
+	w.say("/runs attach")
+	w.until("the run is complete", func(s *protocol.Session) bool { return !s.Busy && s.Metadata.Goal.Proof != "" })
+	goal := call(w, protocol.GoalGet, w.target())
+	equal(t, "the worker", goal.Worker, "openai/chosen")
+	equal(t, "the limit", goal.Limits.MaxIterations, 2)
+	w.sayRefused("/model openai/other", "a background run keeps its worker")
+}

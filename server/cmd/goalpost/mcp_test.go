@@ -94,6 +94,19 @@ func (g *guardedServer) revoke(tokens ...*string) {
 	}
 }
 
+func addressToOpen(t *testing.T, login *e2e.Process) *url.URL {
+	login.WaitFor("/allow")
+	address, err := url.Parse(regexp.MustCompile(`http://\S+`).FindString(login.Stdout()))
+	expect.OK(t, err)
+	return address
+}
+
+func browse(t *testing.T, address string) {
+	page, err := http.Get(address) //nolint:noctx // The test's own server answers at once.
+	expect.OK(t, err)
+	expect.OK(t, page.Body.Close())
+}
+
 func addTool(server *mcp.Server, name, answer string) {
 	server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -116,10 +129,7 @@ func TestAProjectsServerIsOfferedTrustedAndSignedInTo(t *testing.T) {
 	p.Run("run", "Hello").Expect(0, "goalpost mcp login tracker")
 
 	login := p.Start("mcp", "login", "tracker")
-	login.WaitFor(g.URL + "/allow")
-	page, err := http.Get(regexp.MustCompile(`http://\S+`).FindString(login.Stdout())) //nolint:noctx // The browser.
-	expect.OK(t, err)
-	expect.OK(t, page.Body.Close())
+	browse(t, addressToOpen(t, login).String())
 	login.Wait().Expect(0, "Signed in")
 	stored, _ := filepath.Glob(filepath.Join(p.Home, "mcp", "*.json"))
 	info, err := os.Stat(stored[0])
@@ -137,6 +147,25 @@ func TestAProjectsServerIsOfferedTrustedAndSignedInTo(t *testing.T) {
 	p.Run("run", "Hello").Expect(0, "goalpost mcp login tracker")
 	p.Run("mcp", "logout", "tracker").Expect(0, "Signed out")
 	p.Run("mcp", "logout", "tracker").Expect(0, "not signed in")
+}
+
+func TestARegisteredClientSignsInUnlessTheUserRefuses(t *testing.T) {
+	t.Parallel()
+	g, p := newGuardedServer(t, nil), e2e.New(t, modeltest.Script{})
+	p.Configure("[mcp.s]\nurl = '" + g.URL + "/mcp'\nclient_id = 'known'\n")
+	for _, agrees := range []bool{false, true} {
+		login := p.Start("mcp", "login", "s")
+		address := addressToOpen(t, login)
+		expect.Equal(t, address.Query().Get("client_id"), "known")
+		if agrees {
+			browse(t, address.String())
+			login.Wait().Expect(0, "Signed in")
+			continue
+		}
+		browse(t, address.Query().Get("redirect_uri")+"?code=stray&state=other")
+		browse(t, address.Query().Get("redirect_uri")+"?error=access_denied&state="+address.Query().Get("state"))
+		login.Wait().Expect(1, "refused: access_denied")
+	}
 }
 
 func TestAServersNewToolIsUsedWithoutChangingTheRequestsTools(t *testing.T) {
