@@ -272,7 +272,8 @@ func TestProjectInstructions(t *testing.T) {
 
 func TestAFailedMCPServerOnlyWarns(t *testing.T) {
 	b := newBench(t, Chat, 0, steps(Text("Fine.")))
-	servers := tool.NewMCP(map[string]config.MCPServer{"docs": {Command: []string{"false"}}}, b.shell, nil)
+	failing := map[string]config.MCPServer{"docs": {Command: []string{"false"}}}
+	servers := tool.NewMCP(failing, tool.MCPOptions{Shell: b.shell, Getenv: config.Getenv(nil)})
 	defer servers.Close()
 	b.options.Tools = tool.NewBox(tool.Options{Root: b.options.Root, Shell: b.shell, MCP: servers})
 	b.restart()
