@@ -149,6 +149,9 @@ export const controlFlows: Flows = {
     await w.status.getByText("no longer holds").waitFor();
     await w.goal.locator(".heading .codicon-error").waitFor();
     await w.card("Report").waitFor({ state: "detached" });
+    await w.view.getByRole("article", { name: "Report" }).getByText("out of date").waitFor();
     await w.inspect("outdated");
+    await w.button("Show the report").click();
+    await w.card("Report").getByRole("heading", { name: "no longer holds" }).waitFor();
   },
 };

@@ -113,8 +113,8 @@ export const conversationFlows: Flows = {
     await editor.model.load({ steps: [question("Which remote?"), question("Which branch?")] });
     const w = await editor.open(editor.project());
     await w.send("Publish it.");
-    await w.view.getByLabel("Your answer").fill("origin");
-    await w.button("Answer").click();
+    await w.card("Question").waitFor();
+    await w.send("origin");
     await w.card("Question").getByText("Which branch?").waitFor();
     await w.view.getByLabel("Your answer").fill("The one for the release");
     await w.reload();

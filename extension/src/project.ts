@@ -182,7 +182,8 @@ export class Project {
 
   private async mayDrop(goal: Goal | null | undefined, action: "Clear" | "Replace"): Promise<boolean> {
     if (!goal?.holdsWork) return true;
-    return this.host.confirm(`“${oneLine(goal.objective)}” is not finished. ${action} it, with its criteria and progress?`, action);
+    const question = `“${oneLine(goal.objective)}” is not finished. ${action} it?`;
+    return this.host.confirm(`${question} Your files stay as they are, and Undo brings the goal back.`, action);
   }
 
   private async say(params: SendParams): Promise<Sent> {

@@ -36,7 +36,15 @@ export function App({ draft: stored }: { draft: Draft }): JSX.Element {
   const held = session?.prompts.some(({ kind }) => kind !== "rewind") ?? false;
   return (
     <>
-      <Transcript key={session?.id} items={view.items} held={held} hasEarlier={view.hasEarlier} promptId={prompts[0]?.id} aside={aside}>
+      <Transcript
+        key={session?.id}
+        items={view.items}
+        held={held}
+        outdated={Boolean(goal?.outdated)}
+        hasEarlier={view.hasEarlier}
+        promptId={prompts[0]?.id}
+        aside={aside}
+      >
         {(!setup?.worker || (!view.items.length && !goal && !aside)) && (
           <Welcome setup={setup} onSetGoal={() => drafting.change({ goalMode: true })} />
         )}
@@ -70,7 +78,7 @@ function Activity({ view: { session, goal, items } }: { view: View }): JSX.Eleme
   if (!wait && (!session?.busy || items.at(-1)?.tool?.state === "running")) return null;
   return (
     <div class="activity">
-      <Icon name={wait ? "clock" : "loading~spin"} />
+      <Icon name={wait ? "clockface" : "loading~spin"} />
       <span>
         {wait ? `${wait.cause} (until ${new Date(wait.until).toLocaleTimeString()})` : `${goal?.phase ? goal.label : "Working"}…`}
       </span>

@@ -11,15 +11,17 @@ interface Props {
   item: Item;
   /** The item is a step that waits for the user's answer. */
   held?: boolean;
+  /** The item is a report, and the goal has since stopped holding. */
+  outdated?: boolean;
 }
 
 /** One item of the conversation. It is drawn again only when it changes. */
 export class Entry extends Component<Props> {
-  override shouldComponentUpdate({ item, held }: Props): boolean {
-    return item !== this.props.item || held !== this.props.held;
+  override shouldComponentUpdate({ item, held, outdated }: Props): boolean {
+    return item !== this.props.item || held !== this.props.held || outdated !== this.props.outdated;
   }
 
-  render({ item: { kind, text = "", tool, attachments, waiting }, held }: Props): JSX.Element | null {
+  render({ item: { kind, text = "", tool, attachments, waiting }, held, outdated }: Props): JSX.Element | null {
     if (tool) return <Step step={tool} held={held} />;
     if (!text && !attachments?.length) return null;
     switch (kind) {
@@ -28,7 +30,7 @@ export class Entry extends Component<Props> {
           <article class={waiting ? "entry user waiting" : "entry user"} aria-label="You">
             {text && <div class="text">{text}</div>}
             {attachments && <div class="chips">{attachments.map(({ name, path }) => <Chip name={name} path={path} />)}</div>}
-            {waiting && <div class="mark"><Icon name="clock" />Waiting for the agent</div>}
+            {waiting && <div class="mark"><Icon name="clockface" />Waiting for the agent</div>}
           </article>
         );
       case "assistant":
@@ -45,7 +47,10 @@ export class Entry extends Component<Props> {
       case "report":
         return (
           <article class="entry report" aria-label="Report">
-            <Disclosure summary={<><Icon name="book" /><span class="ellipsis">Report</span></>} body={() => <Report text={text} />} />
+            <Disclosure
+              summary={<><Icon name="book" /><span class="ellipsis">Report</span>{outdated && <span class="mark bad">out of date</span>}</>}
+              body={() => <Report text={text} />}
+            />
           </article>
         );
       default:
@@ -77,7 +82,7 @@ function Step({ step: { name, title, state, path, output, delegated }, held }: {
   const summary = (
     <>
       {state === "done" && <Icon name={icon} />}
-      {state === "running" && (held ? <Icon name="clock" label="Waiting for you" /> : <Icon name="loading~spin" label="Running" />)}
+      {state === "running" && (held ? <Icon name="clockface" label="Waiting for you" /> : <Icon name="loading~spin" label="Running" />)}
       {state === "interrupted" && <Icon name="debug-disconnect" label="Interrupted" tone="wary" />}
       {state === "failed" && <Icon name="error" label="Failed" tone="bad" />}
       {state === "refused" && <Icon name="circle-slash" label="Refused" tone="wary" />}

@@ -13,6 +13,8 @@ interface Props {
   items: readonly Item[];
   /** The steps under way wait for the user's answer. */
   held: boolean;
+  /** The goal no longer holds, whatever its reports said. */
+  outdated: boolean;
   hasEarlier: boolean;
   /** These stand for the first and the last of the cards at the end. A new one is brought into sight. */
   promptId: string | undefined;
@@ -22,14 +24,14 @@ interface Props {
 }
 
 /** The scrolling conversation. It follows its end until the user scrolls away or opens something. */
-export function Transcript({ items, held, hasEarlier, promptId, aside, children }: Props): JSX.Element {
+export function Transcript({ items, held, outdated, hasEarlier, promptId, aside, children }: Props): JSX.Element {
   const scroller = useRef<HTMLElement>(null);
   const place = useRef({ following: true, top: 0, height: 0, fetchedBefore: "" }).current;
   const [away, setAway] = useState(false);
-  const entries = useMemo(
-    () => <>{items.map((item) => <Entry key={item.id} item={item} held={held && item.tool?.state === "running"} />)}</>,
-    [items, held],
+  const entry = (item: Item): JSX.Element => (
+    <Entry key={item.id} item={item} held={held && item.tool?.state === "running"} outdated={outdated && item.kind === "report"} />
   );
+  const entries = useMemo(() => <>{items.map(entry)}</>, [items, held, outdated]);
   const firstId = items[0]?.id ?? "";
 
   const settle = (): void => {
