@@ -36,6 +36,7 @@ const phrases: [RegExp, string][] = [
   [/run `goalpost run --session \S+ "<answer>"`/g, "write in the conversation"],
   [/--max-minutes(?= gives)/g, "the goal option “Minutes”"],
   [/--check-timeout(?= gives)/g, "the goal option “Seconds a check”"],
+  [/give it to goalpost itself/g, "use the setting “Goalpost: Permissions”"],
   [/(?<=need |use )--permissions full/g, "the setting “Goalpost: Permissions” at full"],
   [/with --check, or under \[verify\] checks/g, "under [verify] checks in config.toml"],
   [/add --unfinished/g, `use ${command("Commit the Goal's Change")}`],

@@ -3,8 +3,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { counterparts, forEditor, rewordAll } from "../src/hints";
 
-/** Code whose sentences do not reach the editor's user: other clients, other programs' flags, and words for the worker or the log. */
-const unseen = /_test\.go$|^internal\/(ui|dev|guard|worker|proof\/suite|text\/describe)\/|^server\/(editor|log|cmd)/;
+/**
+ * Left out are other clients, other programs' flags, words for the worker or the log, and the flags of slash commands, which
+ * are typed in the editor too.
+ */
+const unseen = /_test\.go$|^internal\/(ui|dev|guard|worker|proof\/suite|text\/(describe|slash))\/|^server\/(editor|log|cmd)/;
 
 /** Returns the sentences in the server's source. Literals that are joined with + count as one. */
 function sentences(): string[] {
@@ -14,7 +17,7 @@ function sentences(): string[] {
     .map((path) => readFileSync(path, "utf8").replace(/"\s*\+\s*"/g, ""))
     .flatMap((source) => [...source.matchAll(/\/\/.*|'(?:[^'\\]|\\.)+'|`([^`]*)`|"((?:[^"\\\n]|\\.)*)"/g)])
     .map(([, raw, quoted]) => raw ?? quoted?.replaceAll('\\"', '"') ?? "")
-    .filter((text) => /([a-z]+,? ){3}/.test(text) && text.split(" ").length > 4);
+    .filter((text) => /([a-z]+,? ){3}/.test(text) && text.split(" ").length > 4 && !/\/goal \w+ --/.test(text));
 }
 
 /** A check's own variables and git's flags are the same in every interface. So is having no home folder at all. */
