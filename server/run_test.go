@@ -177,3 +177,12 @@ func TestApproveLetsARunLockItsCriteria(t *testing.T) {
 	run := w.runIs(w.startRun(protocol.StartParams{Approve: true}), protocol.RunComplete, "")
 	equal(t, "proof", run.Goal.Proof, protocol.ProofVerified)
 }
+
+func TestASlashGoalTakesApproveAndAfter(t *testing.T) {
+	p, w := withRuns(t, propose(exists("one")).HeldAt("first"), write("one", "x"), text("Done."), write("two", "x"), text("Done."))
+	newest := func() string { return call(w, protocol.RunList, protocol.None{})[0].ID }
+	contains(t, w.say("/goal --bg --approve Make one.").Reply, "Running in the background. Follow")
+	contains(t, w.say("/goal Make two. --check 'cat one two' --after "+newest()).Reply, "Queued behind run")
+	p.Model.Release("first")
+	w.runIs(newest(), protocol.RunComplete, "")
+}

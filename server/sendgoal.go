@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -93,7 +92,7 @@ func (s *server) sendObjective(ctx context.Context, command slash.Command, param
 		}
 		start.Worker = options.With(start.Worker).Worker()
 		result.Reply, err = reply(s.runs.Start(ctx, start, nil))(func(run *protocol.Goal) string {
-			return fmt.Sprintf("Run %s works in the background. Follow it with /runs attach %[1]s", run.ID)
+			return describe.Started(run, start) + " Follow it with /runs attach " + run.ID
 		})
 		return result, err
 	}

@@ -21,7 +21,7 @@ func (a *app) startInBackground(params protocol.StartParams) error {
 		err := a.connected(func(ctx context.Context, c *client.Client) error {
 			question := fmt.Sprintf("Run %s drafts criteria, and then waits for your approval. Stay for that? [Y/n]", goal.ID)
 			if answer := newLineReader(a.Stdin).ask(ctx, a.out, question); ctx.Err() != nil || answer == "n" || answer == "no" {
-				return nil
+				return nil //nolint:nilerr // Ctrl-C is a no
 			}
 			f := a.follower(c, goal.SessionID, goal)
 			f.detaches, f.untilWork = true, true

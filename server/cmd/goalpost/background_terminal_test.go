@@ -21,7 +21,7 @@ func TestARunGoesFromStartToApplyInTerminals(t *testing.T) {
 	first := p.Terminal()
 	first.WaitFor("Goalpost")
 	first.Send("/goal --bg Write done.txt")
-	first.WaitFor("works in the background")
+	first.WaitFor("Running in the background")
 	first.HangUp()
 	id := listRuns(t, p)[0].ID
 	waitForRun(t, p, id, protocol.RunNeedsInput)
