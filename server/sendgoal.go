@@ -125,7 +125,8 @@ func (s *server) confirmation(ctx context.Context, verb string, params protocol.
 	if !s.host.Client.Confirms || params.Confirmed {
 		return ""
 	}
-	if own := s.ownGoal(ctx, params.SessionID); own != nil && own.HoldsWork {
+	// A run's goal cannot be replaced, and nobody is asked about what would be refused.
+	if own := s.ownGoal(ctx, params.SessionID); own != nil && own.HoldsWork && (verb != "Replace" || !own.Background) {
 		return describe.Dropping(verb, own)
 	}
 	return ""
