@@ -113,7 +113,7 @@ func readServer(file string, data []byte) MCPServer {
 		unsupported = "cwd"
 	}
 	if unsupported != "" {
-		server.Problem = fmt.Sprintf("%s gives it %s, which Goalpost does not support: define it, or disable it, in config.toml", file, unsupported)
+		server.Problem = fmt.Sprintf("%s gives it %s, which Goalpost does not support: define or disable it in config.toml", file, unsupported)
 	}
 	return server
 }

@@ -33,7 +33,8 @@ func TestOtherToolsServersAreUsedOnlyWhileTrusted(t *testing.T) {
 			"local": {"command": "node", "args": ["${workspaceFolder}/s.js", "//"], "env": {"PORT": 80, "KEY": "${KEY}"},},
 			"asks": {"command": "x", "env": {"KEY": "${input:api-key}"}}, "old": {"type": "sse", "url": "https://example.com"},
 		},}`)
-	expect.Equal(t, load("mine").Withheld, []string{"the MCP servers of .mcp.json (web)", "the MCP servers of .vscode/mcp.json (asks, local, old)"})
+	expect.Equal(t, load("mine").Withheld,
+		[]string{"the MCP servers of .mcp.json (web)", "the MCP servers of .vscode/mcp.json (asks, local, old)"})
 
 	expect.OK(t, Trust(home, project))
 	cfg := load("asks", "local", "mine", "old", "web")

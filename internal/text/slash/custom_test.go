@@ -56,7 +56,7 @@ func TestUnusableFilesAreNamedAndTheRestAreListed(t *testing.T) {
 	if len(files) != 1 || files[0].Name != "good" || err == nil || strings.Contains(err.Error(), "._good") {
 		t.Fatalf("got %v, %v", files, err)
 	}
-	for _, want := range []string{"Goal.md: the name goal is reserved, so rename", "two words.md", "empty.md: it is empty", "huge.md", "link.md"} {
+	for _, want := range []string{"Goal.md: the name goal is reserved", "two words.md", "empty.md: it is empty", "huge.md", "link.md"} {
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q in: %v", want, err)
 		}

@@ -25,7 +25,9 @@ type dialogue struct {
 	question *client.Question
 	// rewriting says that the next line is feedback for a rewrite.
 	rewriting bool
-	edits     *criteriafile.File
+	// words were typed with a decision that is not yet made.
+	words string
+	edits *criteriafile.File
 }
 
 var errNotUnderstood = errors.New("that is not one of the answers")
@@ -42,7 +44,7 @@ func (d *dialogue) typed() <-chan typedLine {
 // drop forgets the question on the screen.
 func (d *dialogue) drop() {
 	if d != nil {
-		d.question, d.rewriting = nil, false
+		d.question, d.rewriting, d.words = nil, false, ""
 	}
 }
 
@@ -154,7 +156,7 @@ func (d *dialogue) decide(ctx context.Context, text string) (settled bool, err e
 	if d.rewriting {
 		choice, words, d.rewriting = "rewrite", text, false
 	}
-	params := protocol.ApproveParams{Target: d.question.Target, PromptID: d.question.ID, Feedback: words}
+	params := protocol.ApproveParams{Target: d.question.Target, PromptID: d.question.ID, Feedback: plaintext.Paragraphs(d.words, words)}
 	switch strings.ToLower(choice) {
 	case "a", "approve", "y", "yes":
 		params.Decision = protocol.DecisionApprove
@@ -163,16 +165,18 @@ func (d *dialogue) decide(ctx context.Context, text string) (settled bool, err e
 	case "r", "rewrite":
 		params.Decision = protocol.DecisionRewrite
 	case "e", "edit":
+		d.words = params.Feedback
 		return false, d.edit()
 	default:
 		return false, errNotUnderstood
 	}
 	if params.Decision != protocol.DecisionCancel {
 		if params.Edited, err = d.edits.Read(); err != nil {
+			d.words = params.Feedback
 			return false, err
 		}
 	}
-	if d.rewriting = params.Decision == protocol.DecisionRewrite && words == ""; d.rewriting {
+	if d.rewriting = params.Decision == protocol.DecisionRewrite && params.Feedback == ""; d.rewriting {
 		return false, nil
 	}
 	_, err = client.Call(ctx, d.client, protocol.GoalApprove, params)

@@ -47,7 +47,9 @@ func (m *model) expect(t *testing.T, texts ...string) {
 
 func activeGoal() *protocol.Goal {
 	g := &protocol.Goal{Objective: "修复 the parser", Status: protocol.StatusActive, Phase: protocol.PhaseWorking, Label: "Active", Iteration: 3}
-	for _, state := range []protocol.CheckState{protocol.StatePass, protocol.StatePass, protocol.StateFail, protocol.StateFail, protocol.StateOpen} {
+	for _, state := range []protocol.CheckState{
+		protocol.StatePass, protocol.StatePass, protocol.StateFail, protocol.StateFail, protocol.StateOpen,
+	} {
 		g.Criteria = append(g.Criteria, protocol.Criterion{Title: "A criterion with rather a long title", State: state})
 	}
 	return g

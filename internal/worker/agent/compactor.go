@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 
 	"goalpost/internal/model"
@@ -23,7 +24,7 @@ func (a *agent) Compact(request worker.Turn) (err error) {
 	if err = root.settle(); err == nil {
 		err = root.compact(false)
 	}
-	if errors.Is(err, model.ErrHalted) || request.Halt.Err() != nil {
+	if errors.Is(err, model.ErrHalted) || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

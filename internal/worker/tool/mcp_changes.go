@@ -15,7 +15,8 @@ import (
 var laterTool = Definition{
 	Name:        "mcp_call",
 	Description: "Call an MCP tool that a later message says was added or changed.",
-	Schema:      json.RawMessage(`{"type":"object","properties":{"tool":{"type":"string"},"arguments":{"type":"object"}},"required":["tool"]}`),
+	Schema: json.RawMessage(`{"type":"object","required":["tool"],` +
+		`"properties":{"tool":{"type":"string"},"arguments":{"type":"object"}}}`),
 }
 
 // maxNews bounds one message about changed tools.

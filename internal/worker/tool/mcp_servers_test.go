@@ -32,7 +32,8 @@ func TestAServerMayPrintOtherThingsAndTakesVariables(t *testing.T) {
 
 // onTheWeb serves a server on this machine, through a handler of the test's.
 func onTheWeb(t *testing.T, server *mcp.Server, stateless bool, around func(http.ResponseWriter, *http.Request, http.Handler)) string {
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: stateless})
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
+		&mcp.StreamableHTTPOptions{Stateless: stateless})
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { around(w, r, handler) }))
 	t.Cleanup(web.Close)
 	return web.URL

@@ -147,9 +147,10 @@ func TestToolNamesSuitEveryProvider(t *testing.T) {
 func TestSchemasSuitEveryProvider(t *testing.T) {
 	for given, want := range map[string]string{
 		`null`: `{"properties":{},"type":"object"}`,
-		`{"type":["object"],"properties":null,"required":null}`:  `{"properties":{},"type":"object"}`,
-		`{"properties":{"a":{"type":"array"}},"required":["a"]}`: `{"properties":{"a":{"items":{},"type":"array"}},"required":["a"],"type":"object"}`,
-		`{"properties":{"a":{"type":["array","null"]}}}`:         `{"properties":{"a":{"items":{},"type":["array","null"]}},"type":"object"}`,
+		`{"type":["object"],"properties":null,"required":null}`: `{"properties":{},"type":"object"}`,
+		`{"properties":{"a":{"type":"array"}},"required":["a"]}`: `{"properties":{"a":{"items":{},"type":"array"}},` +
+			`"required":["a"],"type":"object"}`,
+		`{"properties":{"a":{"type":["array","null"]}}}`: `{"properties":{"a":{"items":{},"type":["array","null"]}},"type":"object"}`,
 		`{"oneOf":[{"properties":{"a":{"const":1}}},{"properties":{"a":{"const":2}}}]}`: `{"description":"The arguments must also satisfy ` +
 			`{\"oneOf\":[{\"properties\":{\"a\":{\"const\":1}}},{\"properties\":{\"a\":{\"const\":2}}}]}",` +
 			`"properties":{"a":{"anyOf":[{"const":1},{"const":2}]}},"type":"object"}`,

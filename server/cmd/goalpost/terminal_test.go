@@ -173,10 +173,10 @@ func TestCommandLineAsksOnATerminal(t *testing.T) {
 
 	screen.Send("e")
 	screen.WaitFor("unknown key, criterion.titel")
-	screen.Send("e")
+	screen.Send("e: mind the title")
 	screen.WaitFor("With your edit", "My own title")
 	screen.Send("a: keep it short")
-	p.Model.Wait(t, func(r modeltest.Request) bool { return r.Contains("keep it short") })
+	p.Model.Wait(t, func(r modeltest.Request) bool { return r.Contains("mind the title\n\nkeep it short") })
 	screen.WaitFor("which word?", "your own answer")
 	screen.Send("the word is mended")
 	screen.WaitExit(0)
