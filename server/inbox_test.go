@@ -427,3 +427,16 @@ func TestAddedCriteriaKeepTheApprovedSuite(t *testing.T) {
 	call(w, protocol.GoalEdit, protocol.EditParams{Target: w.target(), Objective: "Make one and two."})
 	same(t, "suite", w.ends("approval").Pending.Proposal.Suite, "cat README.md")
 }
+
+func TestKeptCriteriaKeepTheirResults(t *testing.T) {
+	p := newProject(t, write("one", ""), done, propose(exists("two")), write("two", ""), done)
+	w := open(t, p)
+	w.startChecking("cat one")
+	w.ends("verified")
+	call(w, protocol.GoalEdit, protocol.EditParams{Target: w.target(), Objective: "Make one and two."})
+	equal(t, "passing", w.ends("approval").Passing(), 1)
+	call(w, protocol.GoalApprove, protocol.ApproveParams{Target: w.target()})
+	w.ends("verified")
+	equal(t, "the kept one said to fail", strings.Count(p.Model.WorkerRequests()[3].LastUser(), "c1 does not pass"), 0)
+	equal(t, "the added one said to fail", heard(p, "two does not pass"), 1)
+}

@@ -55,10 +55,14 @@ func (m *machine) propose(next protocol.Proposal) {
 			}
 		}
 	}
-	if slices.ContainsFunc(m.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return !slices.Contains(next.Criteria, c) }) {
+	drops := slices.ContainsFunc(m.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return !slices.Contains(next.Criteria, c) })
+	if drops {
 		m.Record.Numbers = Numbers{}
 	}
-	m.Proposal, m.Baselines, m.Evidence.Results, m.Record.Best, m.Record.Counts = next, kept, nil, nil, nil
+	if drops || !m.Drafting.Extends { // criteria that are only added to keep their latest results
+		m.Evidence.Results = nil
+	}
+	m.Proposal, m.Baselines, m.Record.Best, m.Record.Counts = next, kept, nil, nil
 }
 
 // Reviewed is the judge's reading of a proposal.
@@ -136,6 +140,10 @@ func (e Baselined) apply(m *machine) error {
 	maps.Copy(results, e.Results)
 	maps.Copy(results, m.Baselines)
 	m.Baselines = results
+	if latest := m.Evidence.Results; latest != nil {
+		m.Evidence.Results = maps.Clone(results)
+		maps.Copy(m.Evidence.Results, latest)
+	}
 	edited := m.Drafting.Edited
 	m.Drafting.Edited = false
 
