@@ -440,3 +440,11 @@ func TestKeptCriteriaKeepTheirResults(t *testing.T) {
 	equal(t, "the kept one said to fail", strings.Count(p.Model.WorkerRequests()[3].LastUser(), "c1 does not pass"), 0)
 	equal(t, "the added one said to fail", heard(p, "two does not pass"), 1)
 }
+
+func TestAnAddedCheckHasItsBaselineFromBeforeTheWork(t *testing.T) {
+	w := openWith(t, newProject(t, bash("touch one two"), done, propose(exists("two")), done), protocol.Options{Unattended: true})
+	w.startChecking("cat one")
+	w.ends("verified")
+	call(w, protocol.GoalEdit, protocol.EditParams{Target: w.target(), Objective: "Make one and two."})
+	equal(t, "baseline", w.ends("verified").Criteria[1].Baseline.State, protocol.StateFail)
+}

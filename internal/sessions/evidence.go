@@ -84,7 +84,7 @@ func request(state *goal.State, baselineTree string) verify.Request {
 	return verify.Request{
 		Proposal: state.Proposal, BaselineTree: baselineTree, OldTree: cmp.Or(state.EditedTree, baselineTree), Baselines: state.Baselines,
 		Accepted: state.Approval == goal.ApprovalGiven || state.Approval == goal.ApprovalUser || state.Drafting.Edited,
-		Placed:   placedTests(state), Allowed: state.Allows,
+		Placed:   placedTests(state), Allowed: state.Allows, Late: state.Drafting.Extends && state.Iteration > 0,
 	}
 }
 

@@ -75,7 +75,7 @@ func (v *Verifier) takeBaseline(ctx context.Context, req Request, command string
 	}
 	c.before = nil
 	// The proposal's tests reach the project only once they are approved.
-	if withTests || v.opts.TrialsOnly {
+	if withTests || req.Late || v.opts.TrialsOnly {
 		var tree string
 		if tree, err = v.withTests(req.OldTree, req.Proposal); err == nil {
 			r, err = v.try(ctx, tree, c)

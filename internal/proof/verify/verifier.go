@@ -48,6 +48,8 @@ type Request struct {
 	BaselineTree, OldTree string
 	// Accepted is true if the user gave or approved these checks as they are, so a timeout is a failure.
 	Accepted bool
+	// Late is true if criteria are added to work that has begun, so that their baselines need the old tree.
+	Late bool
 	// Baselines are the criteria's baseline results, by id. Baseline does not retake these.
 	Baselines map[string]protocol.CheckResult
 	// Placed are the tests that an earlier proposal has put in the project.
