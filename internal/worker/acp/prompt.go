@@ -169,7 +169,7 @@ func (e *external) cancel(answered <-chan answer[sdk.PromptResponse]) sdk.Prompt
 	}
 }
 
-// closingCall reads a closing message as a call to a goal tool. The runner itself reads "BLOCKED:".
+// closingCall reads a closing message as a call to a goal tool. The session itself reads "BLOCKED:".
 func closingCall(mode worker.Mode, closing string) (call tool.Call, found bool) {
 	switch mode {
 	case worker.Draft:
