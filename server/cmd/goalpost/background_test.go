@@ -298,6 +298,10 @@ func TestApplyWarnsOfUnverifiedWorkAndOutlastsADamagedGoal(t *testing.T) {
 	}
 	p.Run("run", "--session", id, "Add later.txt").Expect(0, "Added.")
 	p.Run("runs", "rm").Expect(1, "not applied")
+	// The goal is verified again after that turn, so only an edit by hand is not covered.
+	if err := os.WriteFile(filepath.Join(run.Worktree, "by-hand.txt"), []byte("x"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	p.Run("runs", "apply").Expect(0, "added later.txt", "no check has covered the latest changes to 1 file")
 
 	for path, text := range map[string]string{filepath.Join(run.Goal.Dir, "goal.json"): "{", filepath.Join(run.Worktree, "last.txt"): "x"} {
