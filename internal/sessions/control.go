@@ -106,7 +106,8 @@ func (d *Driver) Edit(params protocol.EditParams) (*protocol.Goal, error) {
 		if err != nil {
 			return err
 		}
-		return d.applyWaking(goal.Edited{Objective: tools.shell.Secrets().RedactTyped(strings.TrimSpace(params.Objective)), Setting: setting}, nil)
+		objective := tools.shell.Secrets().RedactTyped(strings.TrimSpace(params.Objective))
+		return d.applyWaking(goal.Edited{Objective: objective, Setting: setting}, nil)
 	})
 }
 

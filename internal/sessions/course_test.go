@@ -40,7 +40,8 @@ func TestAnUnansweredRewindOfferLapses(t *testing.T) {
 	if _, err := session.Driver.Start(protocol.StartParams{Objective: "Read it.", Checks: []string{"cat missing"}}); err != nil {
 		t.Fatal(err)
 	}
-	if p.Model.Wait(t, func(r modeltest.Request) bool { return !r.Side() && told(r) }).Contains("put the files back") || p.Read("kept") != "x" {
+	advised := p.Model.Wait(t, func(r modeltest.Request) bool { return !r.Side() && told(r) })
+	if advised.Contains("put the files back") || p.Read("kept") != "x" {
 		t.Error("the files were rewound though the user never answered")
 	}
 }

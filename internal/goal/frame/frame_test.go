@@ -28,14 +28,16 @@ func TestConstraintsAreTheUsersOwnWords(t *testing.T) {
 	if corrected.Goal != "The objective." || !slices.Equal(quotes(corrected), []string{"Never push."}) {
 		t.Errorf("a correction may lift a constraint but not reword an objective: %+v", corrected)
 	}
-	if next := f.Revised(frame.Revision{Kind: frame.KindNewTask}, "m4", "Now the docs."); next.Goal != "Now the docs." || len(next.Constraints) != 2 {
+	next := f.Revised(frame.Revision{Kind: frame.KindNewTask}, "m4", "Now the docs.")
+	if next.Goal != "Now the docs." || len(next.Constraints) != 2 {
 		t.Errorf("constraints outlast a task: %+v", next)
 	}
 }
 
 func TestTheWorkerControlsOnlyItsOwnItems(t *testing.T) {
 	criteria := []protocol.Criterion{{ID: "checked", Check: "true"}, {ID: "prose"}}
-	f, err := frame.Frame{}.WithTodos([]frame.TodoChange{{Title: "One"}, {Title: "Two"}, {ID: "prose", State: protocol.FrameItemDone}}, criteria)
+	changes := []frame.TodoChange{{Title: "One"}, {Title: "Two"}, {ID: "prose", State: protocol.FrameItemDone}}
+	f, err := frame.Frame{}.WithTodos(changes, criteria)
 	if err != nil || !slices.Equal(f.Open(), []string{"t1 One", "t2 Two"}) || f.Closed() != 1 {
 		t.Fatalf("got %+v, %v", f, err)
 	}
