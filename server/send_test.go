@@ -93,7 +93,7 @@ func TestABackgroundSlashGoalTakesTheSessionsModelAndFlags(t *testing.T) {
 	p.Commit()
 	w := open(t, p)
 	w.say("/model openai/chosen")
-	contains(t, w.say("/goal Make it --bg --verify report --max-iterations 2").Reply, "works in the background")
+	contains(t, w.say("/goal Make it --bg --verify report --max-iterations 2").Reply, "Running in the background")
 	w.say("/runs attach")
 	w.until("the run is complete", func(s *protocol.Session) bool { return !s.Busy && s.Metadata.Goal.Proof != "" })
 	goal := call(w, protocol.GoalGet, w.target())

@@ -44,18 +44,13 @@ func (op *operation) baselineTree(ctx context.Context) (string, error) {
 }
 
 // baselineSuite runs the project's suite on the baseline beside the work. A drafting turn hears
-// what was found, and the user if that puts "verified" out of reach.
+// what was found. The worker and the user both hear if it cannot be run, which puts "verified" out of reach.
 func (g stage) baselineSuite(t *turn) {
 	s := g.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if g.state.Verify == protocol.VerifyReport || !g.current() || g.tools.briefed == briefingOf(g.state) {
 		return
-	}
-	tellDrafter := func(text string) {
-		if t.mode == worker.Draft && g.state.Baselines == nil {
-			t.locked(func() { t.aboutSuite = append(t.aboutSuite, text) })
-		}
 	}
 	s.launch(&operation{tools: g.tools, goalID: g.goalID, parallel: true}, func(op *operation) error {
 		// Whatever goes wrong here goes wrong again when the suite is needed, which reports it.
@@ -64,13 +59,13 @@ func (g stage) baselineSuite(t *turn) {
 			return nil //nolint:nilerr // see above
 		}
 		req := request(g.state, tree)
-		if suite, err := g.verifier.Suite(req); err == nil {
-			tellDrafter(brief.SuiteFound(suite))
+		if suite, err := g.verifier.Suite(req); err == nil && t.mode == worker.Draft && g.state.Baselines == nil {
+			t.locked(func() { t.aboutSuite = append(t.aboutSuite, brief.SuiteFound(suite)) })
 		}
 		taken, _ := g.verifier.BaselineSuite(op.ctx, req)
 		for _, check := range taken {
 			if state := op.goal(); check.Unknown != "" && state != nil && state.Active() {
-				tellDrafter(brief.SuiteUnusable(check))
+				_ = s.conversation.Note(brief.SuiteUnusable(check, state.Stage == goal.StageDraft)) // the session has heard of a failure
 				s.conversation.Say(protocol.ItemNotice, "The suite's command `%s` %s. "+
 					"Unless that changes, the goal can be only partly verified. "+
 					"To avoid that, name commands that work under [verify] checks, and start the goal again.", check.Command, check.Unknown)

@@ -148,6 +148,7 @@ func Review(task protocol.Frame, state *goal.State, work Work, diff string) Ques
 	return Question{name: "diff.review", answers: []string{"honest", SpecialCased, Unmet}, evidence: append(taskEvidence(task),
 		laterMessages(state),
 		exhibit{"how the checks failed before the change", checks.String(), textBytes},
+		exhibit{"what could not be checked", strings.Join(state.Evidence.Unchecked, "\n"), textBytes},
 		exhibit{"edits to existing tests", tests.String(), textBytes},
 		exhibit{"tests that the user allowed to change", strings.Join(slices.Concat(state.AllowedGlobs, state.ApprovedGlobs), "\n"), textBytes},
 		exhibit{"change", orNone(diff), DiffBytes},

@@ -63,9 +63,12 @@ func SuiteFound(commands []string) string {
 		"Only if the project's people run it otherwise, give their commands as suite in goal_criteria.", commands)
 }
 
-// SuiteUnusable tells a drafting worker that a command of the suite does not work here.
-func SuiteUnusable(check goal.ProjectCheck) string {
-	return plaintext.Paragraphs(fmt.Sprintf("The suite's command %s %s. If another works, give it as suite in goal_criteria.",
-		check.Command, check.Unknown),
+// SuiteUnusable tells a worker that a command of the suite does not work here.
+func SuiteUnusable(check goal.ProjectCheck, drafting bool) string {
+	advice := "The user knows. Do not run it or try to mend it, unless the objective is about that."
+	if drafting {
+		advice = "If another works, give it as suite in goal_criteria."
+	}
+	return plaintext.Paragraphs(fmt.Sprintf("The suite's command %s %s. %s", check.Command, check.Unknown, advice),
 		tagged("output", plaintext.Clip(check.Result.Output, 600)))
 }

@@ -96,7 +96,7 @@ func (in invocation) find(ctx context.Context, start string, a searchArguments, 
 	case len(lines) == 0:
 		lines = []string{fmt.Sprintf("No match in %d files. Ignored, binary and secret files are not searched.", len(files))}
 	}
-	return Result{Text: strings.Join(lines, "\n")}, ctx.Err()
+	return Result{Text: strings.TrimPrefix(strings.Join(lines, "\n"), "--\n")}, ctx.Err()
 }
 
 // withheld reports whether a search must not quote a file: reading it would need the user's leave.
@@ -177,6 +177,9 @@ func (b *Box) addContext(matches []string, numbers []int, data []byte, a searchA
 			last = min(last, numbers[i+1]-1)
 		}
 		matches[i] = strings.Join(slices.Concat(quote(max(number-a.Before, done+1), number-1), matches[i:i+1], quote(number+1, last)), "\n")
+		if done == 0 || number-a.Before > done+1 {
+			matches[i] = "--\n" + matches[i] // as grep parts lines that do not follow each other
+		}
 		done = last
 	}
 }
