@@ -29,7 +29,7 @@ const quietEditor = {
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
 };
 
-export function required(variable: string, what: string): string {
+function required(variable: string, what: string): string {
   const path = process.env[variable];
   assert.ok(path && existsSync(path), `set ${variable} to ${what}`);
   return resolve(path);

@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"goalpost/internal/dev/bench/rig"
 	"goalpost/internal/rpc/client"
-	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
@@ -71,8 +69,6 @@ func (b *bench) setUp(files, window int) {
 	b.restart()
 }
 
-func (b *bench) home() store.Home { return store.Home(filepath.Join(b.site.Home, ".goalpost")) }
-
 // restart replaces the server with a new process.
 func (b *bench) restart() {
 	if b.server != nil {
@@ -81,24 +77,20 @@ func (b *bench) restart() {
 	b.server = must(b.site.Serve(b.ctx, *binary))
 }
 
-func call[P, R any](b *bench, method protocol.Request[P, R], params P) R {
-	return must(client.Call(b.ctx, b.server.Client, method, params))
-}
-
 // finished are the steps that satisfy the check of goalParams and end the turn.
 var finished = []rig.Step{{Tool: "write", Arguments: rig.Args{"path": "done.cfg", "content": "done\n"}}, {Text: "Done."}}
 
 var goalParams = protocol.StartParams{Objective: "Do the work, then write done.cfg.", Checks: []string{"test -f done.cfg"}}
 
 // achieve runs a goal that takes the steps and ends verified.
-func (b *bench) achieve(steps ...rig.Step) (*protocol.Goal, []rig.Exchange) {
+func (b *bench) achieve(steps ...rig.Step) []rig.Exchange {
 	log := must(b.site.Model.Play(b.ctx, append(steps, finished...), func() error {
 		_, err := client.Call(b.ctx, b.server.Client, protocol.GoalStart, goalParams)
 		return err
 	}))
 	goal := must(b.server.AwaitComplete(b.ctx))
 	require(goal.Proof == protocol.ProofVerified, "the goal's proof is %s", goal.Proof)
-	return goal, log
+	return log
 }
 
 func (b *bench) add(feature string, times ...time.Duration) {
@@ -116,7 +108,7 @@ func (b *bench) time(feature string, action func()) {
 
 // request times one request to the server that is running.
 func request[P, R any](b *bench, note string, method protocol.Request[P, R], params P) (result R) {
-	b.time("`"+method.Name+"`"+note, func() { result = call(b, method, params) })
+	b.time("`"+method.Name+"`"+note, func() { result = must(client.Call(b.ctx, b.server.Client, method, params)) })
 	return result
 }
 

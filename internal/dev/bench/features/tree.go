@@ -21,7 +21,7 @@ func largeTree(b *bench, files int) {
 	for round := range *rounds {
 		steps = append(steps, rig.Step{Tag: "search", Tool: "search", Arguments: rig.Args{"pattern": fmt.Sprintf(`func Absent%d\w+\(`, round)}})
 	}
-	_, log := b.achieve(steps...)
+	log := b.achieve(steps...)
 	b.add("a `search` step that reads every file", rig.Gaps(log, "search")...)
 
 	undo := protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Undo: true}}
