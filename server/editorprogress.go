@@ -12,7 +12,7 @@ import (
 	"goalpost/protocol"
 )
 
-// progress is one spell of an active goal, as LSP work-done progress. Its token is SESSION/RANDOM.
+// progress is one period in which a goal is active, as LSP work-done progress. Its token is SESSION/RANDOM.
 type progress struct {
 	token string
 	// begun is true once the client has accepted the token.

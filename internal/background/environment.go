@@ -23,27 +23,27 @@ func (rs Runs) Environment(run *Run, checks string) ([]string, error) {
 	return run.twin().Environ(withoutRepository(rs.Environ), checks)
 }
 
-// furnish clones ignored files into a run's stage for them, and returns those that are too large.
-func (rs Runs) furnish(ctx context.Context, run *Run, source trial.Twin, ignored []string) (tooLarge []string, err error) {
+// cloneIgnored clones ignored files into a run's stage for them, and returns those that are too large.
+func (rs Runs) cloneIgnored(ctx context.Context, run *Run, source trial.Twin, ignored []string) (tooLarge []string, err error) {
 	home := shell.Resolve(string(rs.Home))
 	ignored = slices.DeleteFunc(ignored, func(name string) bool {
 		path := filepath.Join(run.Checkout, name)
 		return shell.Within(path, home) || shell.Within(home, path) || strings.HasPrefix(name, stagePrefix) || name == trial.OwnFolder
 	})
-	if err := removeAll(run.furnishing()); err != nil {
+	if err := removeAll(run.cloneStage()); err != nil {
 		return nil, err
 	}
 	if source != run.twin() { // the environments that are kept outside a project are found by the checkout's path
-		tooLarge, err = run.twin().Furnish(ctx, nil, run.furnishing())
+		tooLarge, err = run.twin().CloneIgnored(ctx, nil, run.cloneStage())
 	}
 	if err != nil {
 		return nil, err
 	}
-	more, err := source.Furnish(ctx, ignored, run.furnishing())
+	more, err := source.CloneIgnored(ctx, ignored, run.cloneStage())
 	return append(tooLarge, more...), err
 }
 
-func (r *Run) furnishing() string { return r.Worktree + ".furnishing" }
+func (r *Run) cloneStage() string { return r.Worktree + ".furnishing" }
 
 // ignored lists the ignored files and folders of a working tree, and nothing within those folders.
 func (g git) ignored(ctx context.Context) (names []string, err error) {

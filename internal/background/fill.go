@@ -38,11 +38,11 @@ func (rs Runs) fill(ctx context.Context, run *Run, source trial.Twin, ignored []
 	staged := *run
 	staged.Worktree = run.filling()
 	var filled time.Time
-	tooLarge, err := rs.furnish(ctx, run, source, ignored)
+	tooLarge, err := rs.cloneIgnored(ctx, run, source, ignored)
 	if err == nil {
 		filled, err = rs.writeStart(ctx, &staged)
 	}
-	for _, stage := range []string{staged.Worktree, run.furnishing()} {
+	for _, stage := range []string{staged.Worktree, run.cloneStage()} {
 		if err == nil && exists(stage) {
 			err = moveMissing(stage, run.Worktree)
 		}

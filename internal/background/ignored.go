@@ -28,9 +28,9 @@ func (rs Runs) weighIgnored(run *Run, l *ledger, work result, m *merge) ignoredW
 	files := rs.ignoredFiles(run, work)
 	m.changes = slices.DeleteFunc(m.changes, func(c change) bool {
 		ours := filepath.Join(run.Checkout, c.path)
-		_, furnished := l.Ignored[c.path]
+		_, cloned := l.Ignored[c.path]
 		taken := !c.from.isFile() && m.checkout.hasFile(c.path) && !m.renamesCase(c.path) &&
-			(furnished || contentOf(ours) == contentOf(filepath.Join(run.Worktree, c.path)))
+			(cloned || contentOf(ours) == contentOf(filepath.Join(run.Worktree, c.path)))
 		if taken {
 			files[c.path] = c.path
 		}
@@ -39,8 +39,8 @@ func (rs Runs) weighIgnored(run *Run, l *ledger, work result, m *merge) ignoredW
 	w, unchangeable := ignoredWork{bring: map[string]stamp{}}, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		theirs, ours := filepath.Join(run.Worktree, name), filepath.Join(run.Checkout, name)
-		first, furnished := l.Ignored[name]
-		if furnished && first == stampOf(theirs) {
+		first, cloned := l.Ignored[name]
+		if cloned && first == stampOf(theirs) {
 			continue
 		}
 		oursStamp, blocked := stampOf(ours), firstFile(m.checkout.Dir, name)
@@ -48,9 +48,9 @@ func (rs Runs) weighIgnored(run *Run, l *ledger, work result, m *merge) ignoredW
 		case now == noContent: // a folder that was not looked into
 			w.stuck = append(w.stuck, name)
 		case now == present, slices.Contains(l.Known[name], now) && !slices.Contains(l.Replaced[name], present):
-		case !furnished && blocked == "" && !exists(ours), blocked == name && slices.Contains(l.Known[name], present):
+		case !cloned && blocked == "" && !exists(ours), blocked == name && slices.Contains(l.Known[name], present):
 			w.bring[name] = oursStamp
-		case isSource(theirs) || !furnished && !oursStamp.Exists():
+		case isSource(theirs) || !cloned && !oursStamp.Exists():
 			w.stuck = append(w.stuck, name)
 		default:
 			w.own, unchangeable[files[name]] = append(w.own, name), true

@@ -98,7 +98,7 @@ func (rs Runs) Remove(ctx context.Context, run *Run) error {
 		}
 	}
 	err := errors.Join(rs.Home.RemoveGoal(run.ID), rs.Home.RemoveSession(run.ID), os.RemoveAll(rs.Home.ProjectDir(run.Root())),
-		removeAll(run.discarded()), removeAll(run.filling()), removeAll(run.furnishing()))
+		removeAll(run.discarded()), removeAll(run.filling()), removeAll(run.cloneStage()))
 	if err != nil {
 		return err
 	}

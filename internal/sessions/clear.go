@@ -79,7 +79,7 @@ func (d *Driver) retired(old *goal.State) {
 	}
 	s.afterOperations(func() (err error) {
 		if tools != nil && old.Active() {
-			tools.shell.KillJobs()
+			tools.shell.KillBackground()
 		}
 		s.locked(func() { err = s.host.Home.RemoveLeftovers(old.ID) })
 		return err

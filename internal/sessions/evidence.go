@@ -146,7 +146,7 @@ func (g stage) check() (goal.Event, error) {
 	pauseIfAsked()
 	defer context.AfterFunc(g.halted, pauseIfAsked)()
 	evidence, edits, err := g.gather(g.ctx, func(req *verify.Request) {
-		req.Halt, req.EndJobs = pausing, g.tools.shell.KillJobs
+		req.Halt, req.KillBackground = pausing, g.tools.shell.KillBackground
 		req.Progress = func(doing string) {
 			g.s.mu.Lock()
 			defer g.s.mu.Unlock()

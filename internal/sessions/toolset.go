@@ -54,7 +54,7 @@ type toolset struct {
 // These implement checkpoints.Writer.
 
 func (t *toolset) TakeWrites() ([]string, bool) { return t.shell.TakeWrites() }
-func (t *toolset) CommandsRun() bool            { return t.shell.HasJobs() }
+func (t *toolset) CommandsRun() bool            { return t.shell.HasBackground() }
 func (t *toolset) AgentRuns() bool              { return t.agentRuns.Load() }
 
 // redact blanks secrets. With no toolset none are known.
@@ -177,7 +177,7 @@ func (t *toolsets) rest() {
 	}
 	tools.briefed = briefing{}
 	if why == nil || why.Code != protocol.ReasonMessage {
-		t.s.afterOperations(func() error { tools.shell.KillJobs(); return nil })
+		t.s.afterOperations(func() error { tools.shell.KillBackground(); return nil })
 	}
 }
 

@@ -99,7 +99,7 @@ func (s *Session) Rewind(ctx context.Context, params protocol.RewindParams) (pre
 			}
 		}
 		s.launch(op, func(*operation) error {
-			op.tools.shell.KillJobs()
+			op.tools.shell.KillBackground()
 			// Once begun, a rewind is finished even if the client has gone.
 			preview, failure = op.rewindAlone(context.WithoutCancel(ctx), request)
 			return nil

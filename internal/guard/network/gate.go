@@ -27,8 +27,10 @@ type Gate struct {
 	ctx     context.Context
 	cancel  func()
 	refused func(message string)
-	// admitted holds the hosts that the command has been let through to, and stations its UDP listeners.
-	admitted, stations sync.Map
+	// admitted holds the hosts that the command has been let through to.
+	admitted sync.Map
+	// udpListeners holds what udpListener has returned, by the address that was meant.
+	udpListeners sync.Map
 }
 
 // Open returns a Gate, which tells refused of each refusal. It lasts until it is closed.
@@ -106,7 +108,7 @@ func (g *Gate) Connect(to netip.AddrPort, udp bool) (netip.AddrPort, error) {
 	proxy := g.proxyAt(to)
 	switch {
 	case g.isNameserver(to) && udp:
-		return g.station(to, loopback(to), func(query []byte) []byte { return g.answer("udp", to, query) })
+		return g.udpListener(to, loopback(to), func(query []byte) []byte { return g.answer("udp", to, query) })
 	case g.isNameserver(to):
 		return g.divert(to, func(client net.Conn) { g.answerStream(client, to) })
 	case proxy != nil && !udp && proxy.Scheme == "http":
@@ -205,9 +207,9 @@ func (g *Gate) divert(meant netip.AddrPort, serve func(net.Conn)) (netip.AddrPor
 	return netip.ParseAddrPort(listener.Addr().String())
 }
 
-// station returns the address of the listener that answers the datagrams meant for an address.
-func (g *Gate) station(meant netip.AddrPort, at netip.Addr, answer func([]byte) []byte) (netip.AddrPort, error) {
-	if known, ok := g.stations.Load(meant); ok {
+// udpListener returns the address of the listener that answers the datagrams meant for an address.
+func (g *Gate) udpListener(meant netip.AddrPort, at netip.Addr, answer func([]byte) []byte) (netip.AddrPort, error) {
+	if known, ok := g.udpListeners.Load(meant); ok {
 		return known.(netip.AddrPort), nil
 	}
 	listener, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(at, 0)))
@@ -230,7 +232,7 @@ func (g *Gate) station(meant netip.AddrPort, at netip.Addr, answer func([]byte) 
 		}
 	}()
 	address, err := netip.ParseAddrPort(listener.LocalAddr().String())
-	g.stations.Store(meant, address)
+	g.udpListeners.Store(meant, address)
 	return address, err
 }
 
@@ -247,7 +249,7 @@ func (g *Gate) sink(to netip.AddrPort) (netip.AddrPort, error) {
 		from = probe.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()
 	}
 	sent := sync.OnceFunc(func() { _ = g.admit(g.hostAt(to), to.Port()) })
-	return g.station(to, from, func([]byte) []byte {
+	return g.udpListener(to, from, func([]byte) []byte {
 		sent()
 		return nil
 	})

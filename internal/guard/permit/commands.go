@@ -144,13 +144,13 @@ func (e *evaluation) step(s step, leaves bool) {
 	case leaves && (e.sandboxed || e.external):
 		matches := func(rule rule) bool { return rule.matchesCommand(unsandboxed, s.line()) }
 		if (s.kind == command || !s.readOnly()) && !slices.ContainsFunc(e.allow, matches) {
-			e.question("it runs outside the sandbox", unsandboxed+"("+s.kin()+")")
+			e.question("it runs outside the sandbox", unsandboxed+"("+s.pattern()+")")
 		}
 	case allowed || s.readOnly():
 	case !e.sandboxed:
-		e.question("there is no sandbox, and "+quoted(s.line())+" may change things", "bash("+s.kin()+")")
+		e.question("there is no sandbox, and "+quoted(s.line())+" may change things", "bash("+s.pattern()+")")
 	case e.mode == config.ModeAsk:
-		e.question("the permission mode is ask", "bash("+s.kin()+")")
+		e.question("the permission mode is ask", "bash("+s.pattern()+")")
 	}
 }
 
@@ -168,9 +168,9 @@ func (e *evaluation) touches(s step) {
 	}
 }
 
-// kin is the pattern for a step and its like: `go test *` for a tool with subcommands, `pytest *`
-// for a program with one job, and the exact line for one that can be made to do anything.
-func (s step) kin() string {
+// pattern matches a step and its like: `go test *` for a tool with subcommands, `pytest *`
+// for a program with one purpose, and the exact line for one that can be made to do anything.
+func (s step) pattern() string {
 	if s.kind != command {
 		return s.line()
 	}

@@ -73,7 +73,7 @@ func (s step) danger() string {
 
 func programDanger(name string, args []string, dir string) string {
 	_, runsOther := wrapperOf(append([]string{name}, args...))
-	if !runsOther && name != "ssh" && isRehearsal(args) {
+	if !runsOther && name != "ssh" && isDryRun(args) {
 		return ""
 	}
 	switch name {
@@ -100,9 +100,9 @@ func programDanger(name string, args []string, dir string) string {
 	return ""
 }
 
-// isRehearsal reports whether a command is told to change nothing.
-func isRehearsal(args []string) bool {
-	rehearsal := false
+// isDryRun reports whether a command is told to change nothing.
+func isDryRun(args []string) bool {
+	dryRun := false
 	for i, arg := range args {
 		if arg == "--" {
 			break
@@ -111,12 +111,12 @@ func isRehearsal(args []string) bool {
 			continue // it is that option's value
 		}
 		if oneOf(arg, "--help --dry-run --dry-run=client --dry-run=server --dry-run=true --dryrun --syntax-check") {
-			rehearsal = true
+			dryRun = true
 		} else if strings.Contains(arg, "dry-run") {
 			return false
 		}
 	}
-	return rehearsal || len(args) == 1 && oneOf(args[0], "--version -V")
+	return dryRun || len(args) == 1 && oneOf(args[0], "--version -V")
 }
 
 func sendsData(name string, args []string) bool {

@@ -122,7 +122,7 @@ func (k *known) find(text string) (spans []span) {
 			for end < min(origin+len(p.text), len(text)) && text[end] == p.text[end-origin] {
 				end++
 			}
-			if p.betrayedBy(text[:start], text[start:end], text[end:]) {
+			if p.revealedBy(text[:start], text[start:end], text[end:]) {
 				spans, reached = append(spans, span{start, end}), max(reached, end-block)
 			}
 		}
@@ -131,8 +131,8 @@ func (k *known) find(text string) (spans []span) {
 	return spans
 }
 
-// betrayedBy reports whether a piece of the value, between two texts, is the secret and no chance likeness.
-func (v *value) betrayedBy(before, piece, after string) bool {
+// revealedBy reports whether a piece of the value, between two texts, is the secret and no chance likeness.
+func (v *value) revealedBy(before, piece, after string) bool {
 	beginsWord := before == "" || !isAlnum(before[len(before)-1]) || strings.HasSuffix(before, `\n`)
 	endsWord := after == "" || !isAlnum(after[0])
 	switch {

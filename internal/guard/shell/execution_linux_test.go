@@ -120,28 +120,24 @@ func TestKillingSparesOthers(t *testing.T) {
 			t.Errorf("process %s was killed", pid)
 		}
 	}
-	secondShell.KillJobs()
+	secondShell.KillBackground()
 	second.expectNoChildren(t)
 }
 
-func TestBackgroundJob(t *testing.T) {
+func TestBackgroundCommand(t *testing.T) {
 	w := newWorld(t)
 	shell := w.open(t)
 	started, err := shell.Start(Command{Script: "echo one; until [ -e go ]; do sleep 0.01; done; echo two; exit 4"})
 	expect.OK(t, err)
-	job, ok := shell.Job(started.ID)
-	if !ok {
-		t.Fatal("the job is not found")
-	}
-	eventually(t, "the first line has come", func() bool { return job.Output() == "one\n" })
+	eventually(t, "the first line has come", func() bool { return started.Output() == "one\n" })
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := job.Wait(ended); !errors.Is(err, context.Canceled) {
+	if _, err := started.Wait(ended); !errors.Is(err, context.Canceled) {
 		t.Fatalf("waiting with an ended context: %v", err)
 	}
 	succeed(t, shell, "touch go")
-	result, err := job.Wait(t.Context())
-	if unread := job.Output(); err != nil || result.ExitCode != 4 || result.Output != "one\ntwo\n" || unread != "two\n" {
+	result, err := started.Wait(t.Context())
+	if unread := started.Output(); err != nil || result.ExitCode != 4 || result.Output != "one\ntwo\n" || unread != "two\n" {
 		t.Errorf("got %+v, %v, with %q unread", result, err, unread)
 	}
 }

@@ -97,12 +97,12 @@ type Shell struct {
 	git     func() *gitGuard
 	writes  writeLog
 
-	mu         sync.Mutex
-	closed     bool
-	scratch    *scratch  // nil until the first command
-	watchdog   *watchdog // likewise
-	running    map[*Execution]bool
-	background map[string]*Execution // background commands, finished ones too
+	mu       sync.Mutex
+	closed   bool
+	scratch  *scratch  // nil until the first command
+	watchdog *watchdog // likewise
+	running  map[*Execution]bool
+	lastID   int // the number in the latest background command's ID
 }
 
 // New returns a Shell. It starts no process and makes no file until the first command.
@@ -121,7 +121,7 @@ func New(opts Options) (*Shell, error) {
 		root: opts.Root, sandboxed: opts.Sandbox, env: env, watch: opts.Watch,
 		layout:      sync.OnceValue(func() *layout { return newLayout(opts, env.get) }),
 		interpreter: sync.OnceValues(findInterpreter),
-		running:     map[*Execution]bool{}, background: map[string]*Execution{},
+		running:     map[*Execution]bool{},
 	}
 	s.sandboxVariables = sync.OnceValue(s.findSandboxVariables)
 	s.shims = sync.OnceValue(func() string { return writeShims(s.layout().home) })
@@ -154,26 +154,21 @@ func (s *Shell) Start(command Command) (*Execution, error) {
 	return s.launch(command, true)
 }
 
-// Job finds a background command, running or finished.
-func (s *Shell) Job(id string) (*Execution, bool) {
+// HasBackground reports whether a background command is running.
+func (s *Shell) HasBackground() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	execution, ok := s.background[id]
-	return execution, ok
+	return len(s.runningInBackground()) > 0
 }
 
-// KillJobs kills the background commands and waits for them.
+// KillBackground kills the background commands and waits for them.
 // It reports whether any was still running.
-func (s *Shell) KillJobs() (running bool) {
+func (s *Shell) KillBackground() bool {
 	s.mu.Lock()
-	executions := slices.Collect(maps.Values(s.background))
-	for _, execution := range executions {
-		_, alive := s.running[execution]
-		running = running || alive
-	}
+	executions := s.runningInBackground()
 	s.mu.Unlock()
 	killAll(executions)
-	return running
+	return len(executions) > 0
 }
 
 // Close kills every command, waits for them and removes the Shell's temporary files.
@@ -212,7 +207,7 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if background && s.runningInBackground() >= maxBackground {
+	if background && len(s.runningInBackground()) >= maxBackground {
 		return nil, fmt.Errorf("%d background commands are running already: kill one first", maxBackground)
 	}
 	if err := s.prepare(); err != nil {
@@ -233,8 +228,8 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	execution := newExecution(proc, newCapture(s.scratch, s.env.redact, command.Tee))
 	s.running[execution] = true
 	if background {
-		execution.ID = "job" + strconv.Itoa(len(s.background)+1)
-		s.background[execution.ID] = execution
+		s.lastID++
+		execution.ID = "job" + strconv.Itoa(s.lastID)
 	}
 	go func() {
 		execution.supervise(command)
@@ -248,13 +243,13 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	return execution, nil
 }
 
-func (s *Shell) runningInBackground() (count int) {
+func (s *Shell) runningInBackground() (executions []*Execution) {
 	for execution := range s.running {
 		if execution.ID != "" {
-			count++
+			executions = append(executions, execution)
 		}
 	}
-	return count
+	return executions
 }
 
 // TempDir returns a folder that commands can write to. It is removed when the Shell is closed or
@@ -287,11 +282,4 @@ func (s *Shell) prepare() error {
 	}
 	s.scratch, s.watchdog = scratch, watchdog
 	return nil
-}
-
-// HasJobs reports whether a background command is running.
-func (s *Shell) HasJobs() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.runningInBackground() > 0
 }

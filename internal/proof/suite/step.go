@@ -67,7 +67,7 @@ func parse(script, dir string) (steps []step, exact bool) {
 			s.env = append(s.env, source(script, assign))
 		}
 		for _, word := range call.Args {
-			s.words = append(s.words, spell(script, word))
+			s.words = append(s.words, canonicalWord(script, word))
 		}
 		switch {
 		case len(s.words) == 0:
@@ -84,8 +84,8 @@ func parse(script, dir string) (steps []step, exact bool) {
 	return steps, exact
 }
 
-// spell gives a word that needs no expansion in one way, however it was quoted.
-func spell(script string, word *syntax.Word) string {
+// canonicalWord gives a word that needs no expansion in one way, however it was quoted.
+func canonicalWord(script string, word *syntax.Word) string {
 	value := ""
 	for _, part := range word.Parts {
 		text := source(script, part)

@@ -55,8 +55,8 @@ func (m moves) ambiguous() bool {
 	return slices.ContainsFunc(m, func(one move) bool { return strings.Count(filepath.ToSlash(one.from), "/") < 2 })
 }
 
-// isSignpost reports whether a file is one in which an installer notes where the project is.
-func isSignpost(path string) bool {
+// recordsProjectPath reports whether a file is one in which an installer notes where the project is.
+func recordsProjectPath(path string) bool {
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	switch filepath.Base(dir) {
 	case ".bin":

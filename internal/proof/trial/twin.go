@@ -28,11 +28,11 @@ func (t Twin) plan(env variables) *plan {
 	return p
 }
 
-// Furnish clones files and folders of the first tree, by their relative paths, into the folder stage,
+// CloneIgnored clones files and folders of the first tree, by their relative paths, into the folder stage,
 // from which the caller moves them to the twin. It returns those that are too large. Build tools go
 // by times, so the twin's sources must be written afterwards. The environments that Poetry and Pipenv
 // keep elsewhere are cloned too, and are found by this process's variables.
-func (t Twin) Furnish(ctx context.Context, paths []string, stage string) (tooLarge []string, err error) {
+func (t Twin) CloneIgnored(ctx context.Context, paths []string, stage string) (tooLarge []string, err error) {
 	p := t.plan(os.Environ())
 	kept := p.ownStores(t.holding, func(path, _ string) *node {
 		n, fits := p.cloneWithin(path, p.left)

@@ -139,7 +139,7 @@ func (w *writer) create(path string, n *node) (err error) {
 		}
 	}
 	if n.Mode.Type() != objects.Symlink {
-		if len(w.moves) > 0 && isSignpost(n.original) {
+		if len(w.moves) > 0 && recordsProjectPath(n.original) {
 			content = w.moves.applyToText(content)
 		}
 		return writeNew(path, n.Mode, bytes.NewReader(content))
@@ -168,7 +168,7 @@ func (w *writer) clone(path string, n *node) error {
 	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
-	if len(w.moves) == 0 || info.Size() > maxRedirected || w.moves.ambiguous() && !isSignpost(n.original) {
+	if len(w.moves) == 0 || info.Size() > maxRedirected || w.moves.ambiguous() && !recordsProjectPath(n.original) {
 		return cloneFile(path, n.Mode, file)
 	}
 	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))

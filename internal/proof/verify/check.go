@@ -81,7 +81,7 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if err := p.runCriteria(ctx); err != nil {
 		return err
 	}
-	if len(p.commands)+len(p.req.measures()) > 0 && p.allPass() && p.req.EndJobs != nil && p.req.EndJobs() {
+	if len(p.commands)+len(p.req.measures()) > 0 && p.allPass() && p.req.KillBackground != nil && p.req.KillBackground() {
 		if err := p.runCriteria(ctx); err != nil {
 			return err
 		}

@@ -149,7 +149,7 @@ func TestACheckThatNeedsTheWorkersJobSaysSo(t *testing.T) {
 	f := newFixture(t, nil)
 	f.baseline(`test -f "$LOG"`)
 	f.write(files{f.log: ""})
-	f.req.EndJobs = func() bool { return os.Remove(f.log) == nil }
+	f.req.KillBackground = func() bool { return os.Remove(f.log) == nil }
 	f.expect(f.check().Results["c1"], fails, "background command")
 }
 

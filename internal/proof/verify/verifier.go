@@ -58,9 +58,9 @@ type Request struct {
 	Allowed func(path string) bool
 	// KeepFiles forbids putting a locked test back.
 	KeepFiles bool
-	// EndJobs, if set, is called once the criteria pass. It ends what the worker left running, and
+	// KillBackground, if set, is called once the criteria pass. It ends what the worker left running, and
 	// reports whether there was any.
-	EndJobs func() bool
+	KillBackground func() bool
 	// Progress, if set, is told what is being waited for.
 	Progress func(doing string)
 	// Halt, if set, ends the proof early. The evidence then has only the criteria's results and their replay.

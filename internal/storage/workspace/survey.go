@@ -105,7 +105,7 @@ func (w *Workspace) resurvey(ctx context.Context, full bool) error {
 			return err
 		}
 	}
-	stale, changed := w.watcher.takeStirred(), false
+	stale, changed := w.watcher.takeDirty(), false
 	if v.holdings == nil || v.notes != w.top.sub.notes {
 		before := v.holdings
 		v.notes, v.holdings = w.top.sub.notes, map[string]*holding{}
@@ -170,7 +170,7 @@ func (w *Workspace) relist(paths []string, full bool) (changed bool) {
 		changed = changed || !slices.Equal(h.files, l.files)
 		h.files, h.names, h.crowded, h.listed = l.files, l.names, l.crowded, !l.crowded
 		if l.names > 0 && !l.watching {
-			w.watcher.stir(path) // so that it is listed once more, while it is watched
+			w.watcher.markDirty(path) // so that it is listed once more, while it is watched
 		}
 	}
 	return changed

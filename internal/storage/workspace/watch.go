@@ -64,10 +64,10 @@ type watcher struct {
 	mu      sync.Mutex
 	watched map[string]bool
 	hints   *hint
-	// followed are the ignored paths whose changes are wanted, and stirred those that have had some.
-	followed, stirred map[string]bool
-	lost              bool
-	refused           bool // a folder could not be watched, as at the system's limit
+	// followed are the ignored paths whose changes are wanted, and dirty those that have had some.
+	followed, dirty map[string]bool
+	lost            bool
+	refused         bool // a folder could not be watched, as at the system's limit
 }
 
 // collectHints returns where the tree may have changed since the last call, or nil if anywhere.
@@ -115,7 +115,7 @@ func (w *Workspace) newWatcher() (*watcher, error) {
 	wt := &watcher{
 		root: w.root, rootInfo: rootInfo, events: events, marker: marker,
 		arrived: make(chan struct{}, 1), stopped: make(chan struct{}),
-		watched: map[string]bool{}, hints: new(hint), followed: map[string]bool{}, stirred: map[string]bool{},
+		watched: map[string]bool{}, hints: new(hint), followed: map[string]bool{}, dirty: map[string]bool{},
 	}
 	go wt.listen(w.listeners.wake)
 	return wt, nil
@@ -174,12 +174,12 @@ func (wt *watcher) changed(path string) {
 	wt.hints.mark(parent(path))
 	for ; path != ""; path = parent(path) {
 		if wt.followed[path] {
-			wt.stirred[path] = true
+			wt.dirty[path] = true
 		}
 	}
 }
 
-// follow makes takeStirred report changes at or beneath a path.
+// follow makes takeDirty report changes at or beneath a path.
 func (wt *watcher) follow(path string) {
 	if wt != nil {
 		wt.mu.Lock()
@@ -188,23 +188,23 @@ func (wt *watcher) follow(path string) {
 	}
 }
 
-func (wt *watcher) stir(path string) {
+func (wt *watcher) markDirty(path string) {
 	if wt != nil {
 		wt.mu.Lock()
 		defer wt.mu.Unlock()
-		wt.stirred[path] = true
+		wt.dirty[path] = true
 	}
 }
 
-// takeStirred returns the followed paths that have changed since the last call.
-func (wt *watcher) takeStirred() []string {
+// takeDirty returns the followed paths that have changed since the last call.
+func (wt *watcher) takeDirty() []string {
 	if wt == nil {
 		return nil
 	}
 	wt.mu.Lock()
 	defer wt.mu.Unlock()
-	paths := slices.Collect(maps.Keys(wt.stirred))
-	clear(wt.stirred)
+	paths := slices.Collect(maps.Keys(wt.dirty))
+	clear(wt.dirty)
 	return paths
 }
 

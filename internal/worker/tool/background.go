@@ -14,8 +14,8 @@ import (
 
 // A Background is a command left running, whose end the model has not yet seen.
 type Background struct {
-	job     *shell.Execution
-	command shell.Command
+	execution *shell.Execution
+	command   shell.Command
 	// awaited is the longest that Await has waited for it in vain.
 	awaited time.Duration
 }
@@ -60,7 +60,7 @@ func (c *Background) Script() string { return c.command.Script }
 func (c *Background) Ended() bool {
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
-	_, err := c.job.Wait(now)
+	_, err := c.execution.Wait(now)
 	return err == nil
 }
 
@@ -86,39 +86,39 @@ func (c *Background) wait(ctx context.Context, message <-chan struct{}, limit ti
 		case <-ctx.Done():
 		}
 	}()
-	return c.job.Wait(ctx)
+	return c.execution.Wait(ctx)
 }
 
 // Collect returns the call that gives the command's output so far, and its exit code if it has ended.
 func (c *Background) Collect() Call {
-	return Call{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.job.ID)}
+	return Call{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.execution.ID)}
 }
 
 func (in invocation) startBackground(command shell.Command) (Result, error) {
-	job, err := in.shell.Start(command)
+	execution, err := in.shell.Start(command)
 	if err != nil {
 		return Result{}, err
 	}
-	in.background.add(&Background{job: job, command: command})
-	return Result{Text: fmt.Sprintf(`Started. To wait for its end: {"command":"wait","job":%q}`, job.ID)}, nil
+	in.background.add(&Background{execution: execution, command: command})
+	return Result{Text: fmt.Sprintf(`Started. To wait for its end: {"command":"wait","job":%q}`, execution.ID)}, nil
 }
 
 // followUp plans a wait for, a look at or the end of a background command.
 func (in invocation) followUp(a bashArguments) (step, error) {
 	planned, all := step{title: string(a.Command) + " " + a.Job, permitted: true}, in.background.list()
-	i := slices.IndexFunc(all, func(c *Background) bool { return c.job.ID == a.Job || c.job.ID == "job"+a.Job })
+	i := slices.IndexFunc(all, func(c *Background) bool { return c.execution.ID == a.Job || c.execution.ID == "job"+a.Job })
 	if i < 0 {
 		return planned, fmt.Errorf("there is no job %q: it has ended or was stopped. To run a new command, leave job out", a.Job)
 	}
-	started, job := all[i], all[i].job
+	started, execution := all[i], all[i].execution
 	switch a.Command {
 	case "peek":
-		planned.run = func(context.Context) (Result, error) { return Result{Text: job.Output()}, nil }
+		planned.run = func(context.Context) (Result, error) { return Result{Text: execution.Output()}, nil }
 	case "kill":
 		planned.run = func(context.Context) (Result, error) {
-			job.Kill()
+			execution.Kill()
 			in.background.remove(started)
-			return Result{Text: job.Output() + "\n[The job was killed.]"}, nil
+			return Result{Text: execution.Output() + "\n[The job was killed.]"}, nil
 		}
 	case "wait":
 		planned.changes = true
@@ -128,7 +128,7 @@ func (in invocation) followUp(a bashArguments) (step, error) {
 				in.background.remove(started)
 				return in.commandResult(started.command, ended), nil
 			}
-			return Result{Text: job.Output() + "\n[The job has not ended. Wait again, or kill it.]"}, nil
+			return Result{Text: execution.Output() + "\n[The job has not ended. Wait again, or kill it.]"}, nil
 		}
 	default:
 		return planned, errors.New(`with a job, the command must be "wait", "peek" or "kill". To run a new command, leave job out`)

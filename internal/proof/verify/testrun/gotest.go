@@ -108,12 +108,12 @@ func (g *goLog) line(key, line string) {
 		p.finish(words[2], words[1])
 		p.speaker = ""
 	default:
-		p.hear(text)
+		p.addOutput(text)
 	}
 }
 
-// hear takes a line of a test's output.
-func (p *goPackage) hear(text string) {
+// addOutput takes a line of a test's output.
+func (p *goPackage) addOutput(text string) {
 	rest, continues := strings.CutPrefix(text, p.indent)
 	if said := p.said[p.speaker]; continues && p.speaker != "" && len(said) > 0 && text != "FAIL" {
 		if last := &said[len(said)-1]; len(last.Message) < maxRawMessage && !strings.HasPrefix(rest, "\tTest: ") {

@@ -157,14 +157,14 @@ func rustTests(text string) []span {
 
 // cut returns the text of each span.
 func cut(text string, find func(string) []span) (parts []string) {
-	_, parts = hollow(text, find)
+	_, parts = cutOut(text, find)
 	return parts
 }
 
 const placeholder = "\x00"
 
-// hollow returns a text's lines with one placeholder for each span, and the spans' text.
-func hollow(text string, find func(string) []span) (lines, parts []string) {
+// cutOut returns a text's lines with one placeholder for each span, and the spans' text.
+func cutOut(text string, find func(string) []span) (lines, parts []string) {
 	text = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
 	done := 0
 	for _, s := range find(text) {
@@ -179,8 +179,8 @@ func hollow(text string, find func(string) []span) (lines, parts []string) {
 // failing that, among the lines that it stood between.
 func joinAround(find func(string) []span) joiner {
 	return func(code, tests string) string {
-		codeLines, codeParts := hollow(code, find)
-		testLines, parts := hollow(tests, find)
+		codeLines, codeParts := cutOut(code, find)
+		testLines, parts := cutOut(tests, find)
 		if slices.Equal(codeParts, parts) {
 			return code
 		}
