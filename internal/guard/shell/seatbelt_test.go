@@ -3,6 +3,7 @@
 package shell
 
 import (
+	_ "embed"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,12 +60,13 @@ func TestWhichSocketsInTemporaryFoldersAreClosed(t *testing.T) {
 	}
 }
 
+//go:embed swift.sh
+var swiftScript []byte
+
 func TestSwiftIsToldToStartNoSandbox(t *testing.T) {
-	shim, err := os.ReadFile("swift.sh")
-	expect.OK(t, err)
 	shims, programs := t.TempDir(), filepath.Join(t.TempDir(), "with space")
 	expect.OK(t, os.Mkdir(programs, 0o700))
-	expect.OK(t, os.WriteFile(filepath.Join(shims, "swift"), shim, 0o700))
+	expect.OK(t, os.WriteFile(filepath.Join(shims, "swift"), swiftScript, 0o700))
 	expect.OK(t, os.WriteFile(filepath.Join(programs, "swift"), []byte("#!/bin/sh\nprintf '<%s>' \"$@\""), 0o700))
 	cmd := exec.Command("/bin/sh", "-c", "swift test --filter 'a b'; swift main.swift")
 	cmd.Env = []string{"PATH=" + shims + ":" + programs}
