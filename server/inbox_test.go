@@ -128,6 +128,18 @@ func TestWordsGoWithAnyChoice(t *testing.T) {
 	}
 }
 
+func TestAWordForStoppingIsKeptAsAnAnswer(t *testing.T) {
+	p := newProject(t, text("BLOCKED: wait or go?"), write("one", ""), done)
+	w := open(t, p)
+	w.startChecking("cat one")
+	w.ends("needs_user")
+	w.say("Hold on!")
+	w.ends("stopped")
+	w.resume()
+	w.ends("verified")
+	equal(t, "times heard", heard(p, "Hold on!"), 1)
+}
+
 func TestARefusedAnswerLeavesNothingInTheInbox(t *testing.T) {
 	w := open(t, newProject(t, text("BLOCKED: which?")))
 	w.startChecking("cat one")

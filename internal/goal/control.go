@@ -144,8 +144,6 @@ func (e Pause) apply(m *machine) error {
 	why := reason(protocol.ReasonUser, "You paused the goal.")
 	switch {
 	case !e.ByMessage && m.underWay(), m.queued():
-	case e.ByMessage && m.Status == protocol.StatusBlocked:
-		return Answered{Choice: ChoiceStop}.apply(m)
 	case e.ByMessage && m.Active() && !m.Pausing():
 		why = reason(protocol.ReasonMessage, "Your message asked for a pause.")
 	default:

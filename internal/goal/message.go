@@ -18,22 +18,25 @@ type Route string
 
 // The routes. All but RoutePause leave the message in the inbox until the worker has it.
 const (
-	RouteChat   Route = "chat"   // an ordinary turn answers it, and an active goal pauses for that
-	RouteSort   Route = "sort"   // it is sorted, and Sorted decides
-	RouteAnswer Route = "answer" // it answers a blocked goal
-	RoutePause  Route = "pause"  // it is only a word for stopping
-	RouteWait   Route = "wait"   // the goal is pausing or queued, so it waits until it has paused or begun
+	RouteChat    Route = "chat"    // an ordinary turn answers it, and an active goal pauses for that
+	RouteSort    Route = "sort"    // it is sorted, and Sorted decides
+	RouteAnswer  Route = "answer"  // it answers a blocked goal
+	RouteDecline Route = "decline" // it stops a blocked goal, and waits in case it was also the answer
+	RoutePause   Route = "pause"   // it is only a word for stopping
+	RouteWait    Route = "wait"    // the goal is pausing or queued, so it waits until it has paused or begun
 )
 
 // Route returns the route of a message. The state is nil in a session without a goal.
 func (s *State) Route(text string, attached bool) Route {
-	switch {
+	switch stops := asksToStop(text) && !attached; {
 	case s == nil || s.Status == protocol.StatusComplete:
 		return RouteChat
-	case asksToStop(text) && !attached:
-		return RoutePause
+	case s.Status == protocol.StatusBlocked && stops:
+		return RouteDecline
 	case s.Status == protocol.StatusBlocked:
 		return RouteAnswer
+	case stops:
+		return RoutePause
 	case s.Stopping != nil || s.queued():
 		return RouteWait
 	case s.Active() && s.Verify != protocol.VerifyReport, s.wakesOnMessage():

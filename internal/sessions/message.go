@@ -61,6 +61,8 @@ func (d *Driver) route(text string, attachments []protocol.Attachment) error {
 	switch route {
 	case goal.RouteAnswer:
 		return d.answer(protocol.AnswerParams{Text: text}, attachments)
+	case goal.RouteDecline:
+		return d.answer(protocol.AnswerParams{Choice: goal.ChoiceStop, Text: text}, nil)
 	case goal.RoutePause:
 		if err := s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: text}); err != nil {
 			return err

@@ -73,7 +73,7 @@ func TestWhatIsCutCanBeHadAgain(t *testing.T) {
 	b.caller.MaxOutput = 1000
 	for name, arguments := range map[string]args{"bash": {"command": "cat -n a"}, "search": {"pattern": "line"}} {
 		text := b.ok(name, arguments)
-		expect.Lacks(b, text, "150")
+		expect.Lacks(b, text[:strings.LastIndex(text, " ")], "150") // the file's name has random digits
 		whole, err := os.ReadFile(strings.TrimSuffix(text[strings.LastIndex(text, " ")+1:], "]"))
 		expect.OK(t, err)
 		expect.Holds(b, string(whole), "150")
