@@ -78,8 +78,8 @@ func plain(r rune) rune {
 
 func isWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// loosePlaces returns where a text folds to the same as old. None cuts a word, and each takes in the
-// white space around it as far as old does.
+// loosePlaces returns where a text folds to the same as old. None cuts a word, or a line where old has an indent
+// or a line end. Each takes in the white space around it as far as old does.
 func loosePlaces(text, old string) (places []Change) {
 	in, wanted := fold(text), fold(old)
 	if wanted.text == "" {
@@ -92,7 +92,10 @@ func loosePlaces(text, old string) (places []Change) {
 			return places
 		}
 		at += next
-		if end := at + len(wanted.text); !cutsWord(in.text, at) && !cutsWord(in.text, end) {
+		end := at + len(wanted.text)
+		startsLine, endsLine := at == 0 || in.text[at-1] == '\n', end == len(in.text) || in.text[end] == '\n'
+		cutsLine := before != "" && !startsLine || strings.Contains(after, "\n") && !endsLine
+		if !cutsLine && !cutsWord(in.text, at) && !cutsWord(in.text, end) {
 			places = append(places, Change{Start: widenStart(text, in.origins[at], before), End: widenEnd(text, in.end(text, end), after)})
 		}
 	}
@@ -163,9 +166,9 @@ func adapt(text string, place Change, old, replacement string) (Change, bool) {
 			return Change{}, false
 		}
 	}
-	spell := func(r row) string { return r.indent + r.body }
+	whole := func(r row) string { return r.indent + r.body }
 	var out strings.Builder
-	for i, kept := range pairs(quoted, wanted, spell) {
+	for i, kept := range pairs(quoted, wanted, whole) {
 		r := wanted[i]
 		if kept >= 0 && r.lead == quoted[kept].lead {
 			r.lead = actual[kept].lead

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/plaintext"
 )
 
@@ -40,6 +41,9 @@ type Hunk struct {
 	AtEnd    bool
 }
 
+// blanksBeforeFile only set a heading off. They are no part of the file before it.
+var blanksBeforeFile = lazy.Regexp(`\n\n+(\*\*\* \w+ File:)`)
+
 // ParsePatch reads the patch in a text. What stands around it, such as a here-document's markers, is left out.
 func ParsePatch(text string) (files []File, err error) {
 	_, text, begun := strings.Cut(ToLF(text), BeginPatch)
@@ -47,7 +51,8 @@ func ParsePatch(text string) (files []File, err error) {
 	if !begun || end < 0 {
 		return nil, fmt.Errorf("a patch starts with the line %q and ends with the line %q", BeginPatch, EndPatch)
 	}
-	for line := range strings.Lines(strings.TrimSpace(text[:end]) + "\n") {
+	body := strings.TrimRight(strings.TrimLeft(text[:end], " \t\n"), " \t") // the spaces that end its last line stay
+	for line := range strings.Lines(blanksBeforeFile().ReplaceAllString(strings.TrimRight(body, "\n")+"\n", "\n$1")) {
 		heading, isHeading := strings.CutPrefix(line, "*** ")
 		operation, path, _ := strings.Cut(heading, " File:")
 		switch {
@@ -156,7 +161,9 @@ func (h Hunk) locate(text string, done int) (Change, error) {
 		h.Old, h.New = h.Old[:len(h.Old)-1], h.New[:len(h.New)-1]
 		return h.locate(text, done)
 	}
-	if strings.Contains("\n"+text, "\n"+h.Old) {
+	if _, fits := (Hunk{Old: h.Old}).find(text, from); fits && h.AtEnd {
+		return Change{}, errors.New(`its lines do not end the file. Leave out "*** End of File", or give the last lines`)
+	} else if strings.Contains("\n"+text, "\n"+h.Old) {
 		return Change{}, errors.New("its lines come before its @@ line or the previous hunk's end. " +
 			"Give hunks in the file's order, without overlap")
 	}
@@ -166,15 +173,18 @@ func (h Hunk) locate(text string, done int) (Change, error) {
 func (h Hunk) find(text string, from int) (Change, bool) {
 	rest := "\n" + text[from:]
 	at := strings.Index(rest, "\n"+h.Old)
-	if h.AtEnd && strings.HasSuffix(rest, "\n"+h.Old) {
-		at = len(rest) - len(h.Old) - 1
+	isLast := func(end int) bool { return !h.AtEnd || strings.TrimSpace(rest[end:]) == "" }
+	if h.AtEnd {
+		at = strings.LastIndex(rest, "\n"+h.Old)
 	}
-	if at >= 0 {
+	if at >= 0 && isLast(at+1+len(h.Old)) {
 		return Change{from + at, from + at + len(h.Old), h.New}, true
 	}
 	// With a line end before them, the first line's indent counts like any other's.
 	old, replacement := "\n"+h.Old, "\n"+h.New
-	places := slices.DeleteFunc(loosePlaces(rest, old), func(c Change) bool { return rest[c.Start] != '\n' || rest[c.End-1] != '\n' })
+	places := slices.DeleteFunc(loosePlaces(rest, old), func(c Change) bool {
+		return rest[c.Start] != '\n' || rest[c.End-1] != '\n' || !isLast(c.End)
+	})
 	if len(places) != 1 || fold(old).text == fold(replacement).text {
 		return Change{}, false
 	}

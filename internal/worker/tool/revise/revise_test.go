@@ -38,6 +38,9 @@ func TestALooseEditDoesNotGuess(t *testing.T) {
 		"two words for one":    {"notable\n", "not able", "able"},
 		"another structure":    {"  a\n    b\n  c\n", "  a\n  b\n  c", "  a\n  d\n  c"},
 		"only the indentation": {"    x\n", "\tx", "\t\tx"},
+		"the end of a line":    {"\tself.x = 1\n", "    x = 1\n", "    x = 2\n"},
+		"the start of a line":  {"\treturn a + b\n", "    return a\n", "    return c\n"},
+		"a comment":            {"\t// run()\n\tdrop()\n", "    run()\n", ""},
 	} {
 		if change, ok := Loosely(c.text, c.old, c.new); ok {
 			t.Errorf("%s: %+v", name, change)
@@ -80,6 +83,10 @@ func TestHunks(t *testing.T) {
 		"its line repeated":  {two, "@@ def g\n def g():\n+    y", "def f():\n    x\n\ndef g():\n    y\n    x\n"},
 		"in order":           {two, "@@\n-    x\n+    1\n\n@@\n-    x\n+    2", "def f():\n    1\n\ndef g():\n    2\n"},
 		"at the end":         {two, "-    x\n+    y\n*** End of File", "def f():\n    x\n\ndef g():\n    y\n"},
+		"before blank lines": {"x\nz\nx\n\n", "-x\n+y\n*** End of File", "x\nz\ny\n\n"},
+		"loosely at the end": {"x\nz\nx \n", "-x\n+y\n*** End of File", "x\nz\ny\n"},
+		"spaces come last":   {"a\n", "-a\n+b  ", "b  \n"},
+		"another file next":  {"a\n", "@@\n+b\n\n*** Delete File: c", "a\nb\n"},
 		"with line numbers":  {"a\nb\n", "@@ -1,2 +1,2 @@\n a\n-b\n+c", "a\nc\n"},
 		"appended":           {"a", "@@\n+b", "a\nb"},
 		"an open last line":  {"a\r\nb", "@@\n a\n-b\n+c\n+d", "a\r\nc\r\nd"},
@@ -98,6 +105,7 @@ func TestHunks(t *testing.T) {
 		"@@ class A:\n-    x":          `there is no line "class A:"`,
 		"@@\n def g():\n-    z":        "4|def g():",
 		"@@\n-def g():\n@@\n-def f():": "hunk 2: its lines come before",
+		"-def f():\n*** End of File":   "do not end the file",
 		"@@\ndef f():":                 "starts with a space, - or +",
 	} {
 		_, err := patched(two, hunks)
