@@ -65,9 +65,12 @@ func (in invocation) bash(a bashArguments) (step, error) {
 	if a.Job != "" {
 		return in.followUp(a)
 	}
-	text, folder := string(a.Command), in.absolute(a.Workdir)
+	text := string(a.Command)
+	folder, err := in.workdir(a.Workdir)
 	planned := step{title: text, paths: pathsIn(text, in.display(folder))}
-	if strings.TrimSpace(text) == "" {
+	if err != nil {
+		return planned, err
+	} else if strings.TrimSpace(text) == "" {
 		return planned, errors.New("the command is empty")
 	}
 	if patch, within, err := patchInScript(text); err != nil {
@@ -76,9 +79,6 @@ func (in invocation) bash(a bashArguments) (step, error) {
 		return in.applyPatch(patchArguments{patch, in.absoluteFrom(folder, within)})
 	}
 	if folder != in.root {
-		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-			return planned, fmt.Errorf("nothing was run: the workdir %s is not a folder", a.Workdir)
-		}
 		// As part of the script, the folder is seen by the permission rules and by the user. The dot keeps CDPATH out of it.
 		name := in.display(folder)
 		if name != folder {
@@ -108,6 +108,17 @@ func (in invocation) bash(a bashArguments) (step, error) {
 		return in.commandResult(command, ended), err
 	}
 	return planned, nil
+}
+
+// workdir returns the absolute path of the folder that a call is for.
+func (in invocation) workdir(given string) (string, error) {
+	folder := in.absolute(given)
+	if folder == in.root {
+		return folder, nil
+	} else if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return folder, fmt.Errorf("nothing was run: the workdir %s is not a folder", in.display(folder))
+	}
+	return folder, nil
 }
 
 // pathsIn returns a command's folder, and its first words as if each were a path from there.

@@ -11,6 +11,7 @@ import (
 
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/text/lazy"
 	"goalpost/internal/worker/tool/revise"
 )
 
@@ -21,11 +22,15 @@ func (in invocation) applyPatch(a patchArguments) (step, error) {
 	if err != nil {
 		return step{}, fmt.Errorf("nothing was changed: %w", err)
 	}
+	folder, err := in.workdir(a.Workdir)
+	if err != nil {
+		return step{}, err
+	}
 	planned := step{tool: "apply_patch", changes: true, run: func(context.Context) (Result, error) { return in.patch(files) }}
 	var names []string
 	// To the permission rules it is an edit of each file, and a move reads the file that it renames.
 	touch := func(tool string, path *string) {
-		*path = in.absoluteFrom(in.absolute(a.Workdir), *path)
+		*path = in.absoluteFrom(folder, *path)
 		if request := (permit.Request{Tool: tool, Path: in.display(*path)}); !slices.Contains(planned.requests, request) {
 			planned.requests, names = append(planned.requests, request), append(names, request.Path)
 		}
@@ -42,31 +47,45 @@ func (in invocation) applyPatch(a patchArguments) (step, error) {
 	return planned, nil
 }
 
+// The ways in which a script may hand a patch to apply_patch. Nothing else may stand around it, since no shell runs.
+const (
+	patcher      = `apply_?patch`
+	hereDocument = `<<\s*['"\\]?\w+['"]?`
+)
+
+var (
+	opensPatch = lazy.Regexp(`^\s*(cd +(?:[\w./~@+-]+|'[^']+'|"[^"$\x60]+")\s*(?:&&|;|\n)\s*)?(?:` + patcher + `\s*` + hereDocument +
+		`|cat\s*` + hereDocument + `\s*\|\s*` + patcher + `|` + patcher + `\s+(\$?['"]|"\$\(cat\s*` + hereDocument + `))\s*$`)
+	closesPatch = lazy.Match(`^\s*\w*\s*\)?['"]?\s*$`)
+
+	errPatchNotAlone = errors.New("nothing was run: send apply_patch <<'EOF' as a call of its own, and other commands as further calls")
+)
+
 // patchInScript returns the patch that a script gives to apply_patch, which is no program here, and the folder that it is for.
 func patchInScript(script string) (patch, folder string, err error) {
 	isPatcher := func(words []string) bool { return words[0] == "apply_patch" || words[0] == "applypatch" }
-	if !strings.Contains(script, revise.BeginPatch) {
+	before, _, begun := strings.Cut(script, revise.BeginPatch)
+	if !begun {
 		return "", "", nil
 	}
 	commands, _ := permit.Commands(script) // the shell says what is wrong with a script that does not parse
 	if !slices.ContainsFunc(commands, isPatcher) {
 		return "", "", nil
 	}
-	if first := commands[0]; first[0] == "cd" && len(first) == 2 {
-		folder, commands = first[1], commands[1:]
+	opening, end := opensPatch().FindStringSubmatch(before), strings.LastIndex(script, revise.EndPatch)
+	if opening == nil || end >= 0 && !closesPatch(script[end+len(revise.EndPatch):]) {
+		return "", "", errPatchNotAlone
 	}
-	commands = slices.DeleteFunc(commands, func(words []string) bool { return slices.Equal(words, []string{"cat"}) })
-	switch {
-	case len(commands) == 1 && len(commands[0]) == 2:
-		return commands[0][1], folder, nil
-	case len(commands) == 1 && slices.Contains([]string{"cd", "cat", commands[0][0]}, firstWord(script)):
+	if opening[1] != "" {
+		folder, commands = commands[0][len(commands[0])-1], commands[1:]
+	}
+	switch others := slices.DeleteFunc(commands, func(words []string) bool { return slices.Equal(words, []string{"cat"}) }); {
+	case len(others) == 1 && opening[2] == "":
 		return script, folder, nil
+	case len(others) == 1 && len(others[0]) == 2: // the patch is a word, with the shell's quoting taken off
+		return others[0][1], folder, nil
 	}
-	return "", "", errors.New("nothing was run: send apply_patch <<'EOF' as a call of its own, and other commands as further calls")
-}
-
-func firstWord(script string) string {
-	return strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(" \t\n<", r) })[0]
+	return "", "", errPatchNotAlone
 }
 
 // A stagedFile is a file as a patch is to leave it.

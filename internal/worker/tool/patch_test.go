@@ -69,6 +69,7 @@ func TestAPatchThroughTheShell(t *testing.T) {
 	for _, call := range []args{
 		{"command": "cd web && apply_patch <<'EOF'\n" + patch + "\nEOF\n"},
 		{"command": "cat <<EOF | apply_patch\n" + patch + "\nEOF", "workdir": "web"},
+		{"command": "cd 'web'\napply_patch \"$(cat <<'EOF'\n" + patch + "\nEOF\n)\""},
 		{"command": []string{"apply_patch", patch}, "workdir": "web"},
 		{"command": []string{"bash", "-lc", "applypatch<<\"P\"\n" + patch + "\nP"}, "workdir": "web"},
 	} {
@@ -77,7 +78,16 @@ func TestAPatchThroughTheShell(t *testing.T) {
 		expect.Equal(b, b.get("web/a"), "$HOME\n")
 		expect.OK(t, os.Remove(b.path("web/a")))
 	}
-	b.fails("bash", args{"command": "apply_patch <<'EOF'\n" + patch + "\nEOF\nmake test"}, "a call of its own")
+	given := "apply_patch <<'EOF'\n" + patch + "\nEOF\n"
+	for _, script := range []string{
+		given + "make test", "cat > b <<B\ntext\nB\n" + given, given + "cat > b <<B\ntext\nB", given + "> b", "cd web || " + given,
+		`cd "$PWD" && ` + given, `apply_patch <<< "` + patch + `"`,
+	} {
+		b.fails("bash", args{"command": script}, "a call of its own")
+	}
+	b.fails("bash", args{"command": "cd wbe && " + given}, "wbe is not a folder")
+	b.fails("apply_patch", args{"input": patch, "workdir": "wbe"}, "wbe is not a folder")
+	expect.Equal(b, b.ok("read", args{"path": "."}), "web/\n")
 	expect.Equal(b, b.ok("bash", args{"command": "cat <<'EOF'\n" + patch + "\nEOF"}), patch)
 }
 
