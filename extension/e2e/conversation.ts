@@ -98,10 +98,13 @@ export const conversationFlows: Flows = {
 
     await w.command("Goalpost: Fork Session");
     await w.card("Goalpost").getByText("Never change the tests").waitFor({ state: "detached" });
+    await w.send("/model openai/other");
+    await w.button("Model: other").waitFor();
     await w.send("!echo only-in-the-fork");
     await w.button(/only-in-the-fork/).waitFor();
     await w.command("Goalpost: New Session");
     await w.sees("What should be true?");
+    await w.button("Model: scripted").waitFor();
     await w.command("Goalpost: Show Sessions");
     await w.page.getByRole("option", { name: /Never change the tests/ }).nth(1).click();
     await w.sees("How a total is made");

@@ -32,6 +32,8 @@ export async function chooseWorker(context: vscode.ExtensionContext, project: Pr
   if (!choice) return;
   for (const [name, key] of Object.entries(choice.secrets)) await context.secrets.store(name, key);
   await saveWorker(choice.worker);
+  // A choice made with /model gives way only to what a server is started with, and the settings may not have changed.
+  if (project.shown?.session?.worker) project.restartWhenIdle();
   const later = "The new choice takes effect when the present work pauses or ends.";
   project.setAside(project.busy ? { kind: "reply", text: later } : undefined);
 }

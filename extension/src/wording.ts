@@ -1,4 +1,4 @@
-import type { Goal } from "./protocol.gen";
+import type { Goal, Session, Setup } from "./protocol.gen";
 
 /** "1 file", "2 files". */
 export function count(n: number, noun: string): string {
@@ -85,4 +85,9 @@ export function ago(time: string, now = Date.now()): string {
   const seconds = (now - Date.parse(time)) / 1000;
   if (seconds < 60) return "just now";
   return seconds < 86_400 ? `${duration(seconds)} ago` : `${count(Math.floor(seconds / 86_400), "day")} ago`;
+}
+
+/** Who takes the session's next turn: the one that was chosen in it, or else the one that is set up. It is empty if nobody would. */
+export function workerOf({ session, setup }: { session: Session | null; setup: Setup | null }): string {
+  return session?.worker?.agent || session?.worker?.model || setup?.worker || "";
 }

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { cardKey, objectiveKey, type Draft } from "../messages";
 import type { Prompt } from "../protocol.gen";
+import { workerOf } from "../wording";
 import { ApprovalCard } from "./ApprovalCard";
 import { AsideCard } from "./AsideCard";
 import { Banners } from "./Banners";
@@ -45,7 +46,7 @@ export function App({ draft: stored }: { draft: Draft }): JSX.Element {
         promptId={prompts[0]?.id}
         aside={aside}
       >
-        {(!setup?.worker || (!view.items.length && !goal && !aside)) && (
+        {(!workerOf(view) || (!view.items.length && !goal && !aside)) && (
           <Welcome setup={setup} onSetGoal={() => drafting.change({ goalMode: true })} />
         )}
         {!prompts.length && <Activity view={view} />}

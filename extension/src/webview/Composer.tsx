@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hasOptions } from "../messages";
 import { isCommand, outOfGoalMode, spellsOutGoal } from "../slash";
-import { baseName } from "../wording";
+import { baseName, workerOf } from "../wording";
 import { act, ask, attempt, giveCue, useCue, type View } from "./bridge";
 import { Chip } from "./Chip";
 import { useCompletion } from "./Completion";
@@ -137,7 +137,7 @@ export function Composer({ view, drafting }: { view: View; drafting: Drafting })
         {view.folder && <Picker icon="folder" name="Folder" value={view.folder} onClick={() => act("run", "chooseFolder")} />}
         <Picker
           name="Model"
-          value={view.setup?.worker.replace(/^[^/]*\//, "") || "Choose a model"}
+          value={workerOf(view).replace(/^[^/]*\//, "") || "Choose a model"}
           onClick={() => act("run", "chooseModel")}
         />
         <span class="tools">
