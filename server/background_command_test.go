@@ -33,11 +33,13 @@ func TestABackgroundCommandIsWaitedForAndWakesTheWorkerOnce(t *testing.T) {
 }
 
 func TestAServerThatIsLeftRunningIsNotWaitedFor(t *testing.T) {
-	p := newProject(t, write("server.py", ""), write("a", ""), inBackground("tail -f server.py"), text("Done. It is waiting for visitors."))
+	server := modeltest.Tool("bash", modeltest.Args{"command": "sleep 600", "server": true})
+	p := newProject(t, write("a", ""), server, text("Done. It is waiting for visitors."))
 	w := open(t, p)
 	w.startChecking("cat a")
 	w.ends("verified")
-	equal(t, "requests", len(p.Model.Requests()), 4)
+	equal(t, "a wait", strings.Contains(w.transcript(), "Waiting for"), false)
+	equal(t, "requests", len(p.Model.Requests()), 3)
 }
 
 func TestTheUserCutsTheWaitForABackgroundCommand(t *testing.T) {

@@ -195,7 +195,7 @@ func TestAGoalDoesNotRestOnSomethingLeftRunning(t *testing.T) {
 	const flag = "trap 'rm -f one' EXIT; touch one; while :; do echo $$ > one; sleep 0.05; done"
 	p := newProject(t)
 	p.Model.Load(modeltest.Script{
-		Steps: steps{modeltest.Tool("bash", modeltest.Args{"command": flag, "background": true}), bash("until test -s one; do sleep 0.01; done")},
+		Steps: steps{modeltest.Tool("bash", modeltest.Args{"command": flag, "server": true}), bash("until test -s one; do sleep 0.01; done")},
 		Loop:  steps{text("It passes.")},
 	})
 	w := openWith(t, p, protocol.Options{Permissions: "full"})

@@ -47,10 +47,18 @@ func TestTheResultsOfOneStepShareAQuarterOfTheWindow(t *testing.T) {
 	}
 }
 
-func TestACommandThatIsNearlyDoneIsWaitedForUnasked(t *testing.T) {
-	background := Tool("bash", Args{"command": "until test -f go; do sleep 0.01; done; sleep 0.2; exit 3", "background": true})
-	b := newBench(t, Chat, 0, steps(Together(background, Write("go", "")), Text("Done."), Text("It failed.")))
+func TestABackgroundCommandIsWaitedForWhateverTheWords(t *testing.T) {
+	background := Tool("bash", Args{"command": "echo start; until test -f go; do sleep 0.01; done; sleep 0.2; exit 3", "background": true})
+	b := newBench(t, Chat, 0, steps(Together(background, Write("go", "")), Text("Ich warte."), Text("It failed.")))
 	b.turn.Mode = worker.Work
 	expect.Equal(t, b.finish("Work."), "It failed.")
 	expect.Holds(t, b.last().LastUser(), "[Exit code 3]")
+}
+
+func TestACommandThatOutlastsItsTimeoutIsWaitedForOnce(t *testing.T) {
+	endless := Tool("bash", Args{"command": "sleep 600", "background": true, "timeout": 0.05})
+	b := newBench(t, Chat, 0, steps(endless, Text("Done."), Write("a", ""), Text("Done now.")))
+	b.turn.Mode = worker.Work
+	expect.Equal(t, []string{b.finish("Work."), b.finish("More.")}, []string{"Done.", "Done now."})
+	expect.Equal(t, b.host.Take().Texts(protocol.ItemNotice), []string{"Waiting for the background command: sleep 600"})
 }

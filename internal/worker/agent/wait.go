@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -12,49 +13,43 @@ import (
 	"goalpost/protocol"
 )
 
-// How long the end of a turn waits for a background command depends on how sure it is that the model
-// does. The command may be a server that was not known for one, so each wait is made once at most.
+// The model may have left a server running without saying so. So each of these waits is made once at most
+// for a command, and the checks run after it.
 const (
-	saidPatience = 30 * time.Minute
-	idlePatience = 5 * time.Minute
-	// gracePatience lets a command that is nearly done end before the checks run.
-	gracePatience = 5 * time.Second
+	// patience is for a command whose call gave no timeout.
+	patience = time.Minute
+	// idlePatience is for a turn that has made no call, and so can only be waiting.
+	idlePatience = 10 * time.Minute
 )
-
-var saysItWaits = lazy.Match(`(?i)\ba?wait(ing)?\b|\b(once|when|until) .{0,40}\b(finishes|completes|ends|is done|has finished)\b`)
 
 // awaitBackground is for a reply with no call. In a goal it waits, with no request, for the newest background
 // command, and returns what the model is then to be told. With nothing to tell, the turn ends.
 func (l *loop) awaitBackground(ctx context.Context, closing string) (news string) {
-	if l.Mode != worker.Work || l.delegated {
+	if l.Mode != worker.Work || l.delegated || isExit(closing) {
 		return ""
 	}
-	commands, patience := l.Tools.Unfinished(), gracePatience
-	switch {
-	case len(commands) == 0 || isExit(closing):
-		return ""
-	case saysItWaits(closing):
-		patience = saidPatience
-	case !l.step.taken:
-		patience = idlePatience
-	default:
-		commands = slices.DeleteFunc(commands, (*tool.Background).Ended)
+	idle := !l.step.taken
+	limit := func(c *tool.Background) time.Duration {
+		if idle {
+			return max(c.Timeout, idlePatience)
+		}
+		return cmp.Or(c.Timeout, patience)
 	}
-	commands = slices.DeleteFunc(commands, func(c *tool.Background) bool { return c.Outlasted(patience) && !c.Ended() })
+	commands := slices.DeleteFunc(l.Tools.Unfinished(), func(c *tool.Background) bool { return c.Outlasted(limit(c)) && !c.Ended() })
 	if len(commands) == 0 {
 		return ""
 	}
 	newest := commands[len(commands)-1]
-	if patience > gracePatience && !newest.Ended() {
+	if !newest.Ended() {
 		l.show(protocol.ItemNotice, "Waiting for the background command: "+plaintext.Line(newest.Script(), tool.MaxTitle))
 	}
-	interrupted := newest.Await(l.Halt, l.Host.Arrived(), patience)
+	interrupted := newest.Await(l.Halt, l.Host.Arrived(), limit(newest))
 	if l.Halt.Err() != nil {
 		return ""
 	}
 	l.step = step{taken: true, share: max(l.windowBytes()/8/len(commands), tool.LeastOutput)}
 	for _, command := range commands {
-		if command.Ended() || command == newest && (interrupted || patience == saidPatience) {
+		if command.Ended() || command == newest && (interrupted || idle) {
 			output := plaintext.Tagged("output", "", l.runTool(ctx, command.Collect()).Text)
 			news = plaintext.Paragraphs(news, "Your background command `"+plaintext.Line(command.Script(), tool.MaxTitle)+"`:\n"+output)
 		}

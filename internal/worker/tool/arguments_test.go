@@ -50,7 +50,7 @@ func TestOtherAgentsNamesAndFormsAreUnderstood(t *testing.T) {
 	expect.Equal(b, b.ok("Glob", args{"pattern": "**/*.txt"}), "a.txt")
 	expect.Equal(b, b.ok("shell", args{"command": []string{"bash", "-lc", "echo $((1+1))"}, "timeout_ms": "9000"}), "2")
 	expect.Equal(b, b.ok("bash", args{"cmd": []string{"echo", "$a  b"}}), "$a  b")
-	expect.Equal(b, bashArguments{Timeout: 120_000}.timeout(), 2*time.Minute)
+	expect.Equal(b, bashArguments{Timeout: 120_000}.timeout(defaultTimeout), 2*time.Minute)
 
 	b.host.Take()
 	b.ok("goal_criteria", args{"criteria": `[{"id": 1, "title": "A", "command": "true"}]`, "files": `{"checks/x": "y"}`, "suite": "make"})

@@ -9,13 +9,16 @@ import (
 	"time"
 
 	"goalpost/internal/guard/shell"
-	"goalpost/internal/text/lazy"
 )
 
 // A Background is a command left running, whose end the model has not yet seen.
 type Background struct {
 	execution *shell.Execution
 	command   shell.Command
+	// Timeout is how long its call said that it may take, or 0.
+	Timeout time.Duration
+	// server is true if its call said that it never ends.
+	server bool
 	// awaited is the longest that Await has waited for it in vain.
 	awaited time.Duration
 }
@@ -44,13 +47,9 @@ func (c *backgroundCommands) remove(command *Background) {
 	c.all = slices.DeleteFunc(c.all, func(other *Background) bool { return other == command })
 }
 
-// runsForEver knows servers and watchers by a word of their command.
-var runsForEver = lazy.Match(`(?m)(^|^\./|[\s:])((run|http\.|dev-?)?server?(\.\w+)?|dev|start|(--)?watch|` +
-	`nodemon|vite|uvicorn|gunicorn|tail -[fF]|flask run|sleep infinity)(\s|;|$)`)
-
 // Unfinished returns the background commands that the model may be waiting for, oldest first.
 func (b *Box) Unfinished() []*Background {
-	return slices.DeleteFunc(b.background.list(), func(c *Background) bool { return runsForEver(c.command.Script) })
+	return slices.DeleteFunc(b.background.list(), func(c *Background) bool { return c.server })
 }
 
 // Script returns the command as it was run.
@@ -94,12 +93,15 @@ func (c *Background) Collect() Call {
 	return Call{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.execution.ID)}
 }
 
-func (in invocation) startBackground(command shell.Command) (Result, error) {
+func (in invocation) startBackground(command shell.Command, a bashArguments) (Result, error) {
 	execution, err := in.shell.Start(command)
 	if err != nil {
 		return Result{}, err
 	}
-	in.background.add(&Background{execution: execution, command: command})
+	in.background.add(&Background{execution: execution, command: command, Timeout: a.timeout(0), server: a.Server})
+	if a.Server {
+		return Result{Text: fmt.Sprintf(`Started. To see its output: {"command":"peek","job":%q}`, execution.ID)}, nil
+	}
 	return Result{Text: fmt.Sprintf(`Started. To wait for its end: {"command":"wait","job":%q}`, execution.ID)}, nil
 }
 
@@ -124,7 +126,7 @@ func (in invocation) followUp(a bashArguments) (step, error) {
 		planned.changes = true
 		planned.run = func(context.Context) (Result, error) {
 			defer in.seen.ownChanges()()
-			if ended, err := started.wait(in.Halt, in.Message, a.timeout()); err == nil {
+			if ended, err := started.wait(in.Halt, in.Message, a.timeout(defaultTimeout)); err == nil {
 				in.background.remove(started)
 				return in.commandResult(started.command, ended), nil
 			}

@@ -48,13 +48,13 @@ type bashArguments struct {
 	Command            script
 	Workdir            string
 	Timeout, TimeoutMS float64
-	Background         bool
+	Background, Server bool
 	Job                string
 	Unsandboxed        bool
 }
 
-func (a bashArguments) timeout() time.Duration {
-	seconds := cmp.Or(a.Timeout, a.TimeoutMS/1000, defaultTimeout.Seconds())
+func (a bashArguments) timeout(otherwise time.Duration) time.Duration {
+	seconds := cmp.Or(a.Timeout, a.TimeoutMS/1000, otherwise.Seconds())
 	if a.Timeout >= leastMilliseconds {
 		seconds /= 1000
 	}
@@ -97,13 +97,13 @@ func (in invocation) bash(a bashArguments) (step, error) {
 	changes := !permit.ReadOnly(text)
 	planned.requests, planned.changes = []permit.Request{{Command: text, Unsandboxed: a.Unsandboxed}}, changes
 	planned.run = func(ctx context.Context) (Result, error) {
-		if a.Background {
-			return in.startBackground(command)
+		if a.Background || a.Server {
+			return in.startBackground(command, a)
 		}
 		if changes {
 			defer in.seen.ownChanges()()
 		}
-		command.Timeout = a.timeout()
+		command.Timeout = a.timeout(defaultTimeout)
 		ended, err := in.shell.Run(ctx, command)
 		return in.commandResult(command, ended), err
 	}
@@ -138,7 +138,7 @@ func pathsIn(script, folder string) []string {
 func (b *Box) commandResult(command shell.Command, ended shell.Result) Result {
 	text := strings.TrimRight(ended.Output, "\n")
 	if ended.LeftRunning {
-		text += "\n[Processes that the command left running were killed. To keep one, set background and leave out the &.]"
+		text += "\n[Processes that the command left running were killed. To keep one, set background or server and leave out the &.]"
 	}
 	if ended.Sandboxed && ended.ExitCode != 0 {
 		text += b.sandboxNote(command, ended.Output)
@@ -148,7 +148,7 @@ func (b *Box) commandResult(command shell.Command, ended shell.Result) Result {
 	}
 	switch {
 	case ended.TimedOut:
-		text += fmt.Sprintf("\n[Killed at its time limit, after %.0f s. Give a longer timeout, or set background.]", ended.Duration.Seconds())
+		text += fmt.Sprintf("\n[Killed at its time limit, after %.0f s. Give a longer timeout, or set background or server.]", ended.Duration.Seconds())
 	case ended.ExitCode != 0:
 		text += fmt.Sprintf("\n[Exit code %d]", ended.ExitCode)
 	}

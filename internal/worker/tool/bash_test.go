@@ -79,14 +79,3 @@ func TestAHintAboutTheSandboxNamesTheCause(t *testing.T) {
 		expect.Lacks(b, b.run("bash", args{"command": unrelated}).Text, "sandbox")
 	}
 }
-
-func TestServersAreToldFromCommandsThatEnd(t *testing.T) {
-	for script, want := range map[string]bool{
-		"npm run dev": true, "cd web && npm start": true, "python3 -m http.server 8000": true, "./server -p 1": true, "tsc --watch": true,
-		"node serve.js": true, "go test ./server": false, "make build >/dev/null": false, "cargo build --release": false,
-	} {
-		if runsForEver(script) != want {
-			t.Errorf("%s: want %t", script, want)
-		}
-	}
-}

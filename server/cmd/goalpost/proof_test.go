@@ -192,7 +192,7 @@ func TestAProposalsServicesRunAroundItsChecks(t *testing.T) {
 func TestACheckThatNeededTheWorkersJobSaysSo(t *testing.T) {
 	p := shop(t)
 	answers, answersRightly := serveTotal(t, p)
-	p.Model.Append(mendTotal, modeltest.Tool("bash", modeltest.Args{"command": "node serve.js", "background": true}),
+	p.Model.Append(mendTotal, modeltest.Tool("bash", modeltest.Args{"command": "node serve.js", "server": true}),
 		modeltest.Bash("until "+answers+" 2>/dev/null; do :; done"), done)
 	const cause = "only while a background command"
 	p.Run("goal", "Mend the total", "--check", answersRightly).Expect(4, cause)
