@@ -34,12 +34,12 @@ func (in invocation) fetch(a struct{ URL, Prompt string }) (step, error) {
 		defer cancel()
 		gate := in.shell.OpenGate()
 		context.AfterFunc(ctx, gate.Close)
-		return get(ctx, &http.Client{Transport: gate}, address)
+		return in.get(ctx, &http.Client{Transport: gate}, address)
 	}
 	return planned, nil
 }
 
-func get(ctx context.Context, client *http.Client, address *url.URL) (Result, error) {
+func (b *Box) get(ctx context.Context, client *http.Client, address *url.URL) (Result, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return Result{}, err
@@ -66,8 +66,9 @@ func get(ctx context.Context, client *http.Client, address *url.URL) (Result, er
 	if len(data) > maxPageBytes {
 		text += fmt.Sprintf("\n[Only the first %d MB were read. For all of it, download it with bash.]", maxPageBytes>>20)
 	}
+	text = b.shell.Redact(plaintext.Clean(text)) // before it is cut, so that no part of a secret is left
 	if response.StatusCode >= http.StatusBadRequest {
 		return Result{Text: "The server answered " + response.Status + "\n" + plaintext.Clip(text, 1000), Failed: true}, nil
 	}
-	return Result{Text: plaintext.Clean(text)}, nil
+	return Result{Text: text}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"goalpost/internal/dev/expect"
@@ -22,6 +23,8 @@ func TestFetchGivesAPageAsText(t *testing.T) {
 			http.Redirect(w, r, "/docs/", http.StatusFound)
 		case "/binary":
 			fmt.Fprint(w, "\x00\x01")
+		case "/failure":
+			http.Error(w, strings.Repeat(fakeKey+" ", 200), http.StatusInternalServerError)
 		default:
 			http.NotFound(w, r)
 		}
@@ -31,6 +34,9 @@ func TestFetchGivesAPageAsText(t *testing.T) {
 	expect.Equal(b, b.ok("fetch", args{"url": server.URL + "/moved"}),
 		"T\n## Use\nCall it, or see this ("+server.URL+"/docs/more).\n- café\n```\na\\n  b\n```")
 	b.fails("fetch", args{"url": server.URL + "/gone"}, "404 Not Found")
+	failure := b.run("fetch", args{"url": server.URL + "/failure"}).Text
+	expect.Lacks(b, failure, fakeKey[:8])
+	expect.Lacks(b, failure, fakeKey[len(fakeKey)-8:])
 	b.fails("fetch", args{"url": server.URL + "/binary"}, "not text")
 	b.fails("fetch", args{"url": "file:///a"}, "starts with https://")
 }
