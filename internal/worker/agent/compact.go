@@ -88,7 +88,7 @@ func (l *loop) compact(refused bool) error {
 	}
 	if !l.delegated {
 		l.Tools.Forget()
-		l.show(protocol.ItemNotice, "The conversation was compacted to fit the model's context window.")
+		l.show(protocol.ItemNotice, "The conversation was compacted.")
 	}
 	return nil
 }
