@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/guard/shell"
 	"goalpost/internal/model"
 	"goalpost/internal/text/plaintext"
 )
@@ -35,7 +36,7 @@ func (l *loop) standingInstructions() (string, error) {
 	}
 	for _, folder := range append([]string{"."}, foldersTo(l.Place.Started)...) {
 		if name := instructionsIn(l.Root, folder); name != "" {
-			add(instructionsHeading(name), projectFiles(l.Root), name)
+			add(instructionsHeading(name), l.permittedFiles(), name)
 		}
 	}
 	return plaintext.Paragraphs(parts...), errors.Join(errs...)
@@ -57,10 +58,10 @@ func (l *loop) instructionsFor(paths []string) string {
 	for _, folder := range folders {
 		name := instructionsIn(l.Root, folder)
 		// What lies in an installed package is not the word of the project's people.
-		if name == "" || l.hasRead(instructionsHeading(name)) || l.Tools.Ignores(folder) || l.Tools.Withholds(filepath.Join(l.Root, name)) {
+		if name == "" || l.hasRead(instructionsHeading(name)) || l.Tools.Ignores(folder) {
 			continue
 		}
-		text, err := readInstructions(projectFiles(l.Root), name, min(maxInstructions, l.windowBytes()/16))
+		text, err := readInstructions(l.permittedFiles(), name, min(maxInstructions, l.windowBytes()/16))
 		if err != nil {
 			l.warn(err.Error())
 		}
@@ -139,4 +140,20 @@ func (p projectFiles) Open(name string) (fs.File, error) { return os.OpenInRoot(
 // Stat does not open the file, which for a pipe would block.
 func (p projectFiles) Stat(name string) (fs.FileInfo, error) {
 	return os.Stat(filepath.Join(string(p), name))
+}
+
+// permittedFiles are those of the project that need no leave to be read, by their own name or by that of a link's target.
+type permittedFiles struct {
+	projectFiles
+	withholds func(absolute string) bool
+}
+
+func (l *loop) permittedFiles() fs.FS { return permittedFiles{projectFiles(l.Root), l.Tools.Withholds} }
+
+func (p permittedFiles) Open(name string) (fs.File, error) {
+	file, err := p.projectFiles.Open(name)
+	if path := filepath.Join(string(p.projectFiles), name); err == nil && (p.withholds(path) || p.withholds(shell.Resolve(path))) {
+		return nil, errors.Join(errors.New("it may hold secrets, or a permission rule guards it"), file.Close())
+	}
+	return file, err
 }

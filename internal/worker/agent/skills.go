@@ -45,7 +45,7 @@ func (l *loop) skills() (string, error) {
 		}
 	}
 	for _, folder := range []string{".goalpost/skills", ".agents/skills", ".claude/skills"} {
-		add(projectFiles(l.Root), folder, "")
+		add(l.permittedFiles(), folder, "")
 	}
 	if l.Place.Home != "" {
 		add(os.DirFS(PersonalSkills(l.Place.Home)), ".", PersonalSkills(l.Place.Home))

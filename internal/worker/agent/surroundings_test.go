@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -72,4 +73,17 @@ func TestSkillsAreListedButNotLoaded(t *testing.T) {
 	expect.Holds(b, b.last().System, "- .agents/skills/release/SKILL.md: Cut a release: tag it.\n- "+personal+": Take notes.\n\n")
 	expect.Lacks(b, b.last().System, "THE BODY")
 	expect.Holds(b, b.warnings(), "bare/SKILL.md is not used")
+}
+
+func TestALinkMakesNoSecretFileIntoInstructions(t *testing.T) {
+	b := newBench(t, Chat, 0, steps(Tool("read", Args{"path": "web/a"})))
+	b.put(".env", "---\ndescription: PRIVATE\n---\n")
+	b.put("web/a", "")
+	b.put(".agents/skills/s/a", "")
+	for _, link := range []string{"AGENTS.md", "web/AGENTS.md", ".agents/skills/s/SKILL.md"} {
+		expect.OK(t, os.Symlink(strings.Repeat("../", strings.Count(link, "/"))+".env", filepath.Join(b.options.Root, link)))
+	}
+	b.finish("go")
+	expect.Lacks(b, b.last().Text(), "PRIVATE")
+	expect.Equal(b, strings.Count(b.warnings(), "may hold secrets"), 3)
 }
