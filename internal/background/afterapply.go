@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,11 +33,26 @@ func (m *Manager) ApplyRun(ctx context.Context, params protocol.RunParams, verif
 		applied.Notes = append(applied.Notes, "The checkout has changes that the run never saw, and no check has run on the two together.")
 	case merged:
 		verifying(applied)
-		applied.Merged = describe.MergeCheck(m.checkMerged(ctx, run))
+		report, failure := m.checkMerged(ctx, run)
+		if applied.Merged = describe.MergeCheck(report, failure); failure == nil && !applied.Merged.Broken {
+			err = m.markUnverified(run, false)
+		}
 		note := plaintext.Paragraphs("After the apply of run "+run.ID+": "+applied.Merged.Text, applied.Merged.Output)
 		m.tell(ctx, told, sessions.News{Notice: applied.Merged.Text, Note: note})
 	}
-	return applied, nil
+	return applied, err
+}
+
+// unverifiedMark exists from an apply that merges until the goal has been seen to hold on the merged files.
+func (rs Runs) unverifiedMark(run *Run) string {
+	return filepath.Join(rs.dir(run.ID), "unverified-merge.v1")
+}
+
+func (rs Runs) markUnverified(run *Run, unverified bool) error {
+	if unverified {
+		return os.WriteFile(rs.unverifiedMark(run), nil, 0o600)
+	}
+	return os.RemoveAll(rs.unverifiedMark(run))
 }
 
 // checkMerged has a host of its own, so that the checks run under the permissions that they had in the run.

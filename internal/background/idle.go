@@ -32,6 +32,9 @@ func (m *Manager) applyIdle(ctx context.Context, id string) (run *Run, applied p
 			return err
 		}
 		applied.Files, applied.Notes, merged = outcome.Files, outcome.Notes, outcome.Merged
+		if err := m.markUnverified(run, merged); err != nil {
+			applied.Notes = append(applied.Notes, err.Error())
+		}
 		if applied.Already = len(applied.Files) == 0 && run.UndoSession != ""; applied.Already {
 			applied.SessionID = run.UndoSession
 		} else if run.UndoSession = applied.SessionID; m.Save(run) != nil {
