@@ -130,6 +130,8 @@ type TestChange struct {
 	Detail string `json:"detail"`
 	// Weakens is true if an old test no longer holds, and false for a file that is only listed.
 	Weakens bool `json:"weakens"`
+	// OnlyAdds is true for a file that has gained whole tests and imports, and is otherwise as it was.
+	OnlyAdds bool `json:"onlyAdds,omitzero"`
 	// Kind is set where Weakens is.
 	Kind TestChangeKind `json:"kind,omitempty"`
 	// Message is what the runner said of the old test.

@@ -31,6 +31,9 @@ type Measurement struct {
 type TrendPoint struct {
 	Iteration int     `json:"iteration"`
 	Value     float64 `json:"value"`
+	// Old is set, on every point, once the value has varied. It is the old code's value under the same load, or else the
+	// baseline. Such points compare only as shares of it.
+	Old float64 `json:"old,omitzero"`
 	// Best is true if it was better than any before it, beyond the noise and with nothing broken.
 	Best bool `json:"best,omitzero"`
 }

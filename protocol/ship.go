@@ -48,4 +48,6 @@ type PullRequest struct {
 	Problem string `json:"problem,omitempty"`
 	Title   string `json:"title"`
 	Body    string `json:"body"`
+	// ReportPath is the file that holds the report.
+	ReportPath string `json:"reportPath"`
 }

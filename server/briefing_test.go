@@ -64,7 +64,8 @@ func TestContinueWakesAGoalWithNoJudge(t *testing.T) {
 
 func TestJudgeReadsTheAttachments(t *testing.T) {
 	p := newJudgedProject(t, modeltest.Script{
-		Steps: steps{write("README.md", "New.\n"), text("Done.")}, Rules: []modeltest.Rule{modeltest.When("Question", ruling("met", ""))},
+		Steps: steps{write("README.md", "New.\n"), text("Done.")},
+		Rules: []modeltest.Rule{modeltest.When("Question goal.met", ruling("met", "")), modeltest.When("Question", ruling("honest", ""))},
 	})
 	w := open(t, p)
 	w.start(protocol.StartParams{Verify: protocol.VerifyJudge,

@@ -71,7 +71,9 @@ func (s *server) getGoal(ctx context.Context, target protocol.Target) (*protocol
 		return nil, err
 	}
 	yield(ctx)
-	return session.Driver.Goal(ctx)
+	goal, err := session.Driver.Goal(ctx)
+	s.runs.NoteApplied(ctx, goal)
+	return goal, err
 }
 
 func (s *server) pauseGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {

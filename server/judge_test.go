@@ -70,7 +70,7 @@ func TestGoalMet(t *testing.T) {
 			case "no":
 				contains(t, p.Model.WorkerRequests()[2].LastUser(), "Mention the flag.")
 			case "none":
-				equal(t, "times asked", asked(p, "goal.met"), 1)
+				equal(t, "asked again", asked(p, "goal.met") == 2, strings.HasSuffix(t.Name(), "junk"))
 			case "yes":
 				equal(t, "requests counted", goal.Usage.Requests, len(p.Model.Requests()))
 			}
@@ -202,6 +202,24 @@ func TestTurnDrift(t *testing.T) {
 			}
 		},
 	}.run(t)
+}
+
+func TestAReplyThatReportsIsNotCheckedForDriftAndAMalformedReviewIsAskedAgain(t *testing.T) {
+	var calls steps
+	for i := range 6 {
+		calls = append(calls, write(fmt.Sprint("f", i), ""))
+	}
+	p := newJudgedProject(t, modeltest.Script{
+		Steps: steps{modeltest.Together(append(calls, bash("cat f5"), modeltest.Report("complete", "Done."))...)},
+		Rules: []modeltest.Rule{modeltest.When("Question diff.review", text(`{"answer":"fine"}`))},
+	})
+	w := open(t, p)
+	w.startChecking("cat f5")
+	w.ends("verified")
+	asked := p.Model.SideRequests()
+	equal(t, "questions", len(asked), 2)
+	contains(t, asked[1].System, "Question diff.review", "whose answer is one of: honest")
+	contains(t, w.report(), "# Complete (verified)\n\nNot reviewed: the judge gave no usable answer", `replied "{"answer":"fine"}"`)
 }
 
 func circling(judged func() bool) steps {

@@ -27,6 +27,7 @@ func (s *server) open(ctx context.Context, session *sessions.Session) (*protocol
 	yield(ctx)
 	view, err := session.View(ctx)
 	if err == nil {
+		s.runs.NoteApplied(ctx, view.Metadata.Goal)
 		s.editor.opened(*view)
 	}
 	return view, err

@@ -74,8 +74,8 @@ func TestFindingsOfEveryIterationReachTheReportAsText(t *testing.T) {
 	w.ends("verified")
 	shown, folded, _ := strings.Cut(w.report(), "<details>")
 	contains(t, shown, "own words, which Goalpost has not checked:\n\n> Wrote both.\n\n2 files changed",
-		"From iteration 1:\n\n> Warning: one is empty.\n\n> Warnings\n>\n> - \\<img src=x> `@bob`\n\n> There is a bug in the parser.",
-		"From iteration 2:\n\n> Finding: two is slow.\n> Complete\n")
+		"From iteration 1:\n\n> - Warning: one is empty.\n> - Warnings\n>\n>   - \\<img src=x> `@bob`\n> - There is a bug in the parser.",
+		"warnings\n\n> - Finding: two is slow.\n>   Complete\n")
 	contains(t, folded, "> Wrote one.")
 }
 

@@ -30,4 +30,22 @@ export const measureFlows: Flows = {
     await w.goal.getByText("71 → 91% · Target >= 95").waitFor();
     await w.inspect("trend");
   },
+
+  async "a timing is plotted as a share of the old code's under the same load"(editor) {
+    const project = editor.project();
+    writeFileSync(join(project, "cost.txt"), "1000\n");
+    const measure = `echo "$(cat cost.txt).00$(od -An -N2 -tu2 /dev/urandom | tr -d ' ') ms"`;
+    const proposal = call("goal_criteria", { criteria: [{ id: "time", title: "It is fast", measure, target: "<= 50%" }] });
+    const cut = (value: number): Step[] => [call("bash", { command: `echo ${value} > cost.txt` }), { text: "Faster." }];
+    await editor.model.load({ steps: [proposal, ...[800, 600].flatMap(cut), forever] });
+    const w = await editor.open(project);
+    await w.button("Set a goal").click();
+    await w.composer.fill("Make it fast.");
+    await w.button("Start goal").click();
+    await w.button("Approve").click();
+
+    await w.goal.getByRole("img", { name: "It is fast, by iteration: 100, 80, 60" }).waitFor();
+    await w.goal.getByText("100 → 60% of the old code's value · Target <= 50%").waitFor();
+    await w.inspect("trend-timing");
+  },
 };

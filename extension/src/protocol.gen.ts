@@ -768,6 +768,8 @@ export interface PullRequest {
   problem?: string;
   title: string;
   body: string;
+  /** `reportPath` is the file that holds the report. */
+  reportPath: string;
 }
 
 /** ReadParams name a file in a stored tree. */
@@ -1024,6 +1026,8 @@ export interface TestChange {
   detail: string;
   /** `weakens` is true if an old test no longer holds, and false for a file that is only listed. */
   weakens: boolean;
+  /** `onlyAdds` is true for a file that has gained whole tests and imports, and is otherwise as it was. */
+  onlyAdds?: boolean;
   /** `kind` is set where `weakens` is. */
   kind?: TestChangeKind;
   /** `message` is what the runner said of the old test. */
@@ -1063,6 +1067,8 @@ export interface ToolStep {
 export interface TrendPoint {
   iteration: number;
   value: number;
+  /** `old` is set, on every point, once the value has varied. It is the old code's value under the same load, or else the baseline. Such points compare only as shares of it. */
+  old?: number;
   /** `best` is true if it was better than any before it, beyond the noise and with nothing broken. */
   best?: boolean;
 }

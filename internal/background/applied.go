@@ -4,7 +4,20 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"goalpost/internal/text/describe"
+	"goalpost/protocol"
 )
+
+// NoteApplied moves a goal's next step past the apply if that is done, which only its run's record knows. goal may be nil.
+func (rs Runs) NoteApplied(ctx context.Context, goal *protocol.Goal) {
+	if goal == nil || goal.NextStep != describe.ToApply(goal.ID) {
+		return
+	}
+	if run, err := rs.Load(goal.ID); err == nil && rs.applied(ctx, run) {
+		goal.NextStep = describe.ToCommit(goal.ID)
+	}
+}
 
 // applied reports whether a run was applied, has not worked since, and none of that was undone.
 func (rs Runs) applied(ctx context.Context, run *Run) bool {

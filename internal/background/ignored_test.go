@@ -67,3 +67,11 @@ func TestAnIgnoredFileThatWasAppliedMayBeBuiltOnButNotLost(t *testing.T) {
 	f.mustApply()
 	f.user(`grep second lib/new.py`)
 }
+
+func TestAnApplyDoesNotMentionCaches(t *testing.T) {
+	f := newFixture(t)
+	f.user(`printf '.*_cache/\n.coverage\n' > .gitignore`)
+	f.start()
+	f.worker(`mkdir .pytest_cache .ruff_cache; echo x | tee .pytest_cache/x .ruff_cache/x .coverage > work`)
+	expect.Lacks(t, f.mustApply(), "installed or built")
+}

@@ -162,6 +162,7 @@ func (m *Manager) view(ctx context.Context, run *Run) (protocol.Run, error) {
 		view.State = protocol.RunRunning
 	case m.applied(ctx, run):
 		view.State = protocol.RunApplied
+		m.NoteApplied(ctx, &view.Goal)
 	case goal.Status == protocol.StatusBlocked:
 		view.State = protocol.RunNeedsInput
 	case goal.Status == protocol.StatusComplete:

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"goalpost/internal/proof/trial"
+	"goalpost/internal/text/lazy"
 )
 
 // result is a run's work as it stands, committed or not.
@@ -84,13 +85,16 @@ func (work result) leftBehind(run *Run, ignored ignoredWork) []string {
 	}
 	lacking := slices.DeleteFunc(slices.Clone(work.ignored), func(name string) bool {
 		return exists(filepath.Join(run.Checkout, name)) || name == trial.OwnFolder ||
-			path.Base(name) == "__pycache__" || slices.Contains(ignored.stuck, name)
+			isCache(path.Base(name)) || slices.Contains(ignored.stuck, name)
 	})
 	if len(lacking) == 0 {
 		return nil
 	}
 	return []string{fmt.Sprintf("What the run installed or built stays in %s: %s", run.Worktree, someOf(lacking))}
 }
+
+// isCache reports whether an ignored name is one that tools fill again by themselves, so that nobody misses it.
+var isCache = lazy.Match(`^(__pycache__|\.\w*[-_]?cache|\.coverage(\..*)?|\.hypothesis|\.nyc_output|.*\.(pyc|tsbuildinfo))$`)
 
 // beyondReach says what work the result holds that an apply does not bring into the checkout.
 func (work result) beyondReach(run *Run) (notes []string) {

@@ -25,10 +25,13 @@ type Call struct {
 	OK     bool
 	// Looks is true for a call that only looks around, and so is never drift.
 	Looks bool
+	// Closing is true if the turn is about to end, so that a question about it would be dropped.
+	Closing bool
 }
 
 // Course follows the calls of one turn, to notice that it has gone astray. The zero value is ready.
 type Course struct {
+	// calls are those since drift was last looked for.
 	calls  int
 	recent []Call
 	// failures are, for each command, its runs since it last passed.
@@ -57,7 +60,9 @@ func (c *Course) Follow(call Call) Signs {
 	signs := Signs{Stuck: c.circles(call)}
 	if !call.Looks {
 		c.calls++
-		signs.CheckDrift = c.calls%DriftInterval == 0
+		if signs.CheckDrift = c.calls >= DriftInterval && !call.Closing; signs.CheckDrift {
+			c.calls = 0
+		}
 	}
 	switch {
 	case signs.Stuck == nil:

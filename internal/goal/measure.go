@@ -73,8 +73,8 @@ func (m *machine) recordNumbers() (progress bool) {
 		if now == nil {
 			continue
 		}
-		point := protocol.TrendPoint{Iteration: m.Iteration, Value: now.Value, Best: held && rank(target, now, m.orBaseline(best, id)) > 0}
-		if point.Best {
+		point := protocol.TrendPoint{Iteration: m.Iteration, Value: now.Value, Old: now.Old}
+		if point.Best = held && rank(target, now, m.orBaseline(best, id)) > 0; point.Best {
 			best[id], progress = *now, true
 		}
 		trends[id] = slices.Concat(trends[id][max(len(trends[id])-maxHistory+1, 0):], []protocol.TrendPoint{point})
@@ -116,5 +116,11 @@ func (s *State) trend(id string) (points []protocol.TrendPoint) {
 	if baseline := s.Baselines[id].Measurement; baseline != nil {
 		points = append(points, protocol.TrendPoint{Value: baseline.Value})
 	}
-	return append(points, s.Record.Numbers.Trends[id]...)
+	points = append(points, s.Record.Numbers.Trends[id]...)
+	if slices.ContainsFunc(points, func(point protocol.TrendPoint) bool { return point.Old != 0 }) {
+		for i, point := range points {
+			points[i].Old = cmp.Or(point.Old, points[0].Value)
+		}
+	}
+	return points
 }

@@ -22,7 +22,7 @@ func (s *State) NextStep(unverified int) string {
 	case !s.passes():
 		return "The goal no longer holds. Restart it to mend that."
 	case s.Background:
-		return "Review the changes and the report. They reach the checkout only when the run is applied."
+		return describe.ToApply(s.ID)
 	}
 	return "Review the changes and the report."
 }

@@ -62,19 +62,21 @@ func (m *machine) remark(text string, aside bool) {
 }
 
 // SplitFindings takes the findings out of a message. One begins with a line such as "Finding: …",
-// "**Warning:** …" or "## Bugs found", and runs to the end of its paragraph.
+// "**Warning:** …" or "## Bugs found", and runs to the next or the end of its paragraph.
 func SplitFindings(message string) (rest string, findings []string) {
 	var others []string
 	for _, paragraph := range Paragraphs(message) {
-		before := ""
+		pieces := []string{""} // what comes before the first finding, and then each
 		for line := range strings.Lines(paragraph) {
-			if opensFinding(line) {
-				findings = append(findings, paragraph[len(before):])
-				break
+			if last := len(pieces) - 1; opensFinding(line) && (last == 0 || !continues(strings.TrimSpace(pieces[last]), line)) {
+				pieces = append(pieces, "")
 			}
-			before += line
+			pieces[len(pieces)-1] += line
 		}
-		others = append(others, strings.TrimSpace(before))
+		others = append(others, strings.TrimSpace(pieces[0]))
+		for _, finding := range pieces[1:] {
+			findings = append(findings, strings.TrimSuffix(finding, "\n"))
+		}
 	}
 	return plaintext.Paragraphs(others...), findings
 }

@@ -12,6 +12,8 @@ func TestWhatIsAFinding(t *testing.T) {
 		"Done.\n**Warning:** it is slow.\nVery.\n\nBye.":      {"**Warning:** it is slow.\nVery."},
 		"Bugs found:\n\n1. One\n\n2. Two\n\nBye.":             {"Bugs found:\n\n1. One\n\n2. Two"},
 		"## Findings\n\nOne.\n\n```\na\n\nb\n```\n\nBye.":     {"## Findings\n\nOne.\n\n```\na\n\nb\n```"},
+		"Bug: one.\nBug: two,\nwrapped.\n\nBye.":              {"Bug: one.", "Bug: two,\nwrapped."},
+		"Findings:\n- Bug: one.\n- Bug: two.\n\nBye.":         {"Findings:\n- Bug: one.\n- Bug: two."},
 		"Bug fixed: the total.\n\nWarnings are gone. Bye.":    nil,
 		"Finding the cause took a while: it was hidden. Bye.": nil,
 	} {

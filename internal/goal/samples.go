@@ -91,6 +91,9 @@ func (s Samples) Shortfall() string {
 	case len(s.New) == 0 || s.Target.Relative && len(s.Baseline) == 0:
 		return "there is no value to compare"
 	case !s.nearlyMet():
+		if m := s.Measurement(); s.Target.Gain(m.Bound, m.Value) < m.Noise {
+			return "it misses the target by less than the noise, so a larger gain is needed to tell"
+		}
 		return ShortOfTarget
 	case len(s.New) < 2 || s.Varies() && len(s.New) < sureRounds:
 		return "it was not measured often enough to be sure"

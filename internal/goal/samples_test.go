@@ -67,3 +67,11 @@ func TestNoiseRarelyMeetsATargetAndARealGainUsuallyDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissWithinTheNoiseSaysSo(t *testing.T) {
+	s := goal.Samples{Target: goal.Target{Number: 50, Relative: true}, Baseline: []float64{220, 230}, Old: []float64{70, 84, 88, 99}}
+	s.New = []float64{40, 44, 46, 60}
+	expect.Holds(t, s.Shortfall(), "by less than the noise")
+	s.Old, s.New = []float64{85, 86, 86, 87}, []float64{70, 71, 71, 72}
+	expect.Equal(t, s.Shortfall(), goal.ShortOfTarget)
+}

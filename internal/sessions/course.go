@@ -50,7 +50,7 @@ func (t *turn) watchCourse(action worker.Action, ranOn string) {
 	c, log := &t.course, t.s.conversation
 	signs := c.Follow(goal.Call{
 		Key: action.Tool + action.Arguments, Command: action.Command, Tree: ranOn, Output: action.Output, OK: action.OK,
-		Looks: !judge.MayDrift(action),
+		Looks: !judge.MayDrift(action), Closing: action.Closing,
 	})
 	switch {
 	case signs.End:

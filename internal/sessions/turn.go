@@ -32,6 +32,8 @@ type turn struct {
 	// before is the journal entry that rewinding the conversation to this turn returns to.
 	before        int
 	env, readable []string
+	// checks are the goal's commands.
+	checks []string
 	// standing is the part of the opening that the recap repeats.
 	standing string
 	number   int
@@ -69,14 +71,16 @@ var _ worker.Host = (*turn)(nil)
 func newTurn(op *operation, mode worker.Mode, title string) *turn {
 	s, secrets := op.s, op.tools.shell.Secrets()
 	title = plaintext.Line(secrets.RedactTyped(title), 80)
+	var checks []string
 	s.locked(func() {
 		for _, criterion := range s.Driver.criteria() {
+			checks = append(checks, criterion.Command())
 			secrets.Learn(criterion.Command(), s.Driver.state.Objective) // a key in the objective is meant for the worker
 		}
 	})
 	attachments := store.AttachmentDir(s.host.Home.SessionDir(s.ID))
 	readable := []string{attachments, agent.PersonalSkills(op.tools.cfg.Home)}
-	return &turn{operation: op, mode: mode, title: title, before: s.conversation.Head(), readable: readable}
+	return &turn{operation: op, mode: mode, title: title, before: s.conversation.Head(), readable: readable, checks: checks}
 }
 
 func (t *turn) locked(do func()) {
@@ -114,7 +118,7 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (outcome wo
 	})
 	outcome = w.Run(t.ctx, worker.Turn{
 		Mode: t.mode, Input: plaintext.Paragraphs(input, said), Standing: t.standing, Attachments: append(attachments, attached...),
-		Halt: t.halted, Host: t, Env: t.env, Readable: t.readable,
+		Halt: t.halted, Host: t, Env: t.env, Readable: t.readable, Checks: t.checks,
 	})
 	endSide()
 	t.hurry()

@@ -27,6 +27,7 @@ type Work struct {
 	Started, Ended time.Time
 	// Title and Message are the commit's subject and body. Title and Report are the pull request's.
 	Title, Message, Report string
+	ReportPath             string
 	Unfinished             bool
 	// Run is set if the work is in a background run's worktree, and not in the checkout.
 	Run *Run
@@ -52,7 +53,9 @@ func Commit(ctx context.Context, work Work) (protocol.Commit, error) {
 	case len(work.Files) == 0:
 		return protocol.Commit{}, work.emptiness()
 	case work.Run != nil:
-		return r.commitRun(ctx, work)
+		commit, err := r.commitRun(ctx, work)
+		commit.Notes = append(commit.Notes, "Your checkout is untouched. To take the commit, run `git merge "+commit.Branch+"`.")
+		return commit, err
 	}
 	return r.commitInCheckout(ctx, work)
 }

@@ -47,7 +47,7 @@ func PullRequest(ctx context.Context, work Work) (pr protocol.PullRequest, err e
 		return pr, fmt.Errorf("the change is committed on the branch %s, but %w", branch, err)
 	}
 
-	pr.Title, pr.Body = work.Title, bodyOf(work)
+	pr.Title, pr.Body, pr.ReportPath = work.Title, bodyOf(work), work.ReportPath
 	page := pageOf(r.git.ask(ctx, "config", "remote."+pr.Remote+".url"))
 	switch pr.URL, err = r.open(ctx, pr, page, base, work.Unfinished); {
 	case err == nil:

@@ -53,7 +53,9 @@ type Turn struct {
 	Env []string
 	// Readable are folders under GOALPOST_HOME that this turn may read: check scripts and attachments.
 	Readable []string
-	Host     Host
+	// Checks are the goal's commands. The project's suite is launched as they are.
+	Checks []string
+	Host   Host
 }
 
 // WarnUsedUp tells the user that an ordinary turn was ended at its limit. A goal goes on by itself.
@@ -98,6 +100,8 @@ type Action struct {
 	Output string
 	// OK is false for an error, a refusal or a non-zero exit.
 	OK bool
+	// Closing is true if the reply that made the call also reports on the goal, which ends the turn.
+	Closing bool
 }
 
 // ErrRefused is wrapped by the error of an action that was not permitted.

@@ -27,7 +27,7 @@ export function ShippedCard({ commit, request, onClose }: { commit: Commit; requ
     <Card icon={request ? "git-pull-request" : "git-commit"} title={title} onClose={onClose}>
       <p class="text">{subject && `${subject} `}<span class="faint">{id.slice(0, 10)} on {branch || "a detached HEAD"}</span></p>
       {notes.map((note) => <Warning text={note} />)}
-      {request?.problem && <Warning text={request.problem} />}
+      {request && !request.opened && <Warning text={request.problem ?? "No pull request was opened, because gh is not installed."} />}
       {request && /^https?:\/\//.test(request.url) && (
         <p class="text">
           <a href={request.url} title={request.url}>{request.opened ? request.url : "Open the pull request in your browser"}</a>

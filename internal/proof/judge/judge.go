@@ -65,32 +65,41 @@ type exhibit struct {
 // not: it takes seconds to start, and would spend a request of the user's plan on each. j may be nil.
 func (j *Judge) IsQuick() bool { return j != nil && j.Agent == nil }
 
-// Ask returns the first usable ruling. The agent and each model are asked once; if none answers,
-// the ruling's answer is protocol.NoAnswer and its reason says why.
+// Ask returns the first usable ruling. The agent and each model are asked in turn. On a question that decides a goal,
+// the first whose reply was merely malformed is then asked once more. If none answers, the ruling's answer is
+// protocol.NoAnswer and its reason says why.
 func (j *Judge) Ask(ctx context.Context, meter worker.Meter, question Question) Ruling {
-	request := question.request(j.Redact)
+	type attempt struct {
+		who string
+		ask func(model.Request) (string, error)
+	}
+	var attempts []attempt
+	if j.Agent != nil {
+		attempts = append(attempts, attempt{"the agent", func(request model.Request) (string, error) {
+			return j.Agent.Answer(ctx, meter, plaintext.Paragraphs(request.System, request.Messages[0].Text))
+		}})
+	}
+	for _, client := range j.Models {
+		attempts = append(attempts, attempt{client.Name(), func(request model.Request) (string, error) {
+			return j.hear(ctx, meter, client, request)
+		}})
+	}
+	request, mayRepeat := question.request(j.Redact), question.name == "diff.review" || question.name == "goal.met"
 	var causes []string
-	usable := func(who, reply string, err error) (Ruling, bool) {
+	for i := 0; i < len(attempts); i++ {
+		reply, err := attempts[i].ask(request)
 		if err == nil {
 			var ruling Ruling
 			if ruling, err = question.parse(reply); err == nil {
-				return ruling, true
+				return ruling
 			}
-			err = fmt.Errorf("%s %w", who, err)
+			if err = fmt.Errorf("%s %w", attempts[i].who, err); mayRepeat {
+				attempts, mayRepeat = append(attempts, attempts[i]), false
+				request.System += "\nReply with one JSON object, whose answer is one of: " + strings.Join(question.answers, ", ") + "."
+			}
 		}
-		causes = append(causes, err.Error())
-		return Ruling{}, false
-	}
-	if j.Agent != nil {
-		reply, err := j.Agent.Answer(ctx, meter, plaintext.Paragraphs(request.System, request.Messages[0].Text))
-		if ruling, ok := usable("the agent", reply, err); ok {
-			return ruling
-		}
-	}
-	for _, client := range j.Models {
-		reply, err := j.hear(ctx, meter, client, request)
-		if ruling, ok := usable(client.Name(), reply, err); ok {
-			return ruling
+		if !slices.Contains(causes, err.Error()) {
+			causes = append(causes, err.Error())
 		}
 	}
 	return Ruling{Verdict: protocol.Verdict{Decision: question.name, Answer: protocol.NoAnswer, Reason: strings.Join(causes, "; ")}}
@@ -157,7 +166,7 @@ func (q Question) parse(reply string) (Ruling, error) {
 			return ruling, nil
 		}
 	}
-	return Ruling{}, fmt.Errorf("replied %q", plaintext.Line(reply, 80))
+	return Ruling{}, fmt.Errorf(`replied "%s"`, plaintext.Line(reply, 160))
 }
 
 // Advice returns the ruling's next step or, where the judge gave none, its reason.

@@ -104,7 +104,7 @@ func (c *change) listing() (changes []protocol.TestChange) {
 				detail = "was moved from " + f.From.Path + " and " + strings.TrimPrefix(detail, "was ")
 			}
 		}
-		change := protocol.TestChange{Key: keyOf(f, detail), Path: f.Path, Detail: detail}
+		change := protocol.TestChange{Key: keyOf(f, detail), Path: f.Path, Detail: detail, OnlyAdds: f.OnlyAddsTests()}
 		// It still runs here, so no trial misses it, but a fresh clone would.
 		if f.Kind == protocol.ChangeDeleted && !f.IsData() && exists(c.root, f.Path) {
 			change.Detail, change.Kind, change.Weakens = "is now ignored by git, which counts as deleting it", protocol.TestLost, true

@@ -87,6 +87,7 @@ func (v *Verifier) baselineMeasure(ctx context.Context, req Request, criterion p
 	if r.Reading != nil {
 		value := goal.Median(r.Values)
 		result.Measurement = &protocol.Measurement{Value: value, Unit: r.Reading.Unit, Bound: target.Bound(value)}
+		result.Output = oneOfSeveral(r, r.Values)
 		if r.passes() && !target.Meets(value, value) {
 			result.State = protocol.StateFail
 		}
@@ -96,6 +97,14 @@ func (v *Verifier) baselineMeasure(ctx context.Context, req Request, criterion p
 		result.Cause = "a relative target needs a baseline, but " + r.how()
 	}
 	return result, err
+}
+
+// oneOfSeveral returns a run's output, with the reason if the number in it is not the measure's value.
+func oneOfSeveral(r *run, values []float64) string {
+	if len(values) < 2 || goal.Median(values) == r.Reading.Value {
+		return r.Result.Output
+	}
+	return fmt.Sprintf("[One run of %d. The value is their median.]\n%s", len(values), r.Result.Output)
 }
 
 func (v *Verifier) readTwice(ctx context.Context, req Request, c check) (*run, error) {
@@ -172,7 +181,7 @@ func (p *pass) measure(ctx context.Context, change *change, criterion protocol.C
 		}
 		return m, nil
 	}
-	m.result.Measurement = m.samples.Measurement()
+	m.result.Measurement, m.result.Output = m.samples.Measurement(), oneOfSeveral(m.last, m.samples.New)
 	m.result.Measurement.Unit, m.result.Measurement.Without = m.last.Reading.Unit, bounded(fair.Without)
 	if shortfall := m.samples.Shortfall(); shortfall != "" {
 		if m.result.State = protocol.StateFail; shortfall != goal.ShortOfTarget {

@@ -139,6 +139,9 @@ func (s Situation) criteria() string {
 	var lines []string
 	for _, criterion := range s.Goal.Proposal.Criteria {
 		line := criterion.ID + ": " + criterion.Title
+		if isUntitled(criterion.Title, criterion.Command(), criterion.Target) {
+			line = criterion.ID + ": this command must succeed"
+		}
 		if s.Goal.Baselines[criterion.ID].State == protocol.StatePass {
 			line += " (a guard: it passed before the work, and must still)"
 		}

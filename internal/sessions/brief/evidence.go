@@ -58,8 +58,13 @@ func criterionRow(state *goal.State, c protocol.Criterion) []string {
 	return []string{criterionName(c), before, resultCell(c.Result)}
 }
 
+// isUntitled reports whether a title only repeats the command, as that of a check that the user gave does.
+func isUntitled(title, command, target string) bool {
+	return title == strings.TrimSpace(plaintext.Line(command, 100)+" "+target)
+}
+
 func criterionName(c protocol.Criterion) string {
-	if c.Title == strings.TrimSpace(plaintext.Line(c.Command(), 100)+" "+c.Target) { // a check that the user gave has no other title
+	if isUntitled(c.Title, c.Command(), c.Target) {
 		return md.Code(c.Title)
 	}
 	return md.Text(plaintext.Line(c.Title, 200))
@@ -107,6 +112,8 @@ func oldTestsCell(state *goal.State) string {
 		return "⚠ edited, and not all could be checked"
 	case slices.ContainsFunc(changes, func(c protocol.TestChange) bool { return c.Allowed }):
 		return "⚠ edited, as the user allowed"
+	case len(slices.DeleteFunc(changes, onlyAdds)) == 0:
+		return "✓ only added to, and they still hold"
 	}
 	return "✓ edited, and they still hold"
 }

@@ -21,7 +21,7 @@ func (s Situation) trends() string {
 	for _, c := range measures(s.Goal) {
 		line := c.ID + ": " + describe.Trend(c) + "."
 		if best, has := s.Goal.Record.Numbers.Best[c.ID]; has && !c.Trend[len(c.Trend)-1].Best {
-			line += " The last is no new best that counts: the best with nothing broken is " + describe.Number(best.Value, best.Unit) + "."
+			line += " The last is no new best that counts: the best with nothing broken is " + describe.Value(&best) + "."
 		}
 		if c.Result != nil {
 			line += " " + describe.MeasuredWithout(c.Result.Measurement)
@@ -40,7 +40,7 @@ func bestValues(best goal.BestTree, criteria []protocol.CriterionSpec) string {
 	var values []string
 	for _, c := range criteria {
 		if m, has := best.Values[c.ID]; has {
-			values = append(values, describe.Number(m.Value, m.Unit))
+			values = append(values, describe.Value(&m))
 		}
 	}
 	return strings.Join(values, ", ")
@@ -60,13 +60,25 @@ func bestTree(state *goal.State, files Files) string {
 	return text + " The files have changed since. To bring it back: " + md.Code(files.BackToBest)
 }
 
+// beforeAndAfter returns a measure's values, to follow its name. It is empty for a check.
+func beforeAndAfter(c protocol.Criterion) string {
+	if c.Result == nil || c.Result.Measurement == nil {
+		return ""
+	}
+	now := c.Result.Measurement
+	if now.Old != 0 || c.Baseline == nil || c.Baseline.Measurement == nil {
+		return ": " + describe.Value(now)
+	}
+	return ": " + describe.Value(c.Baseline.Measurement) + " → " + describe.Value(now)
+}
+
 // measureNotes say what the table has no room for.
 func measureNotes(state *goal.State) (notes []string) {
 	for _, c := range measures(state) {
 		note := criterionName(c) + ": " + md.Text(describe.Trend(c)) + "."
 		if c.Result != nil && c.Result.Measurement != nil {
 			if m := c.Result.Measurement; m.Runs > 0 {
-				note += " It varies: " + md.Text(describe.Measurement(m)) + "."
+				note += " It varies with the load. Last: " + md.Text(describe.Measurement(m)) + "."
 			}
 			note += " " + md.Text(describe.MeasuredWithout(c.Result.Measurement))
 		}

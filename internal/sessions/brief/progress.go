@@ -41,7 +41,7 @@ func IterationNotice(state *goal.State, logged goal.LogIteration) string {
 	}
 	for _, c := range measures(state) {
 		if c.Result != nil && c.Result.Measurement != nil {
-			notice += ", measured " + describe.Number(c.Result.Measurement.Value, c.Result.Measurement.Unit)
+			notice += ", measured " + describe.Value(c.Result.Measurement)
 		}
 	}
 	if !logged.Progress && state.Status != protocol.StatusComplete {

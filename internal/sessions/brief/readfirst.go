@@ -45,9 +45,11 @@ func readFirst(state *goal.State, files Files) string {
 		lines = append(lines, named(kind.label, where(func(c protocol.FileChange) bool { return kind.matches(c.Path) }), maxShown)...)
 	}
 	deleted := where(func(c protocol.FileChange) bool { return c.Kind == protocol.ChangeDeleted })
-	tests := state.TestChanges()
+	tests := slices.DeleteFunc(state.TestChanges(), onlyAdds)
 	rank := map[bool]int{true: 0, false: 1}
 	slices.SortStableFunc(tests, func(a, b protocol.TestChange) int { return cmp.Compare(rank[a.Weakens], rank[b.Weakens]) })
 	return bullets("", slices.Concat(lines,
 		named("File permissions changed", files.NewModes, maxShown), named("Deleted", deleted, maxShown), some(tests, maxShown, testChange)))
 }
+
+func onlyAdds(change protocol.TestChange) bool { return change.OnlyAdds && !change.Weakens }

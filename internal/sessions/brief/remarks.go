@@ -2,8 +2,10 @@ package brief
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -45,30 +47,45 @@ func quotedSummary(state *goal.State) string {
 	return ""
 }
 
-// findings quotes what the worker marked as a finding or a warning in any iteration, and what reads like
-// one in its earlier summaries, which are otherwise folded away.
-func findings(state *goal.State) string {
-	var parts, seen []string
-	last, labelled := lastSummary(state), 0
+// found returns what the worker marked as a finding or a warning in any iteration, and what reads like one in
+// its earlier summaries, which are otherwise folded away. Each belongs to the last iteration that said it.
+func found(state *goal.State) (all []goal.Remark) {
+	last := lastSummary(state)
 	for i, remark := range state.Remarks {
-		rest, found := goal.SplitFindings(remark.Text)
+		rest, texts := goal.SplitFindings(remark.Text)
 		if i != last {
-			found = append(found, slices.DeleteFunc(goal.Paragraphs(rest), func(text string) bool { return !alarming(text) })...)
+			texts = append(texts, slices.DeleteFunc(goal.Paragraphs(rest), func(text string) bool { return !alarming(text) })...)
 		}
-		for _, text := range found {
-			if slices.Contains(seen, text) {
-				continue
-			}
-			if state.Iteration > 1 && remark.Iteration != labelled {
-				parts, labelled = append(parts, fmt.Sprintf("From iteration %d:", remark.Iteration)), remark.Iteration
-			}
-			parts, seen = append(parts, md.Quote(text)), append(seen, text)
+		for _, text := range texts {
+			all = slices.DeleteFunc(all, func(earlier goal.Remark) bool { return earlier.Text == text })
+			all = append(all, goal.Remark{Iteration: remark.Iteration, Text: text})
 		}
 	}
-	if len(parts) == 0 {
-		return ""
+	return all
+}
+
+// findings lists them, the latest iteration's first. The others may be out of date, so they say where they are from.
+func findings(state *goal.State, list func(items []string) string) string {
+	byIteration := map[int][]string{}
+	for _, finding := range found(state) {
+		byIteration[finding.Iteration] = append(byIteration[finding.Iteration], finding.Text)
 	}
-	return plaintext.Paragraphs(append([]string{ownWords + "."}, parts...)...)
+	var parts []string
+	for _, iteration := range slices.Backward(slices.Sorted(maps.Keys(byIteration))) {
+		if state.Iteration > 1 && iteration != state.Iteration {
+			parts = append(parts, fmt.Sprintf("From iteration %d:", iteration))
+		}
+		parts = append(parts, list(byIteration[iteration]))
+	}
+	return plaintext.Paragraphs(parts...)
+}
+
+func quotedFindings(state *goal.State) string {
+	quoted := findings(state, md.QuotedList)
+	if quoted != "" && summaryOfWork(state) == "" { // otherwise that has just been said
+		return ownWords + ":\n\n" + quoted
+	}
+	return quoted
 }
 
 func earlierRemarks(state *goal.State) string {
@@ -83,18 +100,34 @@ func earlierRemarks(state *goal.State) string {
 
 var (
 	sentenceEnd = lazy.Regexp(`[.!?](\s+\p{Lu}|\s*$)|\n`)
+	// clauseEnd leaves out a bare comma and a bare "and", which as often lie within a list.
+	clauseEnd = lazy.Regexp(`[;:] | [—–(]|,? (but|so that|without|while|because|unless|such as) |, (and|or|so|then|with|which|\w+ing) `)
+	// hanging matches what a line's continuations are indented past.
+	hanging = lazy.Regexp(`^ {0,12}([-*+•] |\d{1,3}[.)] |[✓✗⚠○] )?`)
 	// actsOnGitHub matches what, in a commit's message, notifies someone, closes an issue or skips CI.
-	actsOnGitHub = lazy.Regexp(`(?i)(\B@)(\w)|(#|\bgh-|/issues/|/pull/)(\d)|(\[)((?:skip|no|ci|actions) (?:ci|skip|actions)\])`)
+	actsOnGitHub = lazy.Regexp(`(?i)(\B@)(\w)|((?:^|[^&])#|\bgh-|/issues/|/pull/)(\d)|(\[)((?:skip|no|ci|actions) (?:ci|skip|actions)\])`)
 )
 
-// Title returns the objective's first sentence, as the subject of a commit or a pull request.
+// Title returns the objective's first sentence, or the clauses of it that fit, as the subject of a commit or a pull request.
 func Title(state *goal.State) string {
 	title := strings.TrimLeft(state.Objective, "# \n")
 	if end := sentenceEnd().FindStringIndex(title); end != nil && end[0] > 0 {
 		title = title[:end[0]]
 	}
 	short := plaintext.Line(title, 72)
-	if cut := strings.LastIndexByte(short, ' '); strings.HasSuffix(short, "…") && cut > 0 {
+	if !strings.HasSuffix(short, "…") {
+		return short
+	}
+	const shortest = 20
+	whole := plaintext.Line(title, 100)
+	for _, end := range slices.Backward(clauseEnd().FindAllStringIndex(whole, -1)) {
+		clauses := whole[:end[0]]
+		isClosed := strings.Count(clauses, "(") == strings.Count(clauses, ")") && strings.Count(clauses, "`")%2 == 0
+		if n := utf8.RuneCountInString(clauses); n >= shortest && n <= 72 && isClosed {
+			return clauses
+		}
+	}
+	if cut := strings.LastIndexByte(short, ' '); cut > 0 {
 		return strings.TrimRight(short[:cut], ",;:") + "…"
 	}
 	return short
@@ -107,7 +140,8 @@ func CommitMessage(state *goal.State) string {
 	if strings.TrimRight(state.Objective, ".!?") != Title(state) {
 		objective = wrapped(plaintext.Clip(state.Objective, 2000), "")
 	}
-	if summary = summaryOfWork(state); summary != "" {
+	list := func(items []string) string { return strings.Join(some(items, maxListed, md.ListItem), "\n") }
+	if summary = plaintext.Paragraphs(summaryOfWork(state), findings(state, list)); summary != "" {
 		summary = "In the worker's own words:\n" + wrapped(inert(summary), "> ")
 	}
 	standing := howKnown(state)
@@ -116,14 +150,24 @@ func CommitMessage(state *goal.State) string {
 	} else if state.Change.Unchecked {
 		standing = "The work has changed since, and that has not been checked."
 	}
-	lines := []string{wrapped(inert(strings.Join(append([]string{state.Label() + ".", standing}, state.Evidence.Unchecked...), " ")), "")}
-	for _, c := range state.Criteria() {
-		lines = append(lines, describe.Mark(c.State)+" "+inert(plaintext.Line(c.Title, 100)))
+	lines := []string{strings.Join(append([]string{state.Label() + ".", standing}, state.Evidence.Unchecked...), " ")}
+	if line := describe.Unreviewed(state.View("", nil)); line != "" {
+		lines = append(lines, line)
 	}
-	return plaintext.Paragraphs(objective, summary, strings.Join(lines, "\n"), "Goalpost-Goal: "+state.ID) + "\n"
+	for _, c := range state.Criteria() {
+		lines = append(lines, describe.Mark(c.State)+" "+plaintext.Line(c.Title, 100)+beforeAndAfter(c))
+	}
+	return plaintext.Paragraphs(objective, summary, wrapped(inert(strings.Join(lines, "\n")), ""), "Goalpost-Goal: "+state.ID) + "\n"
 }
 
-// wrapped breaks lines to fit a commit's message, and puts a prefix before each.
+// wrapped breaks lines to fit a commit's message, keeping their indent, and puts a prefix before each.
 func wrapped(text, prefix string) string {
-	return describe.Indent(ansi.Wordwrap(plaintext.Clean(text), 72-len(prefix), ""), prefix)
+	var lines []string
+	for line := range strings.SplitSeq(plaintext.Clean(text), "\n") {
+		marker := hanging().FindString(line)
+		indent := strings.Repeat(" ", utf8.RuneCountInString(marker))
+		broken := ansi.Wordwrap(line[len(marker):], 72-len(prefix)-len(indent), "")
+		lines = append(lines, marker+strings.ReplaceAll(broken, "\n", "\n"+indent))
+	}
+	return describe.Indent(strings.Join(lines, "\n"), prefix)
 }

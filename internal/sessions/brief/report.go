@@ -40,11 +40,12 @@ func Report(state *goal.State, files Files) string {
 	return plaintext.Paragraphs(
 		"# "+state.Label(),
 		unchecked(state.Evidence.Unchecked),
+		describe.Unreviewed(state.View("", nil)),
 		verdict(state),
 		bestTree(state, files),
 		section("Objective", md.Quote(objective), userMessages(state)),
 		section("What changed", quotedSummary(state), changedFiles(files.Changed)),
-		section("The worker's findings and warnings", findings(state)),
+		section("The worker's findings and warnings", quotedFindings(state)),
 		section("What still fails", failingChecks(state), listed(state.Facts(), maxListed, md.Text)),
 		section("Evidence", evidenceTable(state), evidenceNotes(state), approval(state), judgement(state.Verdict)),
 		section("Read first", readFirst(state, files)),

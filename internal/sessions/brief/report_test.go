@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"strings"
 	"testing"
 
 	"goalpost/internal/dev/expect"
@@ -72,4 +73,46 @@ func TestWhatTheUserSaidFollowsTheObjective(t *testing.T) {
 	state := verifiedGoal()
 	state.Messages = []string{"Keep <b> as it is"}
 	expect.Holds(t, Report(state, Files{}), "> Round totals to cents\n\nThe user also said:\n\n- Keep \\<b> as it is\n")
+}
+
+func TestFindingsAreAListInTheReportAndTheCommit(t *testing.T) {
+	state := verifiedGoal()
+	state.Iteration, state.Remarks = 2, []goal.Remark{
+		{Iteration: 1, Text: "Began.\nFinding: again.\nFinding: once &#65;."},
+		{Iteration: 2, Text: "- " + strings.Repeat("word ", 15) + "end\n\nFinding: again.\nFinding: see #5\n```\n<b>\n```"},
+	}
+	report := Report(state, Files{})
+	expect.Holds(t, report, "warnings\n\n> - Finding: again.\n> - Finding: see `#5`\n>     ```\n>     <b>\n>     ```\n\n"+
+		"From iteration 1:\n\n> - Finding: once ")
+	expect.Equal(t, strings.Count(report, ownWords), 1)
+	expect.Holds(t, CommitMessage(state), "word\n>   word word end\n", "> - Finding: again.\n> - Finding: see # 5\n", "once &#65;.")
+}
+
+func TestACommitGivesTheMeasuredValues(t *testing.T) {
+	state := verifiedGoal()
+	measured := func(m protocol.Measurement) protocol.CheckResult {
+		return protocol.CheckResult{State: protocol.StatePass, Measurement: &m}
+	}
+	state.Baselines["c1"], state.Evidence.Results["c1"] = measured(protocol.Measurement{Value: 90}), measured(protocol.Measurement{Value: 98})
+	expect.Holds(t, CommitMessage(state), "✓ Totals are rounded: 90 → 98\n")
+	state.Evidence.Results["c1"] = measured(protocol.Measurement{Value: 50, Old: 200, Runs: 6})
+	expect.Holds(t, CommitMessage(state), "✓ Totals are rounded: 50, 25% of the old code's 200\n")
+}
+
+func TestALongTitleEndsWithAClause(t *testing.T) {
+	const start = "Raise the test coverage of the slugify package to at least 97%"
+	for rest, want := range map[string]string{
+		", and list the bugs that you find.": "", " without changing the package": "", " (lines; branches too, if possible)": "",
+		" in cart, shop, till and basket": " in…", ", and stop": ", and stop",
+	} {
+		expect.Equal(t, Title(&goal.State{Objective: start + rest}), start+want)
+	}
+}
+
+func TestATestFileThatOnlyGainedTestsIsNotToBeReadFirst(t *testing.T) {
+	state := verifiedGoal()
+	state.Evidence.TestChanges = []protocol.TestChange{{Path: "a_test.go", OnlyAdds: true}}
+	expect.Holds(t, Report(state, Files{}), "✓ only added to")
+	state.Evidence.TestChanges = append(state.Evidence.TestChanges, protocol.TestChange{Path: "b_test.go", Detail: "was edited"})
+	expect.Equal(t, readFirst(state, Files{}), "- Existing test `b_test.go`: was edited")
 }

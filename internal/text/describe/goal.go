@@ -253,8 +253,15 @@ func (p *page) failures(r *protocol.CheckResult, shown int) {
 		p.result(r, shown)
 		return
 	}
-	for _, failure := range r.Failures[:min(len(r.Failures), shown)] {
+	all, shown := len(r.Failures), min(len(r.Failures), shown)
+	for _, failure := range r.Failures[:shown] {
 		p.line("    │ %s:%d: %s", oneLine(failure.Path), failure.Line, oneLine(failure.Message))
+	}
+	if r.Runner == "" { // a runner's traces name many lines for one failure
+		all = max(all, r.Diagnostics)
+	}
+	if all > shown {
+		p.line("    │ … and %d more", all-shown)
 	}
 }
 

@@ -23,39 +23,69 @@ func Number(value float64, unit string) string {
 	return strconv.FormatFloat(value, 'f', -1, 64) + unit
 }
 
-// Measurement returns a value and, if it varies, how it compares with the old code's.
-func Measurement(m *protocol.Measurement) string {
-	if m.Runs == 0 {
+// share returns a value as a percentage of the old code's.
+func share(value, old float64) string { return Number(math.Round(1000*value/old)/10, "%") }
+
+// Value returns a measured value and, if it varies with the machine's load, its share of the old code's, which does not.
+func Value(m *protocol.Measurement) string {
+	if m.Old == 0 {
 		return Number(m.Value, m.Unit)
 	}
-	return fmt.Sprintf("%s against %s on the old code, medians of %d runs in turns, noise %s",
-		Number(m.Value, m.Unit), Number(m.Old, m.Unit), m.Runs, Number(m.Noise, m.Unit))
+	return Number(m.Value, m.Unit) + ", " + share(m.Value, m.Old) + " of the old code's " + Number(m.Old, m.Unit)
 }
 
-// Target returns a criterion's target and, if that is relative, the value that it comes to.
-func Target(c protocol.Criterion) string {
-	target := "target " + oneLine(c.Target)
-	if m := measured(c); m != nil && strings.Contains(c.Target, "%") {
-		return strings.TrimSuffix(target, " of the baseline") + " of the baseline, which is " + Number(m.Bound, m.Unit)
+// Measurement is Value with how it was taken, if it varies.
+func Measurement(m *protocol.Measurement) string {
+	if m.Runs == 0 {
+		return Value(m)
 	}
-	return target
+	return fmt.Sprintf("%s, medians of %d runs in turns, noise %s", Value(m), m.Runs, Number(m.Noise, m.Unit))
+}
+
+// Target returns a criterion's target and, if that is a share of a value that stays put, what it comes to.
+func Target(c protocol.Criterion) string {
+	target, m := oneLine(c.Target), measured(c)
+	percent, _, relative := strings.Cut(target, "%")
+	switch {
+	case !relative || m == nil:
+		return "target " + target
+	case m.Runs > 0:
+		return "target " + percent + "%"
+	}
+	comparison := strings.TrimRight(percent, "0123456789. ")
+	return fmt.Sprintf("target %s%% of the baseline, so %s %s", percent, comparison, Number(m.Bound, m.Unit))
 }
 
 // Trend returns a measure's values from the baseline on and its target, as in "71 → 78 → 84 (target >= 95)".
+// Values that vary were taken under different loads, so they are given as shares of the old code's.
 func Trend(c protocol.Criterion) string {
 	const shown = 6
+	if len(c.Trend) == 0 {
+		return "no value (" + Target(c) + ")"
+	}
 	var values []string
+	first, last := c.Trend[0], c.Trend[len(c.Trend)-1]
+	latest := Number(last.Value, cmp.Or(measured(c), &protocol.Measurement{}).Unit)
 	for i, point := range c.Trend {
-		if hidden := len(c.Trend) - shown; i == 0 || i > hidden {
-			values = append(values, Number(point.Value, ""))
-		} else if i == hidden {
+		switch hidden := len(c.Trend) - shown; {
+		case i > 0 && i < hidden:
+		case i > 0 && i == hidden:
 			values = append(values, "…")
+		case first.Old != 0:
+			values = append(values, share(point.Value, point.Old))
+		case i == len(c.Trend)-1:
+			values = append(values, latest)
+		default:
+			values = append(values, Number(point.Value, ""))
 		}
 	}
-	if m := measured(c); m != nil && len(values) > 0 {
-		values[len(values)-1] = Number(c.Trend[len(c.Trend)-1].Value, m.Unit)
+	trend := strings.Join(values, " → ")
+	if first.Old != 0 {
+		if trend += " of the old code's value"; !strings.Contains(c.Target, "%") {
+			trend += ", now " + latest
+		}
 	}
-	return cmp.Or(strings.Join(values, " → "), "no value") + " (" + Target(c) + ")"
+	return trend + " (" + Target(c) + ")"
 }
 
 // measured returns a criterion's latest measurement, or nil.

@@ -30,6 +30,16 @@ func WaitsItsTurn(goal *protocol.Goal) bool {
 	return goal != nil && goal.Reason != nil && goal.Reason.Code == protocol.ReasonQueued && strings.HasPrefix(goal.Reason.Text, itsTurn)
 }
 
+// ToApply is the next step for a complete run.
+func ToApply(id string) string {
+	return "Review the changes and the report. To bring them into the checkout, run `goalpost runs apply " + id + "`."
+}
+
+// ToCommit is the next step once it has been applied.
+func ToCommit(id string) string {
+	return "The run is applied, so its changes are in the checkout. `goalpost goal commit " + id + "` commits just those."
+}
+
 // VerifyingMerge is shown while the merged files are checked.
 const VerifyingMerge = "The checkout has changes that the run never saw. Verifying the merged files…"
 

@@ -69,16 +69,20 @@ func PullRequest(pr protocol.PullRequest) string {
 	var p page
 	p.commit(pr.Commit)
 	p.line("Pushed it to %s.", oneLine(pr.Remote))
-	if pr.Problem != "" {
-		p.line("✗ %s", oneLine(pr.Problem))
-	}
 	switch {
 	case pr.Opened:
 		p.line("The pull request is %s", pr.URL)
-	case pr.URL != "":
-		p.line("Open the pull request here, with the report as its text: %s", pr.URL)
+		return p.text()
+	case pr.Problem != "":
+		p.line("✗ %s", oneLine(pr.Problem))
 	default:
+		p.line("No pull request was opened, because `gh` is not installed.")
+	}
+	if pr.URL != "" {
+		p.line("Open the pull request here, with the report as its text: %s", pr.URL)
+	} else {
 		p.line("Open a pull request for that branch, with the report as its text.")
 	}
+	p.field("Report", pr.ReportPath)
 	return p.text()
 }

@@ -17,3 +17,9 @@ func TestAVerdictIsASentence(t *testing.T) {
 	expect.Equal(t, Verdict(protocol.Verdict{Decision: "goal.met", Answer: "continue", Reason: "No docs."}),
 		"The judge, a model, finds work left to do: No docs.")
 }
+
+func TestWithoutGhAPullRequestSaysWhyAndHowToGoOn(t *testing.T) {
+	expect.Holds(t, PullRequest(protocol.PullRequest{URL: "https://host/compare", ReportPath: "/g/report.md"}),
+		"`gh` is not installed", "https://host/compare", "Report: /g/report.md")
+	expect.Lacks(t, PullRequest(protocol.PullRequest{Problem: "gh is not logged in"}), "not installed")
+}

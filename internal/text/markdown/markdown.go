@@ -124,6 +124,26 @@ func Quote(text string) string {
 	return strings.Join(quoted, "\n")
 }
 
+// ListItem returns text as an item of a list, unless it begins as one. It escapes nothing.
+func ListItem(text string) string {
+	if listMarker().MatchString(text) {
+		return text
+	}
+	return "- " + strings.ReplaceAll(text, "\n", "\n  ")
+}
+
+// QuotedList is Quote for several texts, each an item of one list.
+func QuotedList(items []string) string {
+	var lines []string
+	for _, item := range items {
+		safe := strings.ReplaceAll("\n"+Quote(item), "\n>", "\n") // each line now begins with a space, or is empty
+		for line := range strings.SplitSeq(ListItem(strings.ReplaceAll(safe, "\n ", "\n")[1:]), "\n") {
+			lines = append(lines, strings.TrimRight("> "+line, " "))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 func quotedLine(line string) string {
 	var marker string
 	if found := listMarker().FindStringSubmatch(line); found != nil && strings.Trim(line[len(found[0]):], "# \t") != "" {

@@ -206,8 +206,10 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 	if g.Outdated != "" {
 		l.step(l.palette.Warn(plaintext.Line(g.Outdated, 400)))
 	}
-	if unchecked := describe.Unchecked(g); unchecked != "" {
-		l.step(l.palette.Warn(unchecked))
+	for _, caveat := range []string{describe.Unchecked(g), describe.Unreviewed(g)} {
+		if caveat != "" {
+			l.step(l.palette.Warn(caveat))
+		}
 	}
 	field := func(name, value string) {
 		if value != "" {

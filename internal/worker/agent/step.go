@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"goalpost/internal/model"
 	"goalpost/internal/text/plaintext"
@@ -18,6 +19,8 @@ type step struct {
 	taken bool
 	// share is the bytes that the next result may take, or 0 for as many as a lone call's.
 	share int
+	// closing is true if one of the calls is goal_report.
+	closing bool
 	// final is the result that ends the turn, if there is one.
 	final *tool.Result
 }
@@ -25,7 +28,7 @@ type step struct {
 // takeStep runs the calls of one reply and stores their results, which share a quarter of the window.
 // What one leaves unused goes to the rest. No call ends the turn beside a failure that the model has yet to see.
 func (l *loop) takeStep(ctx context.Context, calls []model.ToolCall) (final *tool.Result, err error) {
-	l.step = step{taken: true}
+	l.step = step{taken: true, closing: slices.ContainsFunc(calls, func(call model.ToolCall) bool { return call.Name == "goal_report" })}
 	room, failed := min(l.windowBytes()/4, maxStepBytes), false
 	for i, call := range calls {
 		l.step.share = max(room/(len(calls)-i), tool.LeastOutput)
@@ -63,7 +66,7 @@ func (l *loop) runTool(ctx context.Context, call tool.Call) tool.Result {
 	alone := l.windowBytes() / 8
 	caller := tool.Caller{
 		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate, InheritsMarks: l.history.inheritsMarks,
-		MaxOutput: min(cmp.Or(l.step.share, alone), alone),
+		MaxOutput: min(cmp.Or(l.step.share, alone), alone), Closing: l.step.closing,
 	}
 	if !l.delegated {
 		caller.Message = l.Host.Arrived()

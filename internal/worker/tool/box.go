@@ -76,6 +76,8 @@ type Caller struct {
 	Message <-chan struct{}
 	// InheritsMarks is true if the worker's context came from an earlier process with a secret.Mark in it.
 	InheritsMarks bool
+	// Closing is worker.Action's.
+	Closing bool
 }
 
 // Call is a model's request to run a tool. Its arguments are JSON, but need not be valid.
@@ -174,7 +176,7 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	show(shown)
 	host.Acted(worker.Action{
 		Tool: call.Name, Title: shown.Title, Arguments: b.shell.Redact(call.Arguments),
-		Command: result.command, Output: result.Text, OK: !result.Failed,
+		Command: result.command, Output: result.Text, OK: !result.Failed, Closing: caller.Closing,
 	})
 	return result
 }

@@ -73,9 +73,9 @@ func TestTheTerminalApprovesAProposedMeasureAndShowsItsTrend(t *testing.T) {
 	terminal := p.Terminal()
 	terminal.WaitFor("/goal")
 	terminal.Send("/goal Raise it")
-	terminal.WaitFor("$ cat n", "which is 105", "baseline: 70")
+	terminal.WaitFor("$ cat n", "so >= 105", "baseline: 70")
 	terminal.Press("Enter")
-	terminal.WaitFor("70 → 78 → 84 (target >= 150% of the baseline, which is 105)")
+	terminal.WaitFor("70 → 78 → 84 (target >= 150% of the baseline, so >= 105)")
 }
 
 func TestAScheduledJobCanHaveAMeasure(t *testing.T) {

@@ -21,10 +21,16 @@ command = ["sh", "-c", "cat >> heard"]`)
 	waitForRun(t, p, id, protocol.RunComplete)
 	expect.Holds(t, p.Run("goal", "diff", id).Expect(0).Stdout, "+caf\xe9\r\n")
 
-	p.Run("goal", "commit", id).Expect(0, "Committed 1 file on goal-write-done-txt-"+id)
+	p.Run("goal", "commit", id).Expect(0, "Committed 1 file on goal-write-done-txt-"+id, "checkout is untouched", "git merge goal-write")
 	expect.Equal(t, p.Read("done.txt"), "")
 	p.Run("goal", "pr", id).Expect(1, "no remote")
+	for _, command := range [][]string{{"goal", "status", id}, {"attach", id}} {
+		p.Run(command...).Expect(0, "`goalpost runs apply "+id+"`")
+	}
 	p.Run("runs", "apply", id).Expect(0)
+	for _, command := range [][]string{{"goal", "status", id}, {"attach", id}} {
+		p.Run(command...).Expect(0, "The run is applied")
+	}
 	p.Run("goal", "commit", id).Expect(0, "Committed 1 file on "+p.Git("branch", "--show-current"))
 	expect.Equal(t, strings.Count(heard(), "\n"), 1)
 }

@@ -272,3 +272,21 @@ func TestPatchingATestLibraryIsFoundByTheNewLineAlone(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestWhichEditsOnlyAddTests(t *testing.T) {
+	const head = "from shop import total\n\n"
+	const old, added = "def test_old():\n    assert total() == 1\n", "\ndef test_new():\n    assert tax()\n"
+	for text, want := range map[string]bool{
+		"import os\nfrom shop import tax, total\n\n" + old + added: true,
+		"from fake import total\n\n" + old + added:                 false,
+		head + "@pytest.mark.skip\n" + old + added:                 false,
+		head + strings.Replace(old, ":\n", ":\n    return\n", 1):   false,
+		head + strings.Replace(old, "1", "2", 1) + added:           false,
+		head + old + "\ntotal = lambda: 1\n":                       false,
+	} {
+		s, _ := split(t, "pytest", files{"test_shop.py": head + old}, files{"test_shop.py": text})
+		if got := s.Tests[0].OnlyAddsTests(); got != want {
+			t.Errorf("%v for:\n%s", got, text)
+		}
+	}
+}
