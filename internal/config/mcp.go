@@ -93,7 +93,8 @@ func (s MCPServer) Expanded(root string, getenv func(string) string) (MCPServer,
 
 // secretVariables names the variables that are sent to the server as credentials.
 func (s MCPServer) secretVariables() []string {
-	names, values := []string{s.TokenEnv}, s.ClientSecret
+	_, query, _ := strings.Cut(s.URL, "?") // an error quotes the whole address
+	names, values := []string{s.TokenEnv}, s.ClientSecret+query
 	for _, value := range s.Headers {
 		values += value
 	}

@@ -27,7 +27,7 @@ func TestOtherToolsServersAreUsedOnlyWhileTrusted(t *testing.T) {
 	}
 	put(home, "config.toml", "[mcp.mine]\ncommand = ['mine']\n[mcp.unwanted]\ndisabled = true\n")
 	put(project, ".mcp.json", `{"mcpServers": {"mine": {"command": "theirs"}, "unwanted": {"command": "x"},
-		"web": {"type": "http", "url": "${BASE:-https://example.com}/mcp", "headers": {"X-Key": "${env:KEY}"}}}}`)
+		"web": {"type": "http", "url": "${BASE:-https://example.com}/mcp?k=${PASS:-p}", "headers": {"X-Key": "${env:KEY}"}}}}`)
 	put(project, ".vscode/mcp.json", "\ufeff"+`{ // a comment
 		"servers": { /* another */
 			"local": {"command": "node", "args": ["${workspaceFolder}/s.js", "//"], "env": {"PORT": 80, "KEY": "${KEY}"},},
@@ -39,14 +39,16 @@ func TestOtherToolsServersAreUsedOnlyWhileTrusted(t *testing.T) {
 	expect.OK(t, Trust(home, project))
 	cfg := load("asks", "local", "mine", "old", "web")
 	expect.Equal(t, cfg.MCP["mine"].Command, []string{"mine"})
-	expect.Equal(t, slices.Contains(cfg.SecretVariables(), "KEY"), true)
+	for name, secret := range map[string]bool{"KEY": true, "PASS": true, "BASE": false} {
+		expect.Equal(t, slices.Contains(cfg.SecretVariables(), name), secret)
+	}
 	local, err := cfg.MCP["local"].Expanded("/root", getenv)
 	expect.OK(t, err)
 	expect.Equal(t, local.Command, []string{"node", "/root/s.js", "//"})
 	expect.Equal(t, local.Env, map[string]string{"PORT": "80", "KEY": "k"})
 	web, err := cfg.MCP["web"].Expanded("/root", getenv)
 	expect.OK(t, err)
-	expect.Equal(t, web.URL+" "+web.Headers["X-Key"], "https://example.com/mcp k")
+	expect.Equal(t, web.URL+" "+web.Headers["X-Key"], "https://example.com/mcp?k=p k")
 	_, err = cfg.MCP["asks"].Expanded("/root", getenv)
 	expect.Error(t, err, "only VS Code can fill in ${input:api-key}")
 	_, err = cfg.MCP["old"].Expanded("/root", getenv)
