@@ -61,6 +61,8 @@ func (m *Manager) Start(ctx context.Context, params protocol.StartParams, job *c
 	}
 	if run.Options.Unattended = params.Approve; job != nil {
 		run.Job, run.Options.Unattended = job.Name, job.Approve || len(job.Checks) > 0 || job.Measure != ""
+	} else {
+		run.Folder = m.host.Started
 	}
 	if params.After != "" {
 		if err := m.queueBehind(&run, params.After); err != nil {

@@ -33,6 +33,8 @@ type Run struct {
 	// Project lies at or below Checkout, the top of the user's working tree.
 	Project  string `json:"project"`
 	Checkout string `json:"checkout"`
+	// Folder is where in Project the user started the run, with slashes. It may be empty.
+	Folder string `json:"folder,omitempty"`
 	// Repository is the git folder that Checkout and Worktree share.
 	Repository string `json:"repository"`
 	Worktree   string `json:"-"`

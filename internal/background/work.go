@@ -123,6 +123,7 @@ func (p *runProcess) handle(ctx context.Context, message wire.Message) (any, err
 	if err != nil {
 		return nil, err
 	}
+	host.Started = run.Folder
 	if run.After != "" {
 		p.waiting = p.waitingLock(run.ID)
 		if _, err := p.waiting.TryRLockContext(ctx, time.Millisecond); err != nil {

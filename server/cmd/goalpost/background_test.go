@@ -390,3 +390,13 @@ func TestRunsResumeRefusesAForegroundGoal(t *testing.T) {
 	p.Run("goal", "Write done.txt", "--check", "test -f done.txt", "--max-iterations", "1").Expect(4)
 	p.Run("runs", "resume", p.Goal().ID).Expect(2, "not a background run")
 }
+
+func TestARunIsToldTheFolderThatItWasStartedIn(t *testing.T) {
+	p := repository(t, modeltest.Script{Steps: []modeltest.Step{modeltest.Write("done.txt", ""), modeltest.Report("complete", "Done.")}})
+	p.Write("web/AGENTS.md", "Use tabs.")
+	p.Dir = filepath.Join(p.Dir, "web")
+	waitForRun(t, p, startWritingDone(p), protocol.RunComplete)
+	if system := p.Model.WorkerRequests()[0].System; !strings.Contains(system, "started in web/") || !strings.Contains(system, "Use tabs.") {
+		t.Errorf("the worker was told:\n%s", system)
+	}
+}
