@@ -58,3 +58,13 @@ func TestTheUserCutsTheWaitForABackgroundCommand(t *testing.T) {
 		})
 	}
 }
+
+func TestPollingABackgroundCommandForEverIsCircling(t *testing.T) {
+	p := newProject(t)
+	peek := modeltest.Tool("bash", modeltest.Args{"command": "peek", "job": "job1"})
+	p.Model.Load(modeltest.Script{Steps: steps{slowBuild}, Loop: steps{peek}})
+	w := open(t, p)
+	w.startChecking("cat a")
+	w.ends("no_progress")
+	equal(t, "at most 30 requests", len(p.Model.Requests()) <= 30, true)
+}

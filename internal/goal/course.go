@@ -4,7 +4,7 @@ import "slices"
 
 const (
 	// A worker is circling when it makes the same call circleCalls times among circleWindow calls,
-	// with no file changed between them.
+	// with no file changed between them. So it is when circleCalls in a row have each been made that often.
 	circleCalls  = 3
 	circleWindow = 8
 	// hopelessFailures is how often one command must fail before a rewind is considered.
@@ -34,6 +34,10 @@ type Course struct {
 	// calls are those since drift was last looked for.
 	calls  int
 	recent []Call
+	// made counts each call on the latest tree, and worn is how many in a row were made too often.
+	tree string
+	made map[string]int
+	worn int
 	// failures are, for each command, its runs since it last passed.
 	failures map[string]failures
 	// warned are the trees on which the worker has been told that it is circling.
@@ -76,12 +80,19 @@ func (c *Course) Follow(call Call) Signs {
 }
 
 func (c *Course) circles(latest Call) (first *Call) {
+	if c.made == nil || c.tree != latest.Tree {
+		c.made, c.tree = map[string]int{}, latest.Tree
+	}
+	c.made[latest.Key]++
+	if c.worn++; c.made[latest.Key] < circleCalls {
+		c.worn = 0
+	}
 	c.recent = append(c.recent[max(len(c.recent)-circleWindow+1, 0):], latest)
 	same := slices.DeleteFunc(slices.Clone(c.recent), func(other Call) bool { return other.Tree != latest.Tree || other.Key != latest.Key })
-	if len(same) < circleCalls {
+	if len(same) < circleCalls && c.worn < circleCalls {
 		return nil
 	}
-	c.recent = nil
+	c.recent, c.worn = nil, 0
 	return &same[0]
 }
 

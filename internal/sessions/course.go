@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/judge"
@@ -43,7 +44,8 @@ func (t *turn) treeBeforeCall(ctx context.Context) string {
 
 // watchCourse follows each tool call, with t.mu held. Judges run beside the turn, so that no step waits for one.
 func (t *turn) watchCourse(action worker.Action, ranOn string) {
-	waited := action.Tool == "bash" && action.Command == "" && action.OK // for a background command
+	// A wait for a background command may be repeated for as long as that takes.
+	waited := action.Tool == "bash" && action.Command == "" && action.OK && strings.HasPrefix(action.Title, "wait ")
 	if t.tools.model == nil || t.sideCtx.Err() != nil || waited {
 		return // an external agent cannot be steered within its turn
 	}
