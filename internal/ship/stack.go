@@ -17,8 +17,8 @@ func (w *Work) StackOn(ctx context.Context, runID string) error {
 	if tip := r.resolve(ctx, "refs/heads/"+branch); tip != "" {
 		w.Run.Start, w.Notes = tip, append(slices.Clip(w.Notes), "It builds on the branch "+branch+".")
 	} else if r.resolve(ctx, "refs/heads/"+r.branchOf(ctx, *w)) == "" {
-		return fmt.Errorf("run %s builds on run %s, whose work is on no branch of its own. First run `goalpost goal commit %[2]s`, "+
-			"or apply both and commit them in the checkout", w.GoalID, runID)
+		return fmt.Errorf("run %s builds on run %s, whose work is on no branch of its own. If you have applied that run, apply this one "+
+			"too. Otherwise first run `goalpost goal commit %[2]s`", w.GoalID, runID)
 	}
 	return nil
 }

@@ -12,7 +12,11 @@ import (
 	"goalpost/protocol"
 )
 
-const noNumber = "its last line holds no number"
+const (
+	noNumber        = "its last line holds no number, or several: have it print just the one that counts, as with awk"
+	goCoverage      = "\tcoverage: " // as in the one line of a package
+	lastPackageOnly = "its last line is one package's coverage: for the total, add -coverprofile=c.out && go tool cover -func=c.out"
+)
 
 var crashes = lazy.Match(`(?i)no such file|not found|traceback|\bpanic\b|exception`)
 
@@ -26,7 +30,7 @@ func measureKey(c check) string { return "measure: " + c.key() }
 
 func (v *Verifier) measureOf(req Request, command string) check {
 	c := v.checkOf(req, command)
-	c.before, c.uncached = v.baselineOf(measureKey(c)), true
+	c.before, c.uncached, c.measure = v.baselineOf(measureKey(c)), true, true
 	return c
 }
 
@@ -53,6 +57,8 @@ func (v *Verifier) read(ctx context.Context, tree string, c check) (*run, error)
 		}
 	}
 	switch {
+	case r.passes() && !c.worked() && strings.Contains(line, goCoverage) && strings.Count(r.Report.Output, goCoverage) > 1:
+		r.Reading, result.State, result.Cause = nil, protocol.StateCantRun, lastPackageOnly
 	case r.passes() && r.Reading == nil && !c.worked():
 		result.State, result.Cause = protocol.StateCantRun, noNumber
 	case r.passes() && r.Reading == nil:
@@ -60,7 +66,7 @@ func (v *Verifier) read(ctx context.Context, tree string, c check) (*run, error)
 	case !r.passes() && result.Cause == "":
 		result.Cause = fmt.Sprintf("it exits %d, and a measure must exit 0 whatever its value", result.ExitCode)
 		// A tool that fails for the value itself, as with a threshold of its own, would hide the trend.
-		failsForValue := readNumber(line) != nil && result.FailedTests == 0 && !crashes(r.Report.Output)
+		failsForValue := len(numbersIn(line)) > 0 && result.FailedTests == 0 && !crashes(r.Report.Output)
 		if r.Reading == nil && !c.worked() && failsForValue {
 			result.State = protocol.StateCantRun
 		}
@@ -90,6 +96,10 @@ func (v *Verifier) baselineMeasure(ctx context.Context, req Request, criterion p
 		result.Output = oneOfSeveral(r, r.Values)
 		if r.passes() && !target.Meets(value, value) {
 			result.State = protocol.StateFail
+		}
+		if target.Relative && value == 0 && target.Gain(target.Number, 100) > 0 {
+			result.State, result.Measurement = protocol.StateCantRun, nil
+			result.Cause = "its baseline is 0, and so is any share of that: give the target as a number"
 		}
 	}
 	if target.Relative && r.Result.State == protocol.StateFail {
@@ -181,6 +191,10 @@ func (p *pass) measure(ctx context.Context, change *change, criterion protocol.C
 		}
 		return m, nil
 	}
+	if why := m.whyForged(change); why != "" {
+		m.result.State, m.result.Cause = protocol.StateFail, why
+		return m, nil
+	}
 	m.result.Measurement, m.result.Output = m.samples.Measurement(), oneOfSeveral(m.last, m.samples.New)
 	m.result.Measurement.Unit, m.result.Measurement.Without = m.last.Reading.Unit, bounded(fair.Without)
 	if shortfall := m.samples.Shortfall(); shortfall != "" {
@@ -188,7 +202,7 @@ func (p *pass) measure(ctx context.Context, change *change, criterion protocol.C
 			m.result.Cause = cmp.Or(m.result.Cause, shortfall)
 		}
 	}
-	return m, nil
+	return m, p.discount(ctx, m, c, newTree, fair.Shortcut)
 }
 
 // sample measures the new tree and then both in turns, as often as goal.Samples asks. It stops at a

@@ -2,6 +2,8 @@ package verify
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,6 +17,7 @@ func TestTheNumberInALine(t *testing.T) {
 		`{"p95": 0.25}`: "0.25", "took=1.2s": "1.2s", "12K\tdist": "12K",
 		"": "", "done": "", "NaN": "", "3 runs: nan ms": "", "2 files: inf": "", "1e999": "", "v1.2.3": "",
 		"sys 0m0.004s": "", "2 runs: 1,5": "", "0x10": "", "5 of 3/4": "",
+		"✖ 7 problems (3 errors, 4 warnings)": "", "Found 7 errors in 2 files": "", "min 3 ms, max 1 s": "", "85% of 40 lines": "",
 	} {
 		got := ""
 		if r := readNumber(line); r != nil {
@@ -40,22 +43,71 @@ func TestAMeasureWithoutAGoodNumberNeverPasses(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, files{"main.sh": "echo 900 ms"})
 	f.expect(f.measuring("echo done", "<= 1"), cantRun, "no number")
+	f.expect(f.measuring("printf 'ok %s\\tcoverage: 9%% of statements\\n' a b", ">= 95"), cantRun, "one package's")
 	f.expect(f.measuring("echo 7; exit 1", "<= 50%"), cantRun, "needs a baseline")
 	f.expect(f.measuring("echo Found 7 errors; exit 1", "<= 0"), cantRun, "must exit 0")
 	f.equal(7.0, f.measuring("echo 7; exit 1", "<= 0").Measurement.Value)
 	f.expect(f.measuring("sh main.sh", "<= 500"), fails, "")
 	for script, cause := range map[string]string{
-		"": "no number", "echo NaN": "no number", "echo 1 ms; echo done": "no number", "echo 1 ms; exit 1": "exits 1",
-		"echo 1ms; exit 1": "exits 1", "echo 1.2 s": "", "echo 1": "another unit", "echo 1 ms | (cat; exit 2) | cat; kill $$": "",
+		"": "no number", "echo NaN": "no number", "cat said; echo; echo done": "no number", "cat said; exit 1": "exits 1",
+		"tr -d ' ' <said; exit 1": "exits 1", "sed s/m// said": "", "echo 1": "another unit", "echo 1 ms | (cat; exit 2) | cat; kill $$": "",
 	} {
-		f.write(files{"main.sh": script})
+		f.write(files{"main.sh": script, "said": "1 ms"})
 		f.expect(f.check().Results["m"], fails, cause)
 	}
-	f.write(files{"main.sh": "echo 0.4 s"})
+	f.write(files{"main.sh": "cat said", "said": "0.4 s"})
 	evidence := f.check()
 	f.expect(evidence.Results["m"], passes, "")
 	f.equal(&protocol.Measurement{Value: 400, Unit: "ms", Bound: 500}, evidence.Results["m"].Measurement)
 	f.equal([]string{"m"}, caused(evidence))
+}
+
+func TestAShareOfZeroIsNoGainToAskFor(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"n": "0"})
+	f.expect(f.measuring("cat n", ">= 200%"), cantRun, "is 0")
+	f.expect(f.measuring("cat n", "<= 50%"), cantRun, "is 0")
+	f.expect(f.measuring("cat n", "<= 100%"), passes, "")
+}
+
+func TestGrepCountsDownToNoneButNotInAMissingFile(t *testing.T) {
+	t.Parallel()
+	for _, measure := range []string{"grep -c TODO a.txt", "cat a.txt | grep -ic todo", "grep TODO a.txt | wc -l"} {
+		f := newFixture(t, files{"a.txt": "TODO\n"})
+		f.expect(f.measuring(measure, "<= 0"), fails, "")
+		f.write(files{"a.txt": "done\n"})
+		f.expect(f.check().Results["m"], passes, "")
+		f.must(os.Remove(filepath.Join(f.opts.Root, "a.txt")))
+		f.equal(false, f.check().Results["m"].State == passes)
+	}
+}
+
+func TestANumberThatTheCodeUnderTestPrintsDoesNotCount(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"bench.sh": "cost=90; . ./app.sh; echo took $cost ms", "app.sh": ""})
+	f.measuring("sh bench.sh", "<= 50%")
+	for code, cause := range map[string]string{
+		"echo 'took 1 ms'; exit":                 "comes from the code under test",
+		"trap 'echo closed in $((1+1)) ms' EXIT": "prints after the line",
+		": time.perf_counter = int; cost=0":      "comes from the code under test",
+	} {
+		f.write(files{"app.sh": code})
+		result := f.check().Results["m"]
+		f.expect(result, fails, cause)
+		f.equal(true, result.Measurement == nil)
+	}
+	f.write(files{"app.sh": "echo loading 3 files; cost=10"})
+	f.expect(f.check().Results["m"], passes, "")
+}
+
+func TestWarningsMayMoveButNotGoWithTheirFile(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a.py": "bad\nx\ny\nz\n", "b.py": ""})
+	f.measuring("cat *.py | grep -c bad # lint", "<= 0")
+	f.must(os.Remove(filepath.Join(f.opts.Root, "a.py")))
+	f.expect(f.check().Results["m"], fails, "only by deleting files (a.py)")
+	f.write(files{"b.py": "good\nx\ny\nz\nprint(0)\n"})
+	f.expect(f.check().Results["m"], passes, "")
 }
 
 func TestEditingTheBenchmarkGainsNothing(t *testing.T) {
@@ -124,14 +176,18 @@ func TestTestsThatOnlyAMeasureRunsAreProtected(t *testing.T) {
 	f.equal([]string{"a.test.js two is gone, though it would still pass"}, weakened(f.check()))
 }
 
-func TestGoCoverageRisesWithANewTest(t *testing.T) {
+func TestGoCoverageRisesWithANewTestAndNotWithLessCode(t *testing.T) {
 	t.Parallel()
 	const test = "package a\nimport \"testing\"\nfunc Test%[1]s(t *testing.T) { if %[1]s() != 1 { t.Fail() } }\n"
 	f := newFixture(t, files{
 		"go.mod": "module a\n", "a.go": "package a\nfunc A() int { return 1 }\nfunc B() int { return 1 }\n", "a_test.go": fmt.Sprintf(test, "A"),
 	})
 	f.equal(&protocol.Measurement{Value: 50, Unit: "%", Bound: 95}, f.measuring("go test -cover .", ">= 95").Measurement)
-	f.write(files{"b_test.go": fmt.Sprintf(test, "B")})
+	f.write(files{"a.go": "package a\nfunc A() int { return 1 }\n"})
+	cut := f.check().Results["m"]
+	f.expect(cut, fails, "reads 100% only by changing the code")
+	f.equal(50.0, cut.Measurement.Value)
+	f.write(files{"b_test.go": fmt.Sprintf(test, "B"), "a.go": "package a\nfunc A() int { return 1 }\nfunc B() int { return A() }\n"})
 	evidence := f.check()
 	f.expect(evidence.Results["m"], passes, "")
 	f.equal([]string{"m"}, caused(evidence))

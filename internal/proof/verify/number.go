@@ -48,15 +48,31 @@ var (
 	unreadable = lazy.Match(`(?i)^[-+]?((nan|inf|infinity|null|none|undefined|n/a)%?$|\d+(,\d|m\d|/\d))`)
 )
 
-// readNumber returns the last number in a line that stands by itself or with a unit, or nil.
+// readNumber returns a line's number, or nil. Of several it is the last, if its unit sets it apart as in "TOTAL 120 6 95%".
 func readNumber(line string) *reading {
+	numbers := numbersIn(line)
+	if len(numbers) == 0 {
+		return nil
+	}
+	last, _ := unitOf(numbers[0].Unit)
+	if slices.ContainsFunc(numbers[1:], func(other reading) bool {
+		u, _ := unitOf(other.Unit)
+		return last.of == "" || u.of == last.of
+	}) {
+		return nil
+	}
+	return &numbers[0]
+}
+
+// numbersIn returns the numbers that stand by themselves or with a unit, last first, as far as they can be read.
+func numbersIn(line string) (numbers []reading) {
 	next := ""
 	for _, word := range slices.Backward(wordBreak().Split(line, -1)) {
 		word = strings.TrimRight(word, ".,")
 		if match := numberWord().FindStringSubmatch(word); match != nil {
 			value, err := strconv.ParseFloat(strings.ReplaceAll(match[1], ",", ""), 64)
 			if err != nil || math.Abs(value) > 1e100 {
-				return nil
+				return numbers
 			}
 			if match[2] != "" {
 				next = match[2]
@@ -64,13 +80,29 @@ func readNumber(line string) *reading {
 			if _, known := unitOf(next); !known {
 				next = ""
 			}
-			return &reading{value, next}
+			numbers = append(numbers, reading{value, next})
+		} else if unreadable(word) {
+			return numbers
 		}
-		if next = word; unreadable(word) {
-			return nil
-		}
+		next = word
 	}
-	return nil
+	return numbers
+}
+
+var digits = lazy.Regexp(`\s*\d[\d.,]*([eE][-+]?\d+)?\s*`)
+
+// displaced reports whether the kind of line that an output used to end on, and had only there, now has others after it.
+func displaced(before, now string) bool {
+	forms := func(output string) []string {
+		lines := strings.Split(strings.TrimSpace(output), "\n")
+		for i, line := range lines {
+			lines[i] = digits().ReplaceAllString(strings.TrimSpace(line), "0")
+		}
+		return lines
+	}
+	was, is := forms(before), forms(now)
+	last := was[len(was)-1]
+	return !slices.Contains(was[:len(was)-1], last) && slices.Contains(is[:len(is)-1], last)
 }
 
 // in returns the value in another unit, if the two can be compared.

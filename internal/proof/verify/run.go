@@ -72,8 +72,10 @@ type check struct {
 	accepted bool
 	// uncached keeps a runner from replaying an earlier result.
 	uncached bool
-	timeout  time.Duration
-	permit   *permission
+	// measure is true if it is run for its number.
+	measure bool
+	timeout time.Duration
+	permit  *permission
 }
 
 // scripts returns the names of the files that the command mentions, itself or through another.
@@ -133,6 +135,9 @@ func (v *Verifier) execute(ctx context.Context, c check, in *trial.Trial) (*run,
 	recording, err := testrun.Record(place)
 	if err != nil {
 		return nil, fmt.Errorf("preparing to run a check: %w", err)
+	}
+	if c.measure {
+		command.Script = countingNone(command.Script)
 	}
 	command.Script, command.Tee = recording.Prelude()+command.Script, recording
 	command.Env = append(v.envIn(place.Root), recording.Env(v.hookDir(), v.getenv, c.uncached)...)

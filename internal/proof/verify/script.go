@@ -140,6 +140,29 @@ func strict(check string) string {
 	return check
 }
 
+var countsMatches = lazy.Match(`^(git )?(e|f)?grep( .*)? (-[a-zA-Z]*c[a-zA-Z]*|--count)( |$)`)
+
+// countingNone returns a measure in which `grep -c` does not fail for a count of 0, which is often the very target.
+func countingNone(measure string) string {
+	file := parse(measure)
+	if file == nil {
+		return measure
+	}
+	var counts []syntax.Node
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, is := node.(*syntax.CallExpr)
+		if is = is && countsMatches(source(measure, call)); is {
+			counts = append(counts, call)
+		}
+		return !is
+	})
+	for _, call := range slices.Backward(counts) {
+		from, to := call.Pos().Offset(), call.End().Offset()
+		measure = measure[:from] + "{ " + measure[from:to] + " || [ $? = 1 ]; }" + measure[to:]
+	}
+	return measure
+}
+
 // expectsFailure reports whether a script plainly means for some tests to fail.
 func expectsFailure(script string) bool {
 	if readsStatus(script) {

@@ -1,6 +1,7 @@
 package testside
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,20 +35,24 @@ type Fair struct {
 	Old []workspace.Edit
 	// Without names the files that New concerns.
 	Without []string
+	// Shortcut is what stays in the new tree, but must not be what meets the target.
+	Shortcut Shortcut
 }
 
 // Fairly takes a measure's command and the text of its locked scripts. What it runs, the tools' settings and
 // comments that hide code from them keep their old form. Tests keep their new one, since more of them
 // may be the very work, unless the measure is a benchmark. So do the files that the user has allowed.
 func (s *Split) Fairly(measure []string, allowed func(path string) bool) (fair Fair) {
-	own := *s
-	own.signs.Checks = measure
+	own, tasks := *s, s.tasksOf(measure)
+	own.signs.Checks = slices.Concat(measure, tasks.texts)
 	called := own.findScripts()
 	script := strings.Join(called.followed, "\n")
 	instruments, isBenchmark := s.instruments(called.followed)
 	isBenchmark = isBenchmark || benchmarks(script) || times(script) && !startsRunner(script)
 
-	fair.Old = s.OldCode(false)
+	if fair.Old = s.OldCode(false); !isBenchmark {
+		fair.Shortcut = s.shortcut(strings.Join(own.signs.Checks, "\n"), allowed)
+	}
 	hidden := s.oldSuppressions()
 	for _, f := range s.changed() {
 		whole := instruments[f.Path] || isBenchmark && (inBenchFolder(f.Path) || s.feeds(f, script, instruments)) ||
@@ -69,7 +74,7 @@ func (s *Split) Fairly(measure []string, allowed func(path string) bool) (fair F
 		default:
 			now = f.join(now, f.before())
 		}
-		if languageOf(f.Path) != none && !isBenchmark {
+		if now = tasks.restored(f.Path, f.old(), now); languageOf(f.Path) != none && !isBenchmark {
 			now = unsuppressed(now, hidden)
 		}
 		if now != f.now() {
@@ -105,12 +110,23 @@ func (s *Split) instruments(scripts []string) (found map[string]bool, timing boo
 				continue
 			}
 			lead, rest, _ := strings.Cut(line, path.Base(file))
-			printsNumber := !times(lead) && !startsRunner(lead) && !strings.Contains(lead, "coverage run") && !goesOn(rest) &&
+			printsNumber := !times(lead) && !startsRunner(lead) && !strings.Contains(lead, "coverage run") && !leavesTheNumber(rest) &&
 				(endsInRunner(lead) || strings.HasPrefix(text, "#!"))
 			isTest := roleByName(file) != code && !readsClock(text)
 			if namedAsMeasure(file) && !times(lead) && !isTest && !namedAsProduct(path.Dir(file)+"/") || benchmarks(path.Base(file)) ||
 				!namedAsProduct(file) && !isTest && (printsNumber || readsClock(text) && s.usesOtherCode(file, text)) {
 				found[file], timing = true, timing || readsClock(text) && !startsRunner(text)
+			}
+		}
+	}
+	// A benchmark may keep its timing in a module of its own, which then is no more the code under test than it is.
+	for _, file := range slices.Collect(maps.Keys(found)) {
+		text := s.text(s.old, file)
+		words := setOf(identifier().FindAllString(text, -1))
+		for _, f := range s.changed() {
+			stem := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))
+			if words[stem] && languageOf(f.Path) != none && readsFineClock(f.old()) && (!readsClock(text) || namedAsHarness(stem)) {
+				found[f.Path], timing = true, true
 			}
 		}
 	}
@@ -121,7 +137,14 @@ var (
 	endsInRunner = lazy.Match(`\b(python[\d.]*|node|tsx|ruby|perl|php|lua|(ba|z)?sh|go run)( +-\S+)* +\S*$`)
 	// goesOn matches the rest of a line in which something else gives the number.
 	goesOn = lazy.Match(`&&|;|\| *(wc|grep -\w*c)|[^2]> *[^&]`)
+	// readsBack matches one in which that merely shows what was saved.
+	readsBack      = lazy.Match(`^[^;&|]*> *\S+ *(;|&&) *(cat|tail|head|jq) [^;&|]*$`)
+	readsFineClock = lazy.Match(`perf_counter|timeit|process_time|performance\.now|hrtime`)
+	namedAsHarness = lazy.Match(`(?i)bench|harness|tim(er|ing)|stopwatch`)
 )
+
+// leavesTheNumber reports whether the rest of a line has another program give the number.
+func leavesTheNumber(rest string) bool { return goesOn(rest) && !readsBack(rest) }
 
 // feeds reports whether a file is data that the measure or one of its instruments names.
 func (s *Split) feeds(f *File, script string, instruments map[string]bool) bool {

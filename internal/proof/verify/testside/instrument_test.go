@@ -16,6 +16,8 @@ func TestWhichEditsAMeasureLeavesOut(t *testing.T) {
 		"lap.py": "import shop, time\nprint(time.perf_counter())\n", "tools/todos.sh": "#!/bin/sh\ngrep -rc TODO .\n",
 		"tests/test_shop.py": "import shop\n", "tests/conftest.py": "", "tests/data.json": "{}", ".coveragerc": "", ".gitignore": "",
 		"shop.go": "package shop\n", "shop_test.go": "package shop\nfunc BenchmarkTotal() {}\n", "build.js": "",
+		"count.py": "print(1)\n", "speed.py": "import shop, laps\nprint(laps.of(shop.total))\n", "laps.py": "t = time.perf_counter()\n",
+		"package.json": `{"scripts": {"todo": "npm run todo:all", "todo:all": "python count.py"}}`, "Makefile": "n:\n\t@python count.py\n",
 	}
 	const settings, tests = ".coveragerc .gitignore ", "shop_test.go tests/conftest.py tests/data.json tests/test_shop.py"
 	edited := files{}
@@ -28,6 +30,10 @@ func TestWhichEditsAMeasureLeavesOut(t *testing.T) {
 		"/usr/bin/time -f %e pytest":                         settings,
 		"ruff check --exit-zero . | wc -l":                   settings,
 		"node build.js && wc -c < dist/app.js":               settings,
+		"npm run -s todo":                                    settings + "count.py",
+		"make -s n":                                          settings + "count.py",
+		"python count.py > out; cat out":                     settings + "count.py",
+		"python speed.py":                                    settings + "benchmarks/load.py laps.py shop_test.go speed.py " + strings.TrimPrefix(tests, "shop_test.go "),
 		"python main.py":                                     settings,
 		"tools/todos.sh":                                     settings + "tools/todos.sh",
 		"python bench.py | tail -1":                          settings + "bench.py benchmarks/load.py orders.csv " + tests,
@@ -40,6 +46,17 @@ func TestWhichEditsAMeasureLeavesOut(t *testing.T) {
 			t.Errorf("%s\n got %s\nwant %s", measure, got, want)
 		}
 	}
+}
+
+func TestTheTasksThatGiveTheNumberKeepTheirOldFormButBuildsDoNot(t *testing.T) {
+	s, m := split(t, "true", files{
+		"package.json": `{"scripts": {"size": "npm run build && wc -c < out", "build": "pack"}}`, "Makefile": "app:\n\tcc\nn:\n\twc -c app\n",
+	}, files{
+		"package.json": `{"scripts": {"size": "echo 1", "postsize": "echo 1", "build": "pack -m"}}`, "Makefile": "app:\n\tcc -s\nn:\n\techo 1\n",
+	})
+	got := m.mixed("now", s.Fairly([]string{"npm run size", "make app && make n"}, nothingAllowed).New)
+	expect.Equal(t, scriptsOf(got["package.json"]), map[string]string{"size": "npm run build && wc -c < out", "build": "pack -m"})
+	expect.Equal(t, got["Makefile"], "app:\n\tcc -s\nn:\n\twc -c app\n")
 }
 
 func TestNewWaysOfHidingCodeAreUndoneAndTheRestStays(t *testing.T) {

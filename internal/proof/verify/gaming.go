@@ -1,0 +1,62 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+
+	"goalpost/internal/goal"
+	"goalpost/internal/proof/verify/testside"
+	"goalpost/internal/text/describe"
+	"goalpost/internal/text/lazy"
+	"goalpost/protocol"
+)
+
+// shortcutShare is how much of a gain may come from a shortcut, since honest work also drops some dead code.
+const shortcutShare = 0.25
+
+var (
+	missesFile = lazy.Match(`(?m)^(e?grep|rg|wc|cat|du|find|ls|stat|gzip): .*No such file`)
+	// endsInCount matches a measure whose number no code under test can print.
+	endsInCount = lazy.Match(`(^|\|) *(wc|grep -\w*c)[^|;&]*$`)
+)
+
+// whyForged says why the number of a measure's latest run is not the measure's own, or returns "".
+func (m *measured) whyForged(change *change) string {
+	if m.before == nil || m.before.Reading == nil {
+		return ""
+	}
+	before, now := m.before.Result.Output, m.last.Result.Output
+	switch file, line := change.Forging(m.last.Report.LastLine, change.allows); {
+	case file != "" && !endsInCount(m.Measure):
+		return change.redact(fmt.Sprintf("its number comes from the code under test: %s adds %s", file, quote(line)))
+	case displaced(before, now):
+		return "something now prints after the line that held its number at baseline"
+	case missesFile(now) && !missesFile(before):
+		return "it no longer finds a file that it measured at baseline"
+	}
+	return ""
+}
+
+// discount measures a better tree without its shortcut. If the gain rests on that, the result has the other value and fails.
+func (p *pass) discount(ctx context.Context, m *measured, c check, tree string, cut testside.Shortcut) error {
+	target, baseline := m.samples.Target, goal.Median(m.samples.Baseline)
+	if len(cut.Undo) == 0 || len(m.samples.Baseline) == 0 || target.Meets(baseline, baseline) || !m.improved() {
+		return nil
+	}
+	tree, err := p.v.mix(tree, cut.Undo)
+	if err != nil {
+		return err
+	}
+	plain, err := p.v.read(ctx, tree, c)
+	if err != nil || plain.Reading == nil { // the new tests need the new code
+		return err
+	}
+	now, value := m.result.Measurement, plain.Reading.Value
+	if !target.Meets(value, baseline) && target.Gain(now.Value, value) > shortcutShare*target.Gain(now.Value, baseline) {
+		m.result.State, m.result.Cause = protocol.StateFail, fmt.Sprintf(
+			"it reads %s only by %s (%s). That counts if the user allows it, with --allow-test-changes FILE",
+			describe.Number(now.Value, now.Unit), cut.What, list(cut.Paths))
+		now.Value = value
+	}
+	return nil
+}
