@@ -66,14 +66,6 @@ func (b *bench) setUp(files, window int) {
 	b.site.SetUpGoalpost()
 	check(b.site.Write(".goalpost/config.toml", fmt.Sprintf(
 		"goal = {max_iterations = 0, max_stale_iterations = 0}\nverify.checks = []\nmodels.\"openai/scripted\".context_window = %d\n", window)))
-	b.restart()
-}
-
-// restart replaces the server with a new process.
-func (b *bench) restart() {
-	if b.server != nil {
-		check(b.server.Stop(b.ctx))
-	}
 	b.server = must(b.site.Serve(b.ctx, *binary))
 }
 
@@ -93,31 +85,19 @@ func (b *bench) achieve(steps ...rig.Step) []rig.Exchange {
 	return log
 }
 
-func (b *bench) add(feature string, times ...time.Duration) {
+func (b *bench) add(feature string, took time.Duration) {
 	if b.times[feature] == nil {
 		b.features = append(b.features, feature)
 	}
-	b.times[feature] = append(b.times[feature], times...)
-}
-
-func (b *bench) time(feature string, action func()) {
-	start := time.Now()
-	action()
-	b.add(feature, time.Since(start))
-}
-
-// request times one request to the server that is running.
-func request[P, R any](b *bench, note string, method protocol.Request[P, R], params P) (result R) {
-	b.time("`"+method.Name+"`"+note, func() { result = must(client.Call(b.ctx, b.server.Client, method, params)) })
-	return result
+	b.times[feature] = append(b.times[feature], took)
 }
 
 // command times a command from its start to its exit. It must print wanted.
-func (b *bench) command(note, line, wanted string) {
-	b.time("`goalpost "+line+"`"+note, func() {
-		output := b.goalpost(strings.Fields(line)...)
-		require(strings.Contains(output, wanted), "goalpost %s did not print %q:\n%.1000s", line, wanted, output)
-	})
+func (b *bench) command(line, wanted string) {
+	began := time.Now()
+	output := b.goalpost(strings.Fields(line)...)
+	b.add("`goalpost "+line+"`", time.Since(began))
+	require(strings.Contains(output, wanted), "goalpost %s did not print %q:\n%.1000s", line, wanted, output)
 }
 
 func (b *bench) goalpost(args ...string) string {
