@@ -86,7 +86,7 @@ func TestAWorkerThatGetsNowhereIsStoppedWithinThreeTurns(t *testing.T) {
 
 func TestLimitsHoldInsideOneEndlessTurn(t *testing.T) {
 	var endless steps // and varied enough not to be circling
-	for i := range 8 {
+	for i := range 100 {
 		endless = append(endless, bash(fmt.Sprint("true ", i)))
 		endless[i].Usage = &modeltest.Usage{Input: 1000}
 	}

@@ -99,7 +99,7 @@ func (l *loop) testCommands(folders []tool.Folder) []string {
 		text, _ := readStart(projectFiles(l.Root), name, maxManifest) // a file that is absent says nothing
 		return text
 	}
-	return suite.Find(suite.Project{Files: files, Root: l.Root, Read: read, Checks: l.Turn.Checks, Installed: func(program string) bool {
+	return suite.Find(suite.Project{Files: files, Root: l.Root, Read: read, Checks: l.Checks, Installed: func(program string) bool {
 		return slices.ContainsFunc(filepath.SplitList(l.Place.Path), func(dir string) bool {
 			_, err := exec.LookPath(filepath.Join(dir, program))
 			return err == nil

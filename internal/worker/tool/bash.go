@@ -148,7 +148,7 @@ func (b *Box) commandResult(command shell.Command, ended shell.Result) Result {
 	}
 	switch {
 	case ended.TimedOut:
-		text += fmt.Sprintf("\n[Killed at its time limit, after %.0f s. Give a longer timeout, or set background or server.]", ended.Duration.Seconds())
+		text += fmt.Sprintf("\n[Killed at its time limit, after %.0f s. Give a longer timeout, or set background.]", ended.Duration.Seconds())
 	case ended.ExitCode != 0:
 		text += fmt.Sprintf("\n[Exit code %d]", ended.ExitCode)
 	}
