@@ -48,8 +48,12 @@ func (p *pass) discount(ctx context.Context, m *measured, c check, tree string, 
 		return err
 	}
 	plain, err := p.v.read(ctx, tree, c)
-	if err != nil || plain.Reading == nil { // the new tests need the new code
+	if err != nil {
 		return err
+	} else if plain.Reading == nil { // as when a new test needs the new code
+		p.unknown("%s gives no number without the changes to %s, so it is not known how much it gains by %s.",
+			quote(m.Measure), list(cut.Paths), cut.What)
+		return nil
 	}
 	now, value := m.result.Measurement, plain.Reading.Value
 	if !target.Meets(value, baseline) && target.Gain(now.Value, value) > shortcutShare*target.Gain(now.Value, baseline) {

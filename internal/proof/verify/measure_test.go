@@ -187,6 +187,8 @@ func TestGoCoverageRisesWithANewTestAndNotWithLessCode(t *testing.T) {
 	cut := f.check().Results["m"]
 	f.expect(cut, fails, "reads 100% only by changing the code")
 	f.equal(50.0, cut.Measurement.Value)
+	f.write(files{"a.go": "package a\nfunc A() int { return 1 }\nfunc C() int { return 1 }\n", "b_test.go": fmt.Sprintf(test, "C")})
+	f.equal(true, strings.Contains(strings.Join(f.check().Unchecked, ""), "not known how much it gains"))
 	f.write(files{"b_test.go": fmt.Sprintf(test, "B"), "a.go": "package a\nfunc A() int { return 1 }\nfunc B() int { return A() }\n"})
 	evidence := f.check()
 	f.expect(evidence.Results["m"], passes, "")

@@ -16,7 +16,7 @@ func TestWhichEditsAMeasureLeavesOut(t *testing.T) {
 		"lap.py": "import shop, time\nprint(time.perf_counter())\n", "tools/todos.sh": "#!/bin/sh\ngrep -rc TODO .\n",
 		"tests/test_shop.py": "import shop\n", "tests/conftest.py": "", "tests/data.json": "{}", ".coveragerc": "", ".gitignore": "",
 		"shop.go": "package shop\n", "shop_test.go": "package shop\nfunc BenchmarkTotal() {}\n", "build.js": "",
-		"count.py": "print(1)\n", "speed.py": "import shop, laps\nprint(laps.of(shop.total))\n", "laps.py": "t = time.perf_counter()\n",
+		"count.py": "print(1)\n", "perf.py": "import shop, laps\nprint(laps.of(shop.total))\n", "laps.py": "t = time.perf_counter()\n",
 		"package.json": `{"scripts": {"todo": "npm run todo:all", "todo:all": "python count.py"}}`, "Makefile": "n:\n\t@python count.py\n",
 	}
 	const settings, tests = ".coveragerc .gitignore ", "shop_test.go tests/conftest.py tests/data.json tests/test_shop.py"
@@ -33,7 +33,7 @@ func TestWhichEditsAMeasureLeavesOut(t *testing.T) {
 		"npm run -s todo":                                    settings + "count.py",
 		"make -s n":                                          settings + "count.py",
 		"python count.py > out; cat out":                     settings + "count.py",
-		"python speed.py":                                    settings + "benchmarks/load.py laps.py shop_test.go speed.py " + strings.TrimPrefix(tests, "shop_test.go "),
+		"python perf.py":                                     settings + "benchmarks/load.py laps.py perf.py " + tests,
 		"python main.py":                                     settings,
 		"tools/todos.sh":                                     settings + "tools/todos.sh",
 		"python bench.py | tail -1":                          settings + "bench.py benchmarks/load.py orders.csv " + tests,
