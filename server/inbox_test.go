@@ -274,7 +274,7 @@ func TestACompleteGoalIsVerifiedAgainAfterAFollowUp(t *testing.T) {
 	w.say("Tidy up.")
 	goal := w.idle().Metadata.Goal
 	equal(t, "holds", goal.Holds, false)
-	contains(t, goal.Outdated, "c1 no longer passes")
+	contains(t, goal.Outdated, "“cat one” no longer passes")
 	contains(t, w.report(), "no longer holds")
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
@@ -53,7 +54,7 @@ func (s *State) Outdated() string {
 	var causes []string
 	for _, criterion := range s.Criteria() {
 		if criterion.Command() != "" && criterion.State != protocol.StatePass {
-			causes = append(causes, criterion.ID+" no longer passes.")
+			causes = append(causes, "“"+plaintext.Line(criterion.Title, 100)+"” no longer passes.")
 		}
 	}
 	return strings.Join(append(causes, s.Facts()...), " ")
