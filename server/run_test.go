@@ -141,6 +141,20 @@ func TestAnApplyVerifiesTheMergedFiles(t *testing.T) {
 		protocol.MergeCheck{OK: true, Text: "Verified on the merged files: the goal's checks pass, and nothing broke."})
 }
 
+func TestAppliedFilesAreUnverifiedOnlyIfNoCheckHasPassedOnThem(t *testing.T) {
+	for mine, want := range map[string][]string{"": nil, "harmless.go": nil, "harmful.go": {"one.go"}} {
+		t.Run(mine, func(t *testing.T) {
+			p, w := withRuns(t, write("one.go", "x"), text("Done."))
+			w.runIs(w.startRun(protocol.StartParams{Checks: []string{"cat one.go && ! test -e harmful.go"}}), protocol.RunComplete, "")
+			if mine != "" {
+				p.Write(mine, "x")
+			}
+			w.session = call(w, protocol.RunApply, protocol.RunParams{}).SessionID
+			same(t, "unverified", call(w, protocol.SessionOpen, w.target()).UnverifiedFiles, want...)
+		})
+	}
+}
+
 func TestAnApplyFindsWhatTheMergeBreaksInTheSuite(t *testing.T) {
 	p := newProject(t, write("one", "x"), text("Done."))
 	p.Configure("[verify]\nchecks = ['! { test -e one && test -e mine; }']\n")

@@ -26,19 +26,27 @@ func (m *Manager) ApplyRun(ctx context.Context, params protocol.RunParams, verif
 	}
 	told := slices.Compact([]string{applied.SessionID, cmp.Or(params.SessionID, applied.SessionID)})
 	if !applied.Already {
-		m.tell(ctx, told, sessions.News{Note: m.aboutApply(applied)})
+		news := sessions.News{Note: m.aboutApply(applied)}
+		if state, err := m.host.Home.LoadGoal(run.ID); err == nil && !merged && applied.Run.Goal.Holds {
+			news.VerifiedTree = state.VerifiedTree
+		}
+		m.tell(ctx, told, news)
 	}
 	switch {
 	case merged && applied.Run.Goal.Status != protocol.StatusComplete:
 		applied.Notes = append(applied.Notes, "The checkout has changes that the run never saw, and no check has run on the two together.")
 	case merged:
 		verifying(applied)
-		report, failure := m.checkMerged(ctx, run)
+		report, checked, failure := m.checkMerged(ctx, run)
 		if applied.Merged = describe.MergeCheck(report, failure); failure == nil && !applied.Merged.Broken {
 			err = m.markUnverified(run, false)
 		}
 		note := plaintext.Paragraphs("After the apply of run "+run.ID+": "+applied.Merged.Text, applied.Merged.Output)
-		m.tell(ctx, told, sessions.News{Notice: applied.Merged.Text, Note: note})
+		news := sessions.News{Notice: applied.Merged.Text, Note: note}
+		if applied.Merged.OK {
+			news.VerifiedTree = checked
+		}
+		m.tell(ctx, told, news)
 	}
 	return applied, err
 }
@@ -56,7 +64,7 @@ func (rs Runs) markUnverified(run *Run, unverified bool) error {
 }
 
 // checkMerged has a host of its own, so that the checks run under the permissions that they had in the run.
-func (m *Manager) checkMerged(ctx context.Context, run *Run) (report protocol.CheckReport, err error) {
+func (m *Manager) checkMerged(ctx context.Context, run *Run) (report protocol.CheckReport, checked string, err error) {
 	m.changing.RLock() // so that closing ends the checks, and waits until their files are removed
 	defer m.changing.RUnlock()
 	ctx, cancel := context.WithCancel(ctx)
@@ -67,7 +75,7 @@ func (m *Manager) checkMerged(ctx context.Context, run *Run) (report protocol.Ch
 	options.Client.Permissions = cmp.Or(options.Client.Permissions, run.Options.Permissions)
 	host, err := sessions.NewHost(options)
 	if err != nil {
-		return report, err
+		return report, "", err
 	}
 	defer func() { err = errors.Join(err, host.Close(protocol.ReasonInterrupted)) }()
 	return host.CheckMerged(ctx, run.ID, run.UndoSession)

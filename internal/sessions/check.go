@@ -36,27 +36,29 @@ func (h *Host) Check(ctx context.Context, params protocol.CheckParams) (report p
 }
 
 // CheckMerged is Check with a run's criteria, against the files as they were before its apply, which made the given session.
-func (h *Host) CheckMerged(ctx context.Context, goalID, sessionID string) (report protocol.CheckReport, err error) {
+// It also returns the tree that it checked.
+func (h *Host) CheckMerged(ctx context.Context, goalID, sessionID string) (report protocol.CheckReport, checked string, err error) {
 	state, err := h.Home.LoadGoal(goalID)
 	if err != nil {
-		return report, err
+		return report, "", err
 	}
 	session, err := h.Session(sessionID)
 	if err != nil {
-		return report, err
+		return report, "", err
 	}
 	tracker, err := session.Checkpoints()
 	if err != nil {
-		return report, err
+		return report, "", err
 	}
 	list, err := tracker.List(ctx)
 	if len(list) == 0 {
-		return report, cmp.Or(err, errors.New("the checkpoint from before the apply is gone"))
+		return report, "", cmp.Or(err, errors.New("the checkpoint from before the apply is gone"))
 	}
 	state.Baselines, state.Evidence, state.EditedTree = nil, goal.Evidence{}, ""
-	return h.check(ctx, state, &state.Limits.CheckTimeoutSeconds, func(*toolset) (base, tree string, err error) {
+	report, err = h.check(ctx, state, &state.Limits.CheckTimeoutSeconds, func(*toolset) (base, tree string, err error) {
 		return "", list[len(list)-1].Tree, nil
 	})
+	return report, state.Evidence.Tree, err
 }
 
 func (h *Host) check(

@@ -26,6 +26,8 @@ func (q Queued) Error() string { return string(q) }
 type News struct {
 	Notice string `json:"notice"`
 	Note   string `json:"note"`
+	// VerifiedTree is a tree on which checks have passed, if the news is of one.
+	VerifiedTree string `json:"verifiedTree,omitempty"`
 }
 
 // Tell stores news in the conversation.
@@ -33,6 +35,11 @@ func (s *Session) Tell(news News) error {
 	return s.owning(func() error {
 		if news.Notice != "" {
 			s.conversation.Say(protocol.ItemNotice, "%s", news.Notice)
+		}
+		if news.VerifiedTree != "" && s.Driver.state == nil { // only its own checks verify a goal's files
+			s.stored.VerifiedTree = news.VerifiedTree
+			s.saveLater()
+			s.publish()
 		}
 		if waiting := s.conversation.Waiting(); len(waiting) > 0 && waiting[len(waiting)-1].Text == news.Note {
 			return nil // it was inherited
