@@ -34,6 +34,7 @@ const phrases: [RegExp, string][] = [
   [/, or `goalpost goal "<objective>"`/g, ""],
   [/`goalpost goal --bg "<objective>"`|(?<=with )--bg\b/g, "the goal option “Run in the background”"],
   [/run `goalpost run --session \S+ "<answer>"`/g, "write in the conversation"],
+  [/(?<=with )--allow-test-changes FILE/g, "/goal resume $&"],
   [/--max-minutes(?= gives)/g, "the goal option “Minutes”"],
   [/--check-timeout(?= gives)/g, "the goal option “Seconds a check”"],
   [/give it to goalpost itself/g, "use the setting “Goalpost: Permissions”"],

@@ -17,11 +17,11 @@ function sentences(): string[] {
     .map((path) => readFileSync(path, "utf8").replace(/"\s*\+\s*"/g, ""))
     .flatMap((source) => [...source.matchAll(/\/\/.*|'(?:[^'\\]|\\.)+'|`([^`]*)`|"((?:[^"\\\n]|\\.)*)"/g)])
     .map(([, raw, quoted]) => raw ?? quoted?.replaceAll('\\"', '"') ?? "")
-    .filter((text) => /([a-z]+,? ){3}/.test(text) && text.split(" ").length > 4 && !/\/goal \w+ --/.test(text));
+    .filter((text) => /([a-z]+,? ){3}/.test(text) && text.split(" ").length > 4);
 }
 
-/** A check's own variables and git's flags are the same in every interface. So is having no home folder at all. */
-const ofTerminal = /goalpost [a-z]|(?<!\bgit [^`]*)\s--(?!git)[a-z]|GOALPOST_(?!GOAL_DIR|PROJECT_ROOT|HOME nor)\w|_API_KEY|_BASE_URL/;
+/** A check's own variables and the flags of git and /goal are the same in every interface. So is having no home folder at all. */
+const ofTerminal = /goalpost [a-z]|(?<!\bgit [^`]*|\/goal \w+)\s--(?!git)[a-z]|GOALPOST_(?!GOAL_DIR|PROJECT_ROOT|HOME nor)\w|_API_KEY|_BASE_URL/;
 
 test("no sentence of the server's sends the editor's user to a flag, a variable or a terminal", () => {
   const naming = sentences().filter((text) => ofTerminal.test(text));
