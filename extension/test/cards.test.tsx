@@ -10,6 +10,7 @@ import { Entry } from "../src/webview/Entry";
 import { GoalControl } from "../src/webview/GoalControl";
 import { Inline } from "../src/webview/parts";
 import { PromptCard } from "../src/webview/PromptCard";
+import { Transcript } from "../src/webview/Transcript";
 import { goal, item } from "./fixtures";
 
 const typed = (draft: CardDraft = {}): CardDrafting => ({ ...draft, change() {}, discard() {}, submit() {} });
@@ -58,4 +59,10 @@ test("a complete goal that no longer holds says why, and has no tick", () => {
   assert.match(control(), /codicon-pass/);
   assert.doesNotMatch(control("2 criteria fail."), /codicon-pass|goal complete/);
   assert.match(control("2 criteria fail."), /2 criteria fail\./);
+});
+
+test("a goal that no longer holds outdates its own report, and not an earlier goal's", () => {
+  const items: Item[] = [{ ...item("first"), kind: "report" }, item("Next."), { ...item("second"), kind: "report" }];
+  const shown = <Transcript items={items} held={false} outdated hasEarlier={false} promptId={undefined} aside={null}>{null}</Transcript>;
+  assert.equal(words(shown), "|Report|Next.|Report|out of date|");
 });

@@ -13,7 +13,7 @@ interface Props {
   items: readonly Item[];
   /** The steps under way wait for the user's answer. */
   held: boolean;
-  /** The goal no longer holds, whatever its reports said. */
+  /** The goal no longer holds, whatever its report said. Earlier reports may be of other goals. */
   outdated: boolean;
   hasEarlier: boolean;
   /** These stand for the first and the last of the cards at the end. A new one is brought into sight. */
@@ -28,10 +28,13 @@ export function Transcript({ items, held, outdated, hasEarlier, promptId, aside,
   const scroller = useRef<HTMLElement>(null);
   const place = useRef({ following: true, top: 0, height: 0, fetchedBefore: "" }).current;
   const [away, setAway] = useState(false);
-  const entry = (item: Item): JSX.Element => (
-    <Entry key={item.id} item={item} held={held && item.tool?.state === "running"} outdated={outdated && item.kind === "report"} />
-  );
-  const entries = useMemo(() => <>{items.map(entry)}</>, [items, held, outdated]);
+  const entries = useMemo(() => {
+    const stale = outdated && items.findLast(({ kind }) => kind === "report");
+    const entry = (item: Item): JSX.Element => (
+      <Entry key={item.id} item={item} held={held && item.tool?.state === "running"} outdated={item === stale} />
+    );
+    return <>{items.map(entry)}</>;
+  }, [items, held, outdated]);
   const firstId = items[0]?.id ?? "";
 
   const settle = (): void => {
