@@ -119,10 +119,12 @@ func TestAWindowOnARunThatIsDiscardedHearsThatItsFilesAreGone(t *testing.T) {
 	for _, c := range []*peer{own, other} {
 		c.hears(protocol.SessionDidAddItem.Name, "was removed, with its files")
 		c.hears(protocol.GoalDidChange.Name, `"goal":null`)
+		c.hears(protocol.SessionDidChange.Name, `"unverifiedFiles":[]`)
 		for _, f := range c.unread {
 			equal(t, "says that the files are kept", strings.Contains(string(f.Params), "are kept"), false)
 		}
 	}
+	contains(t, other.fails(protocol.SessionSend.Name, `{"sessionId":"`+id+`","text":"Hello."}`, int(protocol.CodeFailed)), "was removed")
 }
 
 func TestAnApplyVerifiesTheMergedFiles(t *testing.T) {
@@ -151,6 +153,8 @@ func TestAppliedFilesAreUnverifiedOnlyIfNoCheckHasPassedOnThem(t *testing.T) {
 			}
 			w.session = call(w, protocol.RunApply, protocol.RunParams{}).SessionID
 			same(t, "unverified", call(w, protocol.SessionOpen, w.target()).UnverifiedFiles, want...)
+			w.rewind(protocol.RewindParams{Files: true})
+			same(t, "after the undo", call(w, protocol.SessionOpen, w.target()).UnverifiedFiles)
 		})
 	}
 }

@@ -204,6 +204,8 @@ export class Project {
     try {
       const [runs, goal] = await Promise.all([request("run/list", {}), request("goal/get", {})]);
       if (JSON.stringify(runs) !== JSON.stringify(this.runs)) this.runs = runs;
+      // The goal of a run that was removed cannot be brought back.
+      if (this.shown?.dropped?.background && !runs.some(({ id }) => id === this.shown?.id)) this.shown.dropped = null;
       if (goal && !this.conversations.has(goal.sessionId) && (goal.status === "active" || (!this.followed && isUnfinished(goal)))) {
         const conversation = await this.open(request, { sessionId: goal.sessionId });
         this.followed ??= conversation;

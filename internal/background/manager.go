@@ -107,6 +107,9 @@ func Wake[P, R any](ctx context.Context, m *Manager, session *sessions.Session, 
 		return result, fmt.Errorf("this is the conversation of background run %s, whose objective cannot be replaced. "+
 			"Send it a message, start another run with --bg, or use a new conversation", session.ID)
 	}
+	if !exists(m.dir(session.ID)) {
+		return result, fmt.Errorf("run %s was removed, so it cannot go on. Use a new conversation", session.ID)
+	}
 	run, err := m.Load(session.ID)
 	if err != nil {
 		return result, err

@@ -121,6 +121,15 @@ func (e *edits) exercised(tree string) {
 	e.s.saveLater()
 }
 
+// countFrom makes a tree the one that edits are counted from, unless there is a goal: only its own checks verify its files.
+func (e *edits) countFrom(tree string) {
+	if e.s.Driver.state == nil {
+		e.s.stored.VerifiedTree = tree
+		e.s.saveLater()
+		e.s.publish()
+	}
+}
+
 // watch signals whenever the working tree may have changed, and once to begin with. It needs no lock.
 func (e *edits) watch(edited chan struct{}) (cancel func()) {
 	tree, err := e.workspace()

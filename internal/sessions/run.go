@@ -36,10 +36,8 @@ func (s *Session) Tell(news News) error {
 		if news.Notice != "" {
 			s.conversation.Say(protocol.ItemNotice, "%s", news.Notice)
 		}
-		if news.VerifiedTree != "" && s.Driver.state == nil { // only its own checks verify a goal's files
-			s.stored.VerifiedTree = news.VerifiedTree
-			s.saveLater()
-			s.publish()
+		if news.VerifiedTree != "" {
+			s.edits.countFrom(news.VerifiedTree)
 		}
 		if waiting := s.conversation.Waiting(); len(waiting) > 0 && waiting[len(waiting)-1].Text == news.Note {
 			return nil // it was inherited
@@ -76,7 +74,7 @@ func (s *Session) inheritNotes() {
 
 // announceRemoved tells whoever watches a run that it is gone. There is nowhere left to store that.
 func (s *Session) announceRemoved() {
-	s.Driver.state, s.stored.Live = nil, store.Live{}
+	s.Driver.state, s.stored.Live, s.stored.VerifiedTree = nil, store.Live{}, ""
 	s.conversation.Announce(protocol.Item{
 		ID: store.NewID(), Kind: protocol.ItemNotice, Time: time.Now(),
 		Text: "This run was removed, with its files and this conversation. Only what was applied is kept.",

@@ -27,6 +27,8 @@ func (t tracked) Branched() {
 	})
 }
 
+func (t tracked) BackAtStart(tree string) { t.s.locked(func() { t.s.edits.countFrom(tree) }) }
+
 func (t tracked) Later() (start func(func())) {
 	var release func()
 	t.s.locked(func() { release = t.s.hold() })

@@ -64,6 +64,9 @@ func (t *Tracker) Rewind(ctx context.Context, request Request) (protocol.RewindP
 	if len(plannedPaths(plan)) > 0 {
 		t.Session.Worked(now)
 	}
+	if request.Files && to.number == 1 {
+		t.Session.BackAtStart(to.Tree)
+	}
 	preview.MovedFiles, preview.MovedConversation = request.Files, entry.Conversation
 	return preview, t.endRewind(tree, entry, preview, request)
 }

@@ -36,6 +36,8 @@ type Session interface {
 	Worked(tree string)
 	// Branched hears that the conversation was rewound.
 	Branched()
+	// BackAtStart hears that the files were rewound to the first checkpoint, whose tree it is given.
+	BackAtStart(tree string)
 	// Later keeps the session owned until a function that is given to start has returned.
 	Later() (start func(func()))
 }
