@@ -82,6 +82,10 @@ export const modelFlows: Flows = {
     const w = await editor.open(editor.project());
     const message = w.page.locator(".quick-input-message");
     await w.button(/^Local or other server/).click();
+    await w.input("Server address", `${model.url}/[Retry](command:goalpost.forgetKeys)`);
+    await w.input("API key", "a wrong key");
+    await message.getByText("Retry").first().waitFor();
+    assert.equal(await message.locator("a").count(), 0, "a server's error stays text");
     await w.input("Server address", model.url);
     await w.input("API key", "a wrong key");
     await message.getByText(`try ${model.url}/v1`).waitFor();

@@ -1,6 +1,7 @@
 // From a text editor to the composer: attaching what the user sees, and starting a goal from a problem.
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { confirm } from "./dialogs";
 import type { Drafts } from "./drafts";
 import { excerpt, fixObjective, linesOf } from "./excerpt";
 import type { Projects } from "./projects";
@@ -61,7 +62,7 @@ export function attachCommands(projects: Projects, view: ChatView, drafts: Draft
 
 async function saveFirst(document: vscode.TextDocument): Promise<boolean> {
   const question = `Save ${basename(document.fileName)} first? The agent and the checks work on saved files.`;
-  return Boolean(await vscode.window.showWarningMessage(question, { modal: true }, "Save and Fix")) && document.save();
+  return (await confirm(question, "Save and Fix")) && document.save();
 }
 
 export function offerCodeActions(projects: Projects): vscode.Disposable {

@@ -2,10 +2,10 @@ import * as vscode from "vscode";
 import { applyRun } from "./apply";
 import { attachCommands } from "./attach";
 import { checkChanges } from "./check";
+import { confirm, showError } from "./dialogs";
 import { openDiff } from "./diffs";
 import type { Drafts } from "./drafts";
 import { emptyDraft, type Aside, type Provider } from "./messages";
-import { showError } from "./notifications";
 import { pickFolder, pickGoal, pickSession } from "./pickers";
 import type { Projects } from "./projects";
 import type { Goal, Run, Target } from "./protocol.gen";
@@ -159,7 +159,7 @@ function setupCommands(context: vscode.ExtensionContext, projects: Projects, vie
       const project = projects.required;
       const detail = "Its .goalpost/config.toml may then loosen permissions, redirect the model and start programs, "
         + "and the MCP servers in its .mcp.json and .vscode/mcp.json are started.";
-      if (!(await vscode.window.showWarningMessage("Trust this project's configuration?", { modal: true, detail }, "Trust"))) return;
+      if (!(await confirm("Trust this project's configuration?", "Trust", detail))) return;
       const settings = await project.request("project/trust", {});
       await project.checkSetup();
       await showAside(projects, view, { kind: "reply", text: ["Trusted.", ...settings].join("\n") });

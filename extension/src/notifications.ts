@@ -1,13 +1,10 @@
 import * as vscode from "vscode";
+import { showError } from "./dialogs";
 import { NewsWatch, type News } from "./news";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { ChatView } from "./view";
-import { causeOf, inert } from "./wording";
-
-export function showError(error: unknown): void {
-  void vscode.window.showErrorMessage(inert(causeOf(error)));
-}
+import { inert } from "./wording";
 
 /** Shows a notification when a goal ends, and when it needs the user and its card is out of sight. */
 export function showNotifications(projects: Projects, view: ChatView): vscode.Disposable {

@@ -1,20 +1,16 @@
 import * as vscode from "vscode";
+import { asText } from "./dialogs";
 import { sameItems } from "./lists";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { ListParams, Target } from "./protocol.gen";
-import { ago, dotted, goalIcon, inert, oneLine, score, unchecked } from "./wording";
+import { ago, dotted, goalIcon, oneLine, score, unchecked } from "./wording";
 
 interface Listed extends vscode.QuickPickItem {
   target: Target;
 }
 
 const pageSize = 100;
-
-/** Keeps a label that a user or a model wrote from being read as an icon. */
-export function asText<T extends vscode.QuickPickItem>(item: T): T {
-  return { ...item, label: inert(item.label) };
-}
 
 export function pickSession(project: Project): Promise<Target | undefined> {
   return pickListed("Sessions", async (page) =>
@@ -32,7 +28,7 @@ export function pickGoal(project: Project): Promise<Target | undefined> {
     (await project.request("goal/list", page)).map((goal) => ({
       label: oneLine(goal.objective),
       description: dotted(goal.label, score(goal), ago(goal.updatedAt)),
-      detail: inert(unchecked(goal)),
+      detail: unchecked(goal),
       iconPath: new vscode.ThemeIcon(goalIcon(goal)),
       target: { sessionId: goal.sessionId },
     })),

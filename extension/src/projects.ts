@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
 import { uploadOf } from "./attach";
+import { confirm } from "./dialogs";
 import type { Drafts } from "./drafts";
 import { editorUri, realPath } from "./paths";
 import { Project, type Host } from "./project";
 import { startServer, type Published } from "./server";
 import { affectsLaunch, launchFor } from "./settings";
-import { causeOf, inert } from "./wording";
+import { causeOf } from "./wording";
 
 const pollMs = 3000;
 const folderKey = "folder";
@@ -78,7 +79,7 @@ export class Projects implements vscode.Disposable {
       },
       published: ({ uri, diagnostics: found }) => diagnostics.set(editorUri(vscode.Uri.parse(uri).fsPath), found.map(toDiagnostic)),
       logged: (line) => this.log.info(line),
-      confirm: async (question, action) => Boolean(await vscode.window.showWarningMessage(inert(question), { modal: true }, action)),
+      confirm,
       upload: uploadOf,
     };
     const project = new Project(root, host, { realPath: realPath(root), ...this.drafts.leftIn(root) });

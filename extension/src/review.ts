@@ -1,8 +1,8 @@
 // The goal's changes and the session's checkpoints.
 import * as vscode from "vscode";
+import { asText } from "./dialogs";
 import { openChanges } from "./diffs";
 import { editorUri } from "./paths";
-import { asText } from "./pickers";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Checkpoint } from "./protocol.gen";

@@ -1,11 +1,11 @@
 // The project's background runs.
 import * as vscode from "vscode";
-import { asText } from "./pickers";
+import { asText, confirm } from "./dialogs";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Run, RunState } from "./protocol.gen";
 import { fileRows, showTree, type Row } from "./tree";
-import { dotted, inert, isPartial, oneLine, score, unchecked } from "./wording";
+import { dotted, isPartial, oneLine, score, unchecked } from "./wording";
 
 const icons: Record<RunState, string> = {
   queued: "clock",
@@ -37,8 +37,7 @@ export function showRuns(projects: Projects): vscode.Disposable {
     project.runs.map((run) => ({
       ...describe(run),
       id: run.id,
-      tooltip:
-        `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${aboutGoal(run)}`.trimEnd(),
+      tooltip: `${oneLine(run.goal.objective, 300)}\n${run.problem ?? dotted(run.goal.label, run.branch)}\n${aboutGoal(run)}`.trimEnd(),
       contextValue: "run",
       collapsibleState: run.goal.baselineTree ? vscode.TreeItemCollapsibleState.Collapsed : undefined,
       run,
@@ -48,7 +47,7 @@ export function showRuns(projects: Projects): vscode.Disposable {
 }
 
 export async function pickRun(project: Project, title: string): Promise<Run | undefined> {
-  const items = project.runs.map((run) => asText({ ...describe(run), detail: inert(unchecked(run.goal)), run }));
+  const items = project.runs.map((run) => asText({ ...describe(run), detail: unchecked(run.goal), run }));
   return (await vscode.window.showQuickPick(items, { title }))?.run;
 }
 
@@ -67,7 +66,7 @@ async function removeApplied(project: Project, id: string): Promise<boolean> {
 export async function removeRun(project: Project, { id, state, goal }: Run): Promise<void> {
   if (state !== "applied" || !(await removeApplied(project, id))) {
     const detail = `The work of “${oneLine(goal.objective)}” has not been applied, and will be lost.`;
-    if (!(await vscode.window.showWarningMessage("Remove this background run?", { modal: true, detail }, "Discard and Remove"))) return;
+    if (!(await confirm("Remove this background run?", "Discard and Remove", detail))) return;
     await project.request("run/remove", { id, force: true });
   }
   if (project.shown?.id === goal.sessionId) await project.show();

@@ -5,7 +5,7 @@ import type { Project } from "./project";
 import { CodeNoModel, type Requests } from "./protocol.gen";
 import { startServer } from "./server";
 import { currentWorker, launchFor, saveWorker } from "./settings";
-import { causeOf } from "./wording";
+import { causeOf, inert } from "./wording";
 import { openAISecret, type Worker } from "./worker";
 
 /** A finished choice. Nothing is stored before there is one, so cancelling changes nothing. */
@@ -146,7 +146,7 @@ function ask(options: vscode.InputBoxOptions, problem: string, objection: (text:
   const box = vscode.window.createInputBox();
   const { title, prompt, value = "", placeHolder, password = false } = options;
   Object.assign(box, { title, prompt, value, placeholder: placeHolder, password, ignoreFocusOut: true });
-  box.validationMessage = problem ? { message: problem, severity: vscode.InputBoxValidationSeverity.Error } : undefined;
+  box.validationMessage = inert(problem) || undefined;
   return new Promise<string | undefined>((resolve) => {
     box.onDidAccept(() => {
       box.validationMessage = objection(box.value.trim()) || undefined;

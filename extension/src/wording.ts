@@ -15,7 +15,7 @@ export function oneLine(text: string, max = 80): string {
   return characters.length > max ? `${characters.slice(0, max - 1).join("")}…` : characters.join("");
 }
 
-/** VS Code turns [label](command:…) in a notification into a link, and $(name) in a list into an icon. This keeps both text. */
+/** VS Code makes a link of [label](command:…) in a notification or an input box, and an icon of $(name). This keeps both text. */
 export function inert(text: string): string {
   return text.replace(/([\]$])\(/g, "$1\u200b(");
 }
