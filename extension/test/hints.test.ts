@@ -21,7 +21,8 @@ function sentences(): string[] {
 }
 
 /** A check's own variables and the flags of git and /goal are the same in every interface. So is having no home folder at all. */
-const ofTerminal = /goalpost [a-z]|(?<!\bgit [^`]*|\/goal \w+)\s--(?!git)[a-z]|GOALPOST_(?!GOAL_DIR|PROJECT_ROOT|HOME nor)\w|_API_KEY|_BASE_URL/;
+const ofTerminal =
+  /goalpost [a-z]|(?<!\bgit [^`]*|\/goal \w+)\s--(?!git)[a-z]|GOALPOST_(?!GOAL_DIR|PROJECT_ROOT|HOME nor)\w|_API_KEY|_BASE_URL/;
 
 test("no sentence of the server's sends the editor's user to a flag, a variable or a terminal", () => {
   const naming = sentences().filter((text) => ofTerminal.test(text));

@@ -264,7 +264,7 @@ test("of two paused goals, the status bar has the one that was opened last", asy
 test("a run's goal that was cleared can be brought back, but not once the run is removed", async () => {
   let runs = [{ id: "s" }];
   const { project, listeners } = await started({ ...holding({ s: goal({ background: true }) }), "run/list": () => runs });
-  listeners[0]!.notified({ method: "goal/didChange", params: { sessionId: "s", seq: 1, goal: null } as never });
+  listeners[0]!.notified({ method: "goal/didChange", params: { sessionId: "s", seq: 1, goal: null } });
   await project.poll();
   assert.ok(project.shown?.dropped);
   runs = [];
