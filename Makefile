@@ -13,12 +13,13 @@ GO_TEST := GOALPOST_BIN='$(CURDIR)/bin/goalpost' go test -vet=off -count=1
 CONCURRENT := ./server $(addprefix ./internal/,background guard/shell model rpc/... storage/workspace worker/...)
 HOST := $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 HOST_PACKAGE := $(CURDIR)/dist/goalpost-$(VERSION)-$(subst /,-,$(HOST))
+IN_EDITOR := GOALPOST_VSIX='$(HOST_PACKAGE).vsix' GOALPOST_SCRIPTED_MODEL=bin/scripted-model GOALPOST_CODE_SERVER='$(CODE_SERVER)'
 # `make package PLATFORMS=linux/amd64` builds only that one.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 export CGO_ENABLED = 0
 
-.PHONY: tools e2e-go e2e-editor host-package build install demo test e2e e2e-agents lint faults race package bench clean scripted-model
+.PHONY: tools e2e-go e2e-editor host-package build install demo test e2e e2e-agents lint faults race package bench bench-editor clean scripted-model
 
 build:
 	$(BUILD) -o bin/goalpost ./server/cmd/goalpost
@@ -54,18 +55,26 @@ e2e-go: build host-package $(NEOVIM)
 # `make e2e-editor ONLY=^review` runs only the tests whose names, "part: flow", match.
 e2e-editor: host-package scripted-model $(CODE_SERVER)/bin/node
 	@command -v chromium >/dev/null || { echo 'The editor tests need chromium on PATH.' >&2; exit 1; }
-	GOALPOST_VSIX='$(HOST_PACKAGE).vsix' GOALPOST_SCRIPTED_MODEL=bin/scripted-model GOALPOST_CODE_SERVER='$(CODE_SERVER)' \
-		GOALPOST_ONLY='$(ONLY)' npm run e2e
+	$(IN_EDITOR) GOALPOST_ONLY='$(ONLY)' npm run e2e
 
 e2e-agents: build $(AGENTS_NODE)/node
 	PATH='$(AGENTS_NODE)':"$$PATH" $(GO_TEST) -tags e2e,agents -timeout 40m -v -run TestRealAgents ./internal/worker/acp
 
 # Prints the figures of docs/performance.md, and more. Nothing else should be running.
 bench: build
-	go build -o bin/bench/ ./internal/dev/bench/...
+	go build -o bin/bench/ ./internal/dev/bench/peers ./internal/dev/bench/features ./internal/dev/bench/guard ./internal/dev/bench/snapshots \
+		./internal/dev/bench/trials ./internal/dev/bench/suite
 	bin/bench/peers
-	bin/bench/suite
 	bin/bench/features
+	bin/bench/guard
+	bin/bench/trials
+	bin/bench/suite
+	bin/bench/snapshots -rounds 11
+
+# `make bench-editor PARTS=tree` runs only that part.
+bench-editor: host-package scripted-model $(CODE_SERVER)/bin/node
+	go build -o bin/bench/ ./internal/dev/bench/features
+	@$(IN_EDITOR) GOALPOST_FEATURES=bin/bench/features npm run --silent bench -- $(PARTS)
 
 faults: build
 	$(GO_TEST) -tags e2e -timeout 30m ./internal/dev/faults -kills 500 -full-disks 200 -run-faults 300

@@ -1,4 +1,4 @@
-// Bundles the extension into extension/out. With the argument "test" or "e2e", bundles that folder instead.
+// Bundles the extension into extension/out. With the argument "test", "e2e" or "bench", bundles that folder instead.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import { build } from "esbuild";
@@ -20,7 +20,7 @@ const oneVscode = {
 
 if (suite) {
   rmSync(`${out}/${suite}`, { recursive: true, force: true });
-  const entryPoints = readdirSync(`extension/${suite}`).filter((name) => /\.test\.tsx?$/.test(name));
+  const entryPoints = readdirSync(`extension/${suite}`).filter((name) => /(\.test|^main)\.tsx?$/.test(name));
   await build({
     ...node,
     entryPoints: entryPoints.map((name) => `extension/${suite}/${name}`),

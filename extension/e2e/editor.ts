@@ -29,7 +29,7 @@ const quietEditor = {
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
 };
 
-function required(variable: string, what: string): string {
+export function required(variable: string, what: string): string {
   const path = process.env[variable];
   assert.ok(path && existsSync(path), `set ${variable} to ${what}`);
   return resolve(path);

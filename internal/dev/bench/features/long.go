@@ -34,7 +34,7 @@ func longGoal(b *bench, steps int) {
 			}
 		}
 	})
-	log := b.achieve(script...)
+	_, log := b.achieve(script...)
 	close(over)
 	sampling.Wait()
 	check(b.site.CheckNote(steps / 2))

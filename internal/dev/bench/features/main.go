@@ -1,5 +1,5 @@
-// Command features times what could grow with the project, through the protocol and the command
-// line, and follows one very long goal. It prints Markdown tables.
+// Command features times Goalpost's features through the protocol and the command line, at a usual
+// size and at ten times it, and follows one very long goal. It prints Markdown tables.
 //
 //	go run ./internal/dev/bench/features -goalpost bin/goalpost
 package main
@@ -22,9 +22,20 @@ const patience = 10 * time.Minute
 var (
 	binary = flag.String("goalpost", "bin/goalpost", "the program to measure")
 	rounds = flag.Int("rounds", 9, "how often each feature is timed")
-	only   = flag.String("only", "tree,long", "the parts to run")
+	only   = flag.String("only", "goals,session,tree,long", "the parts to run")
 	shrink = flag.Int("shrink", 1, "divide the sizes by this, for a quick look")
+	leave  = flag.String("fixtures", "", "time nothing, and leave the parts' projects and homes in this folder")
 )
+
+// A part measures the features that grow with one thing.
+type part struct {
+	name, unit string
+	// usual is the size in units. The part runs at ten times it too.
+	usual   int
+	measure func(b *bench, size int)
+	// fill only builds the fixture.
+	fill func(b *bench, size int)
+}
 
 func main() {
 	flag.Parse()
@@ -38,11 +49,34 @@ func run(wanted []string) (err error) {
 	if *binary, err = filepath.Abs(*binary); err != nil {
 		return err
 	}
-	smaller := func(size int) int { return max(1, size/max(1, *shrink)) }
-	if slices.Contains(wanted, "tree") {
-		if err := compareSizes(smaller(1500)); err != nil {
+	parts := slices.DeleteFunc([]part{
+		{"goals", "goals", 1000, manyGoals, func(b *bench, goals int) { b.fillGoals(goals) }},
+		{"session", "MB of session", 5, largeSession, func(b *bench, megabytes int) { b.fillSession(megabytes) }},
+		{"tree", "files", 1500, largeTree, fillTree},
+	}, func(p part) bool { return !slices.Contains(wanted, p.name) })
+	if *leave != "" {
+		dir, err := filepath.Abs(*leave)
+		if err != nil {
 			return err
 		}
+		return leaveFixtures(dir, parts)
+	}
+	smaller := func(size int) int { return max(1, size/max(1, *shrink)) }
+	for _, p := range parts {
+		p.usual = smaller(p.usual)
+		usual, err := inScratch(p.measure, p.usual)
+		if err != nil {
+			return err
+		}
+		tenfold, err := inScratch(p.measure, 10*p.usual)
+		if err != nil {
+			return err
+		}
+		rig.Header("", fmt.Sprint(p.usual, " ", p.unit), fmt.Sprint(10*p.usual, " ", p.unit))
+		for _, feature := range usual.features {
+			rig.Row(feature, rig.Millis(rig.Median(usual.times[feature])), rig.Millis(rig.Median(tenfold.times[feature])))
+		}
+		fmt.Println()
 	}
 	if slices.Contains(wanted, "long") {
 		_, err = inScratch(longGoal, smaller(2000))
@@ -50,34 +84,20 @@ func run(wanted []string) (err error) {
 	return err
 }
 
-// compareSizes times a project of so many files, and one of ten times as many.
-func compareSizes(files int) error {
-	usual, err := inScratch(largeTree, files)
-	if err != nil {
-		return err
-	}
-	tenfold, err := inScratch(largeTree, 10*files)
-	if err != nil {
-		return err
-	}
-	rig.Header("", fmt.Sprint(files, " files"), fmt.Sprint(10*files, " files"))
-	for _, feature := range usual.features {
-		rig.Row(feature, rig.Millis(rig.Median(usual.times[feature])), rig.Millis(rig.Median(tenfold.times[feature])))
-	}
-	fmt.Println()
-	return nil
-}
-
-func inScratch(measure func(*bench, int), size int) (b *bench, err error) {
+func inScratch(measure func(*bench, int), size int) (*bench, error) {
 	scratch, err := os.MkdirTemp("", "features")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
+	return inFolder(scratch, size, measure)
+}
+
+func inFolder(folder string, size int, work func(*bench, int)) (b *bench, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	b = &bench{ctx: ctx, project: filepath.Join(scratch, "project"), times: map[string][]time.Duration{}}
+	b = &bench{ctx: ctx, project: filepath.Join(folder, "project"), times: map[string][]time.Duration{}}
 	defer b.finish(&err)
-	measure(b, size)
+	work(b, size)
 	return b, nil
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"goalpost/internal/dev/bench/rig"
-	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 )
 
@@ -17,21 +16,36 @@ func largeTree(b *bench, files int) {
 	b.setUp(files, 200_000)
 	changed := files / 100
 	change := changeFiles(changed)
-	b.achieve(change)
-	for range *rounds {
-		began := time.Now()
-		must(client.Call(b.ctx, b.server.Client, protocol.GoalVerify, protocol.Target{}))
-		b.add("`goal/verify`", time.Since(began))
+
+	steps := []rig.Step{change}
+	for round := range *rounds {
+		steps = append(steps, rig.Step{Tag: "search", Tool: "search", Arguments: rig.Args{"pattern": fmt.Sprintf(`func Absent%d\w+\(`, round)}})
 	}
-	check(b.server.Stop(b.ctx)) // so that the commands are left to themselves
-	b.server = nil
+	_, log := b.achieve(steps...)
+	b.add("a `search` step that reads every file", rig.Gaps(log, "search")...)
+
+	undo := protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Undo: true}}
 	for range *rounds {
-		b.command("goal status", "Complete (verified)")
+		request(b, "", protocol.GoalGet, protocol.Target{})
+		request(b, "", protocol.GoalChanges, protocol.Target{})
+		request(b, "", protocol.GoalVerify, protocol.Target{})
+		request(b, "", protocol.CheckpointList, protocol.Target{})
+		request(b, "", protocol.CheckpointPreview, protocol.CheckpointParams{})
+		done := request(b, ", files", protocol.CheckpointRewind, protocol.RewindParams{Files: true})
+		require(len(done.Revert) == changed, "%d files were reverted, not %d", len(done.Revert), changed)
+		request(b, ", undo", protocol.CheckpointRewind, undo)
+	}
+	// A server with no session open leaves the commands to themselves.
+	b.restart()
+	for range *rounds {
+		b.command(" (target: under 15 ms)", "goal status", "Complete (verified)")
+		b.command("", "checkpoints", "teration")
 	}
 	for range *rounds {
-		b.command("rewind 1 --files --yes", fmt.Sprint(changed, " reverted"))
-		b.goalpost("rewind", "undo", "--yes")
+		b.command("", "rewind 1 --files --yes", fmt.Sprint(changed, " reverted"))
+		b.command("", "rewind undo --yes", fmt.Sprint(changed, " reverted"))
 	}
+
 	check(os.Remove(filepath.Join(b.project, "done.cfg")))
 	b.backgroundRun(change, changed)
 }
@@ -42,16 +56,23 @@ func changeFiles(changed int) rig.Step {
 	return rig.Bash(list + ` | while read -r f; do echo "// $$" >> "$f"; done`)
 }
 
+// startRun starts a background run with the goal of goalParams and returns its id.
+func (b *bench) startRun() string {
+	words := strings.Fields(b.goalpost("goal", "--bg", goalParams.Objective, "--check", goalParams.Checks[0]))
+	return words[len(words)-1]
+}
+
 // backgroundRun is timed once, since each run makes a copy of the project.
 func (b *bench) backgroundRun(change rig.Step, changed int) {
 	var id string
 	began := time.Now()
 	log := must(b.site.Model.Play(b.ctx, append([]rig.Step{change}, finished...), func() error {
-		words := strings.Fields(b.goalpost("goal", "--bg", goalParams.Objective, "--check", goalParams.Checks[0]))
-		id = words[len(words)-1]
+		b.time("`goalpost goal --bg`, to its return", func() { id = b.startRun() })
 		return nil
 	}))
 	b.add("`goalpost goal --bg`, to its first model request", log[0].Arrived.Sub(began))
 	b.goalpost("runs", "attach", id) // which waits for the end
-	b.command("runs apply", fmt.Sprint(changed+1, " files changed"))
+	b.command("", "runs list", id)
+	b.command("", "runs apply", fmt.Sprint(changed+1, " files changed"))
+	b.command("", "runs rm", id)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -14,18 +15,23 @@ import (
 	"goalpost/internal/storage/workspace"
 )
 
-// fill copies files of the Go installation, a large body of real source that is always at hand, into project.
-// Once they are used up it copies them again with an extra line, so that no two copies can be stored as one.
-// Whatever git and snapshots would store differently stays behind: repositories, line-end attributes and large files.
-func fill(project string, files int) error {
+// GoRoot returns the folder of the Go installation, a large body of real source that is always at hand.
+func GoRoot() (string, error) {
 	out, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
-		return fmt.Errorf("go env GOROOT: %w", err)
+		return "", fmt.Errorf("go env GOROOT: %w", err)
 	}
-	source := os.DirFS(strings.TrimSpace(string(out)))
+	return strings.TrimSpace(string(out)), nil
+}
+
+// Fill copies source into project as often as it takes to reach a number of files, and returns
+// about wanted of them, evenly spread. Files in later copies get an extra line, so that neither
+// side can store them once. Whatever would make the two sides store different things stays behind:
+// repositories, line-end attributes and files that snapshots leave out.
+func Fill(project, source string, files, wanted int) (samples []string, err error) {
 	for copies, done := 0, 0; done < files; copies++ {
 		before := done
-		err := fs.WalkDir(source, ".", func(path string, file fs.DirEntry, err error) error {
+		err := fs.WalkDir(os.DirFS(source), ".", func(path string, file fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 				return err
@@ -39,22 +45,52 @@ func fill(project string, files int) error {
 			if err != nil || !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize-1024 || belongsToGit {
 				return err
 			}
-			content, err := fs.ReadFile(source, path)
-			if copies > 0 {
-				content = fmt.Appendf(content, "\n// copy %d\n", copies)
-			}
-			done++
 			target := filepath.Join(project, "copy"+strconv.Itoa(copies), path)
-			return errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, content, info.Mode()|0o600))
+			if done++; done%max(files/wanted, 1) == 0 {
+				samples = append(samples, target)
+			}
+			if err := copyFile(filepath.Join(source, path), target, info.Mode()|0o600); err != nil || copies == 0 {
+				return err
+			}
+			return AppendLine(target, "copy "+strconv.Itoa(copies))
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if done == before {
-			return errors.New("the Go installation has no files")
+			return nil, fmt.Errorf("%s has no files", source)
 		}
 	}
-	return nil
+	// Writing the copies out would otherwise slow whichever side goes first.
+	_ = exec.Command("sync").Run()
+	return samples, nil
+}
+
+func copyFile(from, to string, perm fs.FileMode) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE, perm)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
+
+// AppendLine adds a comment to a source file.
+func AppendLine(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "\n// %s\n", text)
+	return errors.Join(err, file.Close())
 }
 
 // SizesFlag defines -files, a list of project sizes.

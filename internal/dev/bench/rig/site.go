@@ -18,7 +18,11 @@ func NoteText(edits int) string { return "value=" + strconv.Itoa(edits) }
 
 // NewProject makes a git repository of so many files: Note, and the rest from the Go installation.
 func NewProject(dir string, files int) error {
-	if err := fill(dir, files-1); err != nil {
+	source, err := GoRoot()
+	if err != nil {
+		return err
+	}
+	if _, err := Fill(dir, source, files-1, 1); err != nil {
 		return err
 	}
 	site, err := NewSite(dir)
