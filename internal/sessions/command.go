@@ -26,7 +26,7 @@ func (s *Session) Command(script string) error {
 			return err
 		}
 		typed := "!" + tools.redact(script)
-		if err := errors.Join(s.stored.markUsed(typed), s.Driver.makeWay()); err != nil {
+		if err := errors.Join(s.stored.markUsed(typed), s.router.makeWay()); err != nil {
 			return err
 		}
 		if err := s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: typed}); err != nil {

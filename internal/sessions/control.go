@@ -65,7 +65,7 @@ func (d *Driver) Pause() (*protocol.Goal, error) {
 
 // pause also halts an ordinary turn, and the sorting of a message that might set the goal going again.
 func (d *Driver) pause(event goal.Pause) error {
-	if d.attendAfter = nil; d.state.Status != protocol.StatusComplete {
+	if d.s.router.attendAfter = nil; d.state.Status != protocol.StatusComplete {
 		d.s.operations.halt()
 	}
 	return d.apply(event)

@@ -20,22 +20,14 @@ import (
 // and then performs the effects.
 type Driver struct {
 	s *Session
-	// state is nil if there is no goal. It is replaced and never changed, so it may be read after mu is released.
-	state *goal.State
-	// stamp tells whether another process has written since.
-	stamp   store.Stamp
-	unsaved bool
-	timer   *time.Timer
-	seq     int64
+	goalFile
+	timer *time.Timer
+	seq   int64
 	// forked is true until a new fork has been owned once.
 	forked bool
-	// attendAfter is the pause that a message waits for, unless the user has asked for another since.
-	attendAfter *protocol.Reason
 	// baselining is held, before mu, while the baseline is taken.
 	baselining sync.Mutex
 }
-
-func (d *Driver) active() bool { return d.state != nil && d.state.Active() }
 
 // step gives the rules an event. With more, the user's words are about to join the inbox.
 func (d *Driver) step(event goal.Event, more bool) (goal.State, []goal.Effect, error) {
@@ -86,7 +78,7 @@ func (d *Driver) commit(next *goal.State, effects []goal.Effect) error {
 	}
 	d.state = next
 	d.perform(effects, report)
-	d.notifyIfNews(earlier)
+	notifyIfNews(d, earlier)
 	return nil
 }
 
@@ -118,24 +110,6 @@ func (d *Driver) saveCounters() (err error) {
 		d.publish()
 	}
 	return err
-}
-
-func (d *Driver) reload(goalID string) (changed bool, err error) {
-	var stamp store.Stamp
-	if goalID != "" {
-		stamp = d.s.host.Home.GoalStamp(goalID)
-	}
-	if stamp.Same(d.stamp) {
-		return false, nil
-	}
-	var state *goal.State
-	if goalID != "" {
-		if state, err = d.s.host.Home.LoadGoal(goalID); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return false, err
-		}
-	}
-	d.state, d.stamp, d.unsaved = state, stamp, false
-	return true, nil
 }
 
 func (d *Driver) perform(effects []goal.Effect, report string) {
@@ -183,7 +157,7 @@ func (d *Driver) stopped(report string) {
 	if err := s.edits.retainTrees(state); err != nil {
 		s.log.Warn("cannot retain the goal's trees", zap.Error(err))
 	}
-	d.attendAfterPause()
+	d.s.router.attendAfterPause()
 }
 
 // abort pauses the goal because something could not be stored. If the pause cannot be stored either,
@@ -194,15 +168,7 @@ func (d *Driver) abort(cause error) {
 	_, _ = d.store(d.state, effects)
 	d.s.toolsets.rest()
 	d.publish()
-	d.notify(nil)
-}
-
-// presumePaused shows a goal whose owner was lost as paused, where that cannot be stored.
-func (d *Driver) presumePaused() {
-	if d.state != nil {
-		paused, _, _ := goal.Step(*d.state, time.Now(), goal.Restarted{})
-		d.state = &paused
-	}
+	notifyUser(d, nil)
 }
 
 // setTimer has the goal's next deadline announced to it.
@@ -220,14 +186,6 @@ func (d *Driver) setTimer() {
 			})
 		})
 	}
-}
-
-// naming adds to an error about an unreadable file how to give up the goal that needs it.
-func (d *Driver) naming(err error) error {
-	if d.state == nil {
-		return err
-	}
-	return store.ErrorOfGoal(d.state.ID, err)
 }
 
 func (d *Driver) publish() {

@@ -52,12 +52,20 @@ func (s *Session) Message(text string, sources []protocol.Upload) error {
 		if question := s.Prompts.openQuestion(); question != "" {
 			return s.Prompts.settle(protocol.AnswerParams{PromptID: question, Text: text}, attachments)
 		}
-		return s.Driver.route(text, attachments)
+		return s.router.route(text, attachments)
 	})
 }
 
-func (d *Driver) route(text string, attachments []protocol.Attachment) error {
-	s, route := d.s, d.state.Route(text, len(attachments) > 0)
+// router takes the user's messages where the goal's rules say.
+type router struct {
+	s *Session
+	// attendAfter is the pause that a message waits for, unless the user has asked for another since.
+	attendAfter *protocol.Reason
+}
+
+func (r *router) route(text string, attachments []protocol.Attachment) error {
+	s, d := r.s, r.s.Driver
+	route := d.state.Route(text, len(attachments) > 0)
 	switch route {
 	case goal.RouteAnswer:
 		return d.answer(protocol.AnswerParams{Text: text}, attachments)
@@ -78,7 +86,7 @@ func (d *Driver) route(text string, attachments []protocol.Attachment) error {
 		return err
 	}
 	if route == goal.RouteChat {
-		if err := d.makeWay(); err != nil {
+		if err := r.makeWay(); err != nil {
 			return err
 		}
 	}
@@ -92,17 +100,17 @@ func (d *Driver) route(text string, attachments []protocol.Attachment) error {
 	}
 	message, err := s.conversation.Post(*words)
 	if err == nil {
-		d.attend(route, append(earlier, message), tools, before)
+		r.attend(route, append(earlier, message), tools, before)
 	}
 	return err
 }
 
 // attend does what a route says with messages that are in the inbox. Before is as for beginChat.
-func (d *Driver) attend(route goal.Route, messages []conversation.Message, tools *toolset, before int) {
-	s, sorter := d.s, &operation{tools: tools, parallel: true}
+func (r *router) attend(route goal.Route, messages []conversation.Message, tools *toolset, before int) {
+	s, d, sorter := r.s, r.s.Driver, &operation{tools: tools, parallel: true}
 	switch route {
 	case goal.RouteWait:
-		d.attendAfter = d.state.Stopping
+		r.attendAfter = d.state.Stopping
 	case goal.RouteSort:
 		sorter.goalID = d.state.ID
 		s.launch(sorter, func(op *operation) error { return op.sorting(op.sortWaiting) })
@@ -115,19 +123,19 @@ func (d *Driver) attend(route goal.Route, messages []conversation.Message, tools
 }
 
 // attendAfterPause treats what the user said while the goal was pausing as if they had said it now.
-func (d *Driver) attendAfterPause() {
-	pause := d.attendAfter
-	if d.attendAfter = nil; pause != nil && d.state.Reason != nil && *pause == *d.state.Reason && d.s.conversation.Unread() {
-		d.attend(d.state.Route("", false), d.s.conversation.Waiting(), d.s.toolsets.current, -1)
+func (r *router) attendAfterPause() {
+	d, pause := r.s.Driver, r.attendAfter
+	if r.attendAfter = nil; pause != nil && d.state.Reason != nil && *pause == *d.state.Reason && r.s.conversation.Unread() {
+		r.attend(d.state.Route("", false), r.s.conversation.Waiting(), r.s.toolsets.current, -1)
 	}
 }
 
 // makeWay pauses an active goal for an ordinary turn or a command of the user's.
-func (d *Driver) makeWay() error {
-	if !d.active() {
+func (r *router) makeWay() error {
+	if !r.s.Driver.active() {
 		return nil
 	}
-	return d.apply(goal.Stop{Code: protocol.ReasonMessage})
+	return r.s.Driver.apply(goal.Stop{Code: protocol.ReasonMessage})
 }
 
 // sorting lets one operation at a time sort messages, so that they take effect in order.

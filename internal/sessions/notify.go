@@ -17,18 +17,18 @@ import (
 const notifyPatience = time.Second
 
 // notifyIfNews runs the user's [notify] command if the goal has ended or come to need them since an earlier state.
-func (d *Driver) notifyIfNews(earlier *goal.State) {
+func notifyIfNews(d *Driver, earlier *goal.State) {
 	if d.active() && d.state.Pending == nil { // as nearly always
 		return
 	}
 	was, _ := describe.Notice(earlier.View("", nil), nil)
 	if is, _ := describe.Notice(d.state.View("", nil), nil); is != was {
-		d.notify(nil)
+		notifyUser(d, nil)
 	}
 }
 
-// notify runs that command for the goal, and for the prompts of its turn if it waits for any.
-func (d *Driver) notify(prompts []protocol.Prompt) {
+// notifyUser runs that command for the goal, and for the prompts of its turn if it waits for any.
+func notifyUser(d *Driver, prompts []protocol.Prompt) {
 	s, view := d.s, d.view()
 	key, notice := describe.Notice(view, prompts)
 	if key == "" {

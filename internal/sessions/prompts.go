@@ -24,7 +24,7 @@ func (p *Prompts) ask(ctx context.Context, prompt protocol.Prompt) (protocol.Ans
 		p.waiting[prompt.ID] = answered
 		p.set(append(slices.Clip(p.s.stored.Live.Prompts), prompt))
 		if p.s.Driver.active() {
-			p.s.Driver.notify([]protocol.Prompt{prompt})
+			notifyUser(p.s.Driver, []protocol.Prompt{prompt})
 		}
 	})
 	select {

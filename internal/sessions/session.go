@@ -39,6 +39,7 @@ type Session struct {
 	mu         sync.Mutex
 	Driver     *Driver
 	Prompts    *Prompts
+	router     router
 	owner      ownership
 	stored     record
 	operations operations
@@ -56,8 +57,8 @@ func newSession(host *Host, stored store.Session) *Session {
 		s.listeners.each(func(l Listener) { l.ItemChanged(protocol.ItemChange{SessionID: s.ID, Item: item}) })
 	}}
 	s.files = &checkpoints.Tracker{Session: tracked{s}, Log: s.conversation, Logger: s.log, Root: s.Root, Background: s.Background()}
-	s.Driver, s.Prompts = &Driver{s: s}, &Prompts{s: s, waiting: map[string]chan protocol.AnswerParams{}}
-	s.toolsets.s, s.edits.s = s, s
+	s.Driver, s.Prompts = &Driver{s: s, goalFile: goalFile{home: host.Home}}, &Prompts{s: s, waiting: map[string]chan protocol.AnswerParams{}}
+	s.toolsets.s, s.edits.s, s.router.s = s, s, s
 	return s
 }
 

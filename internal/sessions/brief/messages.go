@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"cmp"
 	"time"
 
 	"goalpost/internal/goal"
@@ -43,7 +44,7 @@ func Messages(messages []Message, state *goal.State, moment Moment) string {
 		case state != nil && m.Sent.Before(state.ResumedAt):
 			heading = "The user said this, and has since set the goal going:"
 		}
-		parts, unprompted = append(parts, heading+"\n"+tagged(tag, m.Text)), unprompted || m.Occasion == ""
+		parts, unprompted = append(parts, heading+"\n"+cmp.Or(tagged(tag, m.Text), "(only what is attached)")), unprompted || m.Occasion == ""
 	}
 	if unprompted && state != nil {
 		parts = append(parts, prompt("message"))

@@ -135,7 +135,7 @@ func TestEightRunsFinishSideBySide(t *testing.T) {
 
 	var starting []*e2e.Process
 	for i := range runs {
-		isCommitted := fmt.Sprintf("test -f file%d && git cat-file -e HEAD:file%[1]d", i)
+		isCommitted := fmt.Sprintf("test -f file%d && { test -d .git || git cat-file -e HEAD:file%[1]d; }", i) // in the run's worktree
 		starting = append(starting, p.Start("goal", "--bg", fmt.Sprint("Write file", i), "--check", isCommitted))
 	}
 	var ids []string
