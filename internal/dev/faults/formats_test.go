@@ -90,7 +90,7 @@ func recordSample(t *testing.T, to string) {
 	})
 	scheduler.Signal(os.Interrupt)
 	scheduler.Wait()
-	p.Run("goal", "Write done.txt", "--check", "test -f done.txt").Expect(0)
+	p.Run("goal", "Write done.txt", "--check", "test -f done.txt", "--measure", "ls *.txt | wc -l", "--target", ">= 3").Expect(0)
 
 	p.Model.Append(modeltest.Write("run.txt", "run\n"), done)
 	id := p.Run("goal", "--bg", "Write run.txt", "--check", "test -f run.txt").Expect(0).LastLine()

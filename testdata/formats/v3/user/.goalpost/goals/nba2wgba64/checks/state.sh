@@ -1,0 +1,1 @@
+grep -q mended state.txt
