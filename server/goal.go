@@ -11,14 +11,6 @@ import (
 	"goalpost/protocol"
 )
 
-// sessionFor returns the named session or, with no name, a new one.
-func (s *server) sessionFor(id string) (*sessions.Session, error) {
-	if id == "" {
-		return s.host.NewSession(), nil
-	}
-	return s.host.Session(id)
-}
-
 // goalSession returns the session of a target that must have a goal.
 func (s *server) goalSession(target protocol.Target, prefer sessions.Preference) (*sessions.Session, error) {
 	session, err := s.host.Find(target, prefer)
@@ -39,6 +31,31 @@ func wake[P, R any](ctx context.Context, s *server, session *sessions.Session, a
 	return a.On(ctx, s.host, session, params)
 }
 
+// wakeGoal is wake for the session of a target that must have a goal.
+func wakeGoal[P any](
+	ctx context.Context, s *server, target protocol.Target, prefer sessions.Preference, a action.Action[P, *protocol.Goal], params P,
+) (*protocol.Goal, error) {
+	session, err := s.goalSession(target, prefer)
+	if err != nil {
+		return nil, err
+	}
+	return wake(ctx, s, session, a, params)
+}
+
+// wakeOrCreate is wake for the named session or, with no name, for a new one that is dropped if the action fails.
+func wakeOrCreate[P, R any](ctx context.Context, s *server, id string, a action.Action[P, R], params P) (_ string, result R, err error) {
+	var session *sessions.Session
+	if id == "" {
+		session = s.host.NewSession()
+	} else if session, err = s.host.Session(id); err != nil {
+		return "", result, err
+	}
+	if result, err = wake(ctx, s, session, a, params); err != nil && id == "" {
+		s.host.Abandon(session, s)
+	}
+	return session.ID, result, err
+}
+
 func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*protocol.Goal, error) {
 	if params.Approve && !params.InBackground() {
 		return nil, protocol.Invalid("only a background goal approves its own criteria: start it with --bg")
@@ -54,14 +71,7 @@ func (s *server) startGoal(ctx context.Context, params protocol.StartParams) (*p
 		}
 		return goal, err
 	}
-	session, err := s.sessionFor(params.SessionID)
-	if err != nil {
-		return nil, err
-	}
-	goal, err := wake(ctx, s, session, action.Start, params)
-	if err != nil && params.SessionID == "" {
-		s.host.Abandon(session, s)
-	}
+	_, goal, err := wakeOrCreate(ctx, s, params.SessionID, action.Start, params)
 	return goal, err
 }
 
@@ -108,19 +118,11 @@ func (s *server) clearGoal(ctx context.Context, target protocol.Target) (*protoc
 }
 
 func (s *server) resumeGoal(ctx context.Context, params protocol.ResumeParams) (*protocol.Goal, error) {
-	session, err := s.goalSession(params.Target, sessions.NewestUnfinishedGoal)
-	if err != nil {
-		return nil, err
-	}
-	return wake(ctx, s, session, action.Resume, params)
+	return wakeGoal(ctx, s, params.Target, sessions.NewestUnfinishedGoal, action.Resume, params)
 }
 
 func (s *server) editGoal(ctx context.Context, params protocol.EditParams) (*protocol.Goal, error) {
-	session, err := s.goalSession(params.Target, sessions.NewestGoal)
-	if err != nil {
-		return nil, err
-	}
-	return wake(ctx, s, session, action.Edit, params)
+	return wakeGoal(ctx, s, params.Target, sessions.NewestGoal, action.Edit, params)
 }
 
 func (s *server) undoGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
@@ -141,19 +143,11 @@ func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*proto
 }
 
 func (s *server) approveGoal(ctx context.Context, params protocol.ApproveParams) (*protocol.Goal, error) {
-	session, err := s.goalSession(params.Target, sessions.NewestUnfinishedGoal)
-	if err != nil {
-		return nil, err
-	}
-	return wake(ctx, s, session, action.Approve, params)
+	return wakeGoal(ctx, s, params.Target, sessions.NewestUnfinishedGoal, action.Approve, params)
 }
 
 func (s *server) answerGoal(ctx context.Context, params protocol.AnswerParams) (*protocol.Goal, error) {
-	session, err := s.goalSession(params.Target, sessions.NewestUnfinishedGoal)
-	if err != nil {
-		return nil, err
-	}
-	return wake(ctx, s, session, action.Answer, params)
+	return wakeGoal(ctx, s, params.Target, sessions.NewestUnfinishedGoal, action.Answer, params)
 }
 
 func (s *server) listGoals(ctx context.Context, page protocol.ListParams) ([]protocol.Goal, error) {

@@ -31,13 +31,16 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 		fallthrough
 	case slash.Message, slash.Shell:
 		said := action.Said{Kind: command.Kind, Text: command.Text, Attachments: params.Attachments}
-		result.SessionID, err = s.say(ctx, params.SessionID, said)
+		result.SessionID, _, err = wakeOrCreate(ctx, s, params.SessionID, action.Say, said)
 	case slash.Model:
 		return s.sendModel(ctx, params.SessionID, command.Worker)
 	case slash.ModelList:
 		result.Reply, err = s.describeModels(ctx, params.SessionID, command.Text)
 	case slash.Compact:
-		err = s.compact(ctx, params.SessionID)
+		if params.SessionID == "" {
+			return result, protocol.Invalid("there is no conversation to compact yet")
+		}
+		_, _, err = wakeOrCreate(ctx, s, params.SessionID, action.Compact, protocol.None{})
 	case slash.Frame:
 		result.Reply, err = reply(s.openSession(ctx, target))(func(session *protocol.Session) string {
 			return describe.Frame(cmp.Or(session, &protocol.Session{}).Frame)
@@ -73,26 +76,4 @@ func reply[R any](result R, err error) func(func(R) string) (string, error) {
 		}
 		return word(result), nil
 	}
-}
-
-func (s *server) say(ctx context.Context, sessionID string, text action.Said) (string, error) {
-	session, err := s.sessionFor(sessionID)
-	if err != nil {
-		return "", err
-	}
-	if _, err = wake(ctx, s, session, action.Say, text); err != nil && sessionID == "" {
-		s.host.Abandon(session, s)
-	}
-	return session.ID, err
-}
-
-func (s *server) compact(ctx context.Context, sessionID string) error {
-	if sessionID == "" {
-		return protocol.Invalid("there is no conversation to compact yet")
-	}
-	session, err := s.host.Session(sessionID)
-	if err == nil {
-		_, err = wake(ctx, s, session, action.Compact, protocol.None{})
-	}
-	return err
 }

@@ -20,21 +20,12 @@ func (s *server) sendModel(ctx context.Context, sessionID string, chosen protoco
 		result.Reply, err = s.describeModels(ctx, sessionID, "")
 		return result, err
 	}
-	session, err := s.sessionFor(sessionID)
-	if err != nil {
-		return result, err
-	}
-	if session.Background() {
+	if session, err := s.host.Session(sessionID); err == nil && session.Background() {
 		return result, protocol.Invalid("a background run keeps its worker. To change it, send /goal pause, then /goal resume --model NAME")
 	}
-	if _, err := wake(ctx, s, session, action.Choose, chosen); err != nil {
-		if sessionID == "" {
-			s.host.Abandon(session, s)
-		}
-		return result, err
+	if result.SessionID, _, err = wakeOrCreate(ctx, s, sessionID, action.Choose, chosen); err == nil {
+		result.Reply, err = reply(s.configOf(result.SessionID))(describeWorker)
 	}
-	result.SessionID = session.ID
-	result.Reply, err = reply(s.configOf(session.ID))(describeWorker)
 	return result, err
 }
 
