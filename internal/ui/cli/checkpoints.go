@@ -13,13 +13,8 @@ import (
 )
 
 func (a *app) checkpointsCommand() *cobra.Command {
-	command := a.withJSON(&cobra.Command{
-		Use:   "checkpoints",
-		Short: "List the latest conversation's checkpoints",
-		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			return query(a, protocol.CheckpointList, a.target(nil), describe.Checkpoints)
-		},
+	command := a.plainCommand("checkpoints", "List the latest conversation's checkpoints", func() error {
+		return query(a, protocol.CheckpointList, a.target(nil), describe.Checkpoints)
 	})
 	a.sessionFlag(command)
 	return command

@@ -147,6 +147,11 @@ With no command it opens the terminal interface on this project's latest convers
 	return root
 }
 
+// plainCommand returns a command that takes --json and no arguments.
+func (a *app) plainCommand(name, short string, run func() error) *cobra.Command {
+	return a.withJSON(&cobra.Command{Use: name, Short: short, Args: noArguments, RunE: func(*cobra.Command, []string) error { return run() }})
+}
+
 // group returns a command that holds others, and on its own runs the first.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	command := &cobra.Command{Use: use, Short: short, Args: noArguments, RunE: commands[0].RunE}

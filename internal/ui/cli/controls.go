@@ -43,11 +43,8 @@ func (a *app) control(name, short string, run func(protocol.Target) error) *cobr
 
 func (a *app) listCommand() *cobra.Command {
 	var page protocol.ListParams
-	command := a.withJSON(&cobra.Command{
-		Use:   "list",
-		Short: "List the project's goals, newest first",
-		Args:  noArguments,
-		RunE:  func(*cobra.Command, []string) error { return query(a, protocol.GoalList, page, describe.Goals) },
+	command := a.plainCommand("list", "List the project's goals, newest first", func() error {
+		return query(a, protocol.GoalList, page, describe.Goals)
 	})
 	command.Flags().IntVar(&page.Limit, "limit", 100, "list at most `N` goals")
 	return command

@@ -118,11 +118,8 @@ func (a *app) runEditor(editor *exec.Cmd, err error) error {
 }
 
 func (a *app) undoCommand() *cobra.Command {
-	command := a.withJSON(&cobra.Command{
-		Use:   "undo",
-		Short: "Bring back the goal that was last cleared or replaced",
-		Args:  noArguments,
-		RunE:  func(*cobra.Command, []string) error { return query(a, protocol.GoalUndo, a.target(nil), describe.Goal) },
+	command := a.plainCommand("undo", "Bring back the goal that was last cleared or replaced", func() error {
+		return query(a, protocol.GoalUndo, a.target(nil), describe.Goal)
 	})
 	a.sessionFlag(command)
 	return command

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"goalpost/internal/rpc/client"
 	"goalpost/internal/text/describe"
@@ -44,7 +45,7 @@ func (a *app) newLines(steps *stream) *lines {
 	l := &lines{answers: a.out, steps: steps, results: map[string]string{}, waiting: map[string]bool{}}
 	if fd, onTerminal := terminalOf(steps.to); onTerminal && isTerminal(a.Stdout) && a.Getenv("TERM") != "dumb" {
 		l.palette = paint.For(a.Getenv)
-		l.live = newLiveLine(steps, fd, l.palette)
+		l.live = &liveLine{out: steps, fd: fd, palette: l.palette, began: time.Now()}
 	}
 	return l
 }

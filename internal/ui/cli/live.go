@@ -29,10 +29,6 @@ type liveLine struct {
 	drawn   bool
 }
 
-func newLiveLine(out io.Writer, fd int, palette paint.Palette) *liveLine {
-	return &liveLine{out: out, fd: fd, palette: palette, began: time.Now()}
-}
-
 // running names the tool call under way, until that call ends.
 func (l *liveLine) running(step *protocol.ToolStep) {
 	if l == nil {

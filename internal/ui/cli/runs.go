@@ -14,13 +14,8 @@ import (
 )
 
 func (a *app) runsCommand() *cobra.Command {
-	list := a.withJSON(&cobra.Command{
-		Use:   "list",
-		Short: "List the project's background runs, newest first",
-		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			return query(a, protocol.RunList, protocol.None{}, describe.Runs)
-		},
+	list := a.plainCommand("list", "List the project's background runs, newest first", func() error {
+		return query(a, protocol.RunList, protocol.None{}, describe.Runs)
 	})
 
 	var renewed protocol.ResumeParams
@@ -100,13 +95,8 @@ func (a *app) attachCommand() *cobra.Command {
 }
 
 func (a *app) jobsCommand() *cobra.Command {
-	list := a.withJSON(&cobra.Command{
-		Use:   "list",
-		Short: "List the project's scheduled jobs",
-		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			return query(a, protocol.JobList, protocol.None{}, describe.Jobs)
-		},
+	list := a.plainCommand("list", "List the project's scheduled jobs", func() error {
+		return query(a, protocol.JobList, protocol.None{}, describe.Jobs)
 	})
 	serve := &cobra.Command{
 		Use:   "serve",

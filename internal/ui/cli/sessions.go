@@ -11,13 +11,8 @@ import (
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
-	return a.withJSON(&cobra.Command{
-		Use:   "sessions",
-		Short: "List the project's conversations, latest first",
-		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			return query(a, protocol.SessionList, protocol.ListParams{}, describe.Sessions)
-		},
+	return a.plainCommand("sessions", "List the project's conversations, latest first", func() error {
+		return query(a, protocol.SessionList, protocol.ListParams{}, describe.Sessions)
 	})
 }
 
