@@ -73,12 +73,12 @@ type Question struct {
 	OfGoal bool
 }
 
-// Question returns what the user is to be asked next, or nil.
+// Question returns what the user is to be asked next, or nil. A paused goal keeps its prompt for when it is resumed.
 func (m *Mirror) Question() *Question {
 	switch {
 	case len(m.Session.Prompts) > 0:
 		return &Question{Prompt: m.Session.Prompts[0], Target: m.Target()}
-	case m.Goal != nil && m.Goal.Pending != nil:
+	case m.Goal != nil && m.Goal.Pending != nil && m.Goal.Status != protocol.StatusPaused:
 		return &Question{Prompt: *m.Goal.Pending, Target: m.Target(), OfGoal: true}
 	}
 	return nil

@@ -216,13 +216,12 @@ func (f *follower) leave(ctx context.Context) (err error) {
 	return err
 }
 
-// question returns what to ask here. A paused goal keeps its prompt for when it is resumed.
+// question returns what to ask here.
 func (f *follower) question() *client.Question {
-	q := f.mirror.Question()
-	if f.dialogue == nil || f.leaving || q == nil || q.OfGoal && f.mirror.Goal.Status == protocol.StatusPaused {
+	if f.dialogue == nil || f.leaving {
 		return nil
 	}
-	return q
+	return f.mirror.Question()
 }
 
 // waitsForAttach reports whether a background run needs an answer that cannot be given here.

@@ -115,12 +115,9 @@ func (m *model) offer(c *card) {
 	m.transcript.toCard()
 }
 
-// followQuestion keeps the card in step with the server. A paused goal asks again when it is resumed.
+// followQuestion keeps the card in step with the server.
 func (m *model) followQuestion() {
 	q := m.mirror.Question()
-	if q != nil && q.OfGoal && m.mirror.Goal.Status == protocol.StatusPaused {
-		q = nil
-	}
 	if m.asked != nil && (q == nil || q.ID != m.asked.id) {
 		m.asked = nil
 		m.transcript.toEnd()
