@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"goalpost/internal/config"
+	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/network"
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
@@ -86,14 +87,8 @@ func (r repository) objects() git { return r.in(r.Repository).with("GIT_DIR=" + 
 // withoutRepository returns an environment that ties git to no one repository, index or working
 // tree. In a hook, or under `git rebase --exec`, those variables point at the user's own.
 func withoutRepository(environ []string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
-		switch name, _, _ := strings.Cut(pair, "="); name {
-		case "GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
-			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE":
-			return true
-		}
-		return false
-	})
+	return platform.Without(environ, "GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX",
+		"GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE")
 }
 
 // git runs the git program in one folder, with no hooks.

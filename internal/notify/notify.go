@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
-	"strings"
 	"time"
 
 	"goalpost/internal/config"
+	"goalpost/internal/config/platform"
 	"goalpost/internal/rpc/wire"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
@@ -33,12 +32,8 @@ func Run(ctx context.Context, cfg *config.Config, environ []string, goal *protoc
 	}
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	keys := cfg.SecretVariables()
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Env = append(slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(keys, name)
-	}), "GOALPOST_NOTICE="+notice)
+	cmd.Env = append(platform.Without(environ, cfg.SecretVariables()...), "GOALPOST_NOTICE="+notice)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = cfg.Home, bytes.NewReader(append(input, '\n')), time.Second
 	switch output, err := cmd.CombinedOutput(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // what it leaves running is the user's affair

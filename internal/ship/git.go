@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/plaintext"
 )
 
@@ -20,10 +21,7 @@ type program struct {
 
 // gitIn returns git for a folder. In a hook, the environment names a repository and an index that are not the ones meant.
 func gitIn(dir string, environ []string) program {
-	environ = slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"}, name)
-	})
+	environ = platform.Without(environ, "GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 	return program{"git", dir, environ}.with("GIT_TERMINAL_PROMPT=0") // the terminal may be an interface's, or nobody's
 }
 

@@ -33,6 +33,14 @@ func (s System) Getenv(environ []string, name string) string {
 	return ""
 }
 
+// Without returns NAME=value pairs less those that have exactly one of the names.
+func Without(environ []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(names, name)
+	})
+}
+
 // ListSeparator stands between the folders of PATH and its like.
 func (s System) ListSeparator() string {
 	if s == Windows {
