@@ -11,11 +11,16 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 )
 
-func appendFile(path, text string) error {
+// create opens a private file, making it and its folder if need be.
+func create(path string, flags int) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return os.OpenFile(path, os.O_CREATE|flags, 0o600)
+}
+
+func appendFile(path, text string) error {
+	file, err := create(path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
 	}
@@ -28,11 +33,8 @@ const draftSuffix = ".tmp"
 
 // WriteFile replaces a file whole, making its folder if need be. It is for one writer at a time.
 func WriteFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
 	draft := path + draftSuffix
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := create(draft, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return err
 	}

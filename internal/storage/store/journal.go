@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"path/filepath"
 	"strconv"
 	"unique"
 )
@@ -152,10 +151,7 @@ func (j *Journal) beginWriting() error {
 	if j.writing {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(j.path, os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := create(j.path, os.O_RDWR)
 	if err != nil {
 		return err
 	}
@@ -267,10 +263,7 @@ func (j *Journal) CopyTo(path string) error {
 	if j.end == 0 {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := create(path, os.O_WRONLY|os.O_EXCL)
 	if err != nil {
 		return err
 	}

@@ -46,15 +46,11 @@ func (w *Workspace) Mix(base string, edits []Edit) (string, error) {
 		return "", err
 	}
 	// The record has no sighting, as the tree has not been on the disk.
-	record, err := os.OpenFile(w.recordPath(treesDir, id), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
+	if err := w.appendRecord(id, ""); err != nil {
 		return "", err
 	}
 	now := w.now()
-	if err := record.Close(); err != nil {
-		return "", err
-	}
-	return id.String(), os.Chtimes(record.Name(), now, now)
+	return id.String(), os.Chtimes(w.recordPath(treesDir, id), now, now)
 }
 
 // edited returns the entry that an edit makes, which is zero for a removal.

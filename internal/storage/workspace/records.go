@@ -130,10 +130,6 @@ const reserveMark, worktreeMark = " reserve", " worktree"
 // record declares a tree stored. The same tree may be seen with several notes.
 func (w *Workspace) record(tree objects.ID, seen sighting) error {
 	if !w.hasNotes(tree, seen.notes) {
-		file, err := os.OpenFile(w.recordPath(treesDir, tree), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-		if err != nil {
-			return err
-		}
 		line := fmt.Sprint(seen.notes, " ", seen.leftOut)
 		if seen.reserve {
 			line += reserveMark
@@ -141,8 +137,7 @@ func (w *Workspace) record(tree objects.ID, seen sighting) error {
 		if seen.worktree {
 			line += worktreeMark
 		}
-		_, err = fmt.Fprintln(file, line)
-		if err := errors.Join(err, file.Close()); err != nil {
+		if err := w.appendRecord(tree, line+"\n"); err != nil {
 			return err
 		}
 	}
@@ -151,11 +146,17 @@ func (w *Workspace) record(tree objects.ID, seen sighting) error {
 
 // recordUnseen declares a tree stored without a sighting.
 func (w *Workspace) recordUnseen(tree objects.ID) error {
-	file, err := os.OpenFile(w.recordPath(treesDir, tree), os.O_WRONLY|os.O_CREATE, 0o600)
+	return cmp.Or(w.appendRecord(tree, ""), w.touch(tree))
+}
+
+// appendRecord adds to a tree's record, which it makes if need be.
+func (w *Workspace) appendRecord(tree objects.ID, text string) error {
+	file, err := os.OpenFile(w.recordPath(treesDir, tree), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(file.Close(), w.touch(tree))
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }
 
 // sightings reads a tree's record. There are none if it was cut short.
