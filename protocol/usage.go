@@ -1,5 +1,7 @@
 package protocol
 
+import "cmp"
+
 // Usage is what model requests have cost. The four token counts do not overlap.
 type Usage struct {
 	Requests         int   `json:"requests"`
@@ -61,20 +63,13 @@ type LimitChanges struct {
 // With returns the limits after the changes.
 func (l Limits) With(c LimitChanges) Limits {
 	return Limits{
-		MaxIterations:       changed(l.MaxIterations, c.MaxIterations),
-		MaxStaleIterations:  changed(l.MaxStaleIterations, c.MaxStaleIterations),
-		MaxMinutes:          changed(l.MaxMinutes, c.MaxMinutes),
-		MaxCostUSD:          changed(l.MaxCostUSD, c.MaxCostUSD),
-		MaxTokens:           changed(l.MaxTokens, c.MaxTokens),
-		CheckTimeoutSeconds: changed(l.CheckTimeoutSeconds, c.CheckTimeoutSeconds),
+		MaxIterations:       *cmp.Or(c.MaxIterations, &l.MaxIterations),
+		MaxStaleIterations:  *cmp.Or(c.MaxStaleIterations, &l.MaxStaleIterations),
+		MaxMinutes:          *cmp.Or(c.MaxMinutes, &l.MaxMinutes),
+		MaxCostUSD:          *cmp.Or(c.MaxCostUSD, &l.MaxCostUSD),
+		MaxTokens:           *cmp.Or(c.MaxTokens, &l.MaxTokens),
+		CheckTimeoutSeconds: *cmp.Or(c.CheckTimeoutSeconds, &l.CheckTimeoutSeconds),
 	}
-}
-
-func changed[T any](old T, change *T) T {
-	if change == nil {
-		return old
-	}
-	return *change
 }
 
 // Used is the part of a goal's limits that is spent.

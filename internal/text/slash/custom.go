@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -66,12 +65,7 @@ func readFile(root *os.Root, filename string) (File, error) {
 	if info, err := root.Stat(path.Join(Dir, filename)); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
 		return File{}, cmp.Or(err, errors.New("it must be a file of at most 100 KB"))
 	}
-	source, err := root.Open(path.Join(Dir, filename))
-	if err != nil {
-		return File{}, err
-	}
-	defer source.Close()
-	data, err := io.ReadAll(source)
+	data, err := root.ReadFile(path.Join(Dir, filename))
 	description, template := plaintext.SplitFrontMatter(strings.TrimSpace(plaintext.Decode(data)))
 	if err == nil && template == "" {
 		err = errors.New("it is empty")
