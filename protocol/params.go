@@ -54,9 +54,6 @@ type Target struct {
 	ID string `json:"id,omitempty"`
 }
 
-// Aim returns the target. Parameters that embed Target inherit it.
-func (t Target) Aim() Target { return t }
-
 // Upload is an attachment on its way in: a path, or a name with data. A bare string is a path.
 type Upload struct {
 	// Path is absolute, relative to the project, or a file: URI.
