@@ -10,10 +10,6 @@ import (
 	"goalpost/internal/text/lazy"
 )
 
-func cargoTest() runner {
-	return runner{name: "cargo test", log: "cargo", read: readCargo, summary: `^test result: \w+\. (?P<counts>\d+ passed; .*)`}
-}
-
 var (
 	cargoProgram = lazy.Regexp(`^ +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$`)
 	cargoTestRow = lazy.Regexp(`^test ((.+?)(?: \(line \d+\))?)(?: - [a-z ]+)? \.\.\. (.*)`)

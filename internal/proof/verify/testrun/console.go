@@ -48,7 +48,7 @@ var (
 		`^ +\d+:\d+ +(?:error|warning) |^In \S+ line \d+:$`)
 	counted   = lazy.Regexp(`(\d+) (\w+)`)
 	summaries = sync.OnceValue(func() (all []*regexp.Regexp) {
-		for _, runner := range runners() {
+		for _, runner := range runners {
 			all = append(all, regexp.MustCompile(cmp.Or(runner.summary, `^\b$`))) // That matches nothing.
 		}
 		return all
@@ -88,7 +88,7 @@ func (c *console) line(line string) {
 	}
 	for i, summary := range summaries() {
 		if m := summary.FindStringSubmatch(line); m != nil {
-			c.summary.addRunner(runners()[i].name)
+			c.summary.addRunner(runners[i].name)
 			c.tally(summary.SubexpNames(), m)
 		}
 	}

@@ -13,17 +13,11 @@ import (
 	"goalpost/protocol"
 )
 
-func goTest() runner {
-	return runner{name: "go test", log: "go", read: readGo,
-		summary: `^(?:ok  |\?   )\t\S+\t.*\[no test(?:s to run| files)\]$|^(?P<passed>ok  )\t\S+\t|^(?P<failed>--- FAIL: )\S+ \(|` +
-			`^(?P<passed>Benchmark)\S*\s+\d+\t`}
-}
-
 // goMark starts the lines that the testing package itself prints, which tells them from a test's output.
 const goMark = "\x16"
 
 var (
-	goPackageEnd = lazy.Regexp(`^(ok  |FAIL|\?   )\t(\S+)(\t\(cached\))?`)
+	goPackageEnd = lazy.Regexp(`^(ok  |FAIL|\?   )\t(\S+)`)
 	goPlace      = lazy.Regexp(`^\s+(\S+\.go):(\d+): ?(.*)`)
 )
 
@@ -40,10 +34,6 @@ type goPackage struct {
 	speaker, indent string
 	// end is the line that closes the package, split by goPackageEnd.
 	end []string
-}
-
-func newGoPackage() *goPackage {
-	return &goPackage{running: map[string]bool{}, said: map[string][]protocol.Failure{}}
 }
 
 // goLog is the log of one go test command.
@@ -93,7 +83,7 @@ func (g *goLog) line(key, line string) {
 		}
 	}
 	if g.packages[key] == nil {
-		g.packages[key] = newGoPackage()
+		g.packages[key] = &goPackage{running: map[string]bool{}, said: map[string][]protocol.Failure{}}
 	}
 	p := g.packages[key]
 	switch {
@@ -181,7 +171,6 @@ func (g *goLog) close(key string) {
 		return
 	}
 	failed, suite := p.end[1] == "FAIL", p.end[2]
-	r.Replayed = r.Replayed || p.end[3] != ""
 	r.Unfinished = r.Unfinished || !failed && len(p.running) > 0
 	for _, name := range slices.Sorted(maps.Keys(p.running)) {
 		p.finish(name, "FAIL:")

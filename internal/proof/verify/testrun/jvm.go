@@ -11,34 +11,33 @@ import (
 	"strings"
 )
 
-func maven() runner {
-	return runner{
-		name: "Maven",
-		collect: func(r *Report, run *Recording) bool {
-			return run.uses("mvn", "pom.xml") && readReports(r, run, "/surefire-reports/", "/failsafe-reports/")
-		},
-		summary: `^\[\w+\] (?:No tests to run\.|Tests are skipped\.|Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), ` +
-			`Errors: (?P<failed>\d+), Skipped: (?P<skipped>\d+)$)`,
-	}
+var maven = runner{
+	name: "Maven",
+	collect: func(r *Report, run *Recording) bool {
+		return run.uses("mvn", "pom.xml") && readReports(r, run, "/surefire-reports/", "/failsafe-reports/")
+	},
+	summary: `^\[\w+\] (?:No tests to run\.|Tests are skipped\.|Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), ` +
+		`Errors: (?P<failed>\d+), Skipped: (?P<skipped>\d+)$)`,
 }
 
-func gradle() runner {
-	uses := func(run *Recording) bool {
-		return run.uses("gradle", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
-	}
-	return runner{
-		name: "Gradle",
-		// While its reports are there, Gradle calls the tests up to date and does not run them.
-		prelude: func(run *Recording) string {
-			if !uses(run) || !strings.Contains(run.opts.Command, "gradle") && strings.Contains(run.opts.Command, "test-results") {
-				return ""
-			}
-			return `find . \( -name '.?*' -o -name src -o -name node_modules \) -prune -o ` +
-				`-path '*/build/test-results/*' -name 'TEST-*.xml' -type f -exec rm -f {} + 2>/dev/null || true` + "\n"
-		},
-		collect: func(r *Report, run *Recording) bool { return uses(run) && readReports(r, run, "/build/test-results/") },
-		summary: `^> Task \S*:test (?:NO-SOURCE|SKIPPED)$`,
-	}
+func (run *Recording) usesGradle() bool {
+	return run.uses("gradle", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+}
+
+var gradle = runner{
+	name: "Gradle",
+	// While its reports are there, Gradle calls the tests up to date and does not run them.
+	prelude: func(run *Recording) string {
+		if !run.usesGradle() || !strings.Contains(run.opts.Command, "gradle") && strings.Contains(run.opts.Command, "test-results") {
+			return ""
+		}
+		return `find . \( -name '.?*' -o -name src -o -name node_modules \) -prune -o ` +
+			`-path '*/build/test-results/*' -name 'TEST-*.xml' -type f -exec rm -f {} + 2>/dev/null || true` + "\n"
+	},
+	collect: func(r *Report, run *Recording) bool {
+		return run.usesGradle() && readReports(r, run, "/build/test-results/")
+	},
+	summary: `^> Task \S*:test (?:NO-SOURCE|SKIPPED)$`,
 }
 
 // uses reports whether the command may start a build tool: it names it, or the root has its build file.

@@ -89,7 +89,7 @@ func Record(opts Options) (*Recording, error) {
 
 // Prelude returns whole lines of shell text, or "", to run in the root before the command. They never fail.
 func (run *Recording) Prelude() (text string) {
-	for _, runner := range runners() {
+	for _, runner := range runners {
 		if runner.prelude != nil {
 			text += runner.prelude(run)
 		}
@@ -124,7 +124,7 @@ func (run *Recording) Finish() Report {
 	printed := r.Failures
 	r.Failures = nil
 	logs, _ := os.ReadDir(run.logDir)
-	for _, runner := range runners() {
+	for _, runner := range runners {
 		for _, log := range logs {
 			if runner.read == nil || !log.Type().IsRegular() || filepath.Ext(log.Name()) != "."+runner.log {
 				continue

@@ -325,7 +325,7 @@ func FuzzParsers(f *testing.F) {
 	root := f.TempDir()
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := &Report{root: root}
-		for _, runner := range runners() {
+		for _, runner := range runners {
 			if runner.read != nil {
 				runner.read(r, bytes.NewReader(data))
 			}

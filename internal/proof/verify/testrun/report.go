@@ -32,9 +32,6 @@ type Report struct {
 	// EmptyFilter is true if one of the runs had a filter that matched no test.
 	EmptyFilter bool `json:"emptyFilter,omitzero"`
 
-	// Replayed is true if a runner gave a result from its cache instead of running the tests.
-	Replayed bool `json:"-"`
-
 	Passed      int                `json:"-"`
 	Failed      int                `json:"-"`
 	Skipped     int                `json:"-"`
@@ -176,10 +173,7 @@ func (r *Report) locate(file string, line int, message string) bool {
 		return false
 	}
 	file = r.relative(strings.TrimPrefix(file, "file://"))
-	if !filepath.IsLocal(file) || strings.Contains(file, "node_modules/") || strings.Contains(file, "site-packages/") {
-		return false
-	}
-	if !r.has(file) {
+	if !filepath.IsLocal(file) || strings.Contains(file, "node_modules/") || strings.Contains(file, "site-packages/") || !r.has(file) {
 		return false
 	}
 	if !slices.ContainsFunc(r.Failures, func(f protocol.Failure) bool { return f.Path == file && f.Line == line }) {

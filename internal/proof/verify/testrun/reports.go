@@ -12,27 +12,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// reporters are the runners that are only asked for a report in a usual format. hooks/shims/reporter asks most of them.
-func reporters() []runner {
-	return []runner{
-		{name: "cargo nextest", log: "nextest", read: readJUnit, summary: `^ +Summary \[.*\] \S+ tests? run: (?P<counts>.*)`},
-		{name: "Bun", log: "bun", read: readJUnit,
-			summary: `^ (?:(?P<passed>\d+) pass|(?P<failed>\d+) fail|(?P<skipped>\d+) (?:skip|todo))$`},
-		{name: "Deno", log: "deno", read: readJUnit, summary: `^(?:ok|FAILED) \| (?P<counts>\d+ passed .*)`},
-		{name: "PHPUnit", log: "phpunit", read: readJUnit, summary: `^No tests executed!$|^OK \((?P<passed>\d+) tests?, |` +
-			`^Tests: (?P<total>\d+), Assertions: \d+(?:, Errors: (?P<failed>\d+))?(?:, Failures: (?P<failed>\d+))?` +
-			`(?:.*, Skipped: (?P<skipped>\d+))?`},
-		{name: "CTest", log: "ctest", read: readJUnit,
-			summary: `^No tests were found!!!$|^\d+% tests passed, (?P<failed>\d+) tests? failed out of (?P<total>\d+)$`},
-		{name: "dotnet test", log: "trx", read: readTRX,
-			summary: `^\w+! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+), Skipped: +(?P<skipped>\d+), `},
-		{name: "RSpec", log: "rspec", read: readEvents,
-			summary: `^(?P<total>\d+) examples?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) pending)?`},
-		{name: tapRunner, log: "tap", read: readTAP},
-		{name: "report files", collect: readNamedReports},
-	}
-}
-
 // namedReports returns the files that Options.Reports names, with the times at which they were written.
 func (run *Recording) namedReports() map[string]time.Time {
 	written := map[string]time.Time{}

@@ -3,7 +3,7 @@
 //
 // To add a runner:
 //
-//  1. Add a row to reporters. A name and a summary pattern are enough for counts.
+//  1. Add a row to runners. A name and a summary pattern are enough for counts.
 //  2. For names, have hooks/shims/reporter ask it for JUnit XML, TAP or TRX, and name the reader in the
 //     row. A runner that writes none of them needs a hook that writes the lines that readEvents takes.
 //  3. Add a sample project with its commands as testdata/NAME.txtar, name it in real_e2e_test.go, and
