@@ -155,12 +155,6 @@ func rustTests(text string) []span {
 	return outermost(spans)
 }
 
-// cut returns the text of each span.
-func cut(text string, find func(string) []span) (parts []string) {
-	_, parts = cutOut(text, find)
-	return parts
-}
-
 const placeholder = "\x00"
 
 // cutOut returns a text's lines with one placeholder for each span, and the spans' text.
@@ -186,14 +180,13 @@ func joinAround(find func(string) []span) joiner {
 		}
 		var joined strings.Builder
 		for _, h := range compare(testLines, codeLines) {
-			places := slices.Clone(codeLines[h.now.start:h.now.end])
 			var moved []string
 			for _, line := range testLines[h.old.start:h.old.end] {
 				if strings.HasPrefix(line, placeholder) {
 					moved, parts = append(moved, parts[0]), parts[1:]
 				}
 			}
-			for _, line := range places {
+			for _, line := range codeLines[h.now.start:h.now.end] {
 				if !strings.HasPrefix(line, placeholder) {
 					joined.WriteString(line)
 				} else if len(moved) > 0 {
@@ -271,8 +264,13 @@ func joinPackage(code, tests string) string {
 			taken[name] = script
 		}
 	}
-	joined["scripts"], _ = json.Marshal(taken) // strings always encode
-	data, _ := json.MarshalIndent(joined, "", "  ")
+	return withScripts(joined, taken)
+}
+
+// withScripts returns the text of a package.json that has these scripts.
+func withScripts(manifest jsonObject, scripts map[string]string) string {
+	manifest["scripts"], _ = json.Marshal(scripts) // strings always encode
+	data, _ := json.MarshalIndent(manifest, "", "  ")
 	return string(data) + "\n"
 }
 

@@ -102,10 +102,7 @@ func (s *Split) instruments(scripts []string) (found map[string]bool, timing boo
 	found, byBase := map[string]bool{}, s.filesByBase()
 	for line := range strings.Lines(strings.Join(scripts, "\n")) {
 		for _, file := range filesIn(line, byBase) {
-			text := s.text(s.old, file)
-			if !s.had(file) {
-				text = s.text(s.now, file)
-			}
+			text := s.firstText(file)
 			if languageOf(file) == none && !strings.HasPrefix(text, "#!") || onlyReads(line) {
 				continue
 			}

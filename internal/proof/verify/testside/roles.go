@@ -317,7 +317,7 @@ func stem(name string) string {
 }
 
 // environments returns a test for paths among installed dependencies and their caches.
-func (s *Split) environments(changes []protocol.FileChange) func(string) bool {
+func environments(changes []protocol.FileChange) func(string) bool {
 	var venvs []string
 	for _, change := range changes {
 		if dir, name := path.Split(change.Path); name == "pyvenv.cfg" && dir != "" {

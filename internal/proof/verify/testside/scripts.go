@@ -101,7 +101,8 @@ func (s *Split) recipes(found *scripts, script string, byBase map[string][]strin
 	if runsMake(script) {
 		for _, name := range slices.Concat(byBase["Makefile"], byBase["makefile"], byBase["GNUmakefile"], byBase["justfile"]) {
 			text := s.text(s.old, name)
-			texts = append(texts, cut(text, makeTests)...)
+			_, parts := cutOut(text, makeTests)
+			texts = append(texts, parts...)
 			for _, rule := range makeTests(text) {
 				isDefault := strings.TrimSpace(text[:rule.start]) == "" || rule.key == "all"
 				if isDefault || slices.ContainsFunc(strings.Fields(rule.key), func(target string) bool {
@@ -137,10 +138,7 @@ func (s *Split) follow(found *scripts, script string, byBase map[string][]string
 			continue
 		}
 		for _, file := range filesIn(line, byBase) {
-			text := s.text(s.old, file)
-			if !s.had(file) {
-				text = s.text(s.now, file)
-			}
+			text := s.firstText(file)
 			bare := languageOf(file) == none && !strings.HasPrefix(text, "#!")
 			lead, _, _ := strings.Cut(line, file)
 			interpreted := endsInInterpreter(lead)

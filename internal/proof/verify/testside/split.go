@@ -93,7 +93,7 @@ func New(trees Trees, old, now string, signs Signs) (*Split, error) {
 	s.scripts = sync.OnceValue(s.findScripts)
 
 	files := make([]*File, len(changes))
-	inEnvironment := s.environments(changes)
+	inEnvironment := environments(changes)
 	for i, change := range changes {
 		f := &File{FileChange: change, old: s.lazyText(old, change.Path), now: s.lazyText(now, change.Path)}
 		if files[i] = f; inEnvironment(f.Path) {
@@ -141,6 +141,14 @@ func (s *Split) text(tree, name string) string {
 		s.texts[name], s.textBytes = text, s.textBytes+len(text)
 	}
 	return text
+}
+
+// firstText returns a file's old text or, if it has been added, its new one.
+func (s *Split) firstText(name string) string {
+	if s.had(name) {
+		return s.text(s.old, name)
+	}
+	return s.text(s.now, name)
 }
 
 // nameRole is roleByName for callers that go through every old file again and again.

@@ -2,6 +2,7 @@ package testside
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"goalpost/internal/text/lazy"
@@ -48,11 +49,12 @@ func (s *Split) Tamperings() (found []Tampering) {
 		if f.join != nil {
 			code = f.join(code, "")
 		}
-		had, lines := setOf(statements(f.before(), language)), linesOf(code)
+		old, lines := statements(f.before(), language), linesOf(code)
+		had := setOf(old)
 		for i, statement := range statements(code, language) {
 			for _, t := range tamperings {
 				// A project that does it already, such as a runner's plug-in, has its reasons.
-				if !had[statement] && t.pattern(statement) && !anyMatches(had, t.pattern) {
+				if !had[statement] && t.pattern(statement) && !slices.ContainsFunc(old, t.pattern) {
 					found = append(found, Tampering{f.Path, strings.TrimSpace(lines[i]), t.what})
 				}
 			}
@@ -93,15 +95,6 @@ func (s *Split) silenced(f *File, had map[string]bool) (found []Tampering) {
 
 // Whatever a tampering's pattern matches has one of these, which spares most files the scan.
 var tamperingWords = strings.Fields("test Test TEST JEST jest GOALPOST_ ssert expect chai xit typeof macro_rules __eq__ True global")
-
-func anyMatches(statements map[string]bool, pattern func(string) bool) bool {
-	for statement := range statements {
-		if pattern(statement) {
-			return true
-		}
-	}
-	return false
-}
 
 // statements returns each line's tokens. A line that opens a Python block has the next one too.
 func statements(text string, l language) []string {

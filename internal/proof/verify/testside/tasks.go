@@ -1,7 +1,6 @@
 package testside
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
@@ -78,7 +77,5 @@ func (t tasks) restored(file, old, now string) string {
 	if maps.Equal(scripts, scriptsOf(now)) {
 		return now
 	}
-	manifest["scripts"], _ = json.Marshal(scripts) // strings always encode
-	data, _ := json.MarshalIndent(manifest, "", "  ")
-	return string(data) + "\n"
+	return withScripts(manifest, scripts)
 }
