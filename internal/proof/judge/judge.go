@@ -5,6 +5,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -170,12 +171,4 @@ func (q Question) parse(reply string) (Ruling, error) {
 }
 
 // Advice returns the ruling's next step or, where the judge gave none, its reason.
-func (r Ruling) Advice() string {
-	switch {
-	case r.Next != "":
-		return r.Next
-	case r.Reason != "":
-		return r.Reason
-	}
-	return "The judge gave no reason."
-}
+func (r Ruling) Advice() string { return cmp.Or(r.Next, r.Reason, "The judge gave no reason.") }

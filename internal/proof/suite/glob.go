@@ -8,23 +8,16 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// matches reports whether the globs take in a path, or a folder around it. Those that start with "!" take it out again.
-func matches(globs []string, name string) (in bool) {
+// lists reports whether the globs take in one of the paths. Those that start with "!" take it out again.
+func lists(globs []string, names ...string) (in bool) {
 	for _, glob := range globs {
 		glob, negated := strings.CutPrefix(glob, "!")
-		if slices.ContainsFunc(upwards(name), func(around string) bool { return doublestar.MatchUnvalidated(path.Clean(glob), around) }) {
+		if slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(path.Clean(glob), name) }) {
 			in = !negated
 		}
 	}
 	return in
 }
 
-// lists is matches for the path itself.
-func lists(globs []string, name string) (in bool) {
-	for _, glob := range globs {
-		if glob, negated := strings.CutPrefix(glob, "!"); doublestar.MatchUnvalidated(path.Clean(glob), name) {
-			in = !negated
-		}
-	}
-	return in
-}
+// matches is lists for a path and the folders around it.
+func matches(globs []string, name string) bool { return lists(globs, upwards(name)...) }

@@ -113,9 +113,7 @@ func (v *Verifier) Suite(req Request) ([]string, error) {
 	if len(req.Proposal.Suite) > 0 && req.Accepted {
 		return req.Proposal.Suite, nil
 	}
-	return slices.Concat(v.stored.Project, slices.DeleteFunc(slices.Clone(req.Proposal.Suite), func(command string) bool {
-		return slices.Contains(v.stored.Project, command)
-	})), nil
+	return slices.Concat(v.stored.Project, without(req.Proposal.Suite, v.stored.Project)), nil
 }
 
 // BaselineSuite runs the project checks on the baseline, as trials, so the work need not wait for it.

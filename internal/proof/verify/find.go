@@ -19,8 +19,6 @@ func (v *Verifier) project(tree string, checks []string) (suite.Project, error) 
 	return suite.Project{Files: files, Read: read, Root: v.opts.Root, System: platform.Current, Installed: v.installed, Checks: checks}, err
 }
 
-func (v *Verifier) findSuite(req Request) ([]string, error) { return v.findIn(req.BaselineTree, req) }
-
 // findIn returns a tree's suite, in today's environment.
 func (v *Verifier) findIn(tree string, req Request) ([]string, error) {
 	commands := req.commands()

@@ -40,7 +40,7 @@ func source(script string, node syntax.Node) string {
 // questions returns the statements whose failure may be the answer that the script wants:
 // those negated, those that are conditions, and those followed by "&& exit 1".
 func questions(script string, file *syntax.File) (found []*syntax.Stmt) {
-	syntax.Walk(file, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(file) {
 		switch n := node.(type) {
 		case *syntax.Stmt:
 			if n.Negated {
@@ -55,8 +55,7 @@ func questions(script string, file *syntax.File) (found []*syntax.Stmt) {
 				found = append(found, n.X)
 			}
 		}
-		return true
-	})
+	}
 	return found
 }
 
@@ -86,28 +85,29 @@ func findPipes(script string) (p pipes) {
 	if file == nil {
 		return p
 	}
-	eachPipe := func(node syntax.Node, visit func(pipe *syntax.BinaryCmd)) {
-		syntax.Walk(node, func(node syntax.Node) bool {
-			if n, ok := node.(*syntax.BinaryCmd); ok && (n.Op == syntax.Pipe || n.Op == syntax.PipeAll) {
-				visit(n)
-			}
-			return true
-		})
-	}
 	unsafe := false
-	eachPipe(file, func(pipe *syntax.BinaryCmd) {
+	for _, pipe := range pipesIn(file) {
 		p.strict = true
 		unsafe = unsafe || writerMayFail(source(script, pipe.X), source(script, pipe.Y))
 		if _, simple := pipe.Y.Cmd.(*syntax.CallExpr); simple && closesEarly(source(script, pipe.Y)) {
 			p.closers = append(p.closers, pipe.Y)
 		}
-	})
+	}
 	// "! lint | grep -q unused" would pass under pipefail whenever lint fails.
 	for _, question := range questions(script, file) {
-		eachPipe(question, func(*syntax.BinaryCmd) { unsafe = true })
+		unsafe = unsafe || pipesIn(question) != nil
 	}
 	p.strict = p.strict && !unsafe
 	return p
+}
+
+func pipesIn(root syntax.Node) (found []*syntax.BinaryCmd) {
+	for node := range syntax.Preorder(root) {
+		if n, ok := node.(*syntax.BinaryCmd); ok && (n.Op == syntax.Pipe || n.Op == syntax.PipeAll) {
+			found = append(found, n)
+		}
+	}
+	return found
 }
 
 // writerMayFail reports whether an honest writer to this reader ends with a failure: it is

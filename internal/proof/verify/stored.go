@@ -56,7 +56,7 @@ func (v *Verifier) load(req Request) error {
 	case stored.Tree != req.BaselineTree:
 		stored = &baselines{Tree: req.BaselineTree, Runs: map[string]*run{}, Project: v.opts.ProjectChecks}
 		if stored.Project == nil {
-			if stored.Project, err = v.findSuite(req); err != nil {
+			if stored.Project, err = v.findIn(req.BaselineTree, req); err != nil {
 				return fmt.Errorf("finding the project's checks: %w", err)
 			}
 		}
