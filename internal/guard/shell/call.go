@@ -41,7 +41,7 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 		return err
 	}
 	args, env, input, start := slices.Concat([]string{program}, call.Args[1:]), s.Environ(), call.Input, (*exec.Cmd).Start
-	if s.confines(Command{}) {
+	if s.Confines(Command{}) {
 		args, env, input = slices.Concat([]string{"/bin/sh", "-c", gate, "sh"}, args), append(withoutAgents(env), "TMPDIR="+scratch), "\n"+input
 		rule := s.layout().zones(Command{ReadOnly: true, Readable: call.Readable}, append(slices.Clip(call.Writable), scratch)...)
 		var guard *confinement

@@ -72,8 +72,6 @@ func settingsAround(opts Options, userHome string) []string {
 
 func (e environment) get(name string) string { return platform.Current.Getenv(e.clean, name) }
 
-func (e environment) redact(text string) string { return e.redactor.Redact(text) }
-
 // Secrets returns the redactor behind Redact.
 func (s *Shell) Secrets() *secret.Redactor { return s.env.redactor }
 

@@ -47,11 +47,14 @@ func (x *Execution) Wait(ctx context.Context) (Result, error) {
 	case <-x.done:
 	case <-ctx.Done():
 	}
-	if !isClosed(x.done) {
+	if !x.Ended() {
 		return Result{}, ctx.Err()
 	}
 	return x.result, nil
 }
+
+// Ended reports whether the command has ended.
+func (x *Execution) Ended() bool { return isClosed(x.done) }
 
 // Output returns what the command has written since the last call: plain, redacted and bounded.
 func (x *Execution) Output() string { return x.withNotes(x.output.takeUnread()) }
@@ -87,7 +90,7 @@ func (x *Execution) supervise(command Command) {
 		_, _ = io.WriteString(proc.script, command.Script+"\x00")
 		proc.script.Close()
 	})
-	drained := inBackground(func() { _, _ = x.output.ReadFrom(proc.output) })
+	drained := inBackground(func() { x.output.drain(proc.output) })
 	exited := inBackground(func() { _ = proc.cmd.Wait() })
 
 	var deadline <-chan time.Time

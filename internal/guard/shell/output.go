@@ -2,7 +2,6 @@ package shell
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -83,8 +82,8 @@ func newCapture(scratch *scratch, redact func(string) string, tee io.Writer) *ca
 	return &capture{scratch: scratch, redact: redact, tee: tee}
 }
 
-// ReadFrom takes output until its end. The buffer starts small, since most output is.
-func (c *capture) ReadFrom(pipe io.Reader) (int64, error) {
+// drain takes output until it ends or the pipe is closed. The buffer starts small, since most output is.
+func (c *capture) drain(pipe io.Reader) {
 	buffer := make([]byte, 2<<10)
 	for {
 		n, err := pipe.Read(buffer)
@@ -92,10 +91,8 @@ func (c *capture) ReadFrom(pipe io.Reader) (int64, error) {
 			c.add(buffer[:n])
 			_, _ = c.tee.Write(buffer[:n]) // a failing listener must not stall the command
 		}
-		if errors.Is(err, io.EOF) {
-			return c.all.total, nil
-		} else if err != nil {
-			return c.all.total, err
+		if err != nil {
+			return
 		}
 		if n == len(buffer) && n < 64<<10 {
 			buffer = make([]byte, 2*n)

@@ -46,13 +46,16 @@ func (s *scratch) newOverflowFile() (*os.File, error) {
 	return file, nil
 }
 
-// remove deletes the folder, even with read-only folders in it such as a Go module cache.
-func (s *scratch) remove() error {
-	_ = filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
+// RemoveAll is os.RemoveAll, even with folders that are closed to their owner, such as a Go module cache.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = os.Chmod(path, 0o700) // RemoveAll reports what matters
 		}
 		return nil
 	})
-	return os.RemoveAll(s.dir)
+	return os.RemoveAll(path)
 }

@@ -183,11 +183,11 @@ func (s *Shell) Close() error {
 		return nil
 	}
 	defer s.watchdog.dismiss() // last, so that a kill in the removal leaves nothing
-	return s.scratch.remove()
+	return RemoveAll(s.scratch.dir)
 }
 
 // Redact removes the values of secret variables from text.
-func (s *Shell) Redact(text string) string { return s.env.redact(text) }
+func (s *Shell) Redact(text string) string { return s.env.redactor.Redact(text) }
 
 // Environ returns the environment without its secrets, for programs such as MCP servers.
 func (s *Shell) Environ() []string { return slices.Clone(s.env.clean) }
@@ -214,7 +214,7 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 		return nil, err
 	}
 	ended := func() {}
-	switch confined := s.confines(command); {
+	switch confined := s.Confines(command); {
 	case confined && command.mayWrite() && s.watch != nil:
 		ended = s.watch()
 	case !confined && command.View == nil:
@@ -225,7 +225,7 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 		ended()
 		return nil, fmt.Errorf("start the command: %w", err)
 	}
-	execution := newExecution(proc, newCapture(s.scratch, s.env.redact, command.Tee))
+	execution := newExecution(proc, newCapture(s.scratch, s.Redact, command.Tee))
 	s.running[execution] = true
 	if background {
 		s.lastID++
@@ -233,7 +233,7 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	}
 	go func() {
 		execution.supervise(command)
-		execution.result.Sandboxed = s.confines(command)
+		execution.result.Sandboxed = s.Confines(command)
 		ended()
 		s.mu.Lock()
 		delete(s.running, execution)
@@ -278,7 +278,7 @@ func (s *Shell) prepare() error {
 	}
 	watchdog, err := startWatchdog(scratch.dir)
 	if err != nil {
-		return errors.Join(fmt.Errorf("start the shell's watchdog: %w", err), scratch.remove())
+		return errors.Join(fmt.Errorf("start the shell's watchdog: %w", err), RemoveAll(scratch.dir))
 	}
 	s.scratch, s.watchdog = scratch, watchdog
 	return nil

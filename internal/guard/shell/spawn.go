@@ -62,7 +62,7 @@ func (s *Shell) spawn(command Command) (*process, error) {
 	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + view.Dir})
 	var guard *confinement
 	switch {
-	case s.confines(command):
+	case s.Confines(command):
 		var proxy []string
 		shims := s.shims()
 		if shims != "" {
@@ -101,7 +101,8 @@ func (s *Shell) findSandboxVariables() []string {
 // mayWrite reports whether a command in the sandbox may write to the project.
 func (c Command) mayWrite() bool { return !c.ReadOnly && c.View == nil }
 
-func (s *Shell) confines(command Command) bool {
+// Confines reports whether a command would run in the sandbox.
+func (s *Shell) Confines(command Command) bool {
 	if !command.ReadOnly && (!s.sandboxed || command.Unsandboxed) {
 		return false
 	}

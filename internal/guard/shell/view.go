@@ -30,9 +30,6 @@ type Mount struct {
 	Upper, Work string
 }
 
-// Confines reports whether a command would run in the sandbox.
-func (s *Shell) Confines(command Command) bool { return s.confines(command) }
-
 // GitFolder returns the folder that holds the objects of the repository around dir, or "". Unlike
 // what a .git file names, it can be trusted to be that repository's.
 func (s *Shell) GitFolder(dir string) string { return gitFolder(dir, s.layout().userHome) }

@@ -26,11 +26,7 @@ func (m *moves) add(from, to string) {
 func (m moves) apply(text string) string {
 	var out strings.Builder
 	done := 0
-	for {
-		at, next := m.find(text, done)
-		if at < 0 {
-			break
-		}
+	for at, next := m.find(text, 0); at >= 0; at, next = m.find(text, done) {
 		out.WriteString(text[done:at])
 		out.WriteString(next.to)
 		done = at + len(next.from)

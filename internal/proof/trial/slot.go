@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"goalpost/internal/guard/shell"
 	"goalpost/internal/storage/workspace/objects"
 )
 
@@ -96,7 +97,7 @@ func removeSpares(dir string, first int) {
 			continue
 		}
 		if s, _ := lockSlot(dir, number); s != nil {
-			_ = errors.Join(remove(s.dir), s.abandon()) // the next trial tries again
+			_ = errors.Join(shell.RemoveAll(s.dir), s.abandon()) // the next trial tries again
 		}
 	}
 }
@@ -108,7 +109,7 @@ func (s *slot) enter(last *slot) error {
 	}
 	visit, _ := os.ReadFile(s.visitFile()) // without one, the slot is checked
 	s.visit = rand.Text()
-	if err := errors.Join(remove(s.visitFile()), os.WriteFile(s.visitFile(), []byte(s.visit), 0o600)); err != nil {
+	if err := errors.Join(shell.RemoveAll(s.visitFile()), os.WriteFile(s.visitFile(), []byte(s.visit), 0o600)); err != nil {
 		return err
 	}
 	if last != nil && last.held.Top != nil && last.visit == string(visit) {
@@ -140,7 +141,7 @@ func (s *slot) fill(ctx context.Context, wanted *node, p *plan) error {
 }
 
 func (s *slot) clean() error {
-	return errors.Join(os.Chmod(s.copy(), 0o700), sweep(s.copy(), s.held.Top), remove(s.work()))
+	return errors.Join(os.Chmod(s.copy(), 0o700), sweep(s.copy(), s.held.Top), shell.RemoveAll(s.work()))
 }
 
 // leave takes out of the slot what commands have put in, and unlocks it.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"goalpost/internal/guard/shell"
 	"goalpost/internal/storage/workspace/disk"
 	"goalpost/internal/storage/workspace/objects"
 )
@@ -53,7 +54,7 @@ func sweep(dir string, held *node) error {
 		path := filepath.Join(dir, name)
 		if n == nil || !n.isFolder() || info.Mode.Type() != objects.Folder {
 			lost[n] = true
-			below.fail(remove(path))
+			below.fail(shell.RemoveAll(path))
 			return
 		}
 		if n.Version != info.Version {
@@ -64,20 +65,6 @@ func sweep(dir string, held *node) error {
 	}))
 	held.Entries = slices.DeleteFunc(held.Entries, func(n *node) bool { return lost[n] })
 	return below.wait()
-}
-
-// remove is os.RemoveAll, even with folders that are closed to their owner.
-func remove(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what matters
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }
 
 // differences collects the files under top that are not as recorded.

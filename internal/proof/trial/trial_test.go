@@ -222,7 +222,7 @@ func TestTrialSlots(t *testing.T) {
 		expect.OK(w, first.Close())
 		expect.Equal(w, w.try(tree, "test ! -e extra; cat file; stat -c '%i %z' n1"), "stored"+inode)
 
-		expect.OK(w, remove(w.home+"/trials"))
+		expect.OK(w, shell.RemoveAll(w.home+"/trials"))
 		_, err = w.site.Open(w.Context(), "0123456789012345678901234567890123456789")
 		expect.Error(w, err, "cannot set up a trial")
 		expect.Equal(w, w.try(tree, "cat file"), "stored")

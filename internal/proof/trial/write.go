@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"goalpost/internal/guard/shell"
 	"goalpost/internal/storage/workspace/disk"
 	"goalpost/internal/storage/workspace/objects"
 )
@@ -37,7 +38,7 @@ func (w *writer) update(dir string, wanted, held *node) (renamed bool, err error
 	for i, old := range held.Entries {
 		if next := wanted.findNear(i, old.Name); next == nil || !old.serves(next) {
 			if renamed = true; err == nil {
-				err = remove(filepath.Join(dir, old.Name))
+				err = shell.RemoveAll(filepath.Join(dir, old.Name))
 			}
 		}
 	}

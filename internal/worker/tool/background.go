@@ -56,12 +56,7 @@ func (b *Box) Unfinished() []*Background {
 func (c *Background) Script() string { return c.command.Script }
 
 // Ended reports whether the command has ended.
-func (c *Background) Ended() bool {
-	now, cancel := context.WithCancel(context.Background())
-	cancel()
-	_, err := c.execution.Wait(now)
-	return err == nil
-}
+func (c *Background) Ended() bool { return c.execution.Ended() }
 
 // Outlasted reports whether the command has already outlasted such a wait, and so may never end.
 func (c *Background) Outlasted(patience time.Duration) bool { return patience <= c.awaited }
