@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"goalpost/internal/goal"
-	"goalpost/internal/guard/permit"
+	"goalpost/internal/guard/secret"
 	"goalpost/internal/proof/judge"
 	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/text/plaintext"
@@ -65,7 +65,7 @@ func (t *toolset) diff(ctx context.Context, from, to string) (string, error) {
 	room := judge.DiffBytes - 2000
 	for i, change := range changes {
 		share := max(room/(len(changes)-i), 600)
-		if room < share || permit.IsSecret(change.Path) {
+		if room < share || secret.IsFile(change.Path) {
 			unshown = append(unshown, change.Path+" "+string(change.Kind))
 			continue
 		}

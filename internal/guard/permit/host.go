@@ -22,13 +22,7 @@ func (p *Policy) DecideHost(host string, registry bool) Decision {
 	} else if !registry && !slices.ContainsFunc(p.allow, matches) {
 		e.question("it is not a known package registry", own)
 	}
-	switch {
-	case e.refusal != "":
-		return Decision{Effect: Deny, Reason: e.refusal}
-	case len(e.rules) > 0:
-		return Decision{Effect: Ask, Reason: e.reasons[0], Rules: e.rules}
-	}
-	return Decision{Effect: Allow}
+	return e.decision()
 }
 
 // matchesHost keeps a pattern for addresses, such as 10.*, from matching a name that anyone can make.

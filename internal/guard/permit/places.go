@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"goalpost/internal/guard/secret"
 	"goalpost/internal/guard/shell"
 )
 
@@ -109,6 +108,3 @@ func (p places) show(path string) string {
 	}
 	return filepath.ToSlash(path)
 }
-
-// IsSecret reports whether a file's name says that it holds keys or passwords.
-func IsSecret(path string) bool { return secret.IsFile(path) }

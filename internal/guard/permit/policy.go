@@ -100,6 +100,10 @@ func (p *Policy) Decide(r Request, readable []string) Decision {
 	default:
 		e.otherTool(r)
 	}
+	return e.decision()
+}
+
+func (e *evaluation) decision() Decision {
 	if e.refusal != "" {
 		return Decision{Effect: Deny, Reason: e.refusal}
 	}

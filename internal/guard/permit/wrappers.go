@@ -103,20 +103,16 @@ func (r *reader) follow(name string, args []string) {
 			}
 		}
 	case "trap", "watch", "parallel":
-		r.launch(func() { r.embedded(strings.Join(afterOptions(args, "-n --interval -j"), " ")) })
+		r.launchScripts(strings.Join(afterOptions(args, "-n --interval -j"), " "))
 	case "alias":
 		for _, arg := range args {
 			_, text, _ := strings.Cut(arg, "=")
-			r.launch(func() { r.embedded(text) })
+			r.launchScripts(text)
 		}
 	case "su", "script":
-		for _, text := range valuesOf(args, "-c -qc -qec --command") {
-			r.launch(func() { r.embedded(text) })
-		}
+		r.launchScripts(valuesOf(args, "-c -qc -qec --command")...)
 	case "git":
-		for _, text := range scriptsInGit(args) {
-			r.launch(func() { r.embedded(text) })
-		}
+		r.launchScripts(scriptsInGit(args)...)
 	}
 }
 
@@ -137,6 +133,12 @@ func (r *reader) launch(read func()) {
 	r.launched = true
 	r.subshell(read)
 	r.launched = outer
+}
+
+func (r *reader) launchScripts(texts ...string) {
+	for _, text := range texts {
+		r.launch(func() { r.embedded(text) })
+	}
 }
 
 // embedded reads a word as a script. Its unknown parts could hold any syntax.
@@ -165,7 +167,7 @@ func (r *reader) unwrap(words []string, w wrapping) {
 	switch scripts := valuesOf(args[:min(len(own)+1, len(args))], "-c --call -S --split-string"); {
 	case len(scripts) > 0 && oneOf(name, "env flock npx npm"):
 		r.add(command, words...)
-		r.launch(func() { r.embedded(strings.Join(slices.Concat(scripts, inner[min(1, len(inner)):]), " ")) })
+		r.launchScripts(strings.Join(slices.Concat(scripts, inner[min(1, len(inner)):]), " "))
 	case len(inner) == 0:
 		r.add(command, words...)
 	case w.launcher || !isSystemProgram(words[0]) || slices.ContainsFunc(own, isUnknown):
@@ -190,16 +192,14 @@ func (r *reader) unwrap(words []string, w wrapping) {
 
 // xargsCommand puts the input where xargs would.
 func (r *reader) xargsCommand(own, inner []string) []string {
+	input := r.input
+	if input == "" || isUnknown(input) {
+		input = unknown + item
+	}
 	if placeholders := valuesOf(own, "-I --replace"); len(placeholders) > 0 {
-		if r.input != "" && !isUnknown(r.input) {
-			return withPlaceholder(inner, placeholders[0], r.input)
-		}
-		return withPlaceholder(inner, placeholders[0], unknown+item)
+		return withPlaceholder(inner, placeholders[0], input)
 	}
-	if r.input != "" && !isUnknown(r.input) {
-		return slices.Concat(inner, strings.Fields(r.input))
-	}
-	return slices.Concat(inner, []string{unknown + item})
+	return slices.Concat(inner, strings.Fields(input))
 }
 
 func withPlaceholder(words []string, placeholder, value string) []string {
