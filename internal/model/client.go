@@ -141,7 +141,7 @@ func (c *Client) Stream(ctx context.Context, request Request, hooks Hooks) (Repl
 			return Reply{}, fmt.Errorf("%s: %w", c.name, err)
 		}
 		draft.takeBack()
-		hooks.wait(ctx, f.kind.remedy().name+" ("+cause+")", until)
+		hooks.wait(ctx, remedies[f.kind].name+" ("+cause+")", until)
 	}
 }
 

@@ -41,22 +41,14 @@ type remedy struct {
 	attempts int
 }
 
-func (k faultKind) remedy() remedy {
-	switch k {
-	case faultRateLimit:
-		return remedy{"rate limit", 20}
-	case faultOverload:
-		return remedy{"provider overloaded", 20}
-	case faultUnreachable:
-		return remedy{"no connection", 12}
-	case faultServer:
-		return remedy{"server error", 8}
-	case faultUnparsed:
-		return remedy{"call written as text", 3}
-	case faultCut:
-		return remedy{"stream cut", 8}
-	}
-	return remedy{attempts: 1}
+// remedies lacks the kinds that waiting does not cure.
+var remedies = map[faultKind]remedy{
+	faultRateLimit:   {"rate limit", 20},
+	faultOverload:    {"provider overloaded", 20},
+	faultUnreachable: {"no connection", 12},
+	faultServer:      {"server error", 8},
+	faultUnparsed:    {"call written as text", 3},
+	faultCut:         {"stream cut", 8},
 }
 
 // attemptsAtFirstContact is few, since a server that has never answered is most likely not there.
@@ -72,12 +64,12 @@ type retries struct {
 // next returns when to try again, or the error to give up with.
 func (r *retries) next(f *fault, cause string, everAnswered bool) (time.Time, error) {
 	r.failures[f.kind]++
-	failures, allowed := r.failures[f.kind], f.kind.remedy().attempts
+	failures, allowed := r.failures[f.kind], remedies[f.kind].attempts
 	if f.kind == faultUnreachable && !everAnswered {
 		allowed = attemptsAtFirstContact
 	}
 	switch {
-	case allowed == 1:
+	case allowed == 0:
 		return time.Time{}, errors.New(cause)
 	case failures >= allowed:
 		return time.Time{}, fmt.Errorf("%s (tried %d times)", cause, failures)
