@@ -11,6 +11,7 @@ import (
 	"goalpost/internal/model"
 	"goalpost/internal/worker"
 	"goalpost/internal/worker/tool"
+	"goalpost/protocol"
 )
 
 // Options configure a worker.
@@ -37,13 +38,10 @@ var errTurnUsedUp = errors.New("the turn has made all the model requests that it
 
 // Run implements worker.Worker.
 func (a *agent) Run(ctx context.Context, request worker.Turn) worker.Outcome {
-	var err error
-	if a.history == nil {
-		if a.history, err = loadHistory(a.Memory); err != nil {
-			return worker.Outcome{Ending: worker.Failed, Err: err}
-		}
+	root, err := a.rootLoop(request)
+	if err != nil {
+		return worker.Outcome{Ending: worker.Failed, Err: err}
 	}
-	root := &loop{Options: a.Options, Turn: request, history: a.history, requests: new(int)}
 	closing, err := root.run(ctx)
 	switch {
 	case errors.Is(err, errTurnUsedUp):
@@ -55,6 +53,33 @@ func (a *agent) Run(ctx context.Context, request worker.Turn) worker.Outcome {
 		return worker.Outcome{Ending: worker.Halted, Closing: closing}
 	}
 	return worker.Outcome{Ending: worker.Failed, Closing: closing, Err: err}
+}
+
+// Compact implements worker.Compactor.
+func (a *agent) Compact(request worker.Turn) error {
+	root, err := a.rootLoop(request)
+	if err != nil {
+		return err
+	}
+	if a.history.lastStep() == nil {
+		root.show(protocol.ItemNotice, "There is nothing to compact.")
+		return nil
+	}
+	if err = root.settle(); err == nil {
+		err = root.compact(false)
+	}
+	if errors.Is(err, model.ErrHalted) || errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+// rootLoop returns the root worker's loop for a turn. The first loads the stored conversation.
+func (a *agent) rootLoop(request worker.Turn) (root *loop, err error) {
+	if a.history == nil {
+		a.history, err = loadHistory(a.Memory)
+	}
+	return &loop{Options: a.Options, Turn: request, history: a.history, requests: new(int)}, err
 }
 
 // Close implements worker.Worker. The tools, which outlive a branch, are their maker's to close.

@@ -96,19 +96,22 @@ func (l *loop) open() (err error) {
 			text = plaintext.Paragraphs(l.Host.Recap(), text)
 		}
 	}
-	text = l.Tools.Secrets().RedactTyped(text)
 	attachments := slices.DeleteFunc(slices.Clone(l.Attachments), func(a protocol.Attachment) bool {
 		return slices.Contains(l.history.attachments, a)
 	})
-	opening.Message = model.UserMessage(text)
-	if len(attachments) > 0 {
-		// A quarter of the window.
-		opening.Message = l.withAttachments(text, attachments, l.windowBytes()/4)
-	}
+	opening.Message = l.userMessage(text, attachments)
 	if l.Mode != worker.Chat {
 		opening.Attachments = attachments
 	}
 	return l.history.deliver(opening)
+}
+
+// userMessage blanks the known secrets in what the user has typed, and gives the attachments a quarter of the window.
+func (l *loop) userMessage(text string, attachments []protocol.Attachment) model.Message {
+	if text = l.Tools.Secrets().RedactTyped(text); len(attachments) == 0 {
+		return model.UserMessage(text)
+	}
+	return l.withAttachments(text, attachments, l.windowBytes()/4)
 }
 
 func (l *loop) withAttachments(text string, attachments []protocol.Attachment, maxBytes int) model.Message {
@@ -165,10 +168,7 @@ func (l *loop) steering() model.Message {
 		said, attachments = l.Host.Messages()
 		text = plaintext.Paragraphs(text, said)
 	}
-	if text = l.Tools.Secrets().RedactTyped(text); len(attachments) == 0 {
-		return model.UserMessage(text)
-	}
-	return l.withAttachments(text, attachments, l.windowBytes()/4)
+	return l.userMessage(text, attachments)
 }
 
 // steerAndStream makes one request, and shows the root worker's reply as it comes.

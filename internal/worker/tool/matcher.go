@@ -25,10 +25,7 @@ func newMatcher(pattern string) (*matcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`%w. The syntax is RE2: put \ before a literal ( [ { . * or +`, err)
 	}
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
+	parsed, _ := syntax.Parse(pattern, syntax.Perl) // Compile has just done the same
 	m := &matcher{pattern: compiled}
 	required := requiredLiterals(parsed)
 	m.fold = slices.ContainsFunc(required, func(l *syntax.Regexp) bool { return l.Flags&syntax.FoldCase != 0 })

@@ -3,6 +3,7 @@ package tool
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,10 +73,7 @@ type messages struct {
 func (m *messages) Read(into []byte) (int, error) {
 	for len(m.unread) == 0 {
 		if !m.lines.Scan() {
-			if err := m.lines.Err(); err != nil {
-				return 0, err
-			}
-			return 0, io.EOF
+			return 0, cmp.Or(m.lines.Err(), io.EOF)
 		}
 		line := m.lines.Bytes()
 		message := bytes.TrimSpace(line[max(bytes.IndexByte(line, '{'), 0):])
