@@ -4,7 +4,6 @@ package faults
 
 import (
 	"io"
-	"slices"
 	"strings"
 	"testing"
 
@@ -55,8 +54,11 @@ func TestAClientThatStopsReadingHoldsUpNeitherTheWorkNorOtherTerminals(t *testin
 func TestAClientTooFarBehindIsDroppedAndItsGoalResumes(t *testing.T) {
 	t.Parallel()
 	// Each call is announced when it begins and when it ends.
-	many := modeltest.Together(slices.Repeat([]modeltest.Step{modeltest.Tool("todo", modeltest.Args{})}, 5500)...)
-	p, s := startUnheard(t, many, done.HeldAt("never"))
+	var calls []modeltest.Step
+	for i := range 5500 { // they differ, so that this is not circling
+		calls = append(calls, modeltest.Tool("read", modeltest.Args{"path": "state.txt", "limit": i + 1}))
+	}
+	p, s := startUnheard(t, modeltest.Together(calls...), done.HeldAt("never"))
 	p.Until("the goal to pause", func() bool { return p.Goal().Status == protocol.StatusPaused })
 	if err := s.cmd.Wait(); err == nil || !strings.Contains(s.stderr.String(), "the client has stopped reading") {
 		t.Fatalf("the server ended with %v", err)
