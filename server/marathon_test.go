@@ -36,7 +36,7 @@ func TestAGoalOf2000StepsForgetsNothing(t *testing.T) {
 			return reply
 		})
 	}
-	script := steps{text("").HeldAt("begun"), text("Noted.")}
+	script := steps{bash("true").HeldAt("begun")}
 	for n := range length / 2 {
 		edit := modeltest.Args{"path": "count.txt", "old": fmt.Sprint("count=", n), "new": fmt.Sprint("count=", n+1)}
 		script = append(script, remembering(bash("seq 150; cat count.txt")), remembering(modeltest.Tool("edit", edit)))
@@ -57,6 +57,7 @@ func TestAGoalOf2000StepsForgetsNothing(t *testing.T) {
 	w.start(protocol.StartParams{Objective: objective, Checks: checks})
 	p.Model.WaitHeld(t, "begun")
 	w.say("Also, " + constraint + ".")
+	p.Model.Release("begun")
 	// Waiting stage by stage gives a loaded machine a fresh deadline for each.
 	for left := length; left > 0; left -= 100 {
 		p.Until(fmt.Sprintf("%d steps to be left", left), func() bool { w.Take(); return p.Model.Remaining() <= left })

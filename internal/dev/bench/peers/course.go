@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -86,8 +87,11 @@ func (a *attempt) short(ctx context.Context) error {
 
 	const steps = 10
 	steady := a.shell("true")
-	script := slices.Concat([]rig.Step{steady}, slices.Repeat([]rig.Step{steady.Tagged(shellStep)}, steps),
-		[]rig.Step{a.read(rig.Note), a.edit(0).Tagged(firstEdit)})
+	script := []rig.Step{steady}
+	for done := range steps { // the same call again and again would be stopped as circling
+		script = append(script, a.shell(fmt.Sprint("true ", done)).Tagged(shellStep))
+	}
+	script = append(script, a.read(rig.Note), a.edit(0).Tagged(firstEdit))
 	for done := range steps {
 		script = append(script, a.edit(1+done).Tagged(editStep))
 	}
