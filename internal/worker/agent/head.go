@@ -33,6 +33,8 @@ func (l *loop) newHead() (*head, error) {
 	if err := errors.Join(unusable, unread, unlisted); err != nil && !l.delegated {
 		l.warn(err.Error())
 	}
-	system += "\n" + l.redact(plaintext.Paragraphs(instructions, skills, l.Tools.Instructions(), l.surroundings()))
+	// The surroundings quote no file, so the first request need not wait for the project's secret files to be found.
+	surroundings := l.Tools.Secrets().RedactTyped(l.surroundings())
+	system += "\n" + plaintext.Paragraphs(l.redact(plaintext.Paragraphs(instructions, skills, l.Tools.Instructions())), surroundings)
 	return &head{Version: recordVersion, System: system, Tools: tool.ForModel(l.Model.Name(), tools)}, nil
 }
