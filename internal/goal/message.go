@@ -47,10 +47,9 @@ func (s *State) Route(text string, attached bool) Route {
 
 // asksToStop reports whether a message says to stop and nothing else. A judge reads any other.
 func asksToStop(text string) bool {
-	words := slices.DeleteFunc(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\r\n.,!", r) }),
-		func(word string) bool {
-			return slices.Contains(strings.Fields("please ok okay now just for the this it here goal work working"), word)
-		})
+	fillers := []string{"please", "ok", "okay", "now", "just", "for", "the", "this", "it", "here", "goal", "work", "working"}
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\r\n.,!", r) })
+	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(fillers, word) })
 	stops := []string{"stop", "pause", "halt", "wait", "cancel", "abort", "hold on", "hang on"}
 	return slices.Contains(stops, strings.Join(slices.Compact(words), " "))
 }
