@@ -278,6 +278,18 @@ func TestACompleteGoalIsVerifiedAgainAfterAFollowUp(t *testing.T) {
 	contains(t, w.report(), "no longer holds")
 }
 
+func TestAFinishedGoalsBudgetAsksNoPriceOfAnOrdinaryTurn(t *testing.T) {
+	p := newProject(t, write("one", ""), done, text("Hello."))
+	p.Configure("[models.'openai/scripted']\ninput_price = 1.0\noutput_price = 1.0\n")
+	w := open(t, p)
+	w.start(protocol.StartParams{Checks: []string{"cat one"}, Limits: protocol.LimitChanges{MaxCostUSD: new(5.0)}})
+	w.ends("verified")
+	p.Configure("")
+	w.say("Hi.")
+	w.idle()
+	contains(t, w.transcript(), "assistant: Hello.")
+}
+
 func TestClearedWorkStaysVerified(t *testing.T) {
 	w := open(t, newProject(t, write("one.go", ""), done))
 	w.startChecking("cat one.go")

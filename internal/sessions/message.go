@@ -77,7 +77,11 @@ func (r *router) route(text string, attachments []protocol.Attachment) error {
 		}
 		return d.pause(goal.Pause{ByMessage: true})
 	}
-	tools, _, err := d.prepare(protocol.LimitChanges{})
+	var limits protocol.LimitChanges
+	if route == goal.RouteChat {
+		limits.MaxCostUSD = new(0.0) // the goal's budget does not cover an ordinary turn, so that needs no prices
+	}
+	tools, _, err := d.prepare(limits)
 	if err != nil {
 		return err
 	}
