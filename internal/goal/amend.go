@@ -48,11 +48,12 @@ func (m *machine) amend(objective string) {
 	m.announce("The objective has changed.")
 	switch {
 	case m.Verify == protocol.VerifyCriteria || m.Approval == "":
-		if m.Approval != "" {
+		m.outgrow()
+		if m.Approval != "" || m.Drafting.Extends && m.Stage != StageDraft {
 			if !m.eased() {
 				m.Promised = m.Proposal
 			}
-			m.Approval, m.Drafting, m.Given, m.Outgrown = "", Drafting{Extends: true}, nil, m.Proposal.Criteria
+			m.Approval, m.Drafting, m.Given = "", Drafting{Extends: true}, nil
 		}
 		if m.Stage != StageDraft || m.Drafting.Extends {
 			m.Note = Note{Kind: NoteAmended}
@@ -63,13 +64,46 @@ func (m *machine) amend(objective string) {
 	}
 }
 
-// amendmentUnproved reports whether the checks that show the work are all from before the objective changed.
+// nextAmendment stands between two sets of criteria in State.Outgrown.
+var nextAmendment protocol.CriterionSpec
+
+// outgrow records the criteria from before an amendment, if any have ever been locked. Amendments with
+// no proposal between them are one.
+func (m *machine) outgrow() {
+	switch {
+	case m.Approval == "" && !m.Drafting.Extends && m.Unlocked == nil, m.Note.Kind == NoteAmended && m.Outgrown != nil:
+	case m.Outgrown == nil:
+		m.Outgrown = m.Proposal.Criteria
+	default:
+		m.Outgrown = m.outgrownAndPresent()
+	}
+}
+
+func (s *State) outgrownAndPresent() []protocol.CriterionSpec {
+	return slices.Concat(s.Outgrown, []protocol.CriterionSpec{nextAmendment}, s.Proposal.Criteria)
+}
+
+// amendmentUnproved reports whether an amendment has no check of its own that fails without the change.
+// Its own are those that were added after it and before the next.
 func (s *State) amendmentUnproved() bool {
-	control := cmp.Or(s.Evidence.Control, &Control{})
-	return s.Outgrown != nil && !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool {
-		same := func(old protocol.CriterionSpec) bool { return old.Command() == c.Command() && old.Target == c.Target }
-		return slices.Contains(control.Failing, c.ID) && !slices.ContainsFunc(s.Outgrown, same)
-	})
+	if s.Outgrown == nil {
+		return false
+	}
+	failing := cmp.Or(s.Evidence.Control, &Control{}).Failing
+	all, proved := s.outgrownAndPresent(), true // the first set is from before any amendment
+	for i, c := range all {
+		same := func(other protocol.CriterionSpec) bool { return other.Command() == c.Command() && other.Target == c.Target }
+		fails := func(now protocol.CriterionSpec) bool { return same(now) && slices.Contains(failing, now.ID) }
+		switch {
+		case c != nextAmendment:
+			proved = proved || !slices.ContainsFunc(all[:i], same) && slices.ContainsFunc(s.Proposal.Criteria, fails)
+		case !proved:
+			return true
+		default:
+			proved = false
+		}
+	}
+	return !proved
 }
 
 // endExtension lets the worker drop the criteria that it was adding to, which must then not be quiet.

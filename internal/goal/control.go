@@ -234,6 +234,9 @@ func (e Resume) apply(m *machine) error {
 		}
 		return nil
 	}
+	if m.Proof == protocol.ProofVerified || m.Proof == protocol.ProofPartial {
+		m.Outgrown = nil // the criteria have been shown to cover each amendment
+	}
 	m.wake(e.Setting)
 	m.ResumedAt = m.UpdatedAt
 	switch {

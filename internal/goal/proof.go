@@ -89,7 +89,7 @@ func (s *State) WhyJudged() string {
 	case s.eased():
 		return "A mending that nobody approved may ask for less than the locked criteria did"
 	case s.amendmentUnproved():
-		return "The objective has changed, but no check added since then fails without the change"
+		return "The objective has changed, but no check added for that fails without the change"
 	}
 	return ""
 }

@@ -102,7 +102,8 @@ type State struct {
 	// Promised are the criteria that only a person may take away: those locked before a mending, less
 	// any that could never run.
 	Promised protocol.Proposal `json:"promised,omitzero"`
-	// Outgrown are the criteria from before the objective last changed, until a person approves their successors.
+	// Outgrown has the criteria from before each change of the objective, until a person approves their successors.
+	// An empty criterion stands between two sets.
 	Outgrown []protocol.CriterionSpec `json:"outgrown,omitempty"`
 	// AllowedGlobs and AllowedChanges (keys) are the changes to tests that the user has allowed.
 	AllowedGlobs   []string `json:"allowedGlobs,omitempty"`

@@ -135,9 +135,11 @@ func (s Situation) testRules() string {
 	return prompt("tests")
 }
 
-func (s Situation) criteria() string {
+func (s Situation) criteria() string { return s.listCriteria(s.Goal.Proposal) }
+
+func (s Situation) listCriteria(proposal protocol.Proposal) string {
 	var lines []string
-	for _, criterion := range s.Goal.Proposal.Criteria {
+	for _, criterion := range proposal.Criteria {
 		line := criterion.ID + ": " + criterion.Title
 		if isUntitled(criterion.Title, criterion.Command(), criterion.Target) {
 			line = criterion.ID + ": this command must succeed"
@@ -260,7 +262,7 @@ func (s Situation) draftNote() string {
 		return plaintext.Paragraphs(present, prompt("beforeApproval"))
 	case goal.NoteAmended:
 		if s.Goal.Drafting.Extends {
-			return plaintext.Paragraphs(s.criteria(), prompt("extend"))
+			return plaintext.Paragraphs(s.listCriteria(s.Goal.Kept()), prompt("extend"))
 		}
 		return plaintext.Paragraphs(present, "The objective has changed to the one above.", again)
 	case goal.NoteMend:
