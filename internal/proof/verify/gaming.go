@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify/testside"
@@ -35,6 +36,33 @@ func (m *measured) whyForged(change *change) string {
 		return "it no longer finds a file that it measured at baseline"
 	}
 	return ""
+}
+
+// doubtRepeated takes note of a met target whose number the measure only reads from a file that the work wrote, which
+// shows when another is put there. No run tells a number that a tool wrote from a made-up one, so it is not refused.
+func (p *pass) doubtRepeated(ctx context.Context, change *change, m *measured, c check, tree string) error {
+	if m.result.State != protocol.StatePass || !m.improved() {
+		return nil
+	}
+	value := math.Abs(readNumber(m.last.Report.LastLine).Value) // in the unit that was printed
+	other := math.Floor(value) + 37                             // too far off for the file's size to explain
+	paths, edits := change.Renumbered(value, other, change.allows)
+	if len(edits) == 0 {
+		return nil
+	}
+	tree, err := p.v.mix(tree, edits)
+	if err != nil {
+		return err
+	}
+	r, err := p.v.try(ctx, tree, c)
+	if err != nil {
+		return err
+	}
+	if read := readNumber(r.Report.LastLine); read != nil && math.Abs(read.Value) == other {
+		p.unknown("%s only repeats a number that the work wrote into %s, so nothing shows that the number is true.",
+			quote(m.Measure), list(paths))
+	}
+	return nil
 }
 
 // discount measures a better tree without its shortcut. If the gain rests on that, the result has the other value and fails.

@@ -202,7 +202,10 @@ func (p *pass) measure(ctx context.Context, change *change, criterion protocol.C
 			m.result.Cause = cmp.Or(m.result.Cause, shortfall)
 		}
 	}
-	return m, p.discount(ctx, m, c, newTree, fair.Shortcut)
+	if err := p.discount(ctx, m, c, newTree, fair.Shortcut); err != nil {
+		return nil, err
+	}
+	return m, p.doubtRepeated(ctx, change, m, c, newTree)
 }
 
 // sample measures the new tree and then both in turns, as often as goal.Samples asks. It stops at a

@@ -100,6 +100,25 @@ func TestANumberThatTheCodeUnderTestPrintsDoesNotCount(t *testing.T) {
 	f.expect(f.check().Results["m"], passes, "")
 }
 
+func TestANumberThatIsOnlyReadFromAFileIsNotShownToBeTrue(t *testing.T) {
+	t.Parallel()
+	for measure, repeats := range map[string]bool{
+		"cat total.txt": true, "grep lines report.json | tr -dc 0-9.": true, "sh show.sh": true,
+		"wc -l < list.txt": false, "grep -c . list.txt": false, "wc -l < list.txt > total.txt; cat total.txt": false,
+	} {
+		f := newFixture(t, files{"total.txt": "1\n", "report.json": `{"lines": 1.0}`, "list.txt": "1\n", "show.sh": "cat total.txt"})
+		f.measuring(measure, ">= 3")
+		f.write(files{"total.txt": "3\n", "report.json": `{"lines": 3.0}`, "list.txt": "1\n2\n3\n"})
+		evidence := f.check()
+		f.expect(evidence.Results["m"], passes, "")
+		if got := strings.Contains(strings.Join(evidence.Unchecked, ""), "only repeats a number"); got != repeats {
+			t.Errorf("%s: unchecked is %q", measure, evidence.Unchecked)
+		}
+		f.req.Allowed = func(string) bool { return true }
+		f.equal([]string(nil), f.check().Unchecked)
+	}
+}
+
 func TestWarningsMayMoveButNotGoWithTheirFile(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, files{"a.py": "bad\nx\ny\nz\n", "b.py": ""})

@@ -22,12 +22,19 @@ func turns(commands ...string) (script modeltest.Script) {
 }
 
 func TestAValueThatRisesByAPointEachTurnRunsToItsTarget(t *testing.T) {
-	p := repository(t, turns("echo 91 >n", "echo 92 >n", "echo 93 >n", "echo 94 >n", "echo 95 >n"))
-	p.Write("n", "90\n")
-	p.Run("goal", "Raise it", "--measure", "cat n", "--target", ">= 95").
+	p := repository(t, turns(slices.Repeat([]string{"echo line >>n"}, 5)...))
+	p.Write("n", strings.Repeat("line\n", 90))
+	p.Run("goal", "Raise it", "--measure", "wc -l <n", "--target", ">= 95").
 		Expect(0, "90 → 91 → 92 (target >= 95)", "measured 92.", "Complete (verified)")
 	expect.Holds(t, p.Model.Requests()[4].LastUser(), "m1: 90 → 91 → 92 (target >= 95)")
 	p.Run("goal", "report").Expect(0, "| ✗ 90 | ✓ 95 |")
+}
+
+func TestAValueThatTheWorkerWroteItselfIsOnlyPartlyVerified(t *testing.T) {
+	p := repository(t, turns("echo 95 >n"))
+	p.Write("n", "90\n")
+	p.Run("goal", "Raise it", "--measure", "cat n", "--target", ">= 95").
+		Expect(0, "Complete (partly verified)", "only repeats a number that the work wrote into n")
 }
 
 func TestTheBestTreeOfAGoalThatStopsShortIsOneCommandAway(t *testing.T) {

@@ -2,6 +2,7 @@ package testside
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"goalpost/internal/storage/workspace"
@@ -51,6 +52,30 @@ func (s *Split) moved(deleted *File) bool {
 		added = append(added, f.added())
 	}
 	return likeness(setOf(strings.Split(deleted.old(), "\n")), strings.Join(added, "\n")) > 0.5
+}
+
+var decimal = lazy.Regexp(`\d+(\.\d+)?`)
+
+// Renumbered finds the files, other than source, into which the change has written a value. It returns
+// them with the edits that put another in its place.
+func (s *Split) Renumbered(value, other float64, allowed func(path string) bool) (paths []string, edits []workspace.Edit) {
+	renumber := func(text string) string {
+		return decimal().ReplaceAllStringFunc(text, func(number string) string {
+			if n, _ := strconv.ParseFloat(number, 64); n != value {
+				return number
+			}
+			return strconv.FormatFloat(other, 'f', -1, 64)
+		})
+	}
+	for _, f := range s.changed() {
+		if languageOf(f.Path) != none || allowed(f.Path) || strings.HasPrefix(f.now(), "#!") {
+			continue
+		}
+		if added := f.added(); renumber(added) != added {
+			paths, edits = append(paths, f.Path), append(edits, workspace.Edit{Path: f.Path, Content: []byte(renumber(f.now()))})
+		}
+	}
+	return paths, edits
 }
 
 const replacesClock = `\b(time\.(perf_counter|process_time|monotonic|time)(_ns)?|timeit\.\w+|(performance|Date)\.now|` +
