@@ -95,6 +95,20 @@ export class Editor {
     return folder;
   }
 
+  /**
+   * Writes a .code-workspace file, and puts it in VS Code's cache as if it had been opened before.
+   * VS Code 1.114 starts a remote workspace from that copy, and drops the real file if both arrive in the same tick.
+   */
+  workspace(folders: string[]): string {
+    const path = join(this.scratch, `${++this.projects}.code-workspace`);
+    const content = JSON.stringify({ folders: folders.map((path) => ({ path })) });
+    writeFileSync(path, content);
+    const uri = `vscode-remote://${new URL(this.url).host}${path}`;
+    const id = [...uri].reduce((hash, letter) => (Math.imul(hash, 31) + letter.charCodeAt(0)) | 0, 149417); // VS Code's hash of a string
+    this.writeData(`User/caches/CachedConfigurations/workspaces/${id.toString(16)}/workspace.json`, { content });
+    return path;
+  }
+
   /** Makes a folder a git repository, with its files committed on main. */
   commit(cwd: string): void {
     const git = (...words: string[]): unknown => execFileSync("git", words, { cwd, env: this.env, stdio: "pipe" });
@@ -122,7 +136,6 @@ export class Editor {
     const query = path ? `${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}` : "ew=true";
     await page.goto(`${this.url}?${query}`);
     const window = new Window(page, (theme) => this.writeSettings("Machine", { ...this.machineSettings(), "workbench.colorTheme": theme }));
-    if (path?.endsWith(".code-workspace")) await window.awaitFolders();
     await window.showView();
     return window;
   }
@@ -149,9 +162,13 @@ export class Editor {
   }
 
   private writeSettings(scope: string, settings: object): void {
-    const path = join(this.scratch, "data", scope, "settings.json");
+    this.writeData(`${scope}/settings.json`, settings);
+  }
+
+  private writeData(name: string, value: object): void {
+    const path = join(this.scratch, "data", name);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, JSON.stringify(settings));
+    writeFileSync(path, JSON.stringify(value));
   }
 }
 

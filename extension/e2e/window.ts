@@ -21,30 +21,11 @@ export class Window {
     this.status = page.locator('[id="goalpost.goalpost.status"]');
   }
 
-  private get tab(): Locator {
-    return this.page.locator(".activitybar").getByRole("tab", { name: /^Goalpost/ });
-  }
-
   async showView(): Promise<void> {
-    if ((await this.tab.getAttribute("aria-selected")) !== "true") await this.tab.click();
+    const tab = this.page.locator(".activitybar").getByRole("tab", { name: /^Goalpost/ });
+    if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
     await this.page.mouse.move(0, 0); // or the tab's tooltip could come to cover a button
     await this.view.locator("#composer, h1").first().waitFor();
-  }
-
-  /**
-   * Gets past a race in VS Code 1.114, before any extension loads. It starts a remote .code-workspace from
-   * its cached copy, which the first time is empty, and drops the real file if that arrives in the same
-   * tick. A further load can lose the race too, so there may be several.
-   */
-  async awaitFolders(): Promise<void> {
-    const folder = this.page.locator(".explorer-folders-view").getByRole("treeitem");
-    for (let loads = 1; ; loads++) {
-      await this.tab.waitFor(); // it comes late in the start, which leaves time to cache the file
-      await folder.or(this.page.getByText("You have not yet added a folder")).first().waitFor();
-      if (await folder.count()) return;
-      if (loads === 8) throw new Error("VS Code opened the workspace without its folders");
-      await this.page.reload();
-    }
   }
 
   async reload(): Promise<void> {

@@ -85,13 +85,11 @@ export const workspaceFlows: Flows = {
 
   async "two folders of one repository say that they share goals, and neither replaces the other's"(editor) {
     const project = editor.project();
-    const folders = ["front", "back"].map((name) => ({ path: join(project, name) }));
-    for (const { path } of folders) mkdirSync(path);
+    const folders = ["front", "back"].map((name) => join(project, name));
+    for (const folder of folders) mkdirSync(folder);
     editor.commit(project);
-    const workspace = join(project, "..", "both.code-workspace");
-    writeFileSync(workspace, JSON.stringify({ folders }));
     await editor.model.load({ loop: propose });
-    const w = await editor.open(workspace);
+    const w = await editor.open(editor.workspace(folders));
     await w.send(`/goal ${objective}`);
     await w.goalIs("Awaiting approval");
     await w.button("Pause").click();
@@ -111,10 +109,8 @@ export const workspaceFlows: Flows = {
 
   async "each folder of a workspace has its own goal"(editor) {
     const [front, back] = [editor.project("front"), editor.project("back")];
-    const workspace = join(front, "..", "both.code-workspace");
-    writeFileSync(workspace, JSON.stringify({ folders: [{ path: front }, { path: back }] }));
     await editor.model.load({ steps: [...propose], loop: [{ text: "Hello from the back." }] });
-    const w = await editor.open(workspace);
+    const w = await editor.open(editor.workspace([front, back]));
     await w.send(`/goal ${objective}`);
     await w.goalIs("Awaiting approval");
 
