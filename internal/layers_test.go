@@ -43,7 +43,8 @@ var layers = []string{
 // clients reach the product only through the protocol, so they import nothing else of ours.
 const (
 	clients          = "ui/cli ui/tui ui/paint rpc/client"
-	clientsMayImport = clients + " config ui/criteriafile text/describe text/lazy text/markdown text/plaintext text/slash rpc/wire protocol"
+	clientsMayImport = clients + " config config/platform ui/criteriafile rpc/wire protocol " +
+		"text/describe text/lazy text/markdown text/plaintext text/slash"
 )
 
 // pure packages import only what does no input or output.

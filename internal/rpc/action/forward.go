@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/rpc/wire"
 	"goalpost/internal/sessions"
 	"goalpost/internal/storage/store"
@@ -70,7 +71,7 @@ func forward(ctx context.Context, owner store.Owner, name, sessionID string, par
 	switch {
 	case answered && answer.Code == codeNotOwner:
 		return errNotThere
-	case ctx.Err() == nil && (errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)):
+	case ctx.Err() == nil && platform.Current.Is(err, syscall.ECONNRESET, syscall.EPIPE):
 		// The owner was dying. Had it read the whole request, the socket would have ended plainly.
 		return fmt.Errorf("%w: %w", errNotThere, err)
 	case err != nil && !answered && ctx.Err() == nil:

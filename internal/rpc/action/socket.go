@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/rpc/wire"
 	"goalpost/internal/sessions"
 	"goalpost/internal/storage/store"
@@ -101,7 +102,7 @@ func removeDeadSockets(dir, prefix string) {
 		address := filepath.Join(dir, entry.Name())
 		if socket, err := net.Dial("unix", address); err == nil {
 			_ = socket.Close()
-		} else if errors.Is(err, syscall.ECONNREFUSED) {
+		} else if platform.Current.Is(err, syscall.ECONNREFUSED) {
 			_ = os.Remove(address)
 		}
 	}

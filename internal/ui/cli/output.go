@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/rpc/wire"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/ui/paint"
@@ -30,7 +30,7 @@ func newStream(to io.Writer) *stream { return &stream{to: to, unread: make(chan 
 
 func (s *stream) Write(data []byte) (int, error) {
 	n, err := s.to.Write(data)
-	if errors.Is(err, syscall.EPIPE) {
+	if platform.Current.Is(err, syscall.EPIPE) {
 		s.once.Do(func() { close(s.unread) })
 	} else if err != nil {
 		s.once.Do(func() { s.failure = err })
