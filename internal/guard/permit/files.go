@@ -95,7 +95,7 @@ func (p places) forbid(t touch) string {
 	case t.use == mentions:
 	case p.private(t.resolved):
 		return "belongs to Goalpost itself"
-	case !t.byCommand && (isProcess(t.resolved) ||
+	case !t.byCommand && (isProcess(t.resolved) || shell.Within(t.resolved, "/.vol") || // where macOS has every file by its number
 		shell.Within(t.resolved, "/dev") && !shell.Within(t.resolved, "/dev/shm")):
 		// File tools run inside the server, whose environment and streams would show here.
 		return "is part of a process or a device"

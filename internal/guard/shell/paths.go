@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -26,7 +27,11 @@ func resolveWith(path string, readlink func(string) (string, error)) string {
 	}
 	resolved, names := split(path)
 	for links := 0; len(names) > 0; {
-		next := filepath.Join(resolved, names[0])
+		next := platform.Current.UsualSpelling(filepath.Join(resolved, names[0]))
+		if platform.Current == platform.Windows && strings.Contains(names[0], "~") { // a short name, such as GIT~1
+			long, _ := filepath.EvalSymlinks(next)
+			next = cmp.Or(long, next)
+		}
 		names = names[1:]
 		target, err := readlink(next)
 		if err != nil || links == maxLinks {
