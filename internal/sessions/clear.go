@@ -35,7 +35,8 @@ func (d *Driver) Clear(ctx context.Context) error {
 		if s.Background() {
 			s.conversation.Say(protocol.ItemNotice, "The run's files are kept: `goalpost runs apply %s` brings them into the checkout.", s.ID)
 		}
-		d.beginTask("", "")
+		s.conversation.BeginTask("", "")
+		s.saveLater()
 		s.releaseIfIdle()
 		d.publish()
 		return nil
@@ -111,7 +112,8 @@ func (d *Driver) Undo(ctx context.Context) (view *protocol.Goal, err error) {
 		d.replaced(present)
 		s.toolsets.rest()
 		s.conversation.Say(protocol.ItemNotice, "The goal is back: %s.", paused.Label())
-		d.beginTask(back.ID, back.Objective)
+		s.conversation.ResumeTask(back.ID, back.Objective)
+		s.saveLater()
 		s.releaseIfIdle()
 		d.publish()
 		view = d.view()

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"goalpost/internal/goal"
-	"goalpost/internal/goal/frame"
 	"goalpost/internal/proof/verify"
 	"goalpost/internal/sessions/conversation"
 	"goalpost/protocol"
@@ -182,13 +181,11 @@ func (d *Driver) applyWaking(event goal.Event, words *conversation.Message) erro
 		return err
 	}
 	s.toolsets.warnIgnored(s.toolsets.current)
-	if complete || s.conversation.Branch().Frame.GoalID != d.state.ID {
-		d.beginTask(d.state.ID, d.state.Objective)
+	if complete {
+		s.conversation.BeginTask(d.state.ID, d.state.Objective)
+	} else {
+		s.conversation.ResumeTask(d.state.ID, d.state.Objective)
 	}
+	s.saveLater()
 	return s.stored.markUsed(d.state.Objective)
-}
-
-func (d *Driver) beginTask(goalID, objective string) {
-	d.s.conversation.Reframe(func(f frame.Frame) frame.Frame { return f.NewTask(goalID, objective) })
-	d.s.saveLater()
 }

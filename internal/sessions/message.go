@@ -161,7 +161,7 @@ func (op *operation) sortEach(messages []conversation.Message, inChat bool) erro
 		var due bool
 		op.s.locked(func() {
 			state := op.s.Driver.state
-			due = (inChat || op.ofGoal()) && (state == nil || message.Entry > state.SortedEntry)
+			due = (inChat || op.ofGoal()) && (state == nil || message.Posted > state.SortedEntry)
 		})
 		if due && message.FromUser() {
 			if err := op.sort(message, inChat); err != nil {
@@ -194,7 +194,7 @@ func (op *operation) sort(message conversation.Message, inChat bool) error {
 	}
 	if d.state != nil && d.state.Status != protocol.StatusComplete {
 		sorted := goal.Sorted{
-			Entry: message.Entry, Text: message.Text, Sent: message.Time, Occasion: message.Occasion, Kind: revision.Kind,
+			Entry: message.Posted, Text: message.Text, Sent: message.Time, Occasion: message.Occasion, Kind: revision.Kind,
 			InChat: inChat, OtherTask: s.conversation.Branch().Frame.GoalID != d.state.ID, Setting: s.toolsets.setting(op.tools),
 		}
 		if err := d.applyWaking(sorted, nil); err != nil {
@@ -235,9 +235,9 @@ func (t *turn) takeMessages(moment brief.Moment) (text string, attachments []pro
 	s.locked(func() { state = s.Driver.state })
 	messages := s.conversation.Take(func(m conversation.Message) bool {
 		if t.goalID == "" {
-			return t.halted.Err() == nil && (state == nil || !state.Active() || m.Entry <= state.SortedEntry)
+			return t.halted.Err() == nil && (state == nil || !state.Active() || m.Posted <= state.SortedEntry)
 		}
-		return t.halted.Err() == nil && state != nil && (!m.FromUser() || m.Entry <= state.SortedEntry)
+		return t.halted.Err() == nil && state != nil && (!m.FromUser() || m.Posted <= state.SortedEntry)
 	})
 	var parts []brief.Message
 	for _, m := range messages {

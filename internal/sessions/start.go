@@ -41,7 +41,8 @@ func (d *Driver) StartAs(id string, params protocol.StartParams) (view *protocol
 		d.replaced(old)
 		_ = s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: next.Objective, Attachments: next.Attachments})
 		s.toolsets.warnIgnored(tools)
-		d.beginTask(id, next.Objective)
+		s.conversation.BeginTask(id, next.Objective)
+		s.saveLater()
 		d.perform(effects, "")
 		view = d.view()
 		return nil

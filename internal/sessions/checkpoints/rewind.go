@@ -102,7 +102,7 @@ func (t *Tracker) endRewind(tree *workspace.Workspace, entry *rewindEntry, previ
 		point.Title = "Before the undo"
 	}
 	if entry.Conversation {
-		err := t.Log.BranchFrom(entry.To)
+		err := t.Log.Rewind(entry.From, entry.To)
 		if t.Session.Branched(); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -15,8 +16,8 @@ import (
 type Message struct {
 	protocol.Item
 	Occasion goal.Occasion `json:"occasion,omitempty"`
-	// Entry is its number in the journal.
-	Entry int `json:"-"`
+	// Entry is its number in the journal, and Posted the one that it had at first, before any rewind took it along.
+	Entry, Posted int `json:"-"`
 }
 
 // FromUser reports whether the message is the user's words.
@@ -43,10 +44,11 @@ func (i *inbox) waits(entry int) bool {
 	return slices.ContainsFunc(i.waiting, func(m Message) bool { return m.Entry == entry })
 }
 
-func (l *Log) deriveInbox() (waiting []Message, err error) {
+// inboxAt returns the messages that waited when an entry was the head.
+func (l *Log) inboxAt(head int) (waiting []Message, err error) {
 	upTo, afterTurn := 0, true
-	for number, kind := range l.journal.Branch(l.journal.Head()) {
-		message := Message{Entry: number}
+	for number, kind := range l.journal.Branch(head) {
+		message := Message{Entry: number, Posted: number}
 		switch {
 		case number <= upTo || err != nil:
 			slices.Reverse(waiting)
@@ -59,7 +61,7 @@ func (l *Log) deriveInbox() (waiting []Message, err error) {
 			upTo = last.UpTo
 		case kind == kindMessage:
 			err = l.journal.Read(number, &message)
-			message.Attachments = l.Home.Absolute(message.Attachments)
+			message.Attachments, message.Posted = l.Home.Absolute(message.Attachments), l.postedAt(message)
 			waiting = append(waiting, message)
 		case kind == kindOldNote && afterTurn:
 			err = l.journal.Read(number, &message.Text)
@@ -70,19 +72,36 @@ func (l *Log) deriveInbox() (waiting []Message, err error) {
 	return waiting, err
 }
 
+func (l *Log) postedAt(message Message) int {
+	for number := 1; number < min(l.branch.Number, message.Entry); number++ {
+		var earlier Message
+		if l.journal.Kind(number) == kindMessage && l.journal.Read(number, &earlier) == nil && earlier.ID == message.ID {
+			return number
+		}
+	}
+	return message.Entry
+}
+
+// enqueue stores a message as the newest that waits.
+func (l *Log) enqueue(message *Message) error {
+	stored := *message
+	stored.Attachments = l.Home.Relative(message.Attachments)
+	if err := l.append(kindMessage, stored); err != nil {
+		return err
+	}
+	message.Entry = l.journal.Head()
+	message.Posted = cmp.Or(message.Posted, message.Entry)
+	l.inbox.waiting = append(l.inbox.waiting, *message)
+	return nil
+}
+
 // Post stores a message durably, and only then shows it, marked as waiting. It returns it as stored.
 func (l *Log) Post(message Message) (Message, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	message.ID, message.Time = store.NewID(), time.Now()
-	stored := message
-	stored.Attachments = l.Home.Relative(message.Attachments)
-	if err := l.append(kindMessage, stored); err != nil {
+	if err := l.enqueue(&message); err != nil || !message.FromUser() {
 		return message, err
-	}
-	message.Entry = l.journal.Head()
-	if l.inbox.waiting = append(l.inbox.waiting, message); !message.FromUser() {
-		return message, nil
 	}
 	_ = l.written(l.journal.Sync()) // it is stored and will be delivered, so the user must not be told to send it again
 	if l.inbox.arrived != nil {

@@ -106,3 +106,27 @@ func TestOnlyCallsThatNeverEndedAreInterrupted(t *testing.T) {
 	expect.Equal(t, log.InterruptCalls(), []protocol.ToolStep{{Title: "b", State: protocol.ToolInterrupted}})
 	expect.Equal(t, len(log.InterruptCalls()), 0)
 }
+
+func TestWordsThatWaitComeAlongOnARewindOnce(t *testing.T) {
+	home, shown := store.Home(t.TempDir()), new([]protocol.Item)
+	log := open(t, home, shown)
+	say(t, log, "A")
+	to := log.Head()
+	turn(t, log, false)
+	say(t, log, "B")
+	turn(t, log, false)
+	say(t, log, "C")
+	posted := log.Head()
+	expect.OK(t, log.Note("about what is rewound"))
+	from := log.Head()
+	expect.OK(t, log.Use(func(j *store.Journal) error { return j.AppendAt(to, "branch", nil) })) // a rewind that was killed
+	log.Close()
+
+	log = open(t, home, shown)
+	for _, move := range [][2]int{{from, to}, {from + 3, from}, {from, to}} { // finished, undone and made again
+		expect.OK(t, log.Rewind(move[0], move[1]))
+	}
+	expect.Equal(t, []int{log.Waiting()[1].Posted, open(t, home, shown).Waiting()[1].Posted}, []int{posted, posted})
+	turn(t, log, false)
+	expect.Equal(t, workerHas(t, log), "AC")
+}

@@ -93,7 +93,7 @@ func (l *Log) deriveBranch() (err error) {
 	}
 	derived.Turns = turn.Number
 	l.branch, l.inbox.taken = derived, 0
-	l.inbox.waiting, err = l.deriveInbox()
+	l.inbox.waiting, err = l.inboxAt(l.journal.Head())
 	return err
 }
 
@@ -180,14 +180,25 @@ func (l *Log) Branch() Branch {
 	return l.branch
 }
 
-// BranchFrom rewinds the conversation to an entry.
-func (l *Log) BranchFrom(entry int) error {
+// Rewind takes the conversation from one entry back to another. The user's words that the worker has yet to get come along.
+func (l *Log) Rewind(from, to int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := l.written(l.journal.AppendAt(entry, kindBranch, nil)); err != nil {
+	left, err := l.inboxAt(from) // which differs from the present one if a kill has cut this short before
+	if err != nil {
 		return err
 	}
-	return l.deriveBranch()
+	left = append(left, l.inbox.waiting...)
+	if err := l.written(l.journal.AppendAt(to, kindBranch, nil)); err != nil {
+		return err
+	}
+	err = l.deriveBranch()
+	for _, message := range left {
+		if err == nil && message.FromUser() && !slices.ContainsFunc(l.inbox.waiting, func(m Message) bool { return m.ID == message.ID }) {
+			err = l.enqueue(&message)
+		}
+	}
+	return err
 }
 
 // Reframe replaces the frame with what revise makes of it.
@@ -197,6 +208,28 @@ func (l *Log) Reframe(revise func(frame.Frame) frame.Frame) {
 	if next := revise(l.branch.Frame); l.append(kindFrame, next) == nil {
 		l.branch.Frame = next
 	}
+}
+
+// BeginTask gives the frame another task, which is a goal's if it has an id.
+func (l *Log) BeginTask(goalID, objective string) {
+	l.Reframe(func(f frame.Frame) frame.Frame { return f.NewTask(goalID, objective) })
+}
+
+// ResumeTask returns to a goal, with the subgoal and to-dos that it last had on this branch.
+func (l *Log) ResumeTask(goalID, objective string) {
+	if l.Branch().Frame.GoalID == goalID {
+		return
+	}
+	l.Reframe(func(now frame.Frame) frame.Frame {
+		for number, kind := range l.journal.Branch(l.journal.Head()) {
+			var then frame.Frame
+			if kind == kindFrame && l.journal.Read(number, &then) == nil && then.GoalID == goalID {
+				then.Goal, then.Constraints = objective, now.Constraints
+				return then
+			}
+		}
+		return now.NewTask(goalID, objective)
+	})
 }
 
 // BeginTurn numbers a new turn. Messages that an earlier one took and never stored are its to take.
