@@ -96,6 +96,8 @@ type Goal struct {
 	Label string `json:"label"`
 	// Unchecked says what could not be checked, one sentence each. It is why a proof is partial.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Unreviewed is a line that follows Label if the goal is complete although the judge's final review gave no answer.
+	Unreviewed string `json:"unreviewed,omitempty"`
 	// Holds is true if all that the goal asks for is shown to be true of the files as they are now.
 	Holds bool `json:"holds"`
 	// Outdated says why a complete goal no longer holds, once its checks have run again and shown that.

@@ -215,7 +215,7 @@ func TestAReplyThatReportsIsNotCheckedForDriftAndAMalformedReviewIsAskedAgain(t 
 	})
 	w := open(t, p)
 	w.startChecking("cat f5")
-	w.ends("verified")
+	contains(t, w.ends("verified").Unreviewed, "Not reviewed: the judge gave no usable answer")
 	asked := p.Model.SideRequests()
 	equal(t, "questions", len(asked), 2)
 	contains(t, asked[1].System, "Question diff.review", "whose answer is one of: honest")

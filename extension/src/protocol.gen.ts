@@ -506,6 +506,8 @@ export interface Goal {
   label: string;
   /** `unchecked` says what could not be checked, one sentence each. It is why a proof is partial. */
   unchecked?: string[];
+  /** `unreviewed` is a line that follows `label` if the goal is complete although the judge's final review gave no answer. */
+  unreviewed?: string;
   /** `holds` is true if all that the goal asks for is shown to be true of the files as they are now. */
   holds: boolean;
   /** `outdated` says why a complete goal no longer holds, once its checks have run again and shown that. */

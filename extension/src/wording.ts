@@ -61,7 +61,8 @@ export function isPartial(goal: Goal): boolean {
 
 /** The status bar's tooltip. */
 export function statusTip(goal: Goal): string {
-  const lines = [goal.label, goal.outdated ?? "", unchecked(goal), goal.objective, goal.reason?.text ?? goal.nextStep];
+  const { label, outdated = "", unreviewed = "", objective, reason, nextStep } = goal;
+  const lines = [label, outdated, unchecked(goal), unreviewed, objective, reason?.text ?? nextStep];
   return lines.filter(Boolean).map((line) => oneLine(line, 300)).join("\n");
 }
 

@@ -22,6 +22,11 @@ test("a partly verified goal says what was not checked, and has not the icon of 
   assert.notEqual(goalIcon(partlyVerified), goalIcon(goal({ status: "complete" })));
 });
 
+test("a goal that no judge has reviewed says so", () => {
+  const unreviewed = goal({ status: "complete", label: "Complete (verified)", unreviewed: "Not reviewed.", nextStep: "Review it." });
+  assert.equal(statusTip(unreviewed), "Complete (verified)\nNot reviewed.\nMend the cart\nReview it.");
+});
+
 test("text is cut between characters", () => assert.equal(oneLine(" 😀😀\n😀😀 ", 4), "😀😀 …"));
 
 test("durations", () => assert.deepEqual([59.9, 60, 3900, 7200].map(duration), ["59 s", "1 min", "1 h 5 min", "2 h"]));

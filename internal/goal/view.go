@@ -11,7 +11,7 @@ func (s *State) View(dir string, unverified []string) *protocol.Goal {
 	return &protocol.Goal{
 		ID: s.ID, SessionID: s.SessionID, Objective: s.Objective, Attachments: s.Attachments, Verify: s.Verify,
 		Status: s.Status, Phase: s.Phase(), Reason: s.Reason, Proof: s.Proof,
-		Holds: s.Holds(len(unverified)), Outdated: s.Outdated(), HoldsWork: s.holdsWork(),
+		Holds: s.Holds(len(unverified)), Outdated: s.Outdated(), Unreviewed: s.Unreviewed(), HoldsWork: s.holdsWork(),
 		Label: s.Label(), Unchecked: s.Evidence.Unchecked, NextStep: s.NextStep(len(unverified)), Iteration: s.Iteration,
 		Criteria: s.Criteria(), Facts: s.Facts(), TestChanges: s.TestChanges(), UnverifiedFiles: unverified,
 		Verdict: s.Verdict, Pending: s.Pending, Wait: s.Wait, History: s.History,
@@ -24,6 +24,14 @@ func (s *State) View(dir string, unverified []string) *protocol.Goal {
 // holdsWork reports whether the user would lose more than an objective with the goal.
 func (s *State) holdsWork() bool {
 	return s.Status != protocol.StatusComplete && (s.Iteration > 0 || len(s.Proposal.Criteria) > 0 && s.Approval != ApprovalGiven)
+}
+
+// Unreviewed returns the line for a goal that is complete although its final review gave no answer, or else "".
+func (s *State) Unreviewed() string {
+	if v := s.Verdict; s.Status != protocol.StatusComplete || v == nil || v.Decision != "diff.review" || v.Answer != protocol.NoAnswer {
+		return ""
+	}
+	return "Not reviewed: the judge gave no usable answer, so this rests on the checks alone."
 }
 
 // Phase returns what an active goal is doing.

@@ -52,6 +52,7 @@ export function GoalControl({ goal, frame, asking, edit }: Props): JSX.Element {
       <div class={expanded ? "scroll expanded" : "scroll"}>
         {goal.outdated && <p class="unchecked bad text"><Inline text={goal.outdated} /></p>}
         {unchecked(goal) && <p class="unchecked wary text"><Inline text={unchecked(goal)} /></p>}
+        {goal.unreviewed && <p class="unchecked wary text">{goal.unreviewed}</p>}
         <div class="objective">
           <p class={expanded ? "text" : "ellipsis"} title={expanded ? undefined : oneLine(goal.objective, 300)}>{goal.objective}</p>
           <IconButton icon="edit" label="Edit the objective" onClick={beginEdit} />

@@ -151,7 +151,7 @@ func CommitMessage(state *goal.State) string {
 		standing = "The work has changed since, and that has not been checked."
 	}
 	lines := []string{strings.Join(append([]string{state.Label() + ".", standing}, state.Evidence.Unchecked...), " ")}
-	if line := describe.Unreviewed(state.View("", nil)); line != "" {
+	if line := state.Unreviewed(); line != "" {
 		lines = append(lines, line)
 	}
 	for _, c := range state.Criteria() {

@@ -40,7 +40,7 @@ func Report(state *goal.State, files Files) string {
 	return plaintext.Paragraphs(
 		"# "+state.Label(),
 		unchecked(state.Evidence.Unchecked),
-		describe.Unreviewed(state.View("", nil)),
+		state.Unreviewed(),
 		verdict(state),
 		bestTree(state, files),
 		section("Objective", md.Quote(objective), userMessages(state)),

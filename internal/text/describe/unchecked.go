@@ -14,14 +14,6 @@ func Unchecked(g *protocol.Goal) string {
 	return "Not checked: " + oneLine(strings.Join(g.Unchecked, " "))
 }
 
-// Unreviewed returns the line for a goal that is complete although its final review gave no answer, or else "".
-func Unreviewed(g *protocol.Goal) string {
-	if v := g.Verdict; g.Status != protocol.StatusComplete || v == nil || v.Decision != "diff.review" || v.Answer != protocol.NoAnswer {
-		return ""
-	}
-	return "Not reviewed: the judge gave no usable answer, so this rests on the checks alone."
-}
-
 // uncheckedNotes follows a table of goals, whose rows have no room for what went unchecked.
 func uncheckedNotes(goals ...protocol.Goal) (notes string) {
 	for _, g := range goals {

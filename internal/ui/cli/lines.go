@@ -207,7 +207,7 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 	if g.Outdated != "" {
 		l.step(l.palette.Warn(plaintext.Line(g.Outdated, 400)))
 	}
-	for _, caveat := range []string{describe.Unchecked(g), describe.Unreviewed(g)} {
+	for _, caveat := range []string{describe.Unchecked(g), g.Unreviewed} {
 		if caveat != "" {
 			l.step(l.palette.Warn(caveat))
 		}

@@ -30,7 +30,7 @@ func (m *model) goalRows() []string {
 	}
 	explain(p.Warn, g.Outdated)
 	explain(p.Warn, describe.Unchecked(g))
-	explain(p.Warn, describe.Unreviewed(g))
+	explain(p.Warn, g.Unreviewed)
 	if len(criteria) > room {
 		// What does not pass yet deserves the rows.
 		criteria = slices.DeleteFunc(criteria, func(c protocol.Criterion) bool { return c.State == protocol.StatePass })
