@@ -57,6 +57,30 @@ export const proofFlows: Flows = {
     await w.page.locator(".quick-input-list").getByText(unchecked).waitFor();
   },
 
+  async "a goal whose review gave no answer says that it was not reviewed"(editor) {
+    const rules = [{ match: "Question diff.review:", steps: [{ text: "junk" }] }];
+    await editor.model.load({ steps: [readCart, mendQuantity, { text: "Mended." }], rules });
+    const w = await editor.open(editor.project());
+    await w.send('/goal Count the quantity --check "node --test subtotal.test.js"');
+    await w.goalIs("Complete (verified)");
+    await w.goal.getByText("Not reviewed: the judge gave no usable answer").waitFor();
+    await w.inspect("not-reviewed");
+  },
+
+  async "a notification that is out of date says so, and opens no other goal's changes"(editor) {
+    await editor.model.load({ steps: [readCart, mendQuantity, { text: "Mended." }, { text: "BLOCKED: Up or down?" }] });
+    const w = await editor.open(editor.project());
+    await w.send('/goal Count the quantity --check "node --test subtotal.test.js"');
+    await w.goalIs("Complete (verified)");
+    await w.send('/goal Round the cents --check "node --test"');
+    await w.card("Question").waitFor();
+    await w.command("Notifications: Show Notifications");
+    await w.page.locator(".notifications-center").getByRole("button", { name: "Review changes" }).click();
+    await w.card("Warning").getByText("This notification is out of date: “Complete (verified): Count the quantity”").waitFor();
+    assert.equal(await w.page.locator(".multiDiffEditor").count(), 0);
+    await w.inspect("old-notification");
+  },
+
   async "changes are checked against a branch, and a check that is cancelled is ended"(editor) {
     const project = editor.project();
     const suite = (test: string): void =>

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { showError } from "./dialogs";
-import { NewsWatch, type News } from "./news";
+import { NewsWatch, stillHolds, type News } from "./news";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { ChatView } from "./view";
@@ -10,16 +10,21 @@ import { inert } from "./wording";
 export function showNotifications(projects: Projects, view: ChatView): vscode.Disposable {
   const watches = new WeakMap<Project, NewsWatch>();
 
-  async function announce(project: Project, { kind, sessionId, text }: News): Promise<void> {
+  async function announce(project: Project, news: News): Promise<void> {
+    const { kind, sessionId, text } = news;
     const inSight = view.visible && projects.current === project && project.shown?.id === sessionId;
     if (kind === "needsUser" && inSight) return;
     const show = kind === "complete" ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
     const done = kind === "complete" || kind === "partial";
     const choice = await show(inert(text), done ? "Review changes" : "Show");
     if (!choice) return;
+    if (!projects.all.includes(project)) throw new Error("That notification is of a folder that is no longer open.");
     projects.choose(project.root);
     await project.show({ sessionId });
-    await (done ? vscode.commands.executeCommand("goalpost.showChanges") : view.reveal());
+    if (project.shown?.id !== sessionId) return; // the user has since asked for another
+    const holds = stillHolds(news, project.shown);
+    if (!holds) project.setAside({ kind: "warning", text: `This notification is out of date: “${text}”` });
+    await (done && holds ? vscode.commands.executeCommand("goalpost.showChanges") : view.reveal());
   }
 
   /** Folders of one repository hear the same news, which one of them tells. */

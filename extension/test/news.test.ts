@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Conversation } from "../src/conversation";
-import { NewsWatch } from "../src/news";
+import { NewsWatch, stillHolds } from "../src/news";
 import type { Goal, Prompt, ReasonCode, Run } from "../src/protocol.gen";
 import { goal, partlyVerified, session } from "./fixtures";
 
@@ -58,4 +58,25 @@ test("a goal that is lost while it waits for approval is announced as paused", (
 test("a complete goal that comes to fail is announced once", () => {
   const outdated = { ...complete, label: "No longer holds", outdated: "A check fails." };
   assert.deepEqual(newsOf(complete, outdated, outdated), ["No longer holds: A check fails."]);
+});
+
+/** Reports whether the news of a working goal's change to `then` is still true at `now`. */
+function holds(then: Goal, now: Goal | null, prompts: Prompt[] = [], state = "running"): boolean {
+  const watch = new NewsWatch();
+  const runs = [{ state: "running", goal: goal() }, { state, goal: then }] as Run[];
+  const [news] = runs.flatMap((run) => watch.read({ runs: [run], conversations: new Map() }));
+  const conversation = new Conversation("s");
+  conversation.adopt(session({ prompts }, now));
+  return stillHolds(news!, conversation);
+}
+
+test("a request is out of date once it is answered, though another may wait", () => {
+  const asking = (id: string): Goal => goal({ pending: { id, text: "Approve?" } as Prompt });
+  assert.deepEqual([asking("1"), asking("2"), goal(), null].map((now) => holds(asking("1"), now)), [true, false, false, false]);
+  assert.deepEqual([[{ id: "1" } as Prompt], []].map((prompts) => holds(goal(), goal(), prompts, "needs-input")), [true, false]);
+});
+
+test("an end is out of date once the goal is restarted, broken, replaced or cleared", () => {
+  const later = [goal(), { ...complete, outdated: "A check fails." }, { ...complete, id: "another" }, null];
+  assert.deepEqual([complete, ...later].map((now) => holds(complete, now)), [true, false, false, false, false]);
 });
