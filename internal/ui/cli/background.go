@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"goalpost/internal/rpc/client"
-
 	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
@@ -44,37 +43,28 @@ func (a *app) startInBackground(params protocol.StartParams) error {
 
 // applyRun shows what was applied at once, since verifying the merged files may take long.
 func (a *app) applyRun(id string) error {
-	a.options.ShortLived, a.options.Unattended = true, !a.interactive()
-	return a.connected(func(ctx context.Context, c *client.Client) (err error) {
-		var applied protocol.Applied
-		shown := false
-		waiting, answered := context.WithCancel(context.WithoutCancel(ctx))
-		go func() {
-			defer answered()
-			applied, err = client.Call(ctx, c, protocol.RunApply, protocol.RunParams{ID: id})
-		}()
-		for waiting.Err() == nil {
-			events, _ := c.Wait(waiting) // the call reports a connection that has ended
-			for _, event := range events {
-				if early, is := event.Params.(protocol.Applied); is && !a.json {
-					a.say(describe.Applied(early) + "\n" + describe.VerifyingMerge)
-					shown = true
-				}
-			}
+	a.options.Unattended = !a.interactive()
+	shown := false
+	showEarly := func(_ context.Context, _ *client.Client, event client.Event) error {
+		if early, is := event.Params.(protocol.Applied); is && !a.json {
+			a.say(describe.Applied(early) + "\n" + describe.VerifyingMerge)
+			shown = true
 		}
-		switch {
-		case err != nil && shown:
-			return errors.New("the run is applied, but verifying the merged files was cut short. Apply it again to verify them")
-		case err != nil:
-			return err
-		case shown:
-			a.say(describe.Merged(applied.Merged))
-		default:
-			err = a.show(applied, describe.Applied(applied))
-		}
-		if applied.Merged != nil && applied.Merged.Broken {
-			return errors.Join(err, exitError)
-		}
+		return nil
+	}
+	applied, err := askWatching(a, protocol.RunApply, protocol.RunParams{ID: id}, showEarly)
+	switch {
+	case err != nil && shown:
+		return errors.New("the run is applied, but verifying the merged files was cut short. Apply it again to verify them")
+	case err != nil:
 		return err
-	})
+	case shown:
+		a.say(describe.Merged(applied.Merged))
+	default:
+		err = a.show(applied, describe.Applied(applied))
+	}
+	if applied.Merged != nil && applied.Merged.Broken {
+		return errors.Join(err, exitError)
+	}
+	return err
 }

@@ -72,7 +72,7 @@ func (a *app) explainDelay() *time.Timer {
 }
 
 func (a *app) verify(target protocol.Target) error {
-	goal, err := ask(a, protocol.GoalVerify, target)
+	goal, err := askWatching(a, protocol.GoalVerify, target, a.askPermissions())
 	if err != nil {
 		return err
 	}

@@ -202,3 +202,31 @@ func (d *dialogue) showEdit() error {
 	}
 	return err
 }
+
+// askPermissions returns a watcher for a request that runs a goal's checks, which wait for any permission that they
+// need. An active goal's questions are left to whoever follows it. With nobody there, a refusal would count against the goal.
+func (a *app) askPermissions() func(context.Context, *client.Client, client.Event) error {
+	d, lastID := &dialogue{app: a, lines: a.newLines(a.out), input: newLineReader(a.Stdin)}, ""
+	return func(ctx context.Context, c *client.Client, event client.Event) error {
+		change, _ := event.Params.(protocol.SessionChange)
+		mirror := client.MirrorOf(&change.Session)
+		q := mirror.Question()
+		if q == nil || q.OfGoal || q.ID == lastID || mirror.Goal != nil && mirror.Goal.Status == protocol.StatusActive {
+			return nil
+		}
+		if !a.interactive() {
+			return fmt.Errorf("nothing was verified, since nobody is there to ask: %s\n%s", q.Text, q.Detail)
+		}
+		d.client, lastID = c, q.ID
+		for d.pose(q, nil); d.asking() && ctx.Err() == nil; {
+			select {
+			case line := <-d.typed():
+				if !d.hear(ctx, line) {
+					return errInterrupted
+				}
+			case <-ctx.Done():
+			}
+		}
+		return nil
+	}
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -103,4 +104,33 @@ func query[P, R any](a *app, method protocol.Request[P, R], params P, text func(
 		return err
 	}
 	return a.show(result, text(result))
+}
+
+// askWatching is ask for a slow request, whose events go to see meanwhile. The context that see gets ends with the
+// request, and an error from see abandons the request.
+func askWatching[P, R any](
+	a *app, method protocol.Request[P, R], params P, see func(context.Context, *client.Client, client.Event) error,
+) (result R, err error) {
+	a.options.ShortLived = true
+	err = a.connected(func(ctx context.Context, c *client.Client) (err error) {
+		calling, abandon := context.WithCancelCause(ctx)
+		defer abandon(nil)
+		waiting, answered := context.WithCancel(context.WithoutCancel(ctx))
+		go func() {
+			defer answered()
+			if result, err = client.Call(calling, c, method, params); err != nil {
+				err = cmp.Or(context.Cause(calling), err)
+			}
+		}()
+		for waiting.Err() == nil {
+			events, _ := c.Wait(waiting) // the call reports a connection that has ended
+			for _, event := range events {
+				if err := see(waiting, c, event); err != nil {
+					abandon(err)
+				}
+			}
+		}
+		return err
+	})
+	return result, err
 }

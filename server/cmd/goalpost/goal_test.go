@@ -180,3 +180,19 @@ func TestAUserInASubfolderIsToldWhereChecksRun(t *testing.T) {
 		t.Errorf("%v: %s", err, output)
 	}
 }
+
+// verifiedUnderOtherRules returns a project with a complete goal whose check now needs permission.
+func verifiedUnderOtherRules(t *testing.T) *e2e.Project {
+	p := broken(t, mend, done)
+	p.Run("goal", "Mend the state", "--check", isMended).Expect(0)
+	p.Configure("[permissions]\nask = ['bash(grep *)']\n")
+	return p
+}
+
+func TestVerifyDoesNotWaitForAPermissionThatNobodyCanGive(t *testing.T) {
+	p := verifiedUnderOtherRules(t)
+	p.Run("goal", "verify").Expect(1, "nobody is there to ask", "grep -q mended")
+	if goal := p.Goal(); !goal.Holds {
+		t.Errorf("a check that never ran counts against the goal: %+v", goal)
+	}
+}

@@ -255,3 +255,11 @@ func TestGoalEditOpensTheEditor(t *testing.T) {
 	p.Terminal("goal", "edit").WaitFor("Really mend the state")
 	p.Until("the edit", func() bool { return p.Goal().Objective == "Really mend the state" })
 }
+
+func TestVerifyAsksForAChecksPermission(t *testing.T) {
+	screen := verifiedUnderOtherRules(t).Terminal("goal", "verify")
+	screen.WaitFor("grep -q mended", "2. Allow for this session")
+	screen.Send("2")
+	screen.WaitFor("Everything holds")
+	screen.WaitExit(0)
+}
