@@ -171,7 +171,7 @@ export class Project {
     const { sessionId } = goal;
     if (!(await this.mayDrop(goal, "Clear"))) return;
     if (sessionId !== this.shown?.id) await this.show({ sessionId });
-    await this.request("goal/clear", { sessionId });
+    await this.request("goal/clear", { id: goal.id });
   }
 
   /** Withdraws the offer to bring back the goal that was cleared or replaced. */

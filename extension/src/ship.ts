@@ -5,8 +5,9 @@ import type { Project } from "./project";
 import type { CommitParams, Goal } from "./protocol.gen";
 import { withProgress } from "./view";
 
+/** By its own id, since another may take its place while the user is asked. */
 function paramsFor(goal: Goal): CommitParams {
-  return { sessionId: goal.sessionId, unfinished: goal.status !== "complete" || Boolean(goal.outdated) };
+  return { id: goal.id, unfinished: goal.status !== "complete" || Boolean(goal.outdated) };
 }
 
 export async function commitGoal(project: Project, goal: Goal): Promise<Aside | undefined> {

@@ -214,6 +214,7 @@ test("a goal that holds work is replaced or cleared only if the user agrees", as
   await project.send({ ...draft, options: { background: true } });
   await project.clearGoal(complete);
   assert.equal(user.asked.length, 2, "neither loses work");
+  assert.deepEqual(called("goal/clear"), [{ id: complete.id }], "whatever has taken its place meanwhile is left alone");
   user.agrees = true;
   assert.equal(await project.send(draft), "done");
 });

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,7 +19,9 @@ import (
 // and its options stay above the composer.
 type card struct {
 	// id is the prompt's, for a card that the server asked for.
-	id      string
+	id string
+	// goalID names the goal that the card would drop. The card goes when another takes that one's place.
+	goalID  string
 	title   string
 	body    string
 	options []option
@@ -117,6 +120,9 @@ func (m *model) offer(c *card) {
 
 // followQuestion keeps the card in step with the server.
 func (m *model) followQuestion() {
+	if m.offered != nil && m.offered.goalID != "" && m.offered.goalID != m.goalID() {
+		m.dismiss()
+	}
 	q := m.mirror.Question()
 	if m.asked != nil && (q == nil || q.ID != m.asked.id) {
 		m.asked = nil
@@ -171,9 +177,11 @@ func (m *model) dismiss() tea.Cmd {
 	return nil
 }
 
+func (m *model) goalID() string { return cmp.Or(m.mirror.Goal, &protocol.Goal{}).ID }
+
 // confirmCard asks before a goal is dropped.
 func (m *model) confirmCard(question, label string, agreed func() tea.Cmd) *card {
-	return &card{title: question, selected: noOption, options: []option{
+	return &card{goalID: m.goalID(), title: question, selected: noOption, options: []option{
 		{label, func() tea.Cmd { m.offered = nil; return agreed() }},
 		{"Keep the goal", m.dismiss},
 	}}

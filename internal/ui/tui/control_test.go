@@ -117,3 +117,15 @@ func TestAnEditOfTheCriteriaOutlivesAPause(t *testing.T) {
 	}
 	m.expect(t, "With your edit", "a: Mine")
 }
+
+func TestAQuestionAboutAGoalGoesWithThatGoal(t *testing.T) {
+	g := activeGoal()
+	g.ID = "first"
+	m := showing(t, g)
+	m.ctrl('x')
+	m.expect(t, "1. Clear goal")
+	m.mirror.Goal = &protocol.Goal{ID: "another"}
+	if m.Update(nil); strings.Contains(m.screen(), "1. Clear goal") {
+		t.Errorf("the card would clear a goal that it does not name:\n%s", m.screen())
+	}
+}
