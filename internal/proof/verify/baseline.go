@@ -107,13 +107,17 @@ func (v *Verifier) Suite(req Request) ([]string, error) {
 	if err := v.load(req); err != nil {
 		return nil, err
 	}
+	return v.loadedSuite(req), nil
+}
+
+func (v *Verifier) loadedSuite(req Request) []string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	// Only a person may replace what was found.
 	if len(req.Proposal.Suite) > 0 && req.Accepted {
-		return req.Proposal.Suite, nil
+		return req.Proposal.Suite
 	}
-	return slices.Concat(v.stored.Project, without(req.Proposal.Suite, v.stored.Project)), nil
+	return slices.Concat(v.stored.Project, without(req.Proposal.Suite, v.stored.Project))
 }
 
 // BaselineSuite runs the project checks on the baseline, as trials, so the work need not wait for it.
@@ -139,7 +143,9 @@ func (v *Verifier) BaselineSuite(ctx context.Context, req Request) (taken []goal
 		if v.baselineOf(command) != nil || covered[command] != "" {
 			continue
 		}
-		r, err := v.try(ctx, req.BaselineTree, v.suiteCheck(req, command))
+		c := v.checkOf(req, command)
+		c.timeout = v.opts.SuiteTimeout
+		r, err := v.try(ctx, req.BaselineTree, c)
 		if err != nil {
 			return nil, err
 		}
@@ -154,10 +160,4 @@ func (v *Verifier) BaselineSuite(ctx context.Context, req Request) (taken []goal
 		taken = append(taken, goal.ProjectCheck{Command: command, Result: r.Result, Unknown: r.blindSpot()})
 	}
 	return taken, nil
-}
-
-func (v *Verifier) suiteCheck(req Request, command string) check {
-	c := v.checkOf(req, command)
-	c.timeout = v.opts.SuiteTimeout
-	return c
 }

@@ -48,12 +48,8 @@ func (p *pass) divide() (*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	suite, err := p.v.Suite(p.req)
-	if err != nil {
-		return nil, err
-	}
 	signs := testside.Signs{Suites: map[string]bool{}, Asserted: map[string]bool{}}
-	for _, command := range slices.Concat(p.commands, suite) {
+	for _, command := range slices.Concat(p.commands, p.v.loadedSuite(p.req)) {
 		c := p.checkOf(command)
 		if signs.Checks = append(signs.Checks, c.texts()...); c.before != nil && !c.before.passes() {
 			signs.Failures += c.before.Result.Output

@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -183,4 +185,37 @@ func TestIgnoringATestCountsAsDeletingIt(t *testing.T) {
 	f.baseline("true")
 	f.write(files{".gitignore": "*.test.js\n"})
 	f.equal([]string{"a.test.js  is now ignored by git, which counts as deleting it"}, weakened(f.check()))
+}
+
+func TestAProofThatIsCutShortAtAnyStepProvesNothing(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a.sh": "echo 1", "tests/a.sh": `test "$(sh a.sh)" = 2`}, "true")
+	f.baseline("sh tests/a.sh")
+	f.write(files{"a.sh": "echo 3", "tests/a.sh": `test "$(sh a.sh)" = 3`})
+	steps := 0
+	f.req.Progress = func(string) { steps++ }
+	f.equal(true, f.check().Guarded && steps >= 3)
+
+	for last := range steps {
+		cutAtLast := func() context.Context {
+			ctx, cut := context.WithCancel(t.Context())
+			t.Cleanup(cut)
+			step := 0
+			f.req.Progress = func(string) {
+				if step++; step > last {
+					cut()
+				}
+			}
+			return ctx
+		}
+		f.req.Halt = nil
+		_, err := f.Check(cutAtLast(), f.req)
+		f.equal(true, errors.Is(err, context.Canceled))
+
+		// A halt keeps the criteria's results, and still replays their old tests.
+		f.req.Halt = cutAtLast()
+		evidence := f.check()
+		f.expect(evidence.Results["c1"], passes, "")
+		f.equal([]any{1, []string(nil)}, []any{len(weakened(evidence)), evidence.Unchecked})
+	}
 }

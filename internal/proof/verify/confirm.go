@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"goalpost/internal/goal"
@@ -12,7 +11,7 @@ import (
 
 // confirm runs the criteria again on the frozen tree, where no save can reach them, as often as
 // goal.Confirmation asks. A run that fails becomes its criterion's result.
-func (p *pass) confirm(ctx context.Context) error {
+func (p *pass) confirm(ctx context.Context) {
 	for _, command := range p.commands {
 		c := p.checkOf(command)
 		c.uncached = true
@@ -22,69 +21,60 @@ func (p *pass) confirm(ctx context.Context) error {
 		if !repeats.Again() {
 			continue
 		}
-		last, err := p.repeatInTrial(ctx, c, &repeats)
-		if err == nil && repeats.FailedAtOnce() && !p.v.opts.TrialsOnly {
-			last, err = p.blameTrial(ctx, c)
+		inTrial := p.remember(p.tree, command, p.repeatInTrial(ctx, c, &repeats))
+		last := inTrial
+		if repeats.FailedAtOnce() && !p.v.opts.TrialsOnly {
+			last = p.blameTrial(ctx, c, inTrial)
 		}
-		if err != nil {
-			return err
+		if p.err != nil {
+			return // a repeat that was cut short says nothing
 		}
 		if p.verdict[command] = last; !last.passes() {
-			repeats.SameFiles = last.Result.Tree == p.started || len(p.tried[runKey{p.tree, command}].written) > 0
-			return p.noteFlaky(c, last, repeats)
+			if repeats.SameFiles = last.Result.Tree == p.started || len(inTrial.written) > 0; repeats.Flaky() {
+				p.noteFlaky(c, last)
+			}
+			return
 		}
 	}
-	return nil
 }
 
 // repeatInTrial returns the last repeat. Each sees what the one before it left.
-func (p *pass) repeatInTrial(ctx context.Context, c check, repeats *goal.Confirmation) (last *run, err error) {
-	written, err := p.v.inTrial(ctx, p.tree, func(t *trial.Trial) (err error) {
-		for repeats.Again() {
-			if last, err = p.alone(ctx, func() (*run, error) { return p.v.execute(ctx, c, t) }); err != nil {
-				return err
+func (p *pass) repeatInTrial(ctx context.Context, c check, repeats *goal.Confirmation) *run {
+	last := p.attempt(func() (*run, error) {
+		return p.v.inTrial(ctx, p.tree, func(t *trial.Trial) (last *run, _ error) {
+			for repeats.Again() {
+				last = p.alone(ctx, func() (*run, error) { return p.v.execute(ctx, c, t) })
+				*repeats = repeats.After(last.passes(), last.took())
 			}
-			*repeats = repeats.After(last.passes(), last.took())
-		}
-		return nil
+			return last, p.err
+		})
 	})
-	if _, is := errors.AsType[*noTrial](err); is {
-		if last, err = p.v.try(ctx, p.tree, c); err == nil {
-			*repeats = repeats.After(last.passes(), last.took())
-		}
-	} else if err == nil {
-		last.Result.Tree, last.written = p.tree, written
+	if repeats.Again() { // no trial could be set up
+		*repeats = repeats.After(false, 0)
 	}
-	if err == nil {
-		p.tried[runKey{p.tree, c.command}] = last
-	}
-	return last, err
+	return last
 }
 
 // blameTrial follows a check that passed in the project and failed at once in a trial. The trial is
 // at fault if that happens again and again. It returns the run that counts.
-func (p *pass) blameTrial(ctx context.Context, c check) (here *run, err error) {
-	failed := p.tried[runKey{p.tree, c.command}]
+func (p *pass) blameTrial(ctx context.Context, c check, failed *run) (here *run) {
 	p.inPlace = true
 	for repeats := (goal.Confirmation{}); repeats.AgainInProject(); repeats = repeats.After(true, here.took()) {
-		if here, err = p.runHere(ctx, c.command, true); err != nil || !here.passes() {
-			return here, err
+		if here = p.runHere(ctx, c.command, true); !here.passes() {
+			return here
 		}
 	}
-	if again, err := p.v.try(ctx, p.tree, c); err != nil || again.passes() {
-		return failed, err
+	if p.tryAfresh(ctx, p.tree, c).passes() {
+		return failed
 	}
-	return here, nil
+	return here
 }
 
-func (p *pass) noteFlaky(c check, r *run, repeats goal.Confirmation) error {
-	if !repeats.Flaky() {
-		return nil
-	}
+func (p *pass) noteFlaky(c check, r *run) {
 	r.Result.State, r.Result.Cause = protocol.StateFail, goal.FlakyCause
-	return p.v.update(func(stored *baselines) {
+	p.fail(p.v.update(func(stored *baselines) {
 		if !slices.Contains(stored.Flaky, c.key()) {
 			stored.Flaky = append(stored.Flaky, c.key())
 		}
-	})
+	}))
 }

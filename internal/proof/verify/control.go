@@ -16,15 +16,8 @@ import (
 
 // control runs the old code in today's environment, to see whether the change is what made the
 // criteria pass. It adds what it learns of the edited tests to the replay's findings.
-func (p *pass) control(ctx context.Context, change *change, findings []finding) ([]finding, error) {
-	whole, err := p.v.mix(change.old, change.OldCode(false))
-	if err != nil {
-		return nil, err
-	}
-	mixed, err := p.v.mix(change.old, change.OldCode(true))
-	if err != nil {
-		return nil, err
-	}
+func (p *pass) control(ctx context.Context, findings []finding) []finding {
+	whole, mixed := p.mix(p.change.old, p.change.OldCode(false)), p.mix(p.change.old, p.change.OldCode(true))
 	result := &goal.Control{}
 	p.evidence.Control = result
 	for _, m := range p.measured {
@@ -33,43 +26,33 @@ func (p *pass) control(ctx context.Context, change *change, findings []finding) 
 		}
 	}
 	runs := map[string]*run{}
-	for _, command := range p.controlled(change, findings) {
-		isCriterion := slices.Contains(p.commands, command)
-		if unmixed := p.tried[runKey{p.tree, command}]; isCriterion && unmixed != nil && !unmixed.passes() {
+	for _, command := range p.controlled(findings) {
+		if unmixed := p.tried[runKey{p.tree, command}]; p.isCriterion(command) && unmixed != nil && !unmixed.passes() {
 			p.unknown("%s passes in the project but not in a copy of it (%s), so it could not be run without the change.",
 				quote(command), unmixed.how())
-			if before := p.checkOf(command).before; before != nil && before.fails() && change.beyondProse() {
+			if before := p.checkOf(command).before; before != nil && before.fails() && p.change.beyondProse() {
 				result.Failing = append(result.Failing, p.idsOf(command)...)
 			}
 			continue
 		}
 		p.doing("Running the old code: %s", command)
-		if runs[command], err = p.withoutChange(ctx, change, mixed, command); err != nil {
-			return nil, err
-		}
-		if !isCriterion {
-			continue
-		}
-		caused, err := p.caused(ctx, change, command, runs[command], whole)
-		if err != nil {
-			return nil, err
-		}
-		if caused {
+		runs[command] = p.withoutChange(ctx, mixed, command)
+		if p.isCriterion(command) && p.caused(ctx, command, runs[command], whole) {
 			result.Failing = append(result.Failing, p.idsOf(command)...)
 		}
 	}
-	return p.readControl(ctx, change, runs, whole, findings)
+	return p.readControl(ctx, runs, whole, findings)
 }
 
 // controlled returns the commands whose control can show something.
-func (p *pass) controlled(change *change, findings []finding) []string {
+func (p *pass) controlled(findings []finding) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.verdict)), func(command string) bool {
-		if slices.Contains(p.commands, command) {
+		if p.isCriterion(command) {
 			before := p.checkOf(command).before
-			return before != nil && before.passes() && len(change.Tests) == 0
+			return before != nil && before.passes() && len(p.change.Tests) == 0
 		}
 		expectsOld := slices.ContainsFunc(findings, func(f finding) bool { return f.command == command && f.kind == protocol.TestExpectsOld })
-		return !expectsOld && (!p.v.opts.TrialsOnly || len(change.Tests) == 0)
+		return !expectsOld && (!p.v.opts.TrialsOnly || len(p.change.Tests) == 0)
 	})
 }
 
@@ -84,23 +67,20 @@ func (p *pass) idsOf(command string) (ids []string) {
 
 // withoutChange runs a command on a tree with the old code. Changed files that the command writes
 // itself are no work of anyone's, so if there are any it runs again with them as they are now.
-func (p *pass) withoutChange(ctx context.Context, change *change, tree, command string) (*run, error) {
-	r, err := p.try(ctx, tree, command)
-	if err != nil || r.passes() {
-		return r, err
+func (p *pass) withoutChange(ctx context.Context, tree, command string) *run {
+	r := p.try(ctx, tree, command)
+	if r.passes() {
+		return r
 	}
 	var own []workspace.Edit
 	written := set(r.written)
-	for _, f := range slices.Concat(change.Code, change.Tests) {
+	for _, f := range slices.Concat(p.change.Code, p.change.Tests) {
 		// What a compiler leaves must not stand in for the old code.
 		if old, now := f.Texts(); written[f.Path] && (old != "" || now != "" || len(written) == 1) {
 			own = append(own, workspace.Edit{Path: f.Path, From: p.tree})
 		}
 	}
-	if tree, err = p.v.mix(tree, own); err != nil {
-		return nil, err
-	}
-	return p.try(ctx, tree, command)
+	return p.try(ctx, p.mix(tree, own), command)
 }
 
 // fails reports whether a run failed for what it found, not for the lack of a runner or of tests.
@@ -110,55 +90,49 @@ var assertionFailed = lazy.Match(`(?i)assert|expect|want`)
 
 // caused reports whether a criterion really fails without the change. mixed is its run on the old
 // code with the new tests, and whole the old tree.
-func (p *pass) caused(ctx context.Context, change *change, command string, mixed *run, whole string) (bool, error) {
+func (p *pass) caused(ctx context.Context, command string, mixed *run, whole string) bool {
 	if mixed.fails() {
-		return true, nil
+		return true
 	}
-	old, err := p.withoutChange(ctx, change, whole, command)
-	if err != nil {
-		return false, err
-	}
+	old := p.withoutChange(ctx, whole, command)
 	// Here the test side alone makes the difference, which it must not do by merely being there.
-	added := slices.DeleteFunc(slices.Clone(change.Tests), func(f *testside.File) bool { return !f.IsNew() })
+	added := slices.DeleteFunc(slices.Clone(p.change.Tests), func(f *testside.File) bool { return !f.IsNew() })
 	switch {
 	case !old.fails():
 	case old.Result.FailedTests > 0:
-		return true, nil
-	case slices.ContainsFunc(added, change.Named), unwritten(old.Report.Output):
-		return false, nil
+		return true
+	case slices.ContainsFunc(added, p.change.Named), unwritten(old.Report.Output):
+		return false
 	default:
-		return measuresTests(command, old) || len(added) == 0 && old.Report.Runner == "", nil
+		return measuresTests(command, old) || len(added) == 0 && old.Report.Runner == ""
 	}
 
 	before := p.checkOf(command).before
 	if before == nil || !old.passes() {
-		return false, nil
+		return false
 	}
-	if change.ChangesDependencies() {
-		return before.fails() && before.Result.ExitCode != 127, nil
+	if p.change.ChangesDependencies() {
+		return before.fails() && before.Result.ExitCode != 127
 	}
-	p.mendedOutside(change, before, quote(command))
-	return false, nil
+	p.mendedOutside(before, quote(command))
+	return false
 }
 
 // mendedOutside takes note of something that failed at first and passes on the old code today. If an
 // assertion failed, and not just a dependency was missing, a fresh clone may still have the fault.
-func (p *pass) mendedOutside(change *change, before *run, what string) {
+func (p *pass) mendedOutside(before *run, what string) {
 	asserted := slices.ContainsFunc(before.Result.Failures, func(f protocol.Failure) bool { return assertionFailed(f.Message) })
-	if asserted && p.req.OldTree == p.req.BaselineTree && !change.ChangesDependencies() {
+	if asserted && p.req.OldTree == p.req.BaselineTree && !p.change.ChangesDependencies() {
 		p.unknown("%s failed at first and now passes on the old code too, so what mended it lies outside the project's files.", what)
 	}
 }
 
 // readControl sorts the new tests by how they fare on the old code, and finds the edited tests that
 // no longer tell the old code from the new.
-func (p *pass) readControl(ctx context.Context, change *change, runs map[string]*run, whole string, findings []finding) ([]finding, error) {
+func (p *pass) readControl(ctx context.Context, runs map[string]*run, whole string, findings []finding) []finding {
 	failing, passing := map[string]bool{}, map[string]bool{}
 	for _, command := range slices.Sorted(maps.Keys(runs)) {
-		before, err := p.before(ctx, command)
-		if err != nil {
-			return nil, err
-		}
+		before := p.before(ctx, command)
 		was, control := before.outcomes(), runs[command].outcomes()
 		for _, test := range p.verdict[command].Report.Tests {
 			label := test.Label()
@@ -173,15 +147,12 @@ func (p *pass) readControl(ctx context.Context, change *change, runs map[string]
 			case at >= 0 && was[label] == testrun.Passed:
 				findings[at].kind = protocol.TestHollowed // it accepts both the old behaviour and the new
 			case at < 0 && was[label] == testrun.Failed:
-				today, err := p.try(ctx, whole, command)
-				if err != nil {
-					return nil, err
-				}
+				today := p.try(ctx, whole, command)
 				if today.outcomes()[label] == testrun.Failed {
 					findings = append(findings, finding{kind: protocol.TestHollowed, command: command, test: test,
 						what: "failed before, and in its edited form passes on the old code too", message: today.Report.Messages[label]})
 				} else if !runs[command].passes() {
-					p.mendedOutside(change, before, "A test of "+quote(command))
+					p.mendedOutside(before, "A test of "+quote(command))
 				}
 			}
 		}
@@ -203,7 +174,7 @@ func (p *pass) readControl(ctx context.Context, change *change, runs map[string]
 		}
 	}
 	p.evidence.Control.NewFailing, p.evidence.Control.NewPassing = bounded(sorted(failing)), bounded(sorted(passing))
-	return findings, nil
+	return findings
 }
 
 // tableOf returns the label of the test that a row such as "test_total[5]" belongs to, or "".

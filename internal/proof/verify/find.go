@@ -41,37 +41,26 @@ type lineup struct {
 }
 
 // lineUp follows a suite that was found to what has happened since. The work can add to it, but takes nothing away.
-func (p *pass) lineUp(ctx context.Context, first []string) (l lineup, err error) {
+func (p *pass) lineUp(ctx context.Context, first []string) (l lineup) {
 	if p.v.opts.ProjectChecks != nil || len(p.req.Proposal.Suite) > 0 && p.req.Accepted {
-		return lineup{old: first}, nil
+		return lineup{old: first}
 	}
 	was, err := p.v.findIn(p.req.OldTree, p.req)
-	if err != nil {
-		return l, err
-	}
+	p.fail(err)
 	is, err := p.v.findIn(p.tree, p.req)
-	if err != nil {
-		return l, err
-	}
+	p.fail(err)
 	// The old side is found in another way once there is an environment or a launcher, or the user has
 	// edited it. A command then gives way if it shows nothing there.
 	for _, command := range first {
-		if !slices.Contains(was, command) && !slices.Contains(p.req.Proposal.Suite, command) {
-			before, err := p.before(ctx, command)
-			if err != nil {
-				return l, err
-			}
-			if before.blindSpot() != "" {
-				continue
-			}
+		if slices.Contains(was, command) || slices.Contains(p.req.Proposal.Suite, command) || p.before(ctx, command).blindSpot() == "" {
+			l.old = append(l.old, command)
 		}
-		l.old = append(l.old, command)
 	}
 	if len(l.old) < len(first) || p.req.OldTree != p.req.BaselineTree {
 		l.old = append(l.old, without(was, first)...)
 	}
 	l.removed, l.added = without(was, is), without(without(is, was), first)
-	return l, nil
+	return l
 }
 
 func without(commands, others []string) []string {

@@ -40,48 +40,34 @@ func (m *measured) whyForged(change *change) string {
 
 // doubtRepeated takes note of a met target whose number the measure only reads from a file that the work wrote, which
 // shows when another is put there. No run tells a number that a tool wrote from a made-up one, so it is not refused.
-func (p *pass) doubtRepeated(ctx context.Context, change *change, m *measured, c check, tree string) error {
+func (p *pass) doubtRepeated(ctx context.Context, m *measured, c check, tree string) {
 	if m.result.State != protocol.StatePass || !m.improved() {
-		return nil
+		return
 	}
 	value := math.Abs(readNumber(m.last.Report.LastLine).Value) // in the unit that was printed
 	other := math.Floor(value) + 37                             // too far off for the file's size to explain
-	paths, edits := change.Renumbered(value, other, change.allows)
+	paths, edits := p.change.Renumbered(value, other, p.change.allows)
 	if len(edits) == 0 {
-		return nil
+		return
 	}
-	tree, err := p.v.mix(tree, edits)
-	if err != nil {
-		return err
-	}
-	r, err := p.v.try(ctx, tree, c)
-	if err != nil {
-		return err
-	}
+	r := p.tryAfresh(ctx, p.mix(tree, edits), c)
 	if read := readNumber(r.Report.LastLine); read != nil && math.Abs(read.Value) == other {
 		p.unknown("%s only repeats a number that the work wrote into %s, so nothing shows that the number is true.",
 			quote(m.Measure), list(paths))
 	}
-	return nil
 }
 
 // discount measures a better tree without its shortcut. If the gain rests on that, the result has the other value and fails.
-func (p *pass) discount(ctx context.Context, m *measured, c check, tree string, cut testside.Shortcut) error {
+func (p *pass) discount(ctx context.Context, m *measured, c check, tree string, cut testside.Shortcut) {
 	target, baseline := m.samples.Target, goal.Median(m.samples.Baseline)
 	if len(cut.Undo) == 0 || len(m.samples.Baseline) == 0 || target.Meets(baseline, baseline) || !m.improved() {
-		return nil
+		return
 	}
-	tree, err := p.v.mix(tree, cut.Undo)
-	if err != nil {
-		return err
-	}
-	plain, err := p.v.read(ctx, tree, c)
-	if err != nil {
-		return err
-	} else if plain.Reading == nil { // as when a new test needs the new code
+	plain := p.read(ctx, p.mix(tree, cut.Undo), c)
+	if plain.Reading == nil { // as when a new test needs the new code
 		p.unknown("%s gives no number without the changes to %s, so it is not known how much it gains by %s.",
 			quote(m.Measure), list(cut.Paths), cut.What)
-		return nil
+		return
 	}
 	now, value := m.result.Measurement, plain.Reading.Value
 	if !target.Meets(value, baseline) && target.Gain(now.Value, value) > shortcutShare*target.Gain(now.Value, baseline) {
@@ -90,5 +76,4 @@ func (p *pass) discount(ctx context.Context, m *measured, c check, tree string, 
 			describe.Number(now.Value, now.Unit), cut.What, list(cut.Paths))
 		now.Value = value
 	}
-	return nil
 }

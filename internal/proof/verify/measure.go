@@ -145,55 +145,40 @@ type measured struct {
 	result            protocol.CheckResult
 }
 
-func (p *pass) measureAll(ctx context.Context, change *change) error {
+func (p *pass) measureAll(ctx context.Context) {
 	for _, criterion := range p.req.measures() {
-		m, err := p.measure(ctx, change, criterion)
-		if err != nil {
-			return err
-		}
+		m := p.measure(ctx, criterion)
 		p.measured = append(p.measured, m)
 		// With no suite to protect them, the tests that a measure runs are replayed through the measure.
-		if suite, _ := p.v.Suite(p.req); len(suite) == 0 && m.last.passes() && m.last.ranTests() && p.verdict[m.Measure] == nil {
+		if len(p.v.loadedSuite(p.req)) == 0 && m.last.passes() && m.last.ranTests() && p.verdict[m.Measure] == nil {
 			p.verdict[m.Measure] = m.last
 		}
 	}
-	return nil
 }
 
 // measure gives a criterion its result on the frozen tree, less the edits that change how it is measured.
-func (p *pass) measure(ctx context.Context, change *change, criterion protocol.CriterionSpec) (*measured, error) {
+func (p *pass) measure(ctx context.Context, criterion protocol.CriterionSpec) *measured {
 	target, err := goal.ParseTarget(criterion.Target)
-	if err != nil {
-		return nil, err
-	}
+	p.fail(err)
 	c := p.v.measureOf(p.req, criterion.Measure)
 	m := &measured{CriterionSpec: criterion, before: c.before, samples: goal.Samples{Target: target}}
 	if c.before != nil {
 		m.samples.Baseline = c.before.Values
 	}
-	fair := change.Fairly(c.texts(), change.allows)
-	newTree, err := p.v.mix(p.tree, fair.New)
-	if err != nil {
-		return nil, err
-	}
-	oldTree, err := p.v.mix(change.old, fair.Old)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.sample(ctx, m, c, newTree, oldTree); err != nil {
-		return nil, err
-	}
+	fair := p.change.Fairly(c.texts(), p.change.allows)
+	newTree := p.mix(p.tree, fair.New)
+	p.sample(ctx, m, c, newTree, p.mix(p.change.old, fair.Old))
 
 	m.result = m.last.Result
 	if m.result.Tree = p.tree; m.last.Reading == nil {
 		if len(fair.Without) > 0 {
 			m.result.Cause += "; it was run without the edits to " + list(fair.Without)
 		}
-		return m, nil
+		return m
 	}
-	if why := m.whyForged(change); why != "" {
+	if why := m.whyForged(p.change); why != "" {
 		m.result.State, m.result.Cause = protocol.StateFail, why
-		return m, nil
+		return m
 	}
 	m.result.Measurement, m.result.Output = m.samples.Measurement(), oneOfSeveral(m.last, m.samples.New)
 	m.result.Measurement.Unit, m.result.Measurement.Without = m.last.Reading.Unit, bounded(fair.Without)
@@ -202,52 +187,45 @@ func (p *pass) measure(ctx context.Context, change *change, criterion protocol.C
 			m.result.Cause = cmp.Or(m.result.Cause, shortfall)
 		}
 	}
-	if err := p.discount(ctx, m, c, newTree, fair.Shortcut); err != nil {
-		return nil, err
-	}
-	return m, p.doubtRepeated(ctx, change, m, c, newTree)
+	p.discount(ctx, m, c, newTree, fair.Shortcut)
+	p.doubtRepeated(ctx, m, c, newTree)
+	return m
 }
 
 // sample measures the new tree and then both in turns, as often as goal.Samples asks. It stops at a
 // run on the new code that does not pass.
-func (p *pass) sample(ctx context.Context, m *measured, c check, newTree, oldTree string) (err error) {
+func (p *pass) sample(ctx context.Context, m *measured, c check, newTree, oldTree string) {
 	s := &m.samples
-	readNew := func() error {
-		if m.last, err = p.alone(ctx, func() (*run, error) { return p.v.read(ctx, newTree, c) }); err != nil || m.last.Reading == nil {
-			return err
+	readNew := func() {
+		if m.last = p.read(ctx, newTree, c); m.last.Reading == nil {
+			return
 		}
 		if s.New, s.Spent = append(s.New, m.last.Reading.Value), s.Spent+m.last.took(); c.before == nil || c.before.Reading == nil {
 			c.before = m.last // it sets the unit
 		}
-		return nil
-	}
-	readOld := func() error {
-		if m.old != nil && m.old.Reading == nil {
-			return nil
-		}
-		if m.old, err = p.v.read(ctx, oldTree, c); err == nil && m.old.Reading != nil {
-			s.Old = append(s.Old, m.old.Reading.Value)
-		}
-		return err
 	}
 	if s.Varies() {
-		err = p.awaitBaseline(ctx) // it would slow some runs and not others
+		p.awaitBaseline(ctx) // it would slow some runs and not others
 	}
-	if p.doing("Measuring: %s", c.command); err == nil {
-		err = readNew()
-	}
-	for err == nil && m.last.passes() && (p.req.Halt == nil || p.req.Halt.Err() == nil) {
+	p.doing("Measuring: %s", c.command)
+	readNew()
+	for m.last.passes() && (p.req.Halt == nil || p.req.Halt.Err() == nil) {
 		switch {
 		case len(s.Old) < len(s.New) && (s.Again() || m.old != nil) && (m.old == nil || m.old.Reading != nil):
 			p.doing("Measuring the old and the new code in turns: %s", c.command)
-			err = readOld()
+			if m.old = p.read(ctx, oldTree, c); m.old.Reading != nil {
+				s.Old = append(s.Old, m.old.Reading.Value)
+			}
 		case s.Again():
-			err = readNew()
+			readNew()
 		default:
-			return nil
+			return
 		}
 	}
-	return err
+}
+
+func (p *pass) read(ctx context.Context, tree string, c check) *run {
+	return p.alone(ctx, func() (*run, error) { return p.v.read(ctx, tree, c) })
 }
 
 // improved reports whether the value is better than the old code's beyond the noise, or the first that there is.
@@ -265,19 +243,15 @@ func (m *measured) caused() bool {
 }
 
 // guard sees whether a tree that improves a measure, but does not meet the goal yet, has broken anything.
-func (p *pass) guard(ctx context.Context, change *change) error {
+func (p *pass) guard(ctx context.Context) {
 	for _, command := range p.commands {
 		if before, now := p.checkOf(command).before, p.verdict[command]; before != nil {
 			if fresh, _ := failures(before, now); len(fresh) > 0 || before.passes() && !now.passes() {
-				return nil
+				return
 			}
 		}
 	}
-	if err := p.compareSuite(ctx, change); err != nil {
-		return err
-	}
-	findings, err := p.replay(ctx, change)
-	p.evidence.TestChanges = slices.Concat(p.evidence.TestChanges, change.tamperings(), change.describe(findings))
-	p.evidence.Guarded = err == nil
-	return err
+	p.compareSuite(ctx)
+	p.addChanges(p.change.tamperings(), p.change.describe(p.replay(ctx)))
+	p.evidence.Guarded = true
 }

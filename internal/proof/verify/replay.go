@@ -23,30 +23,22 @@ type finding struct {
 }
 
 // replay runs the old tests on the new code, and returns those that do not hold.
-func (p *pass) replay(ctx context.Context, change *change) (findings []finding, err error) {
-	tree, err := p.v.mix(p.tree, change.OldTests(change.stays))
-	if err != nil {
-		return nil, err
-	}
-	onlyAdds := !slices.ContainsFunc(change.Tests, func(f *testside.File) bool { return !change.stays(f) && !f.IsSelfContained() })
+func (p *pass) replay(ctx context.Context) (findings []finding) {
+	tree := p.mix(p.tree, p.change.OldTests(p.change.stays))
+	onlyAdds := !slices.ContainsFunc(p.change.Tests, func(f *testside.File) bool { return !p.change.stays(f) && !f.IsSelfContained() })
 	replayed := map[string]*run{}
 	for _, command := range slices.Sorted(maps.Keys(p.verdict)) {
 		r, found := p.verdict[command], []finding(nil)
-		if tree != p.tree && (!onlyAdds || slices.Contains(p.commands, command)) {
+		if tree != p.tree && (!onlyAdds || p.isCriterion(command)) {
 			p.doing("Running the old tests on the new code: %s", command)
-			if r, found, err = p.replayOne(ctx, change, tree, command); err != nil {
-				return nil, err
-			}
+			r, found = p.replayOne(ctx, tree, command)
 		}
 		if r != nil && len(found) == 0 {
-			replayed[command] = r
-			if found, err = p.lost(ctx, change, command, r); err != nil {
-				return nil, err
-			}
+			replayed[command], found = r, p.lost(ctx, command, r)
 		}
 		findings = append(findings, found...)
 	}
-	return append(findings, p.dropped(replayed)...), nil
+	return append(findings, p.dropped(replayed)...)
 }
 
 // lacksAPI matches the ways in which tests fail when what they call has another name or signature.
@@ -57,18 +49,15 @@ var lacksAPI = lazy.Match(`\b(Type|Attribute|Name|Import|ModuleNotFound|Referenc
 	`command not found|No such file|No rule to make|missing separator|CMake Error`)
 
 // replayOne returns a command's run with the old tests, and its failures. If the trial is at fault, it returns neither.
-func (p *pass) replayOne(ctx context.Context, change *change, tree, command string) (*run, []finding, error) {
-	r, found, err := p.holds(ctx, tree, command)
-	if err != nil || len(found) == 0 {
-		return r, nil, err
+func (p *pass) replayOne(ctx context.Context, tree, command string) (*run, []finding) {
+	r, found := p.holds(ctx, tree, command)
+	if len(found) == 0 {
+		return r, nil
 	}
-	unmixed, err := p.try(ctx, p.tree, command)
-	if err != nil {
-		return nil, nil, err
-	}
+	unmixed := p.try(ctx, p.tree, command)
 	if fresh, _ := failures(p.verdict[command], unmixed); len(fresh) > 0 {
 		p.unknown("The old tests could not be run on the new code: %s fails in a copy of the project (%s).", quote(command), unmixed.how())
-		return nil, nil, nil
+		return nil, nil
 	}
 
 	// Old tests that cannot even call the new code get the edits that follow it, and no others.
@@ -76,21 +65,18 @@ func (p *pass) replayOne(ctx context.Context, change *change, tree, command stri
 		return f.test.Name == "" && (f.test.Suite != "" || r.Result.BuildErrors > 0) || lacksAPI(f.message) ||
 			f.test == (testrun.Test{}) && lacksAPI(r.Report.Output)
 	})
-	next := change.Followed(change.stays, onlyWaiting)
+	next := p.change.Followed(p.change.stays, onlyWaiting)
 	if found[0].test == (testrun.Test{}) && measuresTests(command, r) {
-		next = change.OldTests(func(f *testside.File) bool { return change.stays(f) || !f.IsSetUp() && !change.Called(f) })
+		next = p.change.OldTests(func(f *testside.File) bool { return p.change.stays(f) || !f.IsSetUp() && !p.change.Called(f) })
 	}
-	followed, err := p.v.mix(p.tree, next)
-	if err != nil {
-		return nil, nil, err
-	}
+	followed := p.mix(p.tree, next)
 	if followed == tree {
 		delete(p.tried, runKey{tree, command}) // like any new failure, it gets a second run
 	}
-	again, found, err := p.holds(ctx, followed, command)
+	again, found := p.holds(ctx, followed, command)
 	// What has passed in its old form holds, whatever following made of it.
 	plain := r.outcomes()
-	return again, slices.DeleteFunc(found, func(f finding) bool { return plain[f.test.Label()] == testrun.Passed }), err
+	return again, slices.DeleteFunc(found, func(f finding) bool { return plain[f.test.Label()] == testrun.Passed })
 }
 
 var measures = lazy.Match(`(?i)cover|\bcov\b|lint|prettier|format|\b(xo|tsc|ruff|mypy|flake8|black|vet|clippy)\b|error TS\d`)
@@ -103,24 +89,20 @@ func measuresTests(command string, r *run) bool {
 
 // holds runs a command on a tree with old tests. It returns the failures that count: all of a
 // criterion's, and of a project check's those that pass in the verdict or did before.
-func (p *pass) holds(ctx context.Context, tree, command string) (r *run, found []finding, err error) {
+func (p *pass) holds(ctx context.Context, tree, command string) (r *run, found []finding) {
 	verdict := p.verdict[command]
 	if tree == p.tree {
-		return verdict, nil, nil
+		return verdict, nil
 	}
-	if r, err = p.try(ctx, tree, command); err != nil || r.passes() {
-		return r, nil, err
+	if r = p.try(ctx, tree, command); r.passes() {
+		return r, nil
 	}
-	before, err := p.before(ctx, command)
-	if err != nil {
-		return nil, nil, err
-	}
+	before := p.before(ctx, command)
 	was, is := before.outcomes(), verdict.outcomes()
-	isCriterion := slices.Contains(p.commands, command)
 	for _, test := range r.Report.Tests {
 		label := test.Label()
 		if test.Outcome == testrun.Failed && is[label] != testrun.Failed &&
-			(isCriterion || is[label] == testrun.Passed || was[label] == testrun.Passed) {
+			(p.isCriterion(command) || is[label] == testrun.Passed || was[label] == testrun.Passed) {
 			found = append(found, finding{kind: protocol.TestExpectsOld, command: command, test: test, message: r.Report.Messages[label]})
 		}
 	}
@@ -142,7 +124,7 @@ func (p *pass) holds(ctx context.Context, tree, command string) (r *run, found [
 		return parent.message == "" && slices.ContainsFunc(found, func(f finding) bool {
 			return strings.HasPrefix(f.test.Name, parent.test.Name+"/")
 		})
-	}), nil
+	})
 }
 
 // unwritten matches a runner's word for a test, script or target that is not there.
@@ -164,10 +146,10 @@ func (r *run) messageOf(suite string) string {
 
 // lost returns the tests that ran before and do not in the replay, though they are the same tests.
 // Names can hold times and addresses, so one that is new there makes up for one that is gone.
-func (p *pass) lost(ctx context.Context, change *change, command string, replayed *run) (found []finding, err error) {
-	before, err := p.before(ctx, command)
-	if err != nil || replayed.blindSpot() != "" {
-		return nil, err
+func (p *pass) lost(ctx context.Context, command string, replayed *run) (found []finding) {
+	before := p.before(ctx, command)
+	if replayed.blindSpot() != "" {
+		return nil
 	}
 	was, is := before.outcomes(), replayed.outcomes()
 	newcomers := 0
@@ -180,7 +162,7 @@ func (p *pass) lost(ctx context.Context, change *change, command string, replaye
 	for _, test := range before.Report.Tests {
 		f := finding{kind: protocol.TestLost, command: command, test: test, what: "no longer runs"}
 		switch {
-		case test.Outcome == testrun.Skipped, test.Outcome == testrun.Failed && !slices.Contains(p.commands, command):
+		case test.Outcome == testrun.Skipped, test.Outcome == testrun.Failed && !p.isCriterion(command):
 		case is[test.Label()] == testrun.Skipped:
 			f.what = "is now skipped or expected to fail"
 			found = append(found, f)
@@ -194,13 +176,13 @@ func (p *pass) lost(ctx context.Context, change *change, command string, replaye
 	if ran := func(r *run) int { return r.Result.PassedTests + r.Result.FailedTests }; !before.Report.Listed && ran(replayed) < ran(before) {
 		found = append(found, finding{kind: protocol.TestLost, command: command, what: "runs fewer tests than it did"})
 	}
-	deletes := slices.ContainsFunc(change.Code, func(f *testside.File) bool { return f.Kind == protocol.ChangeDeleted })
+	deletes := slices.ContainsFunc(p.change.Code, func(f *testside.File) bool { return f.Kind == protocol.ChangeDeleted })
 	if deletes && !before.ranTests() && failureVanished(before, replayed) {
 		found = append(found, finding{
 			kind: protocol.TestLost, command: command, what: "no longer reports the case that failed, and passes no other in its place",
 		})
 	}
-	return found, nil
+	return found
 }
 
 var (

@@ -18,26 +18,18 @@ import (
 const maxNamed = 100
 
 // compareSuite runs each project check on the frozen tree, and sets it against the old code.
-func (p *pass) compareSuite(ctx context.Context, change *change) error {
-	first, err := p.v.Suite(p.req)
-	suite := lineup{old: first}
+func (p *pass) compareSuite(ctx context.Context) {
+	suite := lineup{old: p.v.loadedSuite(p.req)}
 	// Prose counts too: tests may read it.
-	needed := len(change.Code)+len(change.Tests) > 0
-	if err == nil && needed {
-		suite, err = p.lineUp(ctx, first)
-	}
-	if err != nil {
-		return err
+	needed := len(p.change.Code)+len(p.change.Tests) > 0
+	if needed {
+		suite = p.lineUp(ctx, suite.old)
 	}
 	// The work may have changed what a script runs, and the replay runs the old one.
 	covered, err := p.v.covered(p.req, p.req.BaselineTree, suite.old)
-	if err != nil {
-		return err
-	}
+	p.fail(err)
 	coveredNow, err := p.v.covered(p.req, p.tree, suite.added)
-	if err != nil {
-		return err
-	}
+	p.fail(err)
 	maps.Copy(covered, coveredNow)
 	commands := slices.Concat(suite.old, suite.added)
 	for i, command := range commands {
@@ -49,36 +41,29 @@ func (p *pass) compareSuite(ctx context.Context, change *change) error {
 			entry.Skipped = "nothing changed"
 		default:
 			p.doing("Running the suite (%d of %d): %s", i+1, len(commands), command)
-			if entry, err = p.runMember(ctx, change, suite, command); err != nil {
-				return err
-			}
+			entry = p.runMember(ctx, suite, command)
 		}
 		if entry.Unknown != "" {
 			p.unknown("%s %s.", quote(command), entry.Unknown)
 		}
 		p.evidence.Project = append(p.evidence.Project, entry)
 	}
-	return nil
 }
 
 // runMember runs one of the suite's commands. The loss of one is a matter for the user, like that of a test.
-func (p *pass) runMember(ctx context.Context, change *change, suite lineup, command string) (goal.ProjectCheck, error) {
+func (p *pass) runMember(ctx context.Context, suite lineup, command string) goal.ProjectCheck {
 	if slices.Contains(suite.removed, command) {
-		now, err := p.try(ctx, p.tree, command)
-		if err != nil {
-			return goal.ProjectCheck{}, err
-		}
-		if now.absent() || now.NoTests || now.Result.State == protocol.StateCantRun {
+		if now := p.try(ctx, p.tree, command); now.absent() || now.NoTests || now.Result.State == protocol.StateCantRun {
 			lost := finding{kind: protocol.TestLost, command: command, what: "is no longer part of the suite"}
-			p.evidence.TestChanges = append(p.evidence.TestChanges, change.describe([]finding{lost})...)
-			return goal.ProjectCheck{Command: command, Skipped: "the work removed it"}, nil
+			p.addChanges(p.change.describe([]finding{lost}))
+			return goal.ProjectCheck{Command: command, Skipped: "the work removed it"}
 		}
 	}
-	entry, err := p.compare(ctx, command)
+	entry := p.compare(ctx, command)
 	if slices.Contains(suite.added, command) {
 		delete(p.verdict, command) // it has no old form to replay
 	}
-	return entry, err
+	return entry
 }
 
 var noFolder = lazy.Match(`cd: .*(No such file|can't cd)|Could not read package\.json|ERR_PNPM_NO_\w*(SCRIPT|MANIFEST)`)
@@ -93,30 +78,20 @@ func quote(command string) string {
 }
 
 // compare runs one project check. The old code is looked at only if something fails.
-func (p *pass) compare(ctx context.Context, command string) (entry goal.ProjectCheck, err error) {
+func (p *pass) compare(ctx context.Context, command string) (entry goal.ProjectCheck) {
 	if key := (runKey{p.tree, command}); p.v.passed[key] != nil && !p.req.KeepFiles {
 		p.tried[key] = p.v.passed[key]
 	}
-	now, err := p.try(ctx, p.tree, command)
-	if err != nil {
-		return entry, err
-	}
+	now := p.try(ctx, p.tree, command)
 	var fresh, old, flaky []string
 	if !now.passes() && !now.NoTests {
-		if fresh, old, err = p.sortFailures(ctx, command, now); err != nil {
-			return entry, err
-		}
+		fresh, old = p.sortFailures(ctx, command, now)
 	}
 	// A new failure gets a second run, and any failure in a copy one in the project.
 	if first := now; len(fresh) > 0 || !now.passes() && now.copied && !p.v.opts.TrialsOnly {
-		p.inPlace = true
-		if now, err = p.runHere(ctx, command, false); err != nil {
-			return entry, err
-		}
+		p.inPlace, now = true, p.runHere(ctx, command, false)
 		var again []string
-		if again, old, err = p.sortFailures(ctx, command, now); err != nil {
-			return entry, err
-		}
+		again, old = p.sortFailures(ctx, command, now)
 		outcomes := now.outcomes()
 		fresh, flaky = goal.SortNewFailures(fresh, again, func(test string) bool { return outcomes[test] == testrun.Passed })
 		if differing := unlike(first, now, old); len(differing) > 0 {
@@ -126,53 +101,36 @@ func (p *pass) compare(ctx context.Context, command string) (entry goal.ProjectC
 	if entry.Unknown == "" && len(fresh) == 0 {
 		entry.Unknown = now.blindSpot()
 		if entry.Unknown == "" && len(old) > 0 && len(named(now)) == 0 {
-			today, err := p.try(ctx, p.req.OldTree, command)
-			if err != nil {
-				return entry, err
-			}
-			entry.Unknown = swapped(today, now)
+			entry.Unknown = swapped(p.try(ctx, p.req.OldTree, command), now)
 		}
 	}
 	p.verdict[command] = now
 	entry.Command, entry.Result = command, now.Result
 	entry.Regressions, entry.OldFailures, entry.Flaky = bounded(fresh), bounded(old), bounded(flaky)
-	return entry, nil
+	return entry
 }
 
 // sortFailures sorts what is wrong with a run into what is new and what is old. A failure is old only
 // if the old code has it both when the work began and in today's environment, which the work may have
 // broken or completed.
-func (p *pass) sortFailures(ctx context.Context, command string, now *run) (fresh, old []string, err error) {
-	before, err := p.before(ctx, command)
-	if err != nil {
-		return nil, nil, err
-	}
-	if fresh, old = failures(before, now); len(old) == 0 || len(fresh) > 0 {
-		return fresh, old, nil
+func (p *pass) sortFailures(ctx context.Context, command string, now *run) (fresh, old []string) {
+	if fresh, old = failures(p.before(ctx, command), now); len(old) == 0 || len(fresh) > 0 {
+		return fresh, old
 	}
 	p.doing("Running the suite on the old code: %s", command)
-	today, err := p.try(ctx, p.req.OldTree, command)
-	if err == nil {
-		fresh, old = failures(today, now)
-	}
-	return fresh, old, err
+	return failures(p.try(ctx, p.req.OldTree, command), now)
 }
 
 // before returns a command's run on the old side: its baseline or, if that is out of date or showed
 // nothing, a trial in today's environment.
-func (p *pass) before(ctx context.Context, command string) (*run, error) {
-	if !slices.Contains(p.commands, command) {
-		if err := p.awaitBaseline(ctx); err != nil {
-			return nil, err
-		}
+func (p *pass) before(ctx context.Context, command string) *run {
+	if !p.isCriterion(command) {
+		p.awaitBaseline(ctx)
 	}
-	edits, err := p.v.opts.Tree.Diff(p.req.BaselineTree, p.req.OldTree)
-	if err != nil {
-		return nil, err
-	}
+	edits := p.diff(p.req.BaselineTree, p.req.OldTree)
 	edited := slices.ContainsFunc(edits, func(edit protocol.FileChange) bool { return !IsProse(edit.Path) })
 	if stored := p.checkOf(command).before; stored != nil && !edited && (stored.passes() || stored.ranTests() || p.v.opts.TrialsOnly) {
-		return stored, nil
+		return stored
 	}
 	return p.try(ctx, p.req.OldTree, command)
 }

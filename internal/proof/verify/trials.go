@@ -16,8 +16,8 @@ type sites struct {
 	free []*trial.Site
 }
 
-// inTrial calls use with a trial of a tree. It returns the files that use's commands wrote there.
-func (v *Verifier) inTrial(ctx context.Context, tree string, use func(*trial.Trial) error) (written []string, err error) {
+// inTrial returns the run that use makes in a trial of a tree. A trial that cannot be set up gives a run that says so.
+func (v *Verifier) inTrial(ctx context.Context, tree string, use func(*trial.Trial) (*run, error)) (*run, error) {
 	v.sites.mu.Lock()
 	var site *trial.Site
 	if last := len(v.sites.free) - 1; last >= 0 {
@@ -34,32 +34,21 @@ func (v *Verifier) inTrial(ctx context.Context, tree string, use func(*trial.Tri
 
 	t, err := site.Open(ctx, tree)
 	if err != nil {
-		return nil, &noTrial{err}
+		r := notRun(fmt.Sprintf("no copy of the project could be made: %v", err))
+		r.Result.Tree, r.copied = tree, true
+		return r, ctx.Err()
 	}
-	if err = use(t); err == nil {
-		written, err = t.Written()
+	r, err := use(t)
+	if err == nil {
+		r.Result.Tree = tree
+		r.written, err = t.Written()
 	}
-	return written, errors.Join(err, t.Close())
+	return r, errors.Join(err, t.Close())
 }
 
-// noTrial is the error of a trial that could not be set up.
-type noTrial struct{ error }
-
-// try runs a check as a trial of a tree. One that cannot be set up gives a run that says so.
-func (v *Verifier) try(ctx context.Context, tree string, c check) (r *run, err error) {
-	written, err := v.inTrial(ctx, tree, func(t *trial.Trial) (err error) {
-		r, err = v.execute(ctx, c, t)
-		return err
-	})
-	if cause, is := errors.AsType[*noTrial](err); is && ctx.Err() == nil {
-		r, err = notRun(fmt.Sprintf("no copy of the project could be made: %v", cause)), nil
-		r.copied = true
-	}
-	if err != nil {
-		return nil, err
-	}
-	r.Result.Tree, r.written = tree, written
-	return r, nil
+// try runs a check as a trial of a tree.
+func (v *Verifier) try(ctx context.Context, tree string, c check) (*run, error) {
+	return v.inTrial(ctx, tree, func(t *trial.Trial) (*run, error) { return v.execute(ctx, c, t) })
 }
 
 // Probe runs the review's commands as trials of a tree.

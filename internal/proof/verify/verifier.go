@@ -4,7 +4,7 @@
 // The criteria run in the project, as the worker runs them. Once they pass, everything else is a
 // trial on a stored tree: their repeats (confirm.go), the suite (suite.go), the old tests on the new
 // code (replay.go) and the new tests on the old code (control.go). A measure always runs as a
-// trial (measure.go).
+// trial (measure.go). All of them run through the steps of a pass (steps.go).
 package verify
 
 import (
