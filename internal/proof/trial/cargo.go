@@ -18,7 +18,7 @@ func (p *plan) cargoTarget() *node {
 	if named == "" {
 		return nil
 	}
-	path, copied := shell.Resolve(named), filepath.Join(p.site.slot.copy(), cargoFolder)
+	path, copied := shell.Resolve(named), filepath.Join(p.slot.copy(), cargoFolder)
 	if shell.Within(path, p.root) {
 		if !p.mounted && named != filepath.Join(p.root, "target") {
 			p.variables = append(p.variables, "CARGO_TARGET_DIR="+path) // the setting may spell out the project's path

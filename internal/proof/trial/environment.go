@@ -49,10 +49,13 @@ func (p *plan) environment(path, copied string) *node {
 	}
 	var n *node
 	fits := false
-	if !p.site.large[path] {
+	if _, large := p.site.large.Load(path); !large || !info.IsDir() {
 		n, fits = p.cloneWithin(path, budget)
 	}
-	switch p.site.large[path] = !fits && info.IsDir(); {
+	if !fits && info.IsDir() {
+		p.site.large.Store(path, true)
+	}
+	switch {
 	case fits && n == nil:
 		return nil
 	case fits:
@@ -82,7 +85,7 @@ func isCacheFolder(path string) bool {
 
 // overlay shows a folder at its own path, with all that is written to it going to the copy.
 func (p *plan) overlay(path, copied string) *node {
-	p.view.Mounts = append(p.view.Mounts, shell.Mount{From: path, At: path, Upper: copied, Work: p.site.slot.work()})
+	p.view.Mounts = append(p.view.Mounts, shell.Mount{From: path, At: path, Upper: copied, Work: p.slot.work()})
 	n := folder(filepath.Base(path))
 	// Vite renames folders in its cache, which an ordinary user's overlay refuses for old ones.
 	const viteCache = ".vite"

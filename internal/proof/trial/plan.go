@@ -24,6 +24,7 @@ const (
 // A plan says what the copy of one trial holds, and how commands get to see it.
 type plan struct {
 	site    *Site
+	slot    *slot
 	env     variables
 	read    func(objects.ID) ([]byte, error)
 	mounted bool
@@ -44,8 +45,8 @@ type plan struct {
 	began time.Time
 }
 
-func newPlan(site *Site, env variables, mounted bool, read func(objects.ID) ([]byte, error)) *plan {
-	p := &plan{site: site, env: env, read: read, mounted: mounted, left: wholeBudget, began: time.Now()}
+func newPlan(site *Site, slot *slot, env variables, mounted bool, read func(objects.ID) ([]byte, error)) *plan {
+	p := &plan{site: site, slot: slot, env: env, read: read, mounted: mounted, left: wholeBudget, began: time.Now()}
 	p.root = shell.Resolve(site.opts.Root)
 	p.repository = p.root
 	if site.opts.Shell.GitFolder(p.root) != "" {
@@ -58,8 +59,8 @@ func newPlan(site *Site, env variables, mounted bool, read func(objects.ID) ([]b
 		p.view = shell.View{Dir: p.root, Mounts: []shell.Mount{{From: p.copied, At: p.root}}}
 		return p
 	}
-	p.view = shell.View{Dir: p.copied, Hidden: []string{p.root}, Writable: []string{site.slot.copy()}}
-	p.moves.add(site.slot.copy(), site.slot.copy()) // it may lie within the project
+	p.view = shell.View{Dir: p.copied, Hidden: []string{p.root}, Writable: []string{slot.copy()}}
+	p.moves.add(slot.copy(), slot.copy()) // it may lie within the project
 	p.moves.add(p.root, p.copied)
 	if given := filepath.Clean(site.opts.Root); given != p.root {
 		p.moves.add(given, p.copied)
@@ -78,7 +79,7 @@ const (
 // inCopy returns the copy's place for a path in the repository or beside it.
 func (p *plan) inCopy(path string) string {
 	rel, _ := filepath.Rel(filepath.Dir(p.repository), path) // both are absolute
-	return filepath.Join(p.site.slot.copy(), aboveFolder, rel)
+	return filepath.Join(p.slot.copy(), aboveFolder, rel)
 }
 
 // lay returns all that the copy is to hold, and completes the view.

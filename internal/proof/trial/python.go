@@ -95,12 +95,12 @@ func isFinder(name string) bool {
 
 // underItsName returns a folder in which a package whose own has another name can be imported.
 func (p *plan) underItsName(module, place string) []string {
-	dir, moved := filepath.Join(p.site.slot.copy(), "python"), p.moves.apply(place)
+	dir, moved := filepath.Join(p.slot.copy(), "python"), p.moves.apply(place)
 	if moved == place || strings.Contains(module, ".") {
 		return nil
 	}
 	// Without the link the import fails, as the project is unreadable. An earlier command may have made dir.
-	if top, err := os.OpenRoot(p.site.slot.copy()); err == nil {
+	if top, err := os.OpenRoot(p.slot.copy()); err == nil {
 		defer top.Close()
 		_ = top.Mkdir(filepath.Base(dir), 0o755)
 		_ = top.Symlink(moved, filepath.Join(filepath.Base(dir), module))

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// maxSlots is how many processes can run trials of one working tree at once. More wait.
+	// maxSlots is how many trials of one working tree can be open at once. More wait.
 	maxSlots = 4
 	// spareLife is how long a slot beyond the first is kept without use.
 	spareLife = time.Hour
@@ -29,13 +29,14 @@ const (
 	recordVersion = 1
 )
 
-// A slot is a folder with one copy in it, which a process locks for the length of a trial.
+// A slot is a folder with one copy in it, which is locked for the length of a trial.
 //
 // Its record is only a hint. Whoever was not the last to use the slot, or did not finish, checks
 // every file against the record first. So a kill at any point costs nothing but time.
 type slot struct {
-	dir  string
-	lock *flock.Flock
+	number int
+	dir    string
+	lock   *flock.Flock
 	// visit is what this process last wrote to the slot's visit file.
 	visit   string
 	held    record
@@ -54,24 +55,25 @@ func (s *slot) work() string       { return filepath.Join(s.dir, "work") }
 func (s *slot) recordFile() string { return filepath.Join(s.dir, "record") }
 func (s *slot) visitFile() string  { return filepath.Join(s.dir, "visit") }
 
-// takeSlot locks the first free slot in dir. last is the one that this process had before, or nil.
-func takeSlot(ctx context.Context, dir string, last *slot) (*slot, error) {
+// takeSlot locks the first free slot.
+func (s *Site) takeSlot(ctx context.Context) (*slot, error) {
+	dir := shell.Resolve(s.opts.Dir)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	for {
 		for number := range maxSlots {
-			s, err := lockSlot(dir, number)
+			free, err := lockSlot(dir, number)
 			if err != nil {
 				return nil, err
-			} else if s == nil {
+			} else if free == nil {
 				continue
 			}
 			removeSpares(dir, number+1)
-			if err := s.enter(last); err != nil {
-				return nil, errors.Join(err, s.abandon())
+			if err := free.enter(s.left[number].Swap(nil)); err != nil {
+				return nil, errors.Join(err, free.abandon())
 			}
-			return s, nil
+			return free, nil
 		}
 		select {
 		case <-ctx.Done():
@@ -83,7 +85,7 @@ func takeSlot(ctx context.Context, dir string, last *slot) (*slot, error) {
 
 // lockSlot returns nil if the slot is in use.
 func lockSlot(dir string, number int) (*slot, error) {
-	s := &slot{dir: filepath.Join(dir, strconv.Itoa(number))}
+	s := &slot{number: number, dir: filepath.Join(dir, strconv.Itoa(number))}
 	s.lock = flock.New(s.dir + ".lock")
 	if locked, err := s.lock.TryLock(); !locked {
 		return nil, err
@@ -102,7 +104,7 @@ func removeSpares(dir string, first int) {
 	}
 }
 
-// enter makes held true of the copy.
+// enter makes held true of the copy. last is the slot as this process left it, or nil.
 func (s *slot) enter(last *slot) error {
 	if err := os.MkdirAll(s.copy(), 0o700); err != nil {
 		return err

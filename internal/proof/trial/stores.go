@@ -97,7 +97,7 @@ func (p *plan) ownStores(projects func(manifest string) []string, clone func(pat
 		if len(kept) == 0 {
 			continue
 		}
-		n, own := folder(s.name), filepath.Join(p.site.slot.copy(), s.name)
+		n, own := folder(s.name), filepath.Join(p.slot.copy(), s.name)
 		choices, used := readSmall(filepath.Join(place, poetryChoices)), false
 		for _, dir := range projects(s.manifest) {
 			rename := strings.NewReplacer(s.label(dir), s.label(p.moves.apply(dir))).Replace

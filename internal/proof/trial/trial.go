@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/storage/workspace"
@@ -36,20 +37,19 @@ type Options struct {
 	Shell *shell.Shell
 }
 
-// A Site runs the trials of one working tree, one at a time. It is safe for concurrent use.
+// A Site runs the trials of one working tree. It is safe for concurrent use.
 type Site struct {
 	opts Options
-	// turn is held from Open to Close, and guards the fields below.
-	turn   chan struct{}
-	slot   *slot           // the one last used
-	mounts *bool           // whether they work, once that has been tried
-	large  map[string]bool // the folders that have been found too large to clone
+	// left has each slot as this Site last left it.
+	left [maxSlots]atomic.Pointer[slot]
+	// mounts says whether they work, once that has been tried.
+	mounts atomic.Pointer[bool]
+	// large has the paths of the folders that have been found too large to clone.
+	large sync.Map
 }
 
 // New returns a Site. It touches nothing.
-func New(opts Options) *Site {
-	return &Site{opts: opts, turn: make(chan struct{}, 1), large: map[string]bool{}}
-}
+func New(opts Options) *Site { return &Site{opts: opts} }
 
 // A Trial is one tree, ready for commands. They run one after another and see each other's writes.
 type Trial struct {
@@ -61,45 +61,34 @@ type Trial struct {
 	// Exact is true if Root is the project's own path.
 	Exact bool
 
-	site  *Site
 	plan  *plan
 	close func() error
 }
 
-// Open prepares a trial of a stored tree, in which nothing of earlier trials is left. It waits for
-// the Site's last trial to be closed.
+// Open prepares a trial of a stored tree, in which nothing of earlier trials is left. It waits while
+// the working tree has maxSlots open.
 func (s *Site) Open(ctx context.Context, tree string) (*Trial, error) {
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	plan, err := s.prepare(ctx, tree)
+	p, err := s.prepare(ctx, tree)
 	if err != nil {
-		<-s.turn
 		return nil, fmt.Errorf("cannot set up a trial: %w", err)
 	}
-	return &Trial{
-		Root: plan.view.Dir, Output: plan.copied, Exact: plan.mounted, site: s, plan: plan,
-		close: sync.OnceValue(func() error {
-			defer func() { <-s.turn }()
-			return s.slot.leave()
-		}),
-	}, nil
+	return &Trial{Root: p.view.Dir, Output: p.copied, Exact: p.mounted, plan: p, close: sync.OnceValue(func() error {
+		defer s.left[p.slot.number].Store(p.slot)
+		return p.slot.leave()
+	})}, nil
 }
 
 func (s *Site) prepare(ctx context.Context, tree string) (p *plan, err error) {
-	slot, err := takeSlot(ctx, shell.Resolve(s.opts.Dir), s.slot)
+	slot, err := s.takeSlot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.slot = slot
 	env := variables(s.opts.Shell.Environ())
 	forced := env.get(modeVariable) == "copy"
-	mounted, err := s.canMount(ctx, forced)
+	mounted, err := s.canMount(ctx, slot, forced)
 	if err == nil {
 		err = s.opts.Tree.Export(ctx, tree, func(top workspace.Exported, read func(objects.ID) ([]byte, error)) error {
-			p = newPlan(s, env, mounted, read)
+			p = newPlan(s, slot, env, mounted, read)
 			p.view.NoMounts = forced
 			return slot.fill(ctx, p.lay(top), p)
 		})
@@ -111,12 +100,12 @@ func (s *Site) prepare(ctx context.Context, tree string) (p *plan, err error) {
 }
 
 // canMount tries once the kinds of mount that trials use.
-func (s *Site) canMount(ctx context.Context, forbidden bool) (bool, error) {
+func (s *Site) canMount(ctx context.Context, slot *slot, forbidden bool) (bool, error) {
 	if forbidden || runtime.GOOS != "linux" {
 		return false, nil
 	}
-	if s.mounts == nil {
-		root, work := shell.Resolve(s.opts.Root), s.slot.work()
+	if s.mounts.Load() == nil {
+		root, work := shell.Resolve(s.opts.Root), slot.work()
 		lower, upper := filepath.Join(work, "lower"), filepath.Join(work, "upper")
 		if err := errors.Join(os.MkdirAll(filepath.Join(lower, "old"), 0o700), os.MkdirAll(upper, 0o700)); err != nil {
 			return false, err
@@ -126,9 +115,9 @@ func (s *Site) canMount(ctx context.Context, forbidden bool) (bool, error) {
 		if ctx.Err() != nil || errors.Is(err, shell.ErrClosed) {
 			return false, err
 		}
-		s.mounts = new(err == nil && result.ExitCode == 0)
+		s.mounts.Store(new(err == nil && result.ExitCode == 0))
 	}
-	return *s.mounts, nil
+	return *s.mounts.Load(), nil
 }
 
 // Aim returns the command set to run in the trial.
@@ -155,11 +144,11 @@ func (t *Trial) Aim(c shell.Command) shell.Command {
 // Written lists the files, outside the ignored folders, that commands have added, changed or
 // removed, sorted.
 func (t *Trial) Written() ([]string, error) {
-	found := differences{top: t.Output, ignores: t.site.opts.Tree.IgnoresFolder}
+	found := differences{top: t.Output, ignores: t.plan.site.opts.Tree.IgnoresFolder}
 	err := found.compare("", t.plan.project)
 	slices.Sort(found.paths)
 	return found.paths, err
 }
 
-// Close removes what commands wrote, and lets the next trial start. They must have ended.
+// Close removes what commands wrote, and frees its slot. They must have ended.
 func (t *Trial) Close() error { return t.close() }

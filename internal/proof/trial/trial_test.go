@@ -208,17 +208,24 @@ func TestTrialSlots(t *testing.T) {
 		first := w.open(tree)
 		w.run(first, "echo first > file; echo > extra")
 
+		var others []*Trial
+		for range maxSlots - 1 {
+			others = append(others, w.open(tree))
+		}
 		waiting, cancel := context.WithTimeout(w.Context(), time.Millisecond)
 		defer cancel()
 		_, err := w.site.Open(waiting, tree)
 		expect.Error(w, err, "deadline")
+		for _, other := range others {
+			expect.OK(w, other.Close())
+		}
 
 		w.site = w.newSite()
 		expect.Equal(w, w.try(tree, "cat file"), "stored")
 		expect.Equal(w, w.run(first, "cat file"), "first")
 
 		// A kill releases the lock and does nothing else.
-		first.close = first.site.slot.lock.Close
+		first.close = first.plan.slot.lock.Close
 		expect.OK(w, first.Close())
 		expect.Equal(w, w.try(tree, "test ! -e extra; cat file; stat -c '%i %z' n1"), "stored"+inode)
 

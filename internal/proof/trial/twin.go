@@ -21,8 +21,7 @@ type Twin struct {
 const OwnFolder = ".goalpost-environment"
 
 func (t Twin) plan(env variables) *plan {
-	site := &Site{slot: &slot{dir: filepath.Join(t.To, OwnFolder)}}
-	p := &plan{site: site, env: env, root: t.Project, copied: t.To, left: wholeBudget, began: time.Now()}
+	p := &plan{slot: &slot{dir: filepath.Join(t.To, OwnFolder)}, env: env, root: t.Project, copied: t.To, left: wholeBudget, began: time.Now()}
 	p.moves.add(t.To, t.To) // it may lie within the first
 	p.moves.add(t.From, t.To)
 	return p
@@ -104,7 +103,7 @@ func ownFolder(entries ...*node) *node {
 // Scripts are searched for further Pythons.
 func (t Twin) Environ(environ []string, scripts string) ([]string, error) {
 	p := t.plan(environ)
-	own := p.site.slot.copy()
+	own := p.slot.copy()
 	p.ownStores(t.holding, func(_, _ string) *node { return nil })
 	variables := func() []string {
 		whole := *p

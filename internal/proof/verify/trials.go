@@ -4,35 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/trial"
 )
 
-// sites lends places for trials. There is a second only while the suite's baseline holds the first.
-type sites struct {
-	mu   sync.Mutex
-	free []*trial.Site
-}
-
 // inTrial returns the run that use makes in a trial of a tree. A trial that cannot be set up gives a run that says so.
 func (v *Verifier) inTrial(ctx context.Context, tree string, use func(*trial.Trial) (*run, error)) (*run, error) {
-	v.sites.mu.Lock()
-	var site *trial.Site
-	if last := len(v.sites.free) - 1; last >= 0 {
-		site, v.sites.free = v.sites.free[last], v.sites.free[:last]
-	} else {
-		site = trial.New(trial.Options{Root: v.opts.Root, Dir: v.opts.TrialDir, Tree: v.opts.Tree, Shell: v.opts.Shell})
-	}
-	v.sites.mu.Unlock()
-	defer func() {
-		v.sites.mu.Lock()
-		defer v.sites.mu.Unlock()
-		v.sites.free = append(v.sites.free, site)
-	}()
-
-	t, err := site.Open(ctx, tree)
+	t, err := v.site.Open(ctx, tree)
 	if err != nil {
 		r := notRun(fmt.Sprintf("no copy of the project could be made: %v", err))
 		r.Result.Tree, r.copied = tree, true

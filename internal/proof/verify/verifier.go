@@ -17,6 +17,7 @@ import (
 
 	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/proof/trial"
 	"goalpost/internal/proof/verify/testrun"
 	"goalpost/internal/storage/workspace"
 	"goalpost/protocol"
@@ -81,7 +82,7 @@ func (req Request) commands() (commands []string) {
 type Verifier struct {
 	opts    Options
 	environ []string
-	sites   sites
+	site    *trial.Site
 	// checking is held while criteria run, and baselining while the suite's baseline is taken.
 	checking, baselining lock
 	// passed holds the latest proof's runs that passed. Any other may be cured by what no tree holds.
@@ -98,6 +99,7 @@ type Verifier struct {
 func New(opts Options) *Verifier {
 	return &Verifier{
 		opts: opts, listed: listedTrees{Workspace: opts.Tree}, environ: opts.Shell.Environ(), checking: make(lock, 1), baselining: make(lock, 1),
+		site: trial.New(trial.Options{Root: opts.Root, Dir: opts.TrialDir, Tree: opts.Tree, Shell: opts.Shell}),
 	}
 }
 
