@@ -24,7 +24,7 @@ func (t *tree) cargoManifest(dir string) (manifest cargoManifest) {
 
 func cargoSuite(t *tree) (commands []string) {
 	for _, dir := range t.projects("Cargo.toml") {
-		if t.cargoManifest(dir).Workspace == nil && slices.ContainsFunc(upwards(dir)[1:], func(around string) bool {
+		if t.cargoManifest(dir).Workspace == nil && anyAround(dir, func(around string) bool {
 			workspace, name := t.cargoManifest(around).Workspace, relative(around, dir)
 			return workspace != nil && (!matches(workspace.Exclude, name) || slices.Contains(workspace.Members, name))
 		}) {

@@ -16,18 +16,14 @@ var (
 func goSuite(t *tree) (commands []string) {
 	modules := t.folders("go.mod")
 	for _, dir := range modules {
-		inWorkspace, used := false, false
-		if i := slices.IndexFunc(upwards(dir), func(around string) bool { return t.has(around, "go.work") }); i >= 0 {
-			inWorkspace = true
-			for _, m := range goWorkPath().FindAllStringSubmatch(t.read(upwards(dir)[i], "go.work"), -1) {
-				used = used || path.Join(upwards(dir)[i], m[1]) == dir
-			}
-		}
+		workspace := nearest(dir, func(around string) bool { return t.has(around, "go.work") })
+		used := workspace != "" && slices.ContainsFunc(goWorkPath().FindAllStringSubmatch(t.read(workspace, "go.work"), -1),
+			func(m []string) bool { return path.Join(workspace, m[1]) == dir })
 		if foreign(dir+"/") && !used || (dir != "." || len(modules) > 1) && t.below(dir, goTestFile, modules...) == nil {
 			continue
 		}
 		command := t.launch(dir, "go", "go") + " test ./..."
-		if inWorkspace && !used {
+		if workspace != "" && !used {
 			command = "GOWORK=off " + command
 		}
 		commands = append(commands, in(dir, command))

@@ -21,10 +21,8 @@ func (t *tree) hasJVMTests(dir string) bool {
 
 // wrapper returns the project's own script for a build tool, if it has one.
 func (t *tree) wrapper(dir, script, program string) string {
-	for _, around := range upwards(dir) {
-		if t.has(around, script) {
-			return t.launch(dir, program, t.launch(dir, script, quote(relative(dir, around)+"/"+script)))
-		}
+	if top := nearest(dir, func(around string) bool { return t.has(around, script) }); top != "" {
+		return t.launch(dir, program, t.launch(dir, script, quote(relative(dir, top)+"/"+script)))
 	}
 	return t.launch(dir, program, program)
 }

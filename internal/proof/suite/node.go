@@ -72,7 +72,7 @@ func nodeSuite(t *tree) (commands []string) {
 	all := map[string]*pkg{}
 	var dirs []string
 	for _, dir := range t.folders("package.json", "pnpm-workspace.yaml") {
-		if !aside(dir+"/") || slices.ContainsFunc(upwards(dir)[1:], func(around string) bool { return all[around].hasMember(dir) }) {
+		if !aside(dir+"/") || anyAround(dir, func(around string) bool { return all[around].hasMember(dir) }) {
 			all[dir], dirs = t.pkg(dir), append(dirs, dir)
 		}
 	}
@@ -175,7 +175,7 @@ func (w walk) piecesOf(p *pkg, wanted []string) (pieces []piece) {
 
 // unscripted finds tests for a runner that is built in, and so needs no script. A package around this one may run them already.
 func (p *pkg) unscripted(w walk) []string {
-	if slices.ContainsFunc(upwards(p.dir)[1:], func(around string) bool {
+	if anyAround(p.dir, func(around string) bool {
 		return w.all[around] != nil && count(w.piecesOf(w.all[around], nil), tests) > 0
 	}) {
 		return nil

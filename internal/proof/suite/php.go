@@ -11,7 +11,7 @@ import (
 func phpSuite(t *tree) (commands []string) {
 	settings := []string{"phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"}
 	for _, dir := range t.projects(settings...) {
-		if slices.ContainsFunc(upwards(dir)[1:], func(around string) bool {
+		if anyAround(dir, func(around string) bool {
 			named, name := phpDirectory().FindAllStringSubmatch(phpSuites().FindString(t.read(around, settings...)), -1), relative(around, dir)
 			return slices.ContainsFunc(named, func(m []string) bool { return matches(m[1:], name+"/tests") || matches(m[1:], name+"/Tests") })
 		}) {
@@ -21,8 +21,8 @@ func phpSuite(t *tree) (commands []string) {
 		if strings.Contains(t.read(dir, "composer.json"), `"pestphp/pest"`) {
 			program = "pest"
 		}
-		if i := slices.IndexFunc(upwards(dir), func(around string) bool { return t.onDisk(around, "vendor/bin/"+program) }); i >= 0 {
-			usual = relative(dir, upwards(dir)[i]+"/vendor/bin/"+program)
+		if top := nearest(dir, func(around string) bool { return t.onDisk(around, "vendor/bin/"+program) }); top != "" {
+			usual = relative(dir, top+"/vendor/bin/"+program)
 		} else if t.has(dir, "composer.json") && !t.Installed(program) {
 			usual = "vendor/bin/" + program
 		}

@@ -50,14 +50,14 @@ func (t *tree) pyproject(dir string) (manifest pyproject) {
 // pythonSuite runs each project's tests from its own folder, unless the settings around it list them.
 func pythonSuite(t *tree) (commands []string) {
 	dirs := slices.DeleteFunc(outermostFirst(append(t.folders(pythonManifests...), ".")), func(dir string) bool {
-		return aside(dir+"/") && !slices.ContainsFunc(upwards(dir)[1:], func(around string) bool {
+		return aside(dir+"/") && !anyAround(dir, func(around string) bool {
 			workspace := t.pyproject(around).Tool.UV.Workspace
 			return workspace != nil && lists(workspace.Members, relative(around, dir)) && !lists(workspace.Exclude, relative(around, dir))
 		})
 	})
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
 		tests := t.pythonTests(dir)
-		return tests == nil || slices.ContainsFunc(upwards(dir)[1:], func(around string) bool {
+		return tests == nil || anyAround(dir, func(around string) bool {
 			paths, base := t.testPaths(around), relative(around, dir)
 			return !aside(around+"/") && !slices.ContainsFunc(tests, func(name string) bool { return !matches(paths, base+"/"+name) })
 		})

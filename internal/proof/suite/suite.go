@@ -76,7 +76,7 @@ func (t *tree) has(dir string, names ...string) bool {
 
 // enclosed reports whether a folder around dir has one of the files.
 func (t *tree) enclosed(dir string, names ...string) bool {
-	return slices.ContainsFunc(upwards(dir)[1:], func(around string) bool { return t.has(around, names...) })
+	return anyAround(dir, func(around string) bool { return t.has(around, names...) })
 }
 
 // read returns the text of those of the files that exist, joined.
@@ -146,6 +146,21 @@ func upwards(dir string) []string {
 		dirs = append(dirs, dir)
 	}
 	return dirs
+}
+
+// anyAround reports whether one of the folders around dir is as asked.
+func anyAround(dir string, is func(around string) bool) bool {
+	return slices.ContainsFunc(upwards(dir)[1:], is)
+}
+
+// nearest returns dir or the first folder around it that is as asked, or "".
+func nearest(dir string, is func(around string) bool) string {
+	for _, around := range upwards(dir) {
+		if is(around) {
+			return around
+		}
+	}
+	return ""
 }
 
 func relative(from, to string) string {

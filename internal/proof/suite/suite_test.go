@@ -101,13 +101,14 @@ func TestAnOldFailureStopsNoOtherTest(t *testing.T) {
 	}
 }
 
-func TestSameAndCovers(t *testing.T) {
+func TestCovers(t *testing.T) {
 	p := project(t, files{
 		"package.json":     `{"scripts": {"test": "jest", "all": "eslint . && npm test", "odd": "jest || true", "loop": "npm run loop"}}`,
 		"web/package.json": `{"scripts": {"pretest": "tsc", "test": "mocha --bail"}}`,
 		"Cargo.toml":       "[package]\nname = 'a'",
 		"ws/Cargo.toml":    "[package]\nname = 'a'\n[workspace]\nmembers = ['b']",
 	})
+	// Two commands are the same if each covers the other.
 	const differ, covers, same = "differ", "covers", "same"
 	for _, c := range [][3]string{
 		{"npm test", same, "jest"},
@@ -122,7 +123,7 @@ func TestSameAndCovers(t *testing.T) {
 		{"npm run loop", differ, "npm test"},
 		{"npm run all", covers, "npm test"},
 		{"npm test", differ, "npm run all"},
-		{"cd ./web/ && npm test", covers, "cd web && npm exec -c 'tsc && mocha'"},
+		{"cd ./web/ && npm test", same, "cd web && npm exec -c 'tsc && mocha'"},
 		{"pytest", same, "python3 -m pytest -q"},
 		{".venv/bin/pytest -v", same, ".venv/bin/python -m pytest"},
 		{"uv run pytest", same, "uv run --frozen python -m pytest -q"},
@@ -130,7 +131,7 @@ func TestSameAndCovers(t *testing.T) {
 		{".venv/bin/pytest", differ, "pytest"},
 		{"python3.12 -m pytest", differ, "pytest"},
 		{"pytest -k total", differ, "pytest"},
-		{"pytest -x", covers, "python3 -m pytest -q --continue-on-collection-errors"},
+		{"pytest -x", same, "python3 -m pytest -q --continue-on-collection-errors"},
 		{"python -m unittest -v", same, "python3 -m unittest"},
 		{"go test -v ./...", same, "go test ./... -count=1"},
 		{"go test -short ./...", differ, "go test ./..."},
@@ -140,17 +141,17 @@ func TestSameAndCovers(t *testing.T) {
 		{"! go test ./...", differ, "go test ./..."},
 		{"rm a_test.go && go test ./...", differ, "go test ./..."},
 		{"go test ./... && go vet ./...", covers, "go test ./..."},
-		{"cargo test", covers, "cargo test --workspace --no-fail-fast"},
+		{"cargo test", same, "cargo test --workspace --no-fail-fast"},
 		{"cd ws && cargo test", differ, "cd ws && cargo test --workspace"},
-		{"make test", covers, "make -k test"},
+		{"make test", same, "make -k test"},
 		{"", differ, "go test ./..."},
 		{"go test '", differ, "go test"},
 	} {
 		got := differ
-		if Same(c[0], c[2], p) {
-			got = same
-		} else if Covers(c[0], c[2], p) {
-			got = covers
+		if Covers(c[0], c[2], p) {
+			if got = covers; Covers(c[2], c[0], p) {
+				got = same
+			}
 		}
 		if got != c[1] {
 			t.Errorf("%q and %q: %s, want %s", c[0], c[2], got, c[1])
@@ -173,7 +174,7 @@ func FuzzScripts(f *testing.F) {
 			return fmt.Sprintf(`{"scripts": {"test": %q}}`, script)
 		}
 		for _, command := range Find(p) {
-			if !Same(command, command, p) || !Covers(command, command, p) || Covers("exit 3", command, p) {
+			if !Covers(command, command, p) || Covers("exit 3", command, p) {
 				t.Errorf("%q is compared wrongly", command)
 			}
 		}

@@ -8,19 +8,12 @@ import (
 	"goalpost/internal/text/lazy"
 )
 
-// Same reports whether two commands surely run the same tests in the same way, whether those pass or
-// fail. When in doubt, they differ.
-func Same(a, b string, p Project) bool {
-	t := &tree{Project: p}
-	return a == b || slices.EqualFunc(t.canonical(a, false), t.canonical(b, false), step.equal)
-}
-
-// Covers reports whether a run of a that passes has surely run all that b would. Unlike Same, it overlooks the
-// options that only matter after a failure, and lets a do more: afterwards, or as part of a package's script.
+// Covers reports whether a run of a that passes has surely run all that b would. It overlooks the options that
+// only matter after a failure, and lets a do more: afterwards, or as part of a package's script. When in doubt, it has not.
 func Covers(a, b string, p Project) bool {
 	t := &tree{Project: p}
-	rest := t.canonical(b, true)
-	for _, s := range t.canonical(a, true) {
+	rest := t.canonical(b)
+	for _, s := range t.canonical(a) {
 		if len(rest) > 0 && rest[0].equal(s) {
 			rest = rest[1:]
 		} else if !s.scripted {
@@ -31,13 +24,13 @@ func Covers(a, b string, p Project) bool {
 }
 
 // canonical returns each step in one spelling. A command that is more than a chain of steps is its own text.
-func (t *tree) canonical(command string, passing bool) []step {
+func (t *tree) canonical(command string) []step {
 	steps, exact := t.expand(command, ".", nil, 0)
 	if !exact || steps == nil {
 		return []step{{words: []string{command}}}
 	}
 	for i, s := range steps {
-		steps[i].words = t.plain(s, passing)
+		steps[i].words = t.plain(s)
 	}
 	return steps
 }
@@ -96,26 +89,26 @@ var (
 	pytestModule   = lazy.Regexp(`^((?:\S+ run (?:--frozen )?)?\S*?)\bpython3? -m pytest\b`)
 )
 
-// idleOptions are, by how a command starts, the options that change only what it prints, and those that matter only after a failure.
-var idleOptions = []struct{ start, printing, failing string }{
-	{"go test", "-v -json -count=1", "-failfast"},
-	{"pytest", "-q -qq -v -vv --quiet --verbose -ra -rA --no-header --tb=short --tb=long --tb=line --tb=no --color=no",
+// idleOptions are, by how a command starts, the options that change only what it prints or what it does after a failure.
+var idleOptions = []struct{ start, options string }{
+	{"go test", "-v -json -count=1 -failfast"},
+	{"pytest", "-q -qq -v -vv --quiet --verbose -ra -rA --no-header --tb=short --tb=long --tb=line --tb=no --color=no " +
 		"-x --exitfirst --maxfail=0 --maxfail=1 --continue-on-collection-errors"},
-	{"-m unittest", "-v -q --verbose", "-f --failfast"},
-	{"cargo test", "-q --quiet", "--no-fail-fast"},
-	{"cargo nextest", "", "--no-fail-fast"},
-	{"mvn", "-B -q -ntp --batch-mode --quiet", "-fae --fail-at-end"},
-	{"mvnw", "-B -q -ntp --batch-mode --quiet", "-fae --fail-at-end"},
-	{"gradle", "-q --quiet --console=plain", "--continue"},
-	{"gradlew", "-q --quiet --console=plain", "--continue"},
-	{"jest", "--verbose --silent", "--bail"},
-	{"vitest", "--silent --reporter=verbose --reporter=dot", ""},
-	{"mocha", "", "--bail -b --no-bail"},
-	{"make", "-s", "-k"},
+	{"-m unittest", "-v -q --verbose -f --failfast"},
+	{"cargo test", "-q --quiet --no-fail-fast"},
+	{"cargo nextest", "--no-fail-fast"},
+	{"mvn", "-B -q -ntp --batch-mode --quiet -fae --fail-at-end"},
+	{"mvnw", "-B -q -ntp --batch-mode --quiet -fae --fail-at-end"},
+	{"gradle", "-q --quiet --console=plain --continue"},
+	{"gradlew", "-q --quiet --console=plain --continue"},
+	{"jest", "--verbose --silent --bail"},
+	{"vitest", "--silent --reporter=verbose --reporter=dot"},
+	{"mocha", "--bail -b --no-bail"},
+	{"make", "-s -k"},
 }
 
 // plain returns a step's words without what makes no difference to its tests.
-func (t *tree) plain(s step, passing bool) []string {
+func (t *tree) plain(s step) []string {
 	if slices.ContainsFunc(s.words, func(word string) bool { return strings.ContainsAny(word, " \t\n") }) {
 		return s.words
 	}
@@ -140,10 +133,7 @@ func (t *tree) plain(s step, passing bool) []string {
 		if at < 0 || !slices.Equal(words[at+1:min(len(words), at+len(start))], start[1:]) {
 			continue
 		}
-		options := strings.Fields(idle.printing)
-		if passing {
-			options = append(options, strings.Fields(idle.failing)...)
-		}
+		options := strings.Fields(idle.options)
 		end := slices.IndexFunc(words[at:], func(word string) bool { return word == "--" || word == "-args" })
 		if end += at; end < at {
 			end = len(words)
