@@ -17,7 +17,7 @@ func (e *edits) keepBest(state *goal.State, best goal.BestTree) {
 	point := checkpoints.Checkpoint{
 		Tree: best.ID, Title: brief.BestTitle(best, state.Proposal.Criteria), Turn: log.Branch().Turns, Before: log.Head(),
 	}
-	if _, err := e.s.files.Add(point); err != nil {
+	if _, err := e.files.Add(point); err != nil {
 		e.s.log.Warn("cannot keep the best tree", zap.Error(err)) // the next turn's checkpoint holds the same files
 	}
 }
@@ -28,7 +28,7 @@ func (e *edits) backToBest(state *goal.State) string {
 	if best == nil || best.ID == e.latest() {
 		return ""
 	}
-	points, _ := e.s.files.Stored() // the report names the tree all the same
+	points, _ := checkpoints.Stored(e.s.conversation) // the report names the tree all the same
 	at := slices.IndexFunc(points, func(point checkpoints.Checkpoint) bool { return point.Tree == best.ID })
 	if at < 0 {
 		return ""

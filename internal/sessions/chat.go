@@ -34,7 +34,7 @@ func beginChat(s *Session, tools *toolset, before int) {
 			t.before = before
 		}
 		err := t.chat()
-		if t.firstTree != "" && t.firstTree != s.files.Tree() && op.halted.Err() == nil {
+		if t.firstTree != "" && t.firstTree != t.tools.files.Tree() && op.halted.Err() == nil {
 			s.locked(func() { s.Driver.verifyAfterTurn(tools) })
 		}
 		return err
@@ -82,6 +82,6 @@ func (t *turn) stoppedShort(request string) bool {
 
 // leftUnchecked reports whether the turn changed code after its last passing test, build or lint command.
 func (t *turn) leftUnchecked() bool {
-	changes := t.s.edits.between(cmp.Or(t.checkedTree, t.firstTree), t.s.files.Tree())
+	changes := t.s.edits.between(cmp.Or(t.checkedTree, t.firstTree), t.tools.files.Tree())
 	return slices.ContainsFunc(changes, func(change protocol.FileChange) bool { return !verify.IsProse(change.Path) })
 }

@@ -39,7 +39,7 @@ func (t *turn) treeBeforeCall(ctx context.Context) string {
 	if known {
 		return tree
 	}
-	return t.s.files.SettledTree(ctx)
+	return t.tools.files.SettledTree(ctx)
 }
 
 // watchCourse follows each tool call, with t.mu held. Judges run beside the turn, so that no step waits for one.
@@ -91,7 +91,7 @@ func (t *turn) considerDrift(ctx context.Context, task protocol.Frame, actions [
 }
 
 func (t *turn) considerRewind(ctx context.Context, task protocol.Frame, actions []worker.Action, first worker.Action) {
-	now := t.s.files.SettledTree(ctx)
+	now := t.tools.files.SettledTree(ctx)
 	diff, err := t.tools.diff(ctx, t.firstTree, now)
 	if err != nil || t.firstTree == now {
 		return // there is nothing to rewind
@@ -124,7 +124,7 @@ func (t *turn) offerRewind(note string) (rewound bool, err error) {
 	s, request := t.s, checkpoints.Request{Entry: t.checkpoint, Files: true, Quiet: true}
 	ctx, cancel := context.WithTimeout(t.halted, s.host.OfferLapse)
 	defer cancel()
-	preview, err := s.files.Preview(t.ctx, request)
+	preview, err := t.tools.files.Preview(t.ctx, request)
 	for err == nil && !preview.MovedFiles {
 		answer, _ := s.Prompts.ask(ctx, protocol.Prompt{
 			Kind: protocol.PromptRewind, Text: "The judge thinks that this approach cannot work. Rewind the files to the start of the turn?",
@@ -135,7 +135,7 @@ func (t *turn) offerRewind(note string) (rewound bool, err error) {
 			return false, nil
 		}
 		request.Plan = preview.Plan
-		preview, err = s.files.Rewind(t.ctx, request)
+		preview, err = t.tools.files.Rewind(t.ctx, request)
 	}
 	return err == nil, err
 }

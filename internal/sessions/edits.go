@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,6 +23,19 @@ type edits struct {
 	// cached has the edits between the trees from and to.
 	from, to string
 	cached   goal.Edits
+	// files is made when it is first needed, since a session can be read without its working tree.
+	files *checkpoints.Tracker
+}
+
+func (e *edits) tracker() (*checkpoints.Tracker, error) {
+	s := e.s
+	tree, err := e.workspace()
+	if err == nil && e.files == nil {
+		e.files = &checkpoints.Tracker{
+			Session: tracked{s}, Workspace: tree, Log: s.conversation, Logger: s.log, Root: s.Root, Background: s.Background(),
+		}
+	}
+	return e.files, err
 }
 
 func (e *edits) workspace() (*workspace.Workspace, error) {
@@ -48,7 +60,12 @@ func (e *edits) list() goal.Edits {
 func (e *edits) unverified() []string { return e.s.Driver.state.Unverified(e.list()) }
 
 // latest returns the working tree as last seen, by the goal's lost owner if need be.
-func (e *edits) latest() string { return cmp.Or(e.seen, e.s.files.Tree()) }
+func (e *edits) latest() string {
+	if e.seen != "" {
+		return e.seen
+	}
+	return checkpoints.LastTree(e.s.conversation)
+}
 
 // between is empty if a tree is unknown or has been pruned. It needs no lock.
 func (e *edits) between(from, to string) []protocol.FileChange {

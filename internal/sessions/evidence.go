@@ -28,7 +28,7 @@ func (op *operation) baselineTree(ctx context.Context) (string, error) {
 	if state.BaselineTree != "" {
 		return state.BaselineTree, nil
 	}
-	tree, err := s.files.Scan(ctx)
+	tree, err := op.tools.files.Scan(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -112,11 +112,11 @@ func (g stage) checking(ctx context.Context, run func(*goal.State) error) error 
 	if _, err := g.baselineTree(ctx); err != nil {
 		return err
 	}
-	done, err := g.s.files.BeginChecks(ctx, g.tools)
+	done, err := g.tools.files.BeginChecks(ctx, g.tools)
 	if err != nil {
 		return err
 	}
-	defer g.s.files.SettledTree(ctx) // the operation must outlast the observation that done begins
+	defer g.tools.files.SettledTree(ctx) // the operation must outlast the observation that done begins
 	defer done()
 	state := g.goal()
 	if state == nil {

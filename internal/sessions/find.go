@@ -1,10 +1,12 @@
 package sessions
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"goalpost/internal/goal"
+	"goalpost/internal/sessions/checkpoints"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
@@ -67,7 +69,7 @@ func (h *Host) latestSession(prefer Preference) (*Session, error) {
 			if err != nil {
 				return nil, err
 			}
-			if points, err := s.files.Stored(); err != nil || len(points) > 0 {
+			if points, err := checkpoints.Stored(s.conversation); err != nil || len(points) > 0 {
 				return s, err
 			}
 		}
@@ -105,21 +107,14 @@ func (h *Host) newestGoal(prefer Preference) (*goal.State, error) {
 		case err != nil:
 			return nil, err
 		case state.Background:
-			background = firstOf(background, state)
+			background = cmp.Or(background, state)
 		case prefer == NewestUnfinishedGoal && state.Status == protocol.StatusComplete:
-			complete = firstOf(complete, state)
+			complete = cmp.Or(complete, state)
 		default:
 			return state, nil
 		}
 	}
-	return firstOf(complete, background), nil
-}
-
-func firstOf(first, second *goal.State) *goal.State {
-	if first != nil {
-		return first
-	}
-	return second
+	return cmp.Or(complete, background), nil
 }
 
 // Goals returns a page of the project's goals, newest first, without output or unverified files.
@@ -141,7 +136,7 @@ func (h *Host) GoalSummary(id string) (protocol.Goal, error) {
 			return protocol.Goal{}, fmt.Errorf("%w: %w", store.ErrNotFound, err)
 		}
 		s.mu.Lock()
-		state = firstOf(s.Driver.state, state)
+		state = cmp.Or(s.Driver.state, state)
 		s.mu.Unlock()
 	}
 	view := state.View(h.Home.GoalDir(id), nil)

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/sessions/checkpoints"
 	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/internal/text/plaintext"
@@ -138,8 +139,14 @@ func (h *Host) Undoably(
 	h.mu.Unlock()
 	release, err := s.Own()
 	if err == nil {
-		if s.locked(func() { err = s.stored.markUsed(title) }); err == nil {
-			covers, err = s.files.Undoably(ctx, title, change)
+		var files *checkpoints.Tracker
+		s.locked(func() {
+			if files, err = s.edits.tracker(); err == nil {
+				err = s.stored.markUsed(title)
+			}
+		})
+		if err == nil {
+			covers, err = files.Undoably(ctx, title, change)
 		}
 		release()
 	}

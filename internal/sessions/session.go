@@ -10,7 +10,6 @@ import (
 	"go.uber.org/zap"
 
 	"goalpost/internal/goal"
-	"goalpost/internal/sessions/checkpoints"
 	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
@@ -27,9 +26,8 @@ type Session struct {
 
 	host *Host
 	log  *zap.Logger
-	// These three lock themselves.
+	// These two lock themselves.
 	conversation *conversation.Log
-	files        *checkpoints.Tracker
 	listeners    listeners
 	// failure is a write that has failed, until the work has been stopped for it.
 	failure atomic.Pointer[error]
@@ -56,7 +54,6 @@ func newSession(host *Host, stored store.Session) *Session {
 	s.conversation = &conversation.Log{Home: host.Home, SessionID: s.ID, Failed: s.failSoon, Announce: func(item protocol.Item) {
 		s.listeners.each(func(l Listener) { l.ItemChanged(protocol.ItemChange{SessionID: s.ID, Item: item}) })
 	}}
-	s.files = &checkpoints.Tracker{Session: tracked{s}, Log: s.conversation, Logger: s.log, Root: s.Root, Background: s.Background()}
 	s.Driver, s.Prompts = &Driver{s: s, goalFile: goalFile{home: host.Home}}, &Prompts{s: s, waiting: map[string]chan protocol.AnswerParams{}}
 	s.toolsets.s, s.edits.s, s.router.s = s, s, s
 	return s

@@ -18,6 +18,7 @@ import (
 	"goalpost/internal/model"
 	"goalpost/internal/proof/judge"
 	"goalpost/internal/proof/verify"
+	"goalpost/internal/sessions/checkpoints"
 	"goalpost/internal/storage/workspace"
 	"goalpost/internal/text/slash"
 	"goalpost/internal/worker"
@@ -32,6 +33,7 @@ type toolset struct {
 	policy    *permit.Policy
 	sandboxed bool
 	tree      *workspace.Workspace
+	files     *checkpoints.Tracker
 
 	// model is nil for an external agent, and judge when there is none. Both are set by withWorker.
 	hasModels bool
@@ -99,10 +101,11 @@ func (t *toolsets) get() (*toolset, error) {
 	if t.current != nil && t.current.cfg.Same(cfg) {
 		return t.current, nil
 	}
-	tools := &toolset{cfg: cfg}
-	if tools.tree, err = s.edits.workspace(); err != nil {
+	files, err := s.edits.tracker()
+	if err != nil {
 		return nil, err
 	}
+	tools := &toolset{cfg: cfg, tree: files.Workspace, files: files}
 	if cfg.Permissions.Mode != config.ModeFull {
 		_, missing := shell.SandboxAvailable()
 		if tools.sandboxed = missing == nil; !tools.sandboxed && s.host.Client.Unattended {
@@ -112,7 +115,7 @@ func (t *toolsets) get() (*toolset, error) {
 	}
 	tools.policy, err = permit.New(permit.Options{
 		Root: s.Root, Home: cfg.Home, UserHome: config.UserHome(cfg.Getenv), Permissions: cfg.Permissions, Sandboxed: tools.sandboxed,
-		Unheld: func(path string) string { return s.files.Unheld(s.host.ctx, path) },
+		Unheld: func(path string) string { return files.Unheld(s.host.ctx, path) },
 	})
 	if err != nil {
 		return nil, err

@@ -9,14 +9,11 @@ import (
 	"goalpost/internal/proof/verify"
 	"goalpost/internal/sessions/checkpoints"
 	"goalpost/internal/storage/store"
-	"goalpost/internal/storage/workspace"
 	"goalpost/protocol"
 )
 
 // tracked is a session as its checkpoints.Tracker sees it.
 type tracked struct{ s *Session }
-
-func (t tracked) Workspace() (*workspace.Workspace, error) { return t.s.edits.workspace() }
 
 func (t tracked) Unsaved() func(path string) bool { return t.s.host.Unsaved(t.s.Root) }
 
@@ -59,7 +56,7 @@ func (t tracked) Observed(before, now string, usersPaths []string) error {
 	if len(usersPaths) == 0 || state == nil || state.BaselineTree == "" {
 		return nil
 	}
-	tree, err := t.Workspace()
+	tree, err := s.edits.workspace()
 	if err != nil || !tree.Has(state.OldTree()) {
 		return err
 	}
@@ -88,7 +85,7 @@ func (s *Session) Rewind(ctx context.Context, params protocol.RewindParams) (pre
 	}
 	op, failure := &operation{}, context.Canceled // unless the operation gets to run
 	err = s.owning(func() error {
-		if err := s.files.Validate(request); err != nil {
+		if err := request.Validate(s.conversation); err != nil {
 			return err // a wrong number must not cost the user a running goal
 		}
 		if op.tools, err = s.toolsets.get(); err != nil {
@@ -129,5 +126,5 @@ func (op *operation) rewindAlone(ctx context.Context, request checkpoints.Reques
 		}
 		defer lock.Release()
 	}
-	return s.files.Rewind(ctx, request)
+	return op.tools.files.Rewind(ctx, request)
 }

@@ -123,7 +123,7 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (outcome wo
 	endSide()
 	t.hurry()
 	t.side.Wait()
-	tree := s.files.SettledTree(t.ctx)
+	tree := t.tools.files.SettledTree(t.ctx)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -173,7 +173,7 @@ func (t *turn) Stream(itemID, text string) {
 }
 
 // Performing implements worker.Guard.
-func (t *turn) Performing(request permit.Request) { t.s.files.Performing(request) }
+func (t *turn) Performing(request permit.Request) { t.tools.files.Performing(request) }
 
 // Changing implements worker.Guard.
 func (t *turn) Changing(ctx context.Context) (done func(), err error) {
@@ -189,7 +189,7 @@ func (t *turn) Changing(ctx context.Context) (done func(), err error) {
 			return nil, err
 		}
 	}
-	done, tree, err := t.s.files.BeginCall(ctx, t.tools)
+	done, tree, err := t.tools.files.BeginCall(ctx, t.tools)
 	if err != nil {
 		return nil, err
 	}
@@ -207,7 +207,7 @@ func (t *turn) takeCheckpoint(tree string) (err error) {
 	// Only an external agent can write while it drafts.
 	if t.checkpoint == 0 && (t.mode != worker.Draft || t.tools.model == nil) {
 		t.firstTree = tree
-		t.checkpoint, err = t.s.files.Add(checkpoints.Checkpoint{Tree: tree, Turn: t.number, Title: t.title, Before: t.before})
+		t.checkpoint, err = t.tools.files.Add(checkpoints.Checkpoint{Tree: tree, Turn: t.number, Title: t.title, Before: t.before})
 	}
 	return err
 }

@@ -38,9 +38,13 @@ func (s *Session) History(before, limit int) (protocol.HistoryPage, error) {
 }
 
 // Checkpoints returns the session's checkpoints as they now are, to be read. Rewind changes them.
-func (s *Session) Checkpoints() (tracker *checkpoints.Tracker, err error) {
-	s.locked(func() { err = s.catchUp() })
-	return s.files, err
+func (s *Session) Checkpoints() (*checkpoints.Tracker, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.catchUp(); err != nil {
+		return nil, err
+	}
+	return s.edits.tracker()
 }
 
 func (s *Session) view() *protocol.Session {

@@ -36,7 +36,7 @@ func (t *Tracker) authors(last filesEntry, number int) func(path string, indirec
 	} else if number != w.number {
 		return func(string, bool) author { return byAnyone }
 	}
-	t.takeWrites()
+	w.takeWrites(t.Root)
 	return func(path string, indirect bool) author {
 		switch written := w.written.covers(path); {
 		case written && (w.calls.lately || !w.checks.lately):
@@ -73,7 +73,7 @@ func (a attribution) by(authors ...author) []string {
 }
 
 // attribute fills in whose work the changes up to an entry's trees are.
-func (t *Tracker) attribute(tree *workspace.Workspace, entry *filesEntry) (a attribution, err error) {
+func (t *Tracker) attribute(entry *filesEntry) (a attribution, err error) {
 	last, number, err := t.lastObserved()
 	if a.last = last; err != nil || last.Tree == "" {
 		return a, err
@@ -82,27 +82,27 @@ func (t *Tracker) attribute(tree *workspace.Workspace, entry *filesEntry) (a att
 	if entry.Tree == last.Tree && entry.Survey == last.Survey {
 		return a, nil
 	}
-	if entry.Unknown = !tree.Has(last.Tree); entry.Unknown {
+	if entry.Unknown = !t.Workspace.Has(last.Tree); entry.Unknown {
 		return a, nil
 	}
-	changes, err := tree.Diff(last.Tree, entry.Tree)
+	changes, err := t.Workspace.Diff(last.Tree, entry.Tree)
 	if err != nil {
 		return a, err
 	}
-	indirect := indirectChanges(tree, last.Tree, entry.Tree)
+	indirect := indirectChanges(t.Workspace, last.Tree, entry.Tree)
 	a.tree, a.ignored = make(map[string]author, len(changes)), map[string]author{}
 	for _, change := range changes {
 		who := authorOf(change.Path, false)
 		if who == byUser && last.Busy {
 			who = authorOf(change.Path, indirect(change))
 		}
-		if who != byUser && who != byAgent && t.savedInEditor(tree, last.Tree, entry.Tree, change.Path) {
+		if who != byUser && who != byAgent && t.savedInEditor(last.Tree, entry.Tree, change.Path) {
 			who = byUser
 		}
 		a.tree[change.Path] = who
 	}
 	if entry.Survey != last.Survey {
-		ignored, known, err := tree.Surveyed(last.Survey, entry.Survey)
+		ignored, known, err := t.Workspace.Surveyed(last.Survey, entry.Survey)
 		if err != nil {
 			return a, err
 		}
@@ -115,7 +115,7 @@ func (t *Tracker) attribute(tree *workspace.Workspace, entry *filesEntry) (a att
 		}
 	}
 	if len(a.by(byAgent)) < len(a.tree)+len(a.ignored) { // which spares most steps a search of the journal
-		err = t.dropRewound(tree, entry.Tree, a)
+		err = t.dropRewound(entry.Tree, a)
 	}
 	entry.UserPaths, entry.UnsurePaths = a.by(byUser, byAnyone), a.by(byAgentPerhaps)
 	return a, err
@@ -130,7 +130,7 @@ func indirectChanges(tree *workspace.Workspace, before, now string) func(protoco
 		if err1 != nil || err2 != nil {
 			return pathSet{".": true}
 		}
-		return set(then).add(present)
+		return set(then).add(present...)
 	})
 	return func(change protocol.FileChange) bool {
 		return tree.Linked(change.Path) || leftOut().covers(change.Path) ||
@@ -140,27 +140,27 @@ func indirectChanges(tree *workspace.Workspace, before, now string) func(protoco
 }
 
 // savedInEditor reports whether saves in an editor, and nothing else, led from a file's content in one tree to that in another.
-func (t *Tracker) savedInEditor(tree *workspace.Workspace, before, now, path string) bool {
+func (t *Tracker) savedInEditor(before, now, path string) bool {
 	saves := t.Log.Home.Saves(filepath.Join(t.Root, path))
 	if saves.Time.IsZero() {
 		return false
 	}
-	from, _ := tree.ReadFile(before, path) // a new file begins empty
-	to, err := tree.ReadFile(now, path)
+	from, _ := t.Workspace.ReadFile(before, path) // a new file begins empty
+	to, err := t.Workspace.ReadFile(now, path)
 	return err == nil && saves.Lead(from, to)
 }
 
 // dropRewound takes out the changes that a rewind has made, which has not finished yet or was cut short.
-func (t *Tracker) dropRewound(tree *workspace.Workspace, now string, a attribution) error {
-	rewind, err := t.lastRewind()
-	if err != nil || rewind == nil || !rewind.interrupted || !tree.Has(rewind.Target) {
+func (t *Tracker) dropRewound(now string, a attribution) error {
+	rewind, err := lastRewind(t.Log)
+	if err != nil || rewind == nil || !rewind.interrupted || !t.Workspace.Has(rewind.Target) {
 		return err
 	}
-	undone, err := tree.Diff(rewind.Target, now)
+	undone, err := t.Workspace.Diff(rewind.Target, now)
 	planned, stillDiffer := set(rewind.Paths), set(Paths(undone))
 	maps.DeleteFunc(a.tree, func(path string, _ author) bool {
-		return planned.has(path) && (!stillDiffer.has(path) || tree.Matches(rewind.Target, path))
+		return planned.has(path) && (!stillDiffer.has(path) || t.Workspace.Matches(rewind.Target, path))
 	})
-	maps.DeleteFunc(a.ignored, func(path string, _ author) bool { return planned.has(path) && tree.Matches(rewind.Target, path) })
+	maps.DeleteFunc(a.ignored, func(path string, _ author) bool { return planned.has(path) && t.Workspace.Matches(rewind.Target, path) })
 	return err
 }

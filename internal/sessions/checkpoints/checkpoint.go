@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/internal/storage/workspace"
 	"goalpost/internal/text/plaintext"
@@ -35,15 +36,11 @@ type Checkpoint struct {
 func (t *Tracker) Add(point Checkpoint) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return 0, err
-	}
 	point.Reserve = t.reserve
-	if err := tree.Keep(point.Reserve, point.Tree); err != nil {
+	if err := t.Workspace.Keep(point.Reserve, point.Tree); err != nil {
 		return 0, fmt.Errorf("cannot keep a checkpoint: %w", err)
 	}
-	leftOut, err := leftOutOf(tree, point.Tree, point.Reserve)
+	leftOut, err := leftOutOf(t.Workspace, point.Tree, point.Reserve)
 	if err != nil {
 		return 0, err
 	}
@@ -66,8 +63,8 @@ func leftOutOf(tree *workspace.Workspace, id, reserve string) ([]string, error) 
 }
 
 // Stored returns this branch's checkpoints, oldest first.
-func (t *Tracker) Stored() (points []Checkpoint, err error) {
-	err = t.Log.Use(func(journal *store.Journal) error {
+func Stored(log *conversation.Log) (points []Checkpoint, err error) {
+	err = log.Use(func(journal *store.Journal) error {
 		for number, kind := range journal.Branch(journal.Head()) {
 			if kind == kindCheckpoint {
 				points = append(points, Checkpoint{entry: number})
@@ -84,15 +81,11 @@ func (t *Tracker) Stored() (points []Checkpoint, err error) {
 
 // List returns this branch's checkpoints, latest first.
 func (t *Tracker) List(ctx context.Context) ([]protocol.Checkpoint, error) {
-	points, err := t.Stored()
+	points, err := Stored(t.Log)
 	if err != nil || len(points) == 0 {
 		return nil, err
 	}
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return nil, err
-	}
-	now, err := tree.Snapshot(ctx)
+	now, err := t.Workspace.Snapshot(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot take a snapshot: %w", err)
 	}
@@ -100,15 +93,15 @@ func (t *Tracker) List(ctx context.Context) ([]protocol.Checkpoint, error) {
 	for i, point := range points {
 		listed := &list[len(list)-1-i]
 		*listed = protocol.Checkpoint{Number: i + 1, Turn: point.Turn, Title: point.Title, Time: point.Time, Tree: point.Tree}
-		if listed.Pruned = !tree.Has(point.Tree); listed.Pruned {
+		if listed.Pruned = !t.Workspace.Has(point.Tree); listed.Pruned {
 			continue
 		}
-		changes, err := tree.Diff(point.Tree, now)
+		changes, err := t.Workspace.Diff(point.Tree, now)
 		if err != nil {
 			return nil, err
 		}
 		listed.ChangedFiles = len(changes)
-		if listed.LeftOut, err = leftOutOf(tree, point.Tree, point.Reserve); err != nil {
+		if listed.LeftOut, err = leftOutOf(t.Workspace, point.Tree, point.Reserve); err != nil {
 			return nil, err
 		}
 	}
@@ -117,41 +110,28 @@ func (t *Tracker) List(ctx context.Context) ([]protocol.Checkpoint, error) {
 
 // Changes returns the files that differ from a checkpoint.
 func (t *Tracker) Changes(ctx context.Context, request Request) (protocol.Changes, error) {
-	to, err := t.findDestination(request)
+	to, err := request.destination(t.Log)
 	if err != nil {
 		return protocol.Changes{}, err
 	}
-	return t.ChangesSince(ctx, to.Tree)
-}
-
-// ChangesSince returns the files that differ from a stored tree.
-func (t *Tracker) ChangesSince(ctx context.Context, from string) (protocol.Changes, error) {
-	changes := protocol.Changes{Root: t.Root, From: from}
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return changes, err
-	}
-	if !tree.Has(from) {
+	changes := protocol.Changes{Root: t.Root, From: to.Tree}
+	if !t.Workspace.Has(to.Tree) {
 		return changes, ErrPruned
 	}
-	now, err := tree.Snapshot(ctx)
+	now, err := t.Workspace.Snapshot(ctx)
 	if err != nil {
 		return changes, fmt.Errorf("cannot take a snapshot: %w", err)
 	}
-	changes.Files, err = tree.Diff(from, now)
+	changes.Files, err = t.Workspace.Diff(to.Tree, now)
 	return changes, err
 }
 
 // ReadFile returns a file from a stored tree.
 func (t *Tracker) ReadFile(treeID, path string) (protocol.FileContent, error) {
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return protocol.FileContent{}, err
-	}
-	if !tree.Has(treeID) {
+	if !t.Workspace.Has(treeID) {
 		return protocol.FileContent{}, ErrPruned
 	}
-	data, err := tree.ReadFile(treeID, path)
+	data, err := t.Workspace.ReadFile(treeID, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return protocol.FileContent{}, nil
 	}

@@ -32,14 +32,14 @@ type rewindEntry struct {
 	interrupted bool
 }
 
-func (t *Tracker) lastRewind() (*rewindEntry, error) {
-	rewind := &rewindEntry{entry: t.Log.Latest(kindRewind)}
+func lastRewind(log *conversation.Log) (*rewindEntry, error) {
+	rewind := &rewindEntry{entry: log.Latest(kindRewind)}
 	if rewind.entry == 0 {
 		return nil, nil
 	}
 	// Once a turn has built on the files as they are, finishing the rewind would throw its work away.
-	rewind.interrupted = max(t.Log.Latest(kindRewound), t.Log.Latest(conversation.KindTurn)) < rewind.entry
-	return rewind, t.Log.Read(rewind.entry, rewind)
+	rewind.interrupted = max(log.Latest(kindRewound), log.Latest(conversation.KindTurn)) < rewind.entry
+	return rewind, log.Read(rewind.entry, rewind)
 }
 
 // Request names a destination by Undo, journal Entry or Number; with none it is the latest checkpoint.
@@ -77,17 +77,17 @@ type destination struct {
 }
 
 // Validate reports whether a request names a destination.
-func (t *Tracker) Validate(request Request) error {
-	_, err := t.findDestination(request)
+func (request Request) Validate(log *conversation.Log) error {
+	_, err := request.destination(log)
 	return err
 }
 
-func (t *Tracker) findDestination(request Request) (destination, error) {
-	points, err := t.Stored()
+func (request Request) destination(log *conversation.Log) (destination, error) {
+	points, err := Stored(log)
 	if err != nil {
 		return destination{}, err
 	}
-	last, err := t.lastRewind()
+	last, err := lastRewind(log)
 	number := request.Number
 	if request.Entry != 0 {
 		number = slices.IndexFunc(points, func(point Checkpoint) bool { return point.entry == request.Entry }) + 1

@@ -8,7 +8,6 @@ import (
 	"go.uber.org/zap"
 
 	"goalpost/internal/sessions/conversation"
-	"goalpost/internal/storage/workspace"
 )
 
 // filesEntry records that the working tree, or who may be writing to it, has changed since the entry before it.
@@ -29,6 +28,15 @@ type filesEntry struct {
 	Unknown bool `json:"unknown,omitzero"`
 }
 
+// LastTree returns the working tree as a session's last owner observed it, or "".
+func LastTree(log *conversation.Log) string {
+	var entry filesEntry
+	if number := log.Latest(kindFiles); number > 0 {
+		_ = log.Read(number, &entry) // an unknown tree has no changes to show
+	}
+	return entry.Tree
+}
+
 // lastObserved returns the journal's latest filesEntry and its number.
 func (t *Tracker) lastObserved() (entry filesEntry, number int, err error) {
 	if number = t.Log.Latest(kindFiles); number == t.writers.number {
@@ -47,20 +55,16 @@ func (t *Tracker) recordFiles(entry filesEntry) error {
 }
 
 // observe records the working tree, and whose work its changes are. The caller holds t.observing.
-func (t *Tracker) observe(ctx context.Context, snapshot func(*workspace.Workspace, context.Context) (string, error)) (string, error) {
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return "", err
-	}
-	entry := filesEntry{Busy: t.beginObserving(tree)}
+func (t *Tracker) observe(ctx context.Context, snapshot func(context.Context) (string, error)) (tree string, err error) {
+	entry := filesEntry{Busy: t.beginObserving()}
 	var unheld []string
-	if entry.Tree, err = snapshot(tree, ctx); err == nil {
-		entry.Survey, unheld, err = tree.Survey(ctx)
+	if entry.Tree, err = snapshot(ctx); err == nil {
+		entry.Survey, unheld, err = t.Workspace.Survey(ctx)
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot take a snapshot: %w", err)
 	}
-	changes, err := t.record(tree, entry, unheld)
+	changes, err := t.record(entry, unheld)
 	if err != nil {
 		return "", err
 	}
@@ -71,10 +75,10 @@ func (t *Tracker) observe(ctx context.Context, snapshot func(*workspace.Workspac
 	return entry.Tree, err
 }
 
-func (t *Tracker) record(tree *workspace.Workspace, entry filesEntry, unheld []string) (attribution, error) {
+func (t *Tracker) record(entry filesEntry, unheld []string) (attribution, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	changes, err := t.attribute(tree, &entry)
+	changes, err := t.attribute(&entry)
 	if err != nil {
 		return changes, err
 	}
@@ -84,7 +88,7 @@ func (t *Tracker) record(tree *workspace.Workspace, entry filesEntry, unheld []s
 		err = t.recordFiles(entry)
 	}
 	if err == nil && entry.Survey != last.Survey {
-		err = tree.Keep(entry.Survey) // the next observation may be days away
+		err = t.Workspace.Keep(entry.Survey) // the next observation may be days away
 	}
 	t.writers.forget(entry.Busy)
 	return changes, err
@@ -95,7 +99,7 @@ func (t *Tracker) record(tree *workspace.Workspace, entry filesEntry, unheld []s
 func (t *Tracker) BeginCall(ctx context.Context, writer Writer) (done func(), tree string, err error) {
 	t.observing.Lock()
 	defer t.observing.Unlock()
-	if tree, err = t.observe(ctx, (*workspace.Workspace).Snapshot); err != nil {
+	if tree, err = t.observe(ctx, t.Workspace.Snapshot); err != nil {
 		return nil, "", err
 	}
 	if t.Log.Latest(kindCheckpoint) < t.Log.Latest(conversation.KindTurn) { // the turn is about to take its checkpoint
@@ -112,7 +116,7 @@ func (t *Tracker) BeginCall(ctx context.Context, writer Writer) (done func(), tr
 func (t *Tracker) BeginChecks(ctx context.Context, writer Writer) (done func(), err error) {
 	t.observing.Lock()
 	defer t.observing.Unlock()
-	if _, err := t.observe(ctx, (*workspace.Workspace).Snapshot); err != nil {
+	if _, err := t.observe(ctx, t.Workspace.Snapshot); err != nil {
 		return nil, err
 	}
 	return t.beginWriting(ctx, writer, &t.writers.checks)
@@ -146,7 +150,7 @@ func (t *Tracker) beginWriting(ctx context.Context, writer Writer, kind *bracket
 			t.mu.Lock()
 			kind.open--
 			t.mu.Unlock()
-			if _, err := t.observe(context.WithoutCancel(ctx), (*workspace.Workspace).Snapshot); err != nil {
+			if _, err := t.observe(context.WithoutCancel(ctx), t.Workspace.Snapshot); err != nil {
 				t.Logger.Warn("cannot record the agent's changes, so a rewind will keep them", zap.Error(err))
 				t.mu.Lock()
 				defer t.mu.Unlock()

@@ -2,7 +2,10 @@ package checkpoints
 
 import (
 	"path"
+	"path/filepath"
 
+	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/workspace"
 	"goalpost/protocol"
 )
 
@@ -19,10 +22,19 @@ func Paths(changes []protocol.FileChange) []string {
 // it has been through the journal or a client.
 type pathSet map[string]bool
 
-func set(paths []string) pathSet { return pathSet{}.add(paths) }
+func set(paths []string) pathSet { return pathSet{}.add(paths...) }
+
+// databases is set with each file of a SQLite database standing for all of them.
+func databases(paths []string) pathSet {
+	all := pathSet{}
+	for _, path := range paths {
+		all.add(workspace.Database(path))
+	}
+	return all
+}
 
 // add returns the set with the paths in it. A nil set gives a new one.
-func (p pathSet) add(paths []string) pathSet {
+func (p pathSet) add(paths ...string) pathSet {
 	if p == nil {
 		p = pathSet{}
 	}
@@ -40,4 +52,9 @@ func (p pathSet) covers(file string) bool {
 		file = path.Dir(file)
 	}
 	return p.has(file)
+}
+
+func relative(root, path string) (name string, inside bool) {
+	name, err := filepath.Rel(root, shell.Absolute(path, root, ""))
+	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
 }

@@ -24,19 +24,15 @@ func (t *Tracker) Preview(ctx context.Context, request Request) (protocol.Rewind
 
 // preview is called with t.observing held.
 func (t *Tracker) preview(ctx context.Context, request Request) (preview protocol.RewindPreview, err error) {
-	to, err := t.findDestination(request)
+	to, err := request.destination(t.Log)
 	if err != nil {
 		return preview, err
 	}
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return preview, err
-	}
-	now, err := tree.Scan(ctx)
+	now, err := t.Workspace.Scan(ctx)
 	if err != nil {
 		return preview, fmt.Errorf("cannot plan the rewind: %w", err)
 	}
-	present, err := storeAll(ctx, tree, now)
+	present, err := storeAll(ctx, t.Workspace, now)
 	if err != nil {
 		return preview, err
 	}
@@ -69,42 +65,35 @@ type plannedRewind struct {
 }
 
 func (t *Tracker) planRewind(ctx context.Context, present stored, to destination) (p plannedRewind, err error) {
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return p, err
-	}
-	if !tree.Has(cmp.Or(to.Joined, to.Tree)) {
+	if !t.Workspace.Has(cmp.Or(to.Joined, to.Tree)) {
 		return p, ErrPruned
 	}
-	pruned := to.Reserve != "" && !tree.Has(to.Reserve)
+	pruned := to.Reserve != "" && !t.Workspace.Has(to.Reserve)
 	if pruned {
 		to.Reserve, to.exact = "", false
 	}
 	if to.Joined == "" {
-		if to.Joined, err = tree.Join(to.Tree, to.Reserve); err != nil {
+		if to.Joined, err = t.Workspace.Join(to.Tree, to.Reserve); err != nil {
 			return p, err
 		}
 	}
-	if p.plan, err = tree.Plan(ctx, present.Joined, to.Joined); err != nil {
+	if p.plan, err = t.Workspace.Plan(ctx, present.Joined, to.Joined); err != nil {
 		return p, fmt.Errorf("cannot plan the rewind: %w", err)
 	}
-	changes, err := tree.Diff(to.Tree, present.Tree)
+	changes, err := t.Workspace.Diff(to.Tree, present.Tree)
 	if err != nil {
 		return p, err
 	}
-	since, err := t.changedSince(ctx, tree, to.since, present.Tree)
+	since, err := t.changedSince(ctx, to.since, present.Tree)
 	if err != nil {
 		return p, err
 	}
 	p.to, p.inTree, p.unsure = to, set(Paths(changes)), set(since.UnsurePaths)
-	users := set(since.UserPaths)
-	for _, path := range since.UserPaths {
-		users.add([]string{workspace.Database(path)})
-	}
+	users := databases(since.UserPaths)
 	isUsers := func(path string) bool {
 		return since.Unknown || users.has(workspace.Database(path)) || t.Log.Home.Saves(filepath.Join(t.Root, path)).Time.After(to.time)
 	}
-	p.sortIgnored(tree, present, isUsers)
+	p.sortIgnored(t.Workspace, present, isUsers)
 	p.sortKept(isUsers, t.Session.Unsaved())
 	for _, path := range since.Lost {
 		p.plan.Skip(path, workspace.CauseLeftOutThen)
@@ -155,7 +144,7 @@ func (p *plannedRewind) sortKept(isUsers, isUnsaved func(string) bool) {
 			kept = append(kept, path)
 			p.plan.Skip(path, "it has unsaved changes in the editor")
 		case isUsers(path):
-			p.users.add([]string{path})
+			p.users.add(path)
 		}
 	}
 	p.plan = p.plan.Without(kept)
@@ -165,13 +154,7 @@ func (p *plannedRewind) sortKept(isUsers, isUnsaved func(string) bool) {
 // choose returns what the rewind does once the user has included some of their own files, and excluded some unsure ones.
 func (p plannedRewind) choose(include, exclude []string) (workspace.Plan, protocol.RewindPreview) {
 	preview := protocol.RewindPreview{Number: p.to.number, Tree: p.to.Tree, Interrupted: p.to.unfinished != nil}
-	included, excluded := pathSet{}, pathSet{}
-	for _, path := range include {
-		included.add([]string{workspace.Database(path)})
-	}
-	for _, path := range exclude {
-		excluded.add([]string{workspace.Database(path)})
-	}
+	included, excluded := databases(include), databases(exclude)
 	var kept []string
 	returning := pathSet{} // with the folders above them
 	for _, file := range plannedPaths(p.plan) {
@@ -182,7 +165,7 @@ func (p plannedRewind) choose(include, exclude []string) (workspace.Plan, protoc
 			kept, preview.UserFiles = append(kept, file), append(preview.UserFiles, file)
 		default:
 			for name := file; name != "."; name = path.Dir(name) {
-				returning.add([]string{name})
+				returning.add(name)
 			}
 		}
 	}
@@ -206,14 +189,14 @@ func plannedPaths(plan workspace.Plan) []string {
 }
 
 // changedSince sums up the observations after a journal entry, and what has changed since the last of them.
-func (t *Tracker) changedSince(ctx context.Context, tree *workspace.Workspace, since int, now string) (all filesEntry, err error) {
+func (t *Tracker) changedSince(ctx context.Context, since int, now string) (all filesEntry, err error) {
 	all.Tree = now
-	if all.Survey, _, err = tree.Survey(ctx); err != nil {
+	if all.Survey, _, err = t.Workspace.Survey(ctx); err != nil {
 		return all, err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if _, err = t.attribute(tree, &all); err != nil {
+	if _, err = t.attribute(&all); err != nil {
 		return all, err
 	}
 	err = t.Log.Use(func(journal *store.Journal) (err error) {

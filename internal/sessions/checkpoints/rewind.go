@@ -18,21 +18,17 @@ import (
 
 // Rewind returns the files, the conversation or both to a checkpoint. No tool may be running.
 func (t *Tracker) Rewind(ctx context.Context, request Request) (protocol.RewindPreview, error) {
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return protocol.RewindPreview{}, err
-	}
 	t.observing.Lock()
 	defer t.observing.Unlock()
-	now, err := t.observe(ctx, (*workspace.Workspace).Scan)
+	now, err := t.observe(ctx, t.Workspace.Scan)
 	if err != nil {
 		return protocol.RewindPreview{}, err
 	}
-	present, err := storeAll(ctx, tree, now)
+	present, err := storeAll(ctx, t.Workspace, now)
 	if err != nil {
 		return protocol.RewindPreview{}, err
 	}
-	to, err := t.findDestination(request)
+	to, err := request.destination(t.Log)
 	if err != nil {
 		return protocol.RewindPreview{}, err
 	}
@@ -49,16 +45,16 @@ func (t *Tracker) Rewind(ctx context.Context, request Request) (protocol.RewindP
 		}
 		plan, preview = planned.choose(request.Include, request.Exclude)
 	}
-	entry, err := t.beginRewind(tree, present, to, plan, request.Conversation)
+	entry, err := t.beginRewind(present, to, plan, request.Conversation)
 	if err != nil {
 		return preview, err
 	}
 	if len(plannedPaths(plan)) > 0 {
-		if err := tree.Restore(ctx, plan); err != nil {
+		if err := t.Workspace.Restore(ctx, plan); err != nil {
 			return preview, fmt.Errorf("the rewind is unfinished: %w. Rewind again to finish it, or undo it", err)
 		}
 	}
-	if now, err = t.observe(ctx, (*workspace.Workspace).Snapshot); err != nil {
+	if now, err = t.observe(ctx, t.Workspace.Snapshot); err != nil {
 		return preview, err
 	}
 	if len(plannedPaths(plan)) > 0 {
@@ -68,17 +64,17 @@ func (t *Tracker) Rewind(ctx context.Context, request Request) (protocol.RewindP
 		t.Session.BackAtStart(to.Tree)
 	}
 	preview.MovedFiles, preview.MovedConversation = request.Files, entry.Conversation
-	return preview, t.endRewind(tree, entry, preview, request)
+	return preview, t.endRewind(entry, preview, request)
 }
 
 // beginRewind makes sure that the present state can be returned to.
 func (t *Tracker) beginRewind(
-	tree *workspace.Workspace, present stored, to destination, plan workspace.Plan, conversation bool,
+	present stored, to destination, plan workspace.Plan, conversation bool,
 ) (*rewindEntry, error) {
 	if to.unfinished != nil {
 		return to.unfinished, nil
 	}
-	if err := tree.Keep(present.Joined, present.Reserve, present.Tree); err != nil {
+	if err := t.Workspace.Keep(present.Joined, present.Reserve, present.Tree); err != nil {
 		return nil, fmt.Errorf("cannot keep the present files, so nothing was rewound: %w", err)
 	}
 	entry := &rewindEntry{
@@ -93,7 +89,7 @@ func (t *Tracker) beginRewind(
 }
 
 // endRewind moves the conversation, and lists the state before the rewind as a checkpoint.
-func (t *Tracker) endRewind(tree *workspace.Workspace, entry *rewindEntry, preview protocol.RewindPreview, request Request) error {
+func (t *Tracker) endRewind(entry *rewindEntry, preview protocol.RewindPreview, request Request) error {
 	point := Checkpoint{
 		Tree: cmp.Or(entry.NowTree, entry.Now), Turn: t.Log.Branch().Turns, Before: entry.From,
 		Title: "Before the rewind to " + describe.RewindTarget(preview),
@@ -107,7 +103,9 @@ func (t *Tracker) endRewind(tree *workspace.Workspace, entry *rewindEntry, previ
 			return err
 		}
 	}
-	t.setReserve(entry.NowReserve)
+	t.mu.Lock()
+	t.reserve = entry.NowReserve
+	t.mu.Unlock()
 	if _, err := t.Add(point); err != nil {
 		return err
 	}
@@ -118,7 +116,7 @@ func (t *Tracker) endRewind(tree *workspace.Workspace, entry *rewindEntry, previ
 	}
 	t.Log.Say(protocol.ItemNotice, "%s", describe.Rewound(preview))
 	_, err := t.Log.Append(kindRewound, nil)
-	return errors.Join(err, t.Log.Sync(), tree.Keep(t.Tree()))
+	return errors.Join(err, t.Log.Sync(), t.Workspace.Keep(t.Tree()))
 }
 
 // Undoably takes a checkpoint and lets change alter the files. A rewind then undoes the change to those that it covers.
@@ -133,7 +131,7 @@ func (t *Tracker) Undoably(ctx context.Context, title string, change func() erro
 	}
 	ctx = context.WithoutCancel(ctx)
 	var undo protocol.RewindPreview
-	if _, err = t.observe(ctx, (*workspace.Workspace).Scan); err == nil {
+	if _, err = t.observe(ctx, t.Workspace.Scan); err == nil {
 		undo, err = t.preview(ctx, Request{})
 	}
 	if err != nil { // the change is made all the same
@@ -145,7 +143,7 @@ func (t *Tracker) Undoably(ctx context.Context, title string, change func() erro
 
 // beginUndoable takes the checkpoint, and makes all changes up to the next observation count as the agent's.
 func (t *Tracker) beginUndoable(ctx context.Context, title string) error {
-	before, err := t.observe(ctx, (*workspace.Workspace).Scan)
+	before, err := t.observe(ctx, t.Workspace.Scan)
 	if err == nil {
 		err = t.takeReserve(ctx)
 	}

@@ -27,7 +27,6 @@ var ErrPruned = errors.New("those files are no longer stored: old checkpoints ar
 
 // Session is what a tracker needs of its session. Its methods may take the session's mutex.
 type Session interface {
-	Workspace() (*workspace.Workspace, error)
 	// Unsaved returns a test for whether a file has unsaved changes in an editor.
 	Unsaved() func(path string) bool
 	// Observed hears of each observation, with the files that the user, and no command, changed since the one before.
@@ -55,10 +54,11 @@ type Writer interface {
 // Tracker is safe for concurrent use. Methods that take a context may wait, and call the Session, so
 // their caller must not hold its mutex. Only the session's owner may use those that record anything.
 type Tracker struct {
-	Session Session
-	Log     *conversation.Log
-	Logger  *zap.Logger
-	Root    string
+	Session   Session
+	Workspace *workspace.Workspace
+	Log       *conversation.Log
+	Logger    *zap.Logger
+	Root      string
 	// Background is true for a background run's worktree.
 	Background bool
 
@@ -93,5 +93,5 @@ func (t *Tracker) SettledTree(context.Context) string {
 func (t *Tracker) Scan(ctx context.Context) (string, error) {
 	t.observing.Lock()
 	defer t.observing.Unlock()
-	return t.observe(ctx, (*workspace.Workspace).Scan)
+	return t.observe(ctx, t.Workspace.Scan)
 }

@@ -18,19 +18,17 @@ import (
 
 // session stands in for both a session and its worker, which runs no commands.
 type session struct {
-	tree       *workspace.Workspace
 	usersEdits []string
 }
 
-func (s *session) Workspace() (*workspace.Workspace, error) { return s.tree, nil }
-func (*session) Unsaved() func(string) bool                 { return func(string) bool { return false } }
-func (*session) Branched()                                  {}
-func (*session) Worked(string)                              {}
-func (*session) BackAtStart(string)                         {}
-func (*session) Later() func(func())                        { return func(work func()) { work() } }
-func (*session) TakeWrites() ([]string, bool)               { return nil, true }
-func (*session) CommandsRun() bool                          { return false }
-func (*session) AgentRuns() bool                            { return false }
+func (*session) Unsaved() func(string) bool   { return func(string) bool { return false } }
+func (*session) Branched()                    {}
+func (*session) Worked(string)                {}
+func (*session) BackAtStart(string)           {}
+func (*session) Later() func(func())          { return func(work func()) { work() } }
+func (*session) TakeWrites() ([]string, bool) { return nil, true }
+func (*session) CommandsRun() bool            { return false }
+func (*session) AgentRuns() bool              { return false }
 
 func (s *session) Observed(_, _ string, usersPaths []string) error {
 	s.usersEdits = append(s.usersEdits, usersPaths...)
@@ -48,8 +46,8 @@ func TestARewindTakesBackTheAgentsFileAndKeepsTheUsers(t *testing.T) {
 	_, err = log.Refresh()
 	expect.OK(t, err)
 	defer log.Close()
-	s := &session{tree: tree}
-	tracker := &checkpoints.Tracker{Session: s, Log: log, Logger: zap.NewNop(), Root: root}
+	s := &session{}
+	tracker := &checkpoints.Tracker{Session: s, Workspace: tree, Log: log, Logger: zap.NewNop(), Root: root}
 
 	done, before, err := tracker.BeginCall(t.Context(), s)
 	expect.OK(t, err)

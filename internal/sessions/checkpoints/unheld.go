@@ -21,19 +21,11 @@ type unheldFiles struct {
 
 // takeReserve stores the ignored files for the next checkpoint.
 func (t *Tracker) takeReserve(ctx context.Context) error {
-	tree, err := t.Session.Workspace()
-	if err != nil {
-		return err
-	}
-	reserve, err := tree.Reserve(ctx)
-	t.setReserve(reserve)
-	return err
-}
-
-func (t *Tracker) setReserve(reserve string) {
+	reserve, err := t.Workspace.Reserve(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.reserve = reserve
+	return err
 }
 
 // noteUnheld learns which files no checkpoint would hold. It returns those of the user's that the
@@ -59,7 +51,7 @@ func (t *Tracker) noteUnheld(changes attribution, now []string) (lost []string) 
 		}
 	}
 	if untold := slices.DeleteFunc(slices.Clone(lost), view.toldLost.has); len(untold) > 0 {
-		view.toldLost = view.toldLost.add(untold)
+		view.toldLost = view.toldLost.add(untold...)
 		t.Log.Say(protocol.ItemNotice, "The worker changed or removed what no checkpoint holds, so a rewind cannot bring it back: %s",
 			plaintext.Line(strings.Join(untold, ", "), 500))
 	}
@@ -75,19 +67,18 @@ func (t *Tracker) noteUnheld(changes attribution, now []string) (lost []string) 
 // Unheld names a file or folder of the user's that no checkpoint holds, and that lies at, above or
 // beneath an absolute path. It returns "" if there is none.
 func (t *Tracker) Unheld(ctx context.Context, absolute string) string {
-	target, inside := t.relative(absolute)
-	tree, err := t.Session.Workspace()
-	if !inside || err != nil || t.Background { // a run's files are copies
+	target, inside := relative(t.Root, absolute)
+	if !inside || t.Background { // a run's files are copies
 		return ""
 	}
 	t.observing.Lock()
 	defer t.observing.Unlock()
-	_, unheld, _ := tree.Survey(ctx) // if this fails, so does the snapshot before the call
+	_, unheld, _ := t.Workspace.Survey(ctx) // if this fails, so does the snapshot before the call
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, file := range unheld {
 		isUsers, seen := t.unheld.users[file]
-		if (isUsers || !seen) && (set([]string{target}).covers(file) || !isRepository(file) && set([]string{file}).covers(target)) {
+		if (isUsers || !seen) && (pathSet{}.add(target).covers(file) || !isRepository(file) && pathSet{}.add(file).covers(target)) {
 			return file
 		}
 	}

@@ -2,12 +2,10 @@ package checkpoints
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
-	"goalpost/internal/storage/workspace"
 )
 
 // writers is what this process knows of who has written to the working tree since it last observed it.
@@ -44,9 +42,9 @@ func (t *Tracker) Performing(request permit.Request) {
 	switch request.Tool {
 	case "write", "edit":
 		path := shell.Resolve(shell.Absolute(request.Path, t.Root, ""))
-		t.noteWritten(path)
-		if relative, inside := t.relative(path); inside && t.Background {
-			if err := t.Log.Home.AddAuthored(t.Log.SessionID, relative); err != nil {
+		t.writers.note(t.Root, path)
+		if name, inside := relative(t.Root, path); inside && t.Background {
+			if err := t.Log.Home.AddAuthored(t.Log.SessionID, name); err != nil {
 				t.Log.Failed(err) // if it is ignored, an apply could leave it behind
 			}
 		}
@@ -57,18 +55,13 @@ func (t *Tracker) Performing(request permit.Request) {
 	t.writers.undescribed--
 }
 
-// noteWritten takes paths that are absolute or relative to the root.
-func (t *Tracker) noteWritten(paths ...string) {
+// note takes paths that are absolute or relative to the root.
+func (w *writers) note(root string, paths ...string) {
 	for _, path := range paths {
-		if relative, ok := t.relative(path); ok {
-			t.writers.written = t.writers.written.add([]string{relative})
+		if name, inside := relative(root, path); inside {
+			w.written = w.written.add(name)
 		}
 	}
-}
-
-func (t *Tracker) relative(path string) (relative string, inside bool) {
-	relative, err := filepath.Rel(t.Root, shell.Absolute(path, t.Root, ""))
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
 // begin opens a bracket.
@@ -97,38 +90,38 @@ func (w *writers) forget(busy bool) {
 	case !busy:
 		*w = writers{entry: w.entry, number: w.number, linked: w.linked}
 	case !w.calls.lately && !w.checks.lately:
-		w.earlier = w.earlier.add(slices.Collect(maps.Keys(w.written)))
+		w.earlier = w.earlier.add(slices.Collect(maps.Keys(w.written))...)
 		w.written, w.undescribed, w.untraced = nil, 0, w.agentRuns()
 	}
 }
 
 // takeWrites adds what commands have written to what is known.
-func (t *Tracker) takeWrites() {
-	if w := &t.writers; w.writer != nil {
+func (w *writers) takeWrites(root string) {
+	if w.writer != nil {
 		paths, complete := w.writer.TakeWrites()
-		t.noteWritten(paths...)
+		w.note(root, paths...)
 		w.untraced = w.untraced || !complete
 	}
 }
 
 // beginObserving makes sure that the next snapshot sees all that commands are known to have written.
 // It reports whether they may write more.
-func (t *Tracker) beginObserving(tree *workspace.Workspace) (busy bool) {
+func (t *Tracker) beginObserving() (busy bool) {
 	w := &t.writers
 	t.mu.Lock()
 	busy = w.mayWrite() // before the snapshot, which misses what a background command writes as it ends
-	t.takeWrites()
+	w.takeWrites(t.Root)
 	paths := slices.Collect(maps.Keys(w.written))
 	if !busy {
 		paths = slices.AppendSeq(paths, maps.Keys(w.earlier))
 	}
 	t.mu.Unlock()
 
-	tree.Written(paths)
-	if linked := slices.DeleteFunc(paths, func(path string) bool { return !tree.Linked(path) }); len(linked) > 0 {
+	t.Workspace.Written(paths)
+	if linked := slices.DeleteFunc(paths, func(path string) bool { return !t.Workspace.Linked(path) }); len(linked) > 0 {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		w.linked = w.linked.add(linked)
+		w.linked = w.linked.add(linked...)
 	}
 	return busy
 }
