@@ -30,23 +30,23 @@ func (r *refusal) Error() string { return worker.ErrRefused.Error() + ": " + r.w
 func (r *refusal) Unwrap() error { return worker.ErrRefused }
 
 // authorize applies the permission rules to a tool call or a check, asking the user if need be.
-func (p *Prompts) authorize(ctx context.Context, tools *toolset, request permit.Request, readable []string) error {
-	decision := tools.policy.Decide(request, readable)
+func (t *toolset) authorize(ctx context.Context, request permit.Request, readable []string) error {
+	decision := t.policy.Decide(request, readable)
 	switch {
 	case decision.Effect == permit.Allow:
 		return nil
 	case decision.Effect == permit.Deny:
 		return &refusal{why: decision.Reason}
-	case p.s.host.Client.Unattended:
+	case t.s.host.Client.Unattended:
 		return &refusal{why: decision.Reason + ", and nobody is there to ask"}
 	}
 	choices := []protocol.Choice{{ID: choiceOnce, Label: "Allow once"}}
 	if len(decision.Rules) > 0 {
 		choices = append(choices, protocol.Choice{ID: choiceSession, Label: "Allow for this session"})
 	}
-	answer, err := p.ask(ctx, protocol.Prompt{
+	answer, err := t.s.Prompts.ask(ctx, protocol.Prompt{
 		Kind: protocol.PromptPermission, Text: fmt.Sprintf("Allow %s? It needs your permission: %s.", request.Tool, decision.Reason),
-		Detail:  tools.redact(plaintext.Reveal(request.Command + request.Path)),
+		Detail:  t.redact(plaintext.Reveal(request.Command + request.Path)),
 		Choices: append(choices, protocol.Choice{ID: choiceRefuse, Label: "Refuse"}),
 	})
 	switch {
@@ -55,17 +55,17 @@ func (p *Prompts) authorize(ctx context.Context, tools *toolset, request permit.
 	case answer.Choice == choiceRefuse:
 		return &refusal{byUser: true, why: "the user refused it"}
 	case answer.Choice == choiceSession:
-		p.grant(tools, decision.Rules)
+		t.grant(decision.Rules)
 	}
 	return nil
 }
 
 // grant allows what a decision asked about for the rest of the session.
-func (p *Prompts) grant(tools *toolset, rules []string) {
-	tools.policy.Grant(rules)
-	p.s.locked(func() {
-		p.s.stored.Grants = append(p.s.stored.Grants, rules...)
-		p.s.saveLater()
+func (t *toolset) grant(rules []string) {
+	t.policy.Grant(rules)
+	t.s.locked(func() {
+		t.s.stored.Grants = append(t.s.stored.Grants, rules...)
+		t.s.stored.saveLater()
 	})
 }
 
@@ -78,7 +78,7 @@ func (t *turn) Authorize(ctx context.Context, request permit.Request) error {
 	}
 	ctx, cancel := t.untilHalted(ctx)
 	defer cancel()
-	err := s.Prompts.authorize(ctx, t.tools, request, t.readable)
+	err := t.tools.authorize(ctx, request, t.readable)
 	if err == nil {
 		return t.forbids(request) // the user may have begun to type in the file meanwhile
 	}

@@ -35,7 +35,7 @@ func beginChat(s *Session, tools *toolset, before int) {
 		}
 		err := t.chat()
 		if t.firstTree != "" && t.firstTree != t.tools.files.Tree() && op.halted.Err() == nil {
-			s.locked(func() { s.Driver.verifyAfterTurn(tools) })
+			s.locked(t.verifyAfter)
 		}
 		return err
 	})
@@ -44,11 +44,9 @@ func beginChat(s *Session, tools *toolset, before int) {
 // chat takes a turn and, with no goal in play, follows up on a claim that nothing backs or a step that was announced and not taken.
 func (t *turn) chat() error {
 	var input string
-	t.s.locked(func() {
-		if state := t.s.Driver.state; state != nil && state.Stopped() {
-			input = brief.WhilePaused()
-		}
-	})
+	if state := t.s.goal(); state != nil && state.Stopped() {
+		input = brief.WhilePaused()
+	}
 	followUp := input == "" && t.tools.judge.IsQuick()
 	for proceeds, questioned := 0, false; ; {
 		outcome, err := t.take(input, nil)

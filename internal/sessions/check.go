@@ -80,7 +80,7 @@ func (h *Host) check(
 	if err := limits.Validate(); err != nil {
 		return report, err
 	}
-	options := s.toolsets.verifyOptions(tools, dir, limits)
+	options := tools.verifyOptions(dir, limits)
 	options.TrialsOnly, options.Authorize = true, func(_ context.Context, command shell.Command) error {
 		// Where there is no sandbox every command asks, and running these is just what the user has asked for.
 		decision := tools.policy.Decide(permit.Request{Tool: "bash", Command: command.Script}, command.Readable)

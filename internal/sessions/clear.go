@@ -36,7 +36,7 @@ func (d *Driver) Clear(ctx context.Context) error {
 			s.conversation.Say(protocol.ItemNotice, "The run's files are kept: `goalpost runs apply %s` brings them into the checkout.", s.ID)
 		}
 		s.conversation.BeginTask("", "")
-		s.saveLater()
+		s.stored.saveLater()
 		s.releaseIfIdle()
 		d.publish()
 		return nil
@@ -99,21 +99,14 @@ func (d *Driver) Undo(ctx context.Context) (view *protocol.Goal, err error) {
 			return err
 		}
 		paused, effects, _ := goal.Step(*back, back.UpdatedAt, goal.Stop{Code: protocol.ReasonStopped})
-		present, before := d.state, s.stored.GoalID
-		if _, err = d.store(&paused, effects); err == nil {
-			s.stored.GoalID = back.ID
-			err = s.stored.markUsed(back.Objective)
-		}
-		if err != nil {
-			s.stored.GoalID = before
+		if err := d.replaceWith(&paused, effects); err != nil {
 			return err
 		}
-		killed, d.state = s.operations.ofGoals(), &paused
-		d.replaced(present)
+		killed = s.operations.ofGoals()
 		s.toolsets.rest()
 		s.conversation.Say(protocol.ItemNotice, "The goal is back: %s.", paused.Label())
 		s.conversation.ResumeTask(back.ID, back.Objective)
-		s.saveLater()
+		s.stored.saveLater()
 		s.releaseIfIdle()
 		d.publish()
 		view = d.view()

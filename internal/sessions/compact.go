@@ -15,7 +15,7 @@ func (s *Session) Compact() error {
 		if err != nil {
 			return err
 		}
-		w, err := s.toolsets.worker(tools)
+		w, err := tools.worker()
 		if err != nil {
 			return err
 		}
@@ -24,7 +24,7 @@ func (s *Session) Compact() error {
 			return protocol.Invalid("the agent %s keeps its own context, so Goalpost cannot compact it", tools.cfg.Agent)
 		}
 		s.launch(&operation{tools: tools}, func(op *operation) error {
-			s.locked(func() { tools.briefed = briefing{} }) // a goal's instructions go with the rest
+			tools.brief(briefing{}) // a goal's instructions go with the rest
 			return compactor.Compact(worker.Turn{Halt: op.halted, Host: newTurn(op, worker.Chat, "")})
 		})
 		return nil

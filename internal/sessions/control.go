@@ -158,18 +158,19 @@ func (d *Driver) answer(params protocol.AnswerParams, attachments []protocol.Att
 	return d.applyWaking(answered, words)
 }
 
-// prepare has a worker ready for a message, or an event that may set the goal going.
-func (d *Driver) prepare(limits protocol.LimitChanges) (*toolset, goal.Setting, error) {
+// prepare has a worker ready for a message, or an event that may set the goal going. An active goal's settings hold until it stops.
+func (d *Driver) prepare(limits protocol.LimitChanges) (tools *toolset, setting goal.Setting, err error) {
 	toolsets, maxCost := &d.s.toolsets, 0.0
 	if d.state != nil {
 		maxCost = d.state.Limits.With(limits).MaxCostUSD
 	}
-	tools, err := toolsets.inUse(func() (*toolset, error) { return toolsets.withWorker(maxCost) })
-	if err == nil && maxCost > 0 && d.active() {
+	if tools = toolsets.current; !d.active() {
+		tools, err = toolsets.withWorker(maxCost)
+	} else if maxCost > 0 {
 		err = tools.checkPrices()
 	}
 	if err != nil {
-		return nil, goal.Setting{}, err
+		return nil, setting, err
 	}
 	return tools, toolsets.setting(tools), nil
 }
@@ -180,12 +181,12 @@ func (d *Driver) applyWaking(event goal.Event, words *conversation.Message) erro
 	if err := d.applyWith(event, words); err != nil || !stopped || !d.active() {
 		return err
 	}
-	s.toolsets.warnIgnored(s.toolsets.current)
+	s.toolsets.current.warnIgnored()
 	if complete {
 		s.conversation.BeginTask(d.state.ID, d.state.Objective)
 	} else {
 		s.conversation.ResumeTask(d.state.ID, d.state.Objective)
 	}
-	s.saveLater()
+	s.stored.saveLater()
 	return s.stored.markUsed(d.state.Objective)
 }

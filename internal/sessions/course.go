@@ -66,9 +66,7 @@ func (t *turn) watchCourse(action worker.Action, ranOn string) {
 	if !t.tools.judge.IsQuick() || t.mode == worker.Draft || !mayRewind && !mayDrift {
 		return
 	}
-	var task protocol.Frame
-	t.s.locked(func() { task = t.s.Driver.frame() })
-	actions := slices.Clone(t.work.Actions)
+	task, actions := taskOf(log, t.s.goal()), slices.Clone(t.work.Actions)
 	if mayRewind {
 		first := action
 		first.Output, first.OK, c.doubted = signs.Stuck.Output, signs.Stuck.OK, true

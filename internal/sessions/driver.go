@@ -62,7 +62,7 @@ func (d *Driver) count(event goal.Event) {
 		return
 	}
 	d.state, d.unsaved = &next, true
-	d.s.saveLater()
+	d.s.stored.saveLater()
 }
 
 func (d *Driver) commit(next *goal.State, effects []goal.Effect) error {
@@ -74,7 +74,7 @@ func (d *Driver) commit(next *goal.State, effects []goal.Effect) error {
 	earlier := d.state
 	if next.Objective != d.state.Objective && d.s.conversation.Branch().Frame.GoalID == next.ID {
 		d.s.conversation.Reframe(func(f frame.Frame) frame.Frame { f.Goal = next.Objective; return f })
-		d.s.saveLater()
+		d.s.stored.saveLater()
 	}
 	d.state = next
 	d.perform(effects, report)
@@ -205,12 +205,16 @@ func (d *Driver) view() *protocol.Goal {
 	return d.state.View(d.s.host.Home.GoalDir(d.state.ID), d.s.edits.unverified())
 }
 
-// criteria returns the goal's criteria if the frame is the goal's.
-func (d *Driver) criteria() []protocol.Criterion {
-	if d.state == nil || d.state.ID != d.s.conversation.Branch().Frame.GoalID {
+// criteriaIn returns a goal's criteria if the frame is that goal's.
+func criteriaIn(f frame.Frame, state *goal.State) []protocol.Criterion {
+	if state == nil || state.ID != f.GoalID {
 		return nil
 	}
-	return d.state.Criteria()
+	return state.Criteria()
 }
 
-func (d *Driver) frame() protocol.Frame { return d.s.conversation.Branch().Frame.View(d.criteria()) }
+// taskOf returns a conversation's frame as clients and judges see it.
+func taskOf(log *conversation.Log, state *goal.State) protocol.Frame {
+	f := log.Branch().Frame
+	return f.View(criteriaIn(f, state))
+}

@@ -135,14 +135,14 @@ func (e *edits) exercised(tree string) {
 	if e.s.Driver.state != nil {
 		e.s.Driver.count(goal.Exercised{Tree: tree})
 	}
-	e.s.saveLater()
+	e.s.stored.saveLater()
 }
 
 // countFrom makes a tree the one that edits are counted from, unless there is a goal: only its own checks verify its files.
 func (e *edits) countFrom(tree string) {
 	if e.s.Driver.state == nil {
 		e.s.stored.VerifiedTree = tree
-		e.s.saveLater()
+		e.s.stored.saveLater()
 		e.s.publish()
 	}
 }

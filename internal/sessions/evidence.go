@@ -37,7 +37,7 @@ func (op *operation) baselineTree(ctx context.Context) (string, error) {
 	if !op.ofGoal() {
 		return "", context.Canceled
 	}
-	if err := errors.Join(op.tools.tree.Pin(pinName(state.ID), tree), s.toolsets.verifier(op.tools, state).Reset()); err != nil {
+	if err := errors.Join(op.tools.tree.Pin(pinName(state.ID), tree), op.tools.verifier(state).Reset()); err != nil {
 		return "", err
 	}
 	return tree, s.Driver.apply(goal.TreeRecorded{Tree: tree})
@@ -49,7 +49,7 @@ func (g stage) baselineSuite(t *turn) {
 	s := g.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if g.state.Verify == protocol.VerifyReport || !g.current() || g.tools.briefed == briefingOf(g.state) {
+	if g.state.Verify == protocol.VerifyReport || !g.current() || g.tools.isBriefed(briefingOf(g.state)) {
 		return
 	}
 	s.launch(&operation{tools: g.tools, goalID: g.goalID, parallel: true}, func(op *operation) error {
@@ -203,42 +203,40 @@ var gitHeaders = lazy.Regexp(`(?m)^diff --git .*\n(.* mode .*\n)*index .*\n`)
 
 // Verify runs the goal's checks now, records their results and changes nothing else.
 func (d *Driver) Verify(ctx context.Context) (*protocol.Goal, error) {
-	s, op := d.s, &operation{parallel: true}
-	failure := context.Canceled // unless the operation gets to run
+	op := &operation{parallel: true, awaited: true}
 	_, err := d.control(func() (err error) {
-		if err := d.state.CanVerify(); err != nil {
+		state := d.state
+		op.goalID, op.tools = state.ID, d.s.toolsets.current
+		if err = state.CanVerify(); err == nil && !d.active() {
+			op.tools, err = d.s.toolsets.get()
+		}
+		if err != nil {
 			return err
 		}
-		if op.tools, err = s.toolsets.inUse(s.toolsets.get); err != nil {
-			return err
-		}
-		op.goalID = d.state.ID
-		g := stage{op, d.state, s.toolsets.verifier(op.tools, d.state)}
-		s.launch(op, func(*operation) error {
+		d.s.launch(op, func(*operation) error {
 			defer context.AfterFunc(ctx, op.kill)()
-			failure = g.verifyAgain()
-			return nil
+			return op.stage(state).verifyAgain()
 		})
 		return nil
 	})
+	if err == nil {
+		err = op.wait()
+	}
 	if err != nil {
 		return nil, err
-	}
-	if <-op.done; failure != nil {
-		return nil, failure
 	}
 	return d.Goal(ctx)
 }
 
-// verifyAfterTurn follows an ordinary turn that has changed files, so that a complete goal is not shown as holding in error.
-func (d *Driver) verifyAfterTurn(tools *toolset) {
-	if d.state == nil || !d.state.VerifiesAfterTurn() {
+// verifyAfter follows an ordinary turn that has changed files, so that a complete goal is not shown as holding in error.
+func (t *turn) verifyAfter() {
+	log, before := t.s.conversation, t.s.Driver.state
+	if before == nil || !before.VerifiesAfterTurn() {
 		return
 	}
-	log, g := d.s.conversation, stage{&operation{tools: tools, goalID: d.state.ID}, d.state, d.s.toolsets.verifier(tools, d.state)}
 	log.Say(protocol.ItemNotice, "Files have changed, so the goal's checks run again.")
-	d.s.launch(g.operation, func(op *operation) error {
-		err := g.verifyAgain()
+	t.s.launch(&operation{tools: t.tools, goalID: before.ID}, func(op *operation) error {
+		err := op.stage(before).verifyAgain()
 		if state := op.goal(); err == nil && state != nil && state.Outdated() != "" {
 			log.Say(protocol.ItemWarning, "The goal no longer holds. %s", state.Outdated())
 		}

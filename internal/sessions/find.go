@@ -135,9 +135,7 @@ func (h *Host) GoalSummary(id string) (protocol.Goal, error) {
 		if err != nil {
 			return protocol.Goal{}, fmt.Errorf("%w: %w", store.ErrNotFound, err)
 		}
-		s.mu.Lock()
-		state = cmp.Or(s.Driver.state, state)
-		s.mu.Unlock()
+		state = cmp.Or(s.goal(), state)
 	}
 	view := state.View(h.Home.GoalDir(id), nil)
 	for i := range view.Criteria {

@@ -37,8 +37,6 @@ func (t *turn) Steering() string {
 }
 
 func (t *turn) Recap() string {
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
 	situation, err := t.situation(false)
 	if err != nil {
 		t.s.log.Warn("the recap has no progress log", zap.Error(err))
@@ -83,12 +81,13 @@ func (t *turn) Todo(changes []frame.TodoChange) (string, error) {
 	s := t.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next, err := s.conversation.Branch().Frame.WithTodos(changes, s.Driver.criteria())
+	now := s.conversation.Branch().Frame
+	next, err := now.WithTodos(changes, criteriaIn(now, s.Driver.state))
 	if err != nil {
 		return "", err
 	}
 	s.conversation.Reframe(func(frame.Frame) frame.Frame { return next })
-	s.saveLater()
+	s.stored.saveLater()
 	if open := next.Open(); len(open) > 0 {
 		return "Open:\n" + strings.Join(open, "\n"), nil
 	}

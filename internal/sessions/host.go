@@ -46,6 +46,7 @@ type Host struct {
 	Options
 	Home   store.Home
 	Getenv func(string) string
+	editor store.Editor
 
 	// ctx ends, and background work is waited for, when the host closes.
 	ctx        context.Context
@@ -56,9 +57,6 @@ type Host struct {
 	sessions map[string]*Session
 	trees    map[string]*workspace.Workspace
 	servers  *tool.MCP
-
-	editing sync.Mutex
-	editor  store.Editor
 }
 
 // NewHost returns a host. It touches no file until it is used.
@@ -103,11 +101,13 @@ func (h *Host) Session(id string) (*Session, error) {
 func (h *Host) NewSession() *Session { return h.NewSessionIn(store.NewID(), h.Project) }
 
 // NewSessionIn returns an empty session of the project that works in another tree.
-func (h *Host) NewSessionIn(id, root string) *Session {
+func (h *Host) NewSessionIn(id, root string) *Session { return h.emptySession(id, h.Project, root) }
+
+func (h *Host) emptySession(id, project, root string) *Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := time.Now()
-	return h.adopt(store.Session{ID: id, Project: h.Project, Root: root, CreatedAt: now, UpdatedAt: now})
+	return h.adopt(store.Session{ID: id, Project: project, Root: root, CreatedAt: now, UpdatedAt: now})
 }
 
 func (h *Host) adopt(stored store.Session) *Session {
@@ -165,17 +165,11 @@ func (h *Host) SetUnsaved(paths []string) error {
 	for i, path := range paths {
 		resolved[i] = shell.Resolve(path)
 	}
-	h.editing.Lock()
-	defer h.editing.Unlock()
 	return h.editor.SetUnsaved(resolved)
 }
 
 // Saved records that the user has saved the file at an absolute path in the client's editor.
-func (h *Host) Saved(path string) error {
-	h.editing.Lock()
-	defer h.editing.Unlock()
-	return h.editor.Saved(shell.Resolve(path))
-}
+func (h *Host) Saved(path string) error { return h.editor.Saved(shell.Resolve(path)) }
 
 // Unsaved returns a test for whether a file has unsaved changes in any client's editor. Its path is
 // absolute, or relative to root.

@@ -90,10 +90,8 @@ func (g stage) ruleOnWork(question func(protocol.Frame, *goal.State, judge.Work,
 	if err != nil {
 		return judge.Ruling{}, err
 	}
-	var task protocol.Frame
-	var work judge.Work
-	g.s.locked(func() { task, work = g.s.Driver.frame(), g.tools.lastWork })
-	return g.rule(g.halted, g, question(task, g.state, work, diff).WithAttachments(g.state.Attachments)), nil
+	task := taskOf(g.s.conversation, g.s.goal())
+	return g.rule(g.halted, g, question(task, g.state, g.tools.lastWork, diff).WithAttachments(g.state.Attachments)), nil
 }
 
 // rule asks the judge and stores the verdict with its reason. A question that is dropped has no answer.

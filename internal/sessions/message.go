@@ -117,11 +117,11 @@ func (r *router) attend(route goal.Route, messages []conversation.Message, tools
 		r.attendAfter = d.state.Stopping
 	case goal.RouteSort:
 		sorter.goalID = d.state.ID
-		s.launch(sorter, func(op *operation) error { return op.sorting(op.sortWaiting) })
+		s.launch(sorter, func(op *operation) error { return op.sortAll(s.conversation.Waiting(), false) })
 	case goal.RouteChat:
-		s.toolsets.warnIgnored(tools)
+		tools.warnIgnored()
 		beginChat(s, tools, before)
-		s.launch(sorter, func(op *operation) error { return op.sorting(func() error { return op.sortEach(messages, true) }) })
+		s.launch(sorter, func(op *operation) error { return op.sortAll(messages, true) })
 	default: // a blocked goal waits for an answer, which words from before its question are not
 	}
 }
@@ -142,29 +142,22 @@ func (r *router) makeWay() error {
 	return r.s.Driver.apply(goal.Stop{Code: protocol.ReasonMessage})
 }
 
-// sorting lets one operation at a time sort messages, so that they take effect in order.
-func (op *operation) sorting(sort func() error) error {
+// sortAll sorts those of some messages that the goal has not heard of. One operation does so at a time,
+// so that they take effect in order.
+func (op *operation) sortAll(messages []conversation.Message, inChat bool) error {
 	select {
 	case op.s.sorter <- struct{}{}:
 		defer func() { <-op.s.sorter }()
-		return sort()
 	case <-op.halted.Done():
 		return nil
 	}
-}
-
-// sortWaiting sorts the waiting messages that the operation's goal has not heard of.
-func (op *operation) sortWaiting() error { return op.sortEach(op.s.conversation.Waiting(), false) }
-
-func (op *operation) sortEach(messages []conversation.Message, inChat bool) error {
 	for _, message := range messages {
-		var due bool
-		op.s.locked(func() {
-			state := op.s.Driver.state
-			due = (inChat || op.ofGoal()) && (state == nil || message.Posted > state.SortedEntry)
-		})
-		if due && message.FromUser() {
-			if err := op.sort(message, inChat); err != nil {
+		state := op.s.goal()
+		if ours := inChat || state != nil && state.ID == op.goalID; !ours || !message.FromUser() {
+			continue
+		}
+		if state == nil || message.Posted > state.SortedEntry {
+			if err := op.sort(message, taskOf(op.s.conversation, state), inChat); err != nil {
 				return err
 			}
 		}
@@ -173,10 +166,8 @@ func (op *operation) sortEach(messages []conversation.Message, inChat bool) erro
 }
 
 // sort finds how a message bears on the task, tells the goal, and revises the frame.
-func (op *operation) sort(message conversation.Message, inChat bool) error {
+func (op *operation) sort(message conversation.Message, task protocol.Frame, inChat bool) error {
 	s, d := op.s, op.s.Driver
-	var task protocol.Frame
-	s.locked(func() { task = d.frame() })
 	var revision frame.Revision
 	switch {
 	case judge.SaysNothing(message.Text) || strings.TrimSpace(message.Text) == "":
@@ -210,7 +201,7 @@ func (op *operation) sort(message conversation.Message, inChat bool) error {
 		return nil
 	}
 	s.conversation.Reframe(func(f frame.Frame) frame.Frame { return f.Revised(revision, message.ID, message.Text) })
-	s.saveLater()
+	s.stored.saveLater()
 	return nil
 }
 
@@ -225,14 +216,14 @@ func (t *turn) Arrived() <-chan struct{} { return t.s.conversation.Arrived() }
 // takeMessages hands over what waits in the inbox. A goal hears of each message first, and may end the turn instead.
 func (t *turn) takeMessages(moment brief.Moment) (text string, attachments []protocol.Attachment) {
 	s := t.s
-	if len(s.conversation.Waiting()) == 0 {
+	waiting := s.conversation.Waiting()
+	if len(waiting) == 0 {
 		return "", nil
 	}
 	if t.goalID != "" {
-		_ = t.sorting(t.sortWaiting) // a failure has stopped the goal
+		_ = t.sortAll(waiting, false) // a failure has stopped the goal
 	}
-	var state *goal.State
-	s.locked(func() { state = s.Driver.state })
+	state := s.goal()
 	messages := s.conversation.Take(func(m conversation.Message) bool {
 		if t.goalID == "" {
 			return t.halted.Err() == nil && (state == nil || !state.Active() || m.Posted <= state.SortedEntry)

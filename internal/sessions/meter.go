@@ -38,7 +38,7 @@ func (op *operation) Spent(usage protocol.Usage) {
 	if op.ofGoal() {
 		s.Driver.count(goal.Spent{Usage: usage})
 	}
-	s.saveLater()
+	s.stored.saveLater()
 }
 
 // Waiting implements worker.Meter.
@@ -46,9 +46,8 @@ func (op *operation) Waiting(cause string, until time.Time) (over func()) {
 	set := func(wait *protocol.Wait) {
 		op.s.locked(func() {
 			op.tell(goal.Waiting{Wait: wait})
-			live := op.s.stored.Live
-			live.Wait = wait
-			op.s.setLive(live)
+			op.s.stored.Live.Wait = wait
+			op.s.stored.saveLive()
 		})
 	}
 	set(&protocol.Wait{Cause: cause, Until: until})

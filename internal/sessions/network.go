@@ -20,7 +20,6 @@ var errHostRefused = errors.New("the user refused it")
 //
 // A refusal does not count against the goal: many programs try a host that they can do without.
 type hostJudge struct {
-	s     *Session
 	tools *toolset
 	// asking admits one question at a time, so that many connections to a host ask once.
 	asking chan struct{}
@@ -29,8 +28,8 @@ type hostJudge struct {
 	refused, warned map[string]bool
 }
 
-func newHostJudge(s *Session, tools *toolset) *hostJudge {
-	return &hostJudge{s: s, tools: tools, asking: make(chan struct{}, 1), refused: map[string]bool{}, warned: map[string]bool{}}
+func newHostJudge(tools *toolset) *hostJudge {
+	return &hostJudge{tools: tools, asking: make(chan struct{}, 1), refused: map[string]bool{}, warned: map[string]bool{}}
 }
 
 func (j *hostJudge) Decide(host string, registry bool) error {
@@ -42,7 +41,7 @@ func (j *hostJudge) Decide(host string, registry bool) error {
 		return nil
 	case decision.Effect == permit.Deny:
 		return errors.New(decision.Reason)
-	case j.s.host.Client.Unattended:
+	case j.tools.s.host.Client.Unattended:
 		return errors.New(decision.Reason + ", and nobody is there to ask")
 	case j.refused[host]:
 		return errHostRefused
@@ -61,13 +60,13 @@ func (j *hostJudge) Ask(ctx context.Context, host string) error {
 		return err
 	}
 	// A background command may connect while the session has nothing else to do.
-	release, err := j.s.Own()
+	release, err := j.tools.s.Own()
 	if err != nil {
 		return fmt.Errorf("the user cannot be asked: %w", err)
 	}
 	defer release()
 	decision := j.tools.policy.DecideHost(host, false)
-	answer, err := j.s.Prompts.ask(ctx, protocol.Prompt{
+	answer, err := j.tools.s.Prompts.ask(ctx, protocol.Prompt{
 		Kind:    protocol.PromptPermission,
 		Text:    j.tools.redact(fmt.Sprintf("Allow commands to reach %s? It needs your permission: %s.", host, decision.Reason)),
 		Detail:  j.tools.redact(fmt.Sprintf("network(%s)", host)),
@@ -77,7 +76,7 @@ func (j *hostJudge) Ask(ctx context.Context, host string) error {
 	case err != nil:
 		return errors.New("the command ended before the user had answered")
 	case answer.Choice == choiceSession:
-		j.s.Prompts.grant(j.tools, decision.Rules)
+		j.tools.grant(decision.Rules)
 		return nil
 	}
 	j.mu.Lock()
@@ -94,8 +93,8 @@ func (j *hostJudge) Refused(host, message string) {
 	}
 	j.mu.Unlock()
 	if news {
-		_ = j.s.owning(func() error { // the command's output says it too
-			j.s.conversation.Say(protocol.ItemWarning, "%s.", j.tools.redact(message))
+		_ = j.tools.s.owning(func() error { // the command's output says it too
+			j.tools.s.conversation.Say(protocol.ItemWarning, "%s.", j.tools.redact(message))
 			return nil
 		})
 	}

@@ -23,6 +23,9 @@ type operation struct {
 	serial int
 	// parallel is true for an operation that runs beside the others instead of after them.
 	parallel bool
+	// awaited is true if the error goes to a caller of wait, and not to the goal or the conversation.
+	awaited bool
+	err     error
 
 	// ctx ends when the operation is killed, and halted also when it is to stop gently.
 	ctx, halted context.Context
@@ -74,9 +77,9 @@ func (s *Session) launch(op *operation, work func(*operation) error) {
 		op.kill()
 	}
 	s.operations = append(slices.Clip(s.operations), op)
-	if live := s.stored.Live; !live.Busy {
-		live.Busy = true
-		s.setLive(live)
+	if !s.stored.Live.Busy {
+		s.stored.Live.Busy = true
+		s.stored.saveLive()
 	}
 	go func() {
 		_ = before.wait(context.Background()) // even a killed operation keeps its place in the order
@@ -102,8 +105,8 @@ func (op *operation) run(work func(*operation) error) (err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	if op.ctx.Err() != nil {
-		return nil
+	if err := op.ctx.Err(); err != nil {
+		return err
 	}
 	if fill := op.s.host.Fill; fill != nil {
 		if err := fill(op.ctx); err != nil {
@@ -119,6 +122,8 @@ func (op *operation) finish(err error) {
 	defer s.mu.Unlock()
 	why, queued := errors.AsType[Queued](err)
 	switch s.failIfDue(); {
+	case op.awaited:
+		op.err = err
 	case err == nil || op.ctx.Err() != nil:
 	case queued && op.serial != 0:
 		op.tell(goal.Queued{Why: string(why)})
@@ -129,12 +134,18 @@ func (op *operation) finish(err error) {
 	}
 	op.kill()
 	s.operations = s.operations.where(func(other *operation) bool { return other != op })
-	if live := s.stored.Live; len(s.operations) == 0 {
-		live.Busy = false
-		s.setLive(live)
+	if len(s.operations) == 0 {
+		s.stored.Live.Busy = false
+		s.stored.saveLive()
 	}
 	s.releaseIfIdle()
 	close(op.done)
+}
+
+// wait returns the error of an awaited operation. The caller does not hold the session's mutex.
+func (op *operation) wait() error {
+	<-op.done
+	return op.err
 }
 
 // ofGoal reports whether the operation works for the session's present goal.
@@ -146,13 +157,11 @@ func (op *operation) ofGoal() bool {
 func (op *operation) current() bool { return op.ofGoal() && op.s.Driver.state.Awaits(op.serial) }
 
 // goal takes the session's mutex and returns the operation's goal as it is now, or nil if that is gone.
-func (op *operation) goal() (state *goal.State) {
-	op.s.locked(func() {
-		if op.ofGoal() {
-			state = op.s.Driver.state
-		}
-	})
-	return state
+func (op *operation) goal() *goal.State {
+	if state := op.s.goal(); state != nil && state.ID == op.goalID {
+		return state
+	}
+	return nil
 }
 
 // tell applies an event from the operation. A failure to store it has stopped the goal already.

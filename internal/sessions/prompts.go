@@ -42,12 +42,12 @@ func (p *Prompts) close(id string) {
 }
 
 func (p *Prompts) set(prompts []protocol.Prompt) {
-	live := p.s.stored.Live
+	live := &p.s.stored.Live
 	if p.s.Driver.active() {
 		_ = p.s.Driver.apply(goal.Asking{Change: len(prompts) - len(live.Prompts)}) // a failure has stopped the goal
 	}
 	live.Prompts = prompts
-	p.s.setLive(live)
+	p.s.stored.saveLive()
 }
 
 // Answer settles a prompt.

@@ -15,26 +15,28 @@ import (
 // record is session.json.
 type record struct {
 	store.Session
-	home store.Home
+	s *Session
 	// stamp tells whether another process has written since.
 	stamp store.Stamp
+	// saveSoon is set while counters are unsaved.
+	saveSoon *time.Timer
 }
 
 func (r *record) save() error {
 	r.UpdatedAt = time.Now()
-	if err := r.home.SaveSession(r.Session); err != nil {
+	if err := r.s.host.Home.SaveSession(r.Session); err != nil {
 		return fmt.Errorf("cannot store the session: %w", err)
 	}
-	r.stamp = r.home.SessionStamp(r.ID)
+	r.stamp = r.s.host.Home.SessionStamp(r.ID)
 	return nil
 }
 
 func (r *record) reload() (changed bool, err error) {
-	stamp := r.home.SessionStamp(r.ID)
+	stamp := r.s.host.Home.SessionStamp(r.ID)
 	if stamp.Same(r.stamp) {
 		return false, nil
 	}
-	stored, err := r.home.LoadSession(r.ID)
+	stored, err := r.s.host.Home.LoadSession(r.ID)
 	if err == nil {
 		r.Session, r.stamp = stored, stamp
 	}
@@ -47,43 +49,40 @@ func (r *record) markUsed(text string) error {
 		r.Title = plaintext.Line(text, 80)
 	}
 	if r.Root == r.Project {
-		if err := r.home.Sessions(r.Project).Add(r.ID); err != nil {
+		if err := r.s.host.Home.Sessions(r.Project).Add(r.ID); err != nil {
 			return fmt.Errorf("cannot store the session: %w", err)
 		}
 	}
 	return r.save()
 }
 
-// setLive changes what the session is shown to be doing, here and in other processes.
-func (s *Session) setLive(live store.Live) {
-	s.stored.Live = live
-	if err := s.stored.save(); err != nil {
-		s.log.Warn("cannot store the session's activity", zap.Error(err))
+// saveLive follows a change to what the session is shown to be doing, here and in other processes.
+func (r *record) saveLive() {
+	if err := r.save(); err != nil {
+		r.s.log.Warn("cannot store the session's activity", zap.Error(err))
 	}
-	s.publish()
+	r.s.publish()
 }
 
 // saveDelay is how long counters, such as tokens used, may go unsaved. Decisions never do.
 const saveDelay = 250 * time.Millisecond
 
 // saveLater stores and announces the counters soon, so that a step never waits for the disk.
-func (s *Session) saveLater() {
-	if s.saveSoon != nil {
-		return
+func (r *record) saveLater() {
+	if r.saveSoon == nil {
+		r.saveSoon = time.AfterFunc(saveDelay, func() { r.s.locked(r.saveCounters) })
 	}
-	s.saveSoon = time.AfterFunc(saveDelay, func() {
-		s.locked(func() {
-			if s.owner.owned() && s.saveSoon != nil {
-				s.saveCounters()
-			}
-		})
-	})
 }
 
-func (s *Session) saveCounters() {
-	s.saveSoon.Stop()
-	s.saveSoon = nil
-	if err := errors.Join(s.Driver.saveCounters(), s.stored.save()); err != nil {
+// saveCounters does now what saveLater has put off.
+func (r *record) saveCounters() {
+	s := r.s
+	if r.saveSoon == nil || !s.owner.owned() {
+		return
+	}
+	r.saveSoon.Stop()
+	r.saveSoon = nil
+	if err := errors.Join(s.Driver.saveCounters(), r.save()); err != nil {
 		s.fail(err)
 	}
 	s.publish()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/sessions/checkpoints"
-	"goalpost/internal/sessions/conversation"
 	"goalpost/internal/storage/store"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
@@ -45,32 +43,6 @@ func (s *Session) Tell(news News) error {
 		}
 		return s.conversation.Note(news.Note)
 	})
-}
-
-// maxInheritedNotes bounds what a night of applies adds to the next conversation.
-const maxInheritedNotes = 8
-
-// inheritNotes gives a new conversation the notes of the project's latest, if no worker has been in that
-// one, as after an apply. What cannot be read is left out: it must not keep the user from starting.
-func (s *Session) inheritNotes() {
-	home := s.host.Home
-	ids, err := home.Sessions(s.Project).Newest()
-	if err != nil {
-		return
-	}
-	for id := range ids {
-		if latest, err := home.LoadSession(id); err != nil || latest.Usage.Requests > 0 || latest.GoalID != "" {
-			return
-		}
-		log := &conversation.Log{Home: home, SessionID: id}
-		_, _ = log.Refresh()
-		notes := slices.DeleteFunc(log.Waiting(), conversation.Message.FromUser)
-		log.Close()
-		for _, note := range notes[max(len(notes)-maxInheritedNotes, 0):] {
-			_ = s.conversation.Note(note.Text) // the session has heard of a failure
-		}
-		return
-	}
 }
 
 // announceRemoved tells whoever watches a run that it is gone. There is nowhere left to store that.
@@ -134,9 +106,7 @@ func (h *Host) ReleaseRun(project, root, runID string) {
 func (h *Host) Undoably(
 	ctx context.Context, project, title string, change func() error,
 ) (sessionID string, covers func(path string) bool, err error) {
-	h.mu.Lock()
-	s := h.adopt(store.Session{ID: store.NewID(), Project: project, Root: project, CreatedAt: time.Now(), UpdatedAt: time.Now()})
-	h.mu.Unlock()
+	s := h.emptySession(store.NewID(), project, project)
 	release, err := s.Own()
 	if err == nil {
 		var files *checkpoints.Tracker

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -43,19 +42,18 @@ type Session struct {
 	operations operations
 	toolsets   toolsets
 	edits      edits
-	saveSoon   *time.Timer
 }
 
 func newSession(host *Host, stored store.Session) *Session {
 	s := &Session{
 		ID: stored.ID, Project: stored.Project, Root: stored.Root, host: host, log: host.Log.With(zap.String("session", stored.ID)),
-		owner: ownership{home: host.Home}, stored: record{Session: stored, home: host.Home}, sorter: make(chan struct{}, 1),
+		owner: ownership{home: host.Home}, stored: record{Session: stored}, sorter: make(chan struct{}, 1),
 	}
 	s.conversation = &conversation.Log{Home: host.Home, SessionID: s.ID, Failed: s.failSoon, Announce: func(item protocol.Item) {
 		s.listeners.each(func(l Listener) { l.ItemChanged(protocol.ItemChange{SessionID: s.ID, Item: item}) })
 	}}
 	s.Driver, s.Prompts = &Driver{s: s, goalFile: goalFile{home: host.Home}}, &Prompts{s: s, waiting: map[string]chan protocol.AnswerParams{}}
-	s.toolsets.s, s.edits.s, s.router.s = s, s, s
+	s.stored.s, s.toolsets.s, s.edits.s, s.router.s = s, s, s, s
 	return s
 }
 
@@ -66,6 +64,13 @@ func (s *Session) locked(do func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	do()
+}
+
+// goal takes mu and returns the goal as it is now, or nil.
+func (s *Session) goal() *goal.State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Driver.state
 }
 
 // Own makes this process the session's owner at least until release is called.
@@ -118,11 +123,12 @@ func (s *Session) acquire() error {
 		return err
 	}
 	if s.stored.Title == "" && s.conversation.Head() == 0 && !s.Background() {
-		s.inheritNotes()
+		s.conversation.InheritNotes(s.Project)
 	}
 	if s.stored.Live.Busy {
 		removeDrafts(s.Root, s.conversation.InterruptCalls())
-		s.setLive(store.Live{})
+		s.stored.Live = store.Live{}
+		s.stored.saveLive()
 	}
 	if s.Driver.active() {
 		_ = s.Driver.apply(goal.Restarted{Forked: s.Driver.forked}) // if this cannot be stored, the goal is paused all the same
@@ -139,9 +145,7 @@ func (s *Session) releaseIfIdle() {
 	if !s.owner.owned() || s.owner.holds > 0 || len(s.operations) > 0 {
 		return
 	}
-	if s.saveSoon != nil {
-		s.saveCounters()
-	}
+	s.stored.saveCounters()
 	if err := s.conversation.Use(func(j *store.Journal) error { defer j.EndWriting(); return j.Sync() }); err != nil {
 		s.log.Error("cannot sync the journal", zap.Error(err))
 	}

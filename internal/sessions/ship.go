@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"goalpost/internal/goal"
 	"goalpost/internal/sessions/brief"
@@ -54,6 +53,6 @@ func (d *Driver) Work(run *ship.Run, unfinished bool) (ship.Work, error) {
 		Change: change, GoalID: state.ID, Project: d.s.Project, Started: state.CreatedAt, Ended: state.UpdatedAt, Run: run,
 		Title: brief.Title(state), Message: brief.CommitMessage(state), Report: cmp.Or(report, &protocol.Report{}).Markdown,
 		Unfinished: !brief.Holds(state) || state.Change.Unchecked, Environ: d.s.host.Environ,
-		ReportPath: filepath.Join(d.s.host.Home.GoalDir(state.ID), "report.md"),
+		ReportPath: d.s.host.Home.ReportPath(state.ID),
 	}, err
 }

@@ -31,11 +31,11 @@ func beginStage(s *Session, begin goal.Begin) {
 		if err := op.prepare(); err != nil {
 			return err
 		}
-		g, current := op.stage()
-		if !current {
+		state := op.goal()
+		if state == nil || !state.Awaits(op.serial) {
 			return nil
 		}
-		event, err := perform(g)
+		event, err := perform(op.stage(state))
 		if err == nil && op.ctx.Err() == nil {
 			s.locked(func() { op.tell(event) })
 		}
@@ -43,18 +43,13 @@ func beginStage(s *Session, begin goal.Begin) {
 	})
 }
 
-func (op *operation) stage() (g stage, current bool) {
-	op.s.mu.Lock()
-	defer op.s.mu.Unlock()
-	if !op.current() {
-		return stage{}, false
-	}
-	return stage{op, op.s.Driver.state, op.s.toolsets.verifier(op.tools, op.s.Driver.state)}, true
+func (op *operation) stage(state *goal.State) stage {
+	return stage{op, state, op.tools.verifier(state)}
 }
 
 func (g stage) takeTurn() (goal.Event, error) {
 	// What waits in the inbox may change what the turn is for, or end it before it begins.
-	if err := g.sorting(g.sortWaiting); err != nil {
+	if err := g.sortAll(g.s.conversation.Waiting(), false); err != nil {
 		return nil, err
 	}
 	if g.state = g.goal(); g.state == nil || !g.state.Admits(g.serial) {
@@ -91,11 +86,7 @@ func (g stage) takeTurn() (goal.Event, error) {
 }
 
 func (g stage) opening(t *turn) (string, []protocol.Attachment, error) {
-	g.s.mu.Lock()
-	defer g.s.mu.Unlock()
-	now := briefingOf(g.state)
-	situation, err := g.situation(g.tools.briefed == now)
-	g.tools.briefed = now
+	situation, err := g.situation(g.tools.brief(briefingOf(g.state)))
 	attachments := g.state.Note.Attachments
 	if !situation.Briefed {
 		attachments = slices.Concat(g.state.Attachments, attachments)
@@ -106,17 +97,20 @@ func (g stage) opening(t *turn) (string, []protocol.Attachment, error) {
 }
 
 func (op *operation) situation(briefed bool) (situation brief.Situation, err error) {
-	s, tools := op.s, op.tools
-	situation = brief.Situation{Goal: s.Driver.state, Frame: s.conversation.Branch().Frame, Briefed: briefed}
-	if s.Driver.state == nil {
+	s := op.s
+	var state *goal.State
+	var tree string
+	s.locked(func() { state, tree = s.Driver.state, s.edits.latest() })
+	situation = brief.Situation{Goal: state, Frame: s.conversation.Branch().Frame, Briefed: briefed}
+	if state == nil {
 		return situation, nil
 	}
-	situation.Reproduce = s.toolsets.verifier(tools, s.Driver.state).Reproduce
-	situation.Edited = checkpoints.Paths(s.edits.between(s.Driver.state.VerifiedTree, s.edits.latest()))
+	situation.Reproduce = op.tools.verifier(state).Reproduce
+	situation.Edited = checkpoints.Paths(s.edits.between(state.VerifiedTree, tree))
 	entries := 3
 	if briefed {
 		entries = 1 // the context has the earlier ones
 	}
-	situation.Progress, err = s.host.Home.ProgressTail(s.Driver.state.ID, entries)
+	situation.Progress, err = s.host.Home.ProgressTail(state.ID, entries)
 	return situation, err
 }

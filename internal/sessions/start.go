@@ -36,13 +36,11 @@ func (d *Driver) StartAs(id string, params protocol.StartParams) (view *protocol
 		if err != nil {
 			return errors.Join(err, s.host.Home.RemoveGoal(id))
 		}
-		old := d.state
-		d.state, tools.briefed = next, briefing{}
-		d.replaced(old)
+		tools.brief(briefing{})
 		_ = s.conversation.Show(protocol.Item{Kind: protocol.ItemUser, Text: next.Objective, Attachments: next.Attachments})
-		s.toolsets.warnIgnored(tools)
+		tools.warnIgnored()
 		s.conversation.BeginTask(id, next.Objective)
-		s.saveLater()
+		s.stored.saveLater()
 		d.perform(effects, "")
 		view = d.view()
 		return nil
@@ -76,7 +74,7 @@ func (h *Host) ReadStart(params protocol.StartParams) (goal.Start, store.Uploads
 	return start, uploads, err
 }
 
-// storeStart writes a new goal. Storing the session with the goal's id is the step that makes it count.
+// storeStart writes a new goal, as the session's.
 func (d *Driver) storeStart(start goal.Start, uploads store.Uploads) (*goal.State, []goal.Effect, error) {
 	s := d.s
 	var err error
@@ -93,16 +91,26 @@ func (d *Driver) storeStart(start goal.Start, uploads store.Uploads) (*goal.Stat
 	if err := s.owner.claimTree(s.Root, next.ID); err != nil {
 		return nil, nil, err
 	}
-	before, stamp := s.stored, d.stamp
-	s.stored.GoalID, s.stored.Live.Busy = next.ID, true
-	if _, err = d.store(&next, nil); err == nil {
-		err = s.host.Home.Goals(s.Project).Add(next.ID)
+	if err := s.host.Home.Goals(s.Project).Add(next.ID); err != nil {
+		return nil, nil, err
 	}
+	return &next, effects, d.replaceWith(&next, nil)
+}
+
+// replaceWith makes a goal the session's, and puts away the one that was. Storing the session with
+// the goal's id is the step that makes it count: after an error, the old goal is as it was.
+func (d *Driver) replaceWith(next *goal.State, effects []goal.Effect) error {
+	s, old, before, stamp := d.s, d.state, d.s.stored.Session, d.stamp
+	s.stored.GoalID, s.stored.Live.Busy = next.ID, s.stored.Live.Busy || next.Active()
+	_, err := d.store(next, effects)
 	if err == nil {
 		err = s.stored.markUsed(next.Objective)
 	}
 	if err != nil {
-		s.stored, d.stamp = before, stamp
+		s.stored.Session, d.stamp = before, stamp
+		return err
 	}
-	return &next, effects, err
+	d.state = next
+	d.replaced(old)
+	return nil
 }

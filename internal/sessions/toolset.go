@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -25,39 +25,44 @@ import (
 	"goalpost/protocol"
 )
 
-// toolset is what a session works with under one version of the settings. The first group of fields
-// never changes; the second is guarded by the session's mutex.
+// toolset is what a session works with under one version of the settings. Its methods need no lock of the session's.
 type toolset struct {
-	cfg       *config.Config
-	shell     *shell.Shell
-	policy    *permit.Policy
-	sandboxed bool
-	tree      *workspace.Workspace
-	files     *checkpoints.Tracker
+	s      *Session
+	cfg    *config.Config
+	shell  *shell.Shell
+	policy *permit.Policy
+	tree   *workspace.Workspace
+	files  *checkpoints.Tracker
 
-	// model is nil for an external agent, and judge when there is none. Both are set by withWorker.
+	// model is nil for an external agent, and judge when there is none. Both are set by withWorker, before any turn.
 	hasModels bool
 	model     *model.Client
 	judge     *judge.Judge
-	worker    worker.Worker
-	// briefed is the goal and stage whose instructions the worker's context has.
-	briefed  briefing
-	verifier *verify.Verifier
-	// verifies is the goal and check timeout that verifier was made for.
-	verifies string
-	// lastWork is what the judge sees of the latest turn.
-	lastWork judge.Work
 
-	agentRuns atomic.Bool
-	// pruned is when the checkpoint store was last pruned. Only the turn that is running uses it.
-	pruned time.Time
+	// Only operations that run one after another use these: what the judge sees of the latest turn, and
+	// when the checkpoint store was last pruned.
+	lastWork judge.Work
+	pruned   time.Time
+
+	// mu guards the rest. It may be taken under the session's.
+	mu      sync.Mutex
+	started worker.Worker
+	// briefed is the goal and stage whose instructions the worker's context has.
+	briefed briefing
+	// verifiers has the one verifier, by the goal and timeouts that it was made for.
+	verifiers map[string]*verify.Verifier
 }
 
 // These implement checkpoints.Writer.
 
 func (t *toolset) TakeWrites() ([]string, bool) { return t.shell.TakeWrites() }
 func (t *toolset) CommandsRun() bool            { return t.shell.HasBackground() }
-func (t *toolset) AgentRuns() bool              { return t.agentRuns.Load() }
+
+func (t *toolset) AgentRuns() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.started != nil && t.cfg.Agent != ""
+}
 
 // redact blanks secrets. With no toolset none are known.
 func (t *toolset) redact(text string) string {
@@ -105,23 +110,23 @@ func (t *toolsets) get() (*toolset, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools := &toolset{cfg: cfg, tree: files.Workspace, files: files}
+	tools, sandboxed := &toolset{s: s, cfg: cfg, tree: files.Workspace, files: files}, false
 	if cfg.Permissions.Mode != config.ModeFull {
 		_, missing := shell.SandboxAvailable()
-		if tools.sandboxed = missing == nil; !tools.sandboxed && s.host.Client.Unattended {
+		if sandboxed = missing == nil; !sandboxed && s.host.Client.Unattended {
 			return nil, fmt.Errorf("no sandbox is available (%w), so each command would need your permission, and nobody is there to ask. "+
 				"In a throw-away container, use --permissions full", missing)
 		}
 	}
 	tools.policy, err = permit.New(permit.Options{
-		Root: s.Root, Home: cfg.Home, UserHome: config.UserHome(cfg.Getenv), Permissions: cfg.Permissions, Sandboxed: tools.sandboxed,
+		Root: s.Root, Home: cfg.Home, UserHome: config.UserHome(cfg.Getenv), Permissions: cfg.Permissions, Sandboxed: sandboxed,
 		Unheld: func(path string) string { return files.Unheld(s.host.ctx, path) },
 	})
 	if err != nil {
 		return nil, err
 	}
 	tools.policy.Grant(s.stored.Grants)
-	if tools.shell, err = s.host.newShell(cfg, s.Root, newHostJudge(s, tools)); err != nil {
+	if tools.shell, err = s.host.newShell(cfg, s.Root, newHostJudge(tools)); err != nil {
 		return nil, err
 	}
 	t.drop()
@@ -129,42 +134,37 @@ func (t *toolsets) get() (*toolset, error) {
 	return tools, nil
 }
 
-// inUse returns the toolset of an active goal, whose settings hold until it stops, and otherwise a fresh one.
-func (t *toolsets) inUse(fresh func() (*toolset, error)) (*toolset, error) {
-	if t.s.Driver.active() {
-		return t.current, nil
+// verifier returns the verifier of a goal, which remembers its results.
+func (t *toolset) verifier(state *goal.State) *verify.Verifier {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	key := fmt.Sprint(state.ID, state.Limits.CheckTimeoutSeconds, state.Limits.MaxMinutes)
+	if t.verifiers[key] == nil {
+		t.verifiers = map[string]*verify.Verifier{key: verify.New(t.verifyOptions(t.s.host.Home.GoalDir(state.ID), state.Limits))}
 	}
-	return fresh()
+	return t.verifiers[key]
 }
 
-// verifier returns the verifier of a goal.
-func (t *toolsets) verifier(tools *toolset, state *goal.State) *verify.Verifier {
-	if key := fmt.Sprint(state.ID, state.Limits.CheckTimeoutSeconds, state.Limits.MaxMinutes); tools.verifier == nil || tools.verifies != key {
-		tools.verifier, tools.verifies = verify.New(t.verifyOptions(tools, t.s.host.Home.GoalDir(state.ID), state.Limits)), key
-	}
-	return tools.verifier
-}
-
-func (t *toolsets) verifyOptions(tools *toolset, dir string, limits protocol.Limits) verify.Options {
+func (t *toolset) verifyOptions(dir string, limits protocol.Limits) verify.Options {
 	s := t.s
 	return verify.Options{
-		Root: s.Root, GoalDir: dir, TrialDir: filepath.Join(s.host.Home.ProjectDir(s.Project), "trials"), Tree: tools.tree, Shell: tools.shell,
+		Root: s.Root, GoalDir: dir, TrialDir: filepath.Join(s.host.Home.ProjectDir(s.Project), "trials"), Tree: t.tree, Shell: t.shell,
 		Timeout: seconds(limits.CheckTimeoutSeconds), SuiteTimeout: seconds(limits.MaxMinutes * 60),
-		ProjectChecks: tools.cfg.Verify.Checks, Reports: tools.cfg.Verify.Reports,
+		ProjectChecks: t.cfg.Verify.Checks, Reports: t.cfg.Verify.Reports,
 		Authorize: func(ctx context.Context, command shell.Command) error {
-			return s.Prompts.authorize(ctx, tools, permit.Request{Tool: "bash", Command: command.Script}, command.Readable)
+			return t.authorize(ctx, permit.Request{Tool: "bash", Command: command.Script}, command.Readable)
 		},
 	}
 }
 
 // warnIgnored tells the user which of the project's settings and commands are not used.
-func (t *toolsets) warnIgnored(tools *toolset) {
-	if tools.briefed != (briefing{}) {
+func (t *toolset) warnIgnored() {
+	if !t.isBriefed(briefing{}) {
 		return
 	}
-	if len(tools.cfg.Withheld) > 0 {
+	if len(t.cfg.Withheld) > 0 {
 		t.s.conversation.Say(protocol.ItemNotice, "These settings of the project's are ignored until you run `goalpost trust`: %s.",
-			strings.Join(tools.cfg.Withheld, ", "))
+			strings.Join(t.cfg.Withheld, ", "))
 	}
 	if _, unusable := slash.ReadFiles(t.s.Project); unusable != nil {
 		t.s.conversation.Say(protocol.ItemWarning, "%v", unusable)
@@ -178,7 +178,7 @@ func (t *toolsets) rest() {
 	if tools == nil {
 		return
 	}
-	tools.briefed = briefing{}
+	tools.brief(briefing{})
 	if why == nil || why.Code != protocol.ReasonMessage {
 		t.s.afterOperations(func() error { tools.shell.KillBackground(); return nil })
 	}
@@ -190,11 +190,9 @@ func (t *toolsets) drop() {
 		return
 	}
 	t.s.afterOperations(func() error {
-		var last worker.Worker
-		if t.s.locked(func() { last = tools.worker }); last != nil {
+		if last := tools.forgetWorker(); last != nil {
 			defer last.Close()
 		}
-		tools.agentRuns.Store(false)
 		return tools.shell.Close()
 	})
 }

@@ -50,7 +50,7 @@ func (t tracked) Observed(before, now string, usersPaths []string) error {
 	s.edits.see(now)
 	if s.stored.VerifiedTree == "" {
 		s.stored.VerifiedTree = now
-		s.saveLater()
+		s.stored.saveLater()
 	}
 	state := s.Driver.state
 	if len(usersPaths) == 0 || state == nil || state.BaselineTree == "" {
@@ -83,7 +83,7 @@ func (s *Session) Rewind(ctx context.Context, params protocol.RewindParams) (pre
 		Undo: params.Undo, Number: params.Number, Include: params.Include, Exclude: params.Exclude, Plan: params.Plan,
 		Files: params.Files || !params.Conversation, Conversation: params.Conversation || !params.Files,
 	}
-	op, failure := &operation{}, context.Canceled // unless the operation gets to run
+	op := &operation{awaited: true}
 	err = s.owning(func() error {
 		if err := request.Validate(s.conversation); err != nil {
 			return err // a wrong number must not cost the user a running goal
@@ -97,19 +97,18 @@ func (s *Session) Rewind(ctx context.Context, params protocol.RewindParams) (pre
 				return err
 			}
 		}
-		s.launch(op, func(*operation) error {
+		s.launch(op, func(*operation) (err error) {
 			op.tools.shell.KillBackground()
 			// Once begun, a rewind is finished even if the client has gone.
-			preview, failure = op.rewindAlone(context.WithoutCancel(ctx), request)
-			return nil
+			preview, err = op.rewindAlone(context.WithoutCancel(ctx), request)
+			return err
 		})
 		return nil
 	})
-	if err != nil {
-		return preview, err
+	if err == nil {
+		err = op.wait()
 	}
-	<-op.done
-	return preview, failure
+	return preview, err
 }
 
 // rewindAlone rewinds while no goal of another session is at work on the same files.

@@ -72,12 +72,11 @@ func newTurn(op *operation, mode worker.Mode, title string) *turn {
 	s, secrets := op.s, op.tools.shell.Secrets()
 	title = plaintext.Line(secrets.RedactTyped(title), 80)
 	var checks []string
-	s.locked(func() {
-		for _, criterion := range s.Driver.criteria() {
-			checks = append(checks, criterion.Command())
-			secrets.Learn(criterion.Command(), s.Driver.state.Objective) // a key in the objective is meant for the worker
-		}
-	})
+	state := s.goal()
+	for _, criterion := range criteriaIn(s.conversation.Branch().Frame, state) {
+		checks = append(checks, criterion.Command())
+		secrets.Learn(criterion.Command(), state.Objective) // a key in the objective is meant for the worker
+	}
 	attachments := store.AttachmentDir(s.host.Home.SessionDir(s.ID))
 	readable := []string{attachments, agent.PersonalSkills(op.tools.cfg.Home)}
 	return &turn{operation: op, mode: mode, title: title, before: s.conversation.Head(), readable: readable, checks: checks}
@@ -92,8 +91,8 @@ func (t *turn) locked(do func()) {
 // take runs the worker once. A second call continues the same turn.
 func (t *turn) take(input string, attachments []protocol.Attachment) (outcome worker.Outcome, err error) {
 	s := t.s
-	var w worker.Worker
-	if s.locked(func() { w, err = s.toolsets.worker(t.tools) }); err == nil && t.number == 0 {
+	w, err := t.tools.worker()
+	if err == nil && t.number == 0 {
 		t.number, err = s.conversation.BeginTurn()
 	}
 	if err != nil {
@@ -134,7 +133,7 @@ func (t *turn) take(input string, attachments []protocol.Attachment) (outcome wo
 		}
 	}
 	t.work.Closing = t.tools.redact(outcome.Closing)
-	s.locked(func() { t.tools.lastWork = t.work })
+	t.tools.lastWork = t.work
 	return outcome, t.failure
 }
 

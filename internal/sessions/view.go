@@ -51,8 +51,8 @@ func (s *Session) view() *protocol.Session {
 	stored, live := s.stored, s.stored.Live
 	return &protocol.Session{
 		ID: s.ID, Title: stored.Title, Root: s.Root, Busy: live.Busy, RunsHere: s.owner.owned(), Prompts: live.Prompts, Wait: live.Wait,
-		Frame: s.Driver.frame(), UnverifiedFiles: s.edits.unverified(), Usage: stored.Usage, Branch: s.conversation.Branch().Number,
-		Worker:   s.toolsets.choice(),
+		Frame: taskOf(s.conversation, s.Driver.state), UnverifiedFiles: s.edits.unverified(),
+		Usage: stored.Usage, Branch: s.conversation.Branch().Number, Worker: s.toolsets.choice(),
 		Metadata: protocol.SessionMetadata{Goal: s.Driver.view()}, CreatedAt: stored.CreatedAt, UpdatedAt: stored.UpdatedAt,
 	}
 }

@@ -22,6 +22,20 @@ type briefing struct {
 
 func briefingOf(state *goal.State) briefing { return briefing{state.ID, state.Objective, state.Stage} }
 
+// brief notes the instructions that the worker is given, and reports whether it had them already.
+func (t *toolset) brief(now briefing) (had bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	had, t.briefed = t.briefed == now, now
+	return had
+}
+
+func (t *toolset) isBriefed(on briefing) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.briefed == on
+}
+
 // withWorker is get for work that needs a worker. A cost limit needs every model's price.
 func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {
 	t.s.stored.Worker = t.choice() // a flag replaces an earlier choice for good
@@ -35,10 +49,10 @@ func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {
 				return nil, err
 			}
 		}
-		if tools.judge, err = t.newJudge(tools); err != nil {
+		if tools.judge, err = tools.newJudge(); err != nil {
 			return nil, err
 		}
-		if _, err := t.worker(tools); err != nil {
+		if _, err := tools.worker(); err != nil {
 			return nil, err
 		}
 		tools.hasModels = true
@@ -50,16 +64,16 @@ func (t *toolsets) withWorker(maxCostUSD float64) (*toolset, error) {
 }
 
 // newJudge returns nil if the judge is off. Unless another is named, whoever works also judges.
-func (t *toolsets) newJudge(tools *toolset) (*judge.Judge, error) {
-	cfg := tools.cfg
+func (t *toolset) newJudge() (*judge.Judge, error) {
+	cfg := t.cfg
 	if cfg.Judge.Model == config.JudgeOff {
 		return nil, nil
 	}
-	j := &judge.Judge{Timeout: seconds(cfg.Judge.TimeoutSeconds), Redact: tools.shell.Redact}
-	if cfg.Judge.Model == "" && tools.model != nil {
-		j.Models = append(j.Models, tools.model)
+	j := &judge.Judge{Timeout: seconds(cfg.Judge.TimeoutSeconds), Redact: t.shell.Redact}
+	if cfg.Judge.Model == "" && t.model != nil {
+		j.Models = append(j.Models, t.model)
 	} else if cfg.Judge.Model == "" && cfg.Agent != "" {
-		j.Agent = acp.NewJudge(t.agentOptions(tools), j.Timeout)
+		j.Agent = acp.NewJudge(t.agentOptions(), j.Timeout)
 	}
 	for _, name := range []string{cfg.Judge.Model, cfg.Judge.Fallback} {
 		if name != "" {
@@ -73,10 +87,10 @@ func (t *toolsets) newJudge(tools *toolset) (*judge.Judge, error) {
 	return j, nil
 }
 
-func (t *toolsets) agentOptions(tools *toolset) acp.Options {
+func (t *toolset) agentOptions() acp.Options {
 	s := t.s
 	return acp.Options{
-		Name: tools.cfg.Agent, Config: tools.cfg, Root: s.Root, Project: s.Project, Environ: s.host.Environ, Shell: tools.shell,
+		Name: t.cfg.Agent, Config: t.cfg, Root: s.Root, Project: s.Project, Environ: s.host.Environ, Shell: t.shell,
 		Memory: s.conversation.Memory(), Branch: fmt.Sprint(s.ID, "/", s.conversation.Branch().Number),
 	}
 }
@@ -112,37 +126,50 @@ func (t *toolsets) setting(tools *toolset) goal.Setting {
 }
 
 // worker returns the worker for the present branch.
-func (t *toolsets) worker(tools *toolset) (worker.Worker, error) {
+func (t *toolset) worker() (worker.Worker, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	s := t.s
-	if tools.worker != nil {
-		return tools.worker, nil
+	if t.started != nil {
+		return t.started, nil
 	}
-	if tools.cfg.Agent != "" {
-		external, err := acp.New(t.agentOptions(tools))
+	if t.cfg.Agent != "" {
+		external, err := acp.New(t.agentOptions())
 		if err == nil {
-			tools.worker = external
-			tools.agentRuns.Store(true)
+			t.started = external
 		}
-		return tools.worker, err
+		return t.started, err
 	}
-	servers, err := s.host.MCP(tools.cfg, s.Root)
+	servers, err := s.host.MCP(t.cfg, s.Root)
 	if err != nil {
 		return nil, err
 	}
-	tools.worker = agent.New(agent.Options{
-		Model: tools.model, Memory: s.conversation.Memory(), Root: s.Root, Place: s.place(tools.cfg),
-		Tools: tool.NewBox(tool.Options{Root: s.Root, Shell: tools.shell, MCP: servers, Policy: tools.policy}),
+	place := agent.Place{Home: t.cfg.Home, Started: s.host.Started, Checks: t.cfg.Verify.Checks, Path: s.host.Getenv("PATH")}
+	if s.Background() {
+		place.Checkout = s.Project
+	}
+	t.started = agent.New(agent.Options{
+		Model: t.model, Memory: s.conversation.Memory(), Root: s.Root, Place: place,
+		Tools: tool.NewBox(tool.Options{Root: s.Root, Shell: t.shell, MCP: servers, Policy: t.policy}),
 	})
-	return tools.worker, nil
+	return t.started, nil
+}
+
+// forgetWorker returns the worker, if there is one, for the caller to close.
+func (t *toolset) forgetWorker() worker.Worker {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	last := t.started
+	t.started, t.briefed, t.verifiers = nil, briefing{}, nil
+	return last
 }
 
 // dropWorker forgets a worker whose view of the journal is out of date.
 func (t *toolsets) dropWorker() {
-	tools := t.current
-	if tools == nil || tools.worker == nil {
+	if t.current == nil {
 		return
 	}
-	t.s.afterOperations(tools.worker.Close)
-	tools.worker, tools.briefed, tools.verifier = nil, briefing{}, nil
-	tools.agentRuns.Store(false)
+	if last := t.current.forgetWorker(); last != nil {
+		t.s.afterOperations(last.Close)
+	}
 }

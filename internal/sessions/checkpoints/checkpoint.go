@@ -65,12 +65,10 @@ func leftOutOf(tree *workspace.Workspace, id, reserve string) ([]string, error) 
 // Stored returns this branch's checkpoints, oldest first.
 func Stored(log *conversation.Log) (points []Checkpoint, err error) {
 	err = log.Use(func(journal *store.Journal) error {
-		for number, kind := range journal.Branch(journal.Head()) {
-			if kind == kindCheckpoint {
-				points = append(points, Checkpoint{entry: number})
-				if err := journal.Read(number, &points[len(points)-1]); err != nil {
-					return err
-				}
+		for number := range journal.OnBranch(kindCheckpoint) {
+			points = append(points, Checkpoint{entry: number})
+			if err := journal.Read(number, &points[len(points)-1]); err != nil {
+				return err
 			}
 		}
 		return nil

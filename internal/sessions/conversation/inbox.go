@@ -195,3 +195,28 @@ func (l *Log) announceDelivered(messages []Message) {
 		}
 	}
 }
+
+// maxInheritedNotes bounds what a night of applies adds to the next conversation.
+const maxInheritedNotes = 8
+
+// InheritNotes gives a new conversation the notes of the project's latest, if no worker has been in that
+// one, as after an apply. What cannot be read is left out: it must not keep the user from starting.
+func (l *Log) InheritNotes(project string) {
+	ids, err := l.Home.Sessions(project).Newest()
+	if err != nil {
+		return
+	}
+	for id := range ids {
+		if latest, err := l.Home.LoadSession(id); err != nil || latest.Usage.Requests > 0 || latest.GoalID != "" {
+			return
+		}
+		log := &Log{Home: l.Home, SessionID: id}
+		_, _ = log.Refresh()
+		notes := slices.DeleteFunc(log.Waiting(), Message.FromUser)
+		log.Close()
+		for _, note := range notes[max(len(notes)-maxInheritedNotes, 0):] {
+			_ = l.Note(note.Text) // Failed has heard of it
+		}
+		return
+	}
+}

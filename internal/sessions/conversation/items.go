@@ -64,15 +64,18 @@ func (l *Log) InterruptCalls() (calls []protocol.ToolStep) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var running []protocol.Item
-	for _, number := range l.lastTurn(kindStep, kindItem) {
-		if item, err := l.itemAt(number); err == nil && item.Tool != nil {
-			running = slices.DeleteFunc(running, func(other protocol.Item) bool { return other.ID == item.ID })
-			if item.Tool.State == protocol.ToolRunning {
+	seen := map[string]bool{}
+	for number := range l.journal.OnBranch(kindStep, kindItem, KindTurn) {
+		if l.journal.Kind(number) == KindTurn {
+			break
+		}
+		if item, err := l.itemAt(number); err == nil && item.Tool != nil && !seen[item.ID] {
+			if seen[item.ID] = true; item.Tool.State == protocol.ToolRunning {
 				running = append(running, item)
 			}
 		}
 	}
-	for _, item := range running {
+	for _, item := range slices.Backward(running) {
 		item.Tool.State = protocol.ToolInterrupted
 		calls = append(calls, *item.Tool)
 		_ = l.show(item) // Failed has heard of it

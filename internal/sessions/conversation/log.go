@@ -85,25 +85,17 @@ func (l *Log) deriveBranch() (err error) {
 	derived := Branch{Number: l.journal.Latest(kindBranch)}
 	var turn turnEntry
 	for kind, into := range map[string]any{kindFrame: &derived.Frame, KindTurn: &turn} {
-		if number := l.latestOnBranch(kind); number > 0 {
+		for number := range l.journal.OnBranch(kind) {
 			if err := l.journal.Read(number, into); err != nil {
 				return err
 			}
+			break
 		}
 	}
 	derived.Turns = turn.Number
 	l.branch, l.inbox.taken = derived, 0
 	l.inbox.waiting, err = l.inboxAt(l.journal.Head())
 	return err
-}
-
-func (l *Log) latestOnBranch(wanted string) int {
-	for number, kind := range l.journal.Branch(l.journal.Head()) {
-		if kind == wanted {
-			return number
-		}
-	}
-	return 0
 }
 
 // IsOpen reports whether the journal has been read, and not closed since.
@@ -221,9 +213,9 @@ func (l *Log) ResumeTask(goalID, objective string) {
 		return
 	}
 	l.Reframe(func(now frame.Frame) frame.Frame {
-		for number, kind := range l.journal.Branch(l.journal.Head()) {
+		for number := range l.journal.OnBranch(kindFrame) {
 			var then frame.Frame
-			if kind == kindFrame && l.journal.Read(number, &then) == nil && then.GoalID == goalID {
+			if l.journal.Read(number, &then) == nil && then.GoalID == goalID {
 				then.Goal, then.Constraints = objective, now.Constraints
 				return then
 			}
@@ -242,18 +234,4 @@ func (l *Log) BeginTurn() (turn int, err error) {
 	l.branch.Turns++
 	l.inbox.taken = 0
 	return l.branch.Turns, nil
-}
-
-// lastTurn returns the entries of some kinds since the last turn began, oldest first.
-func (l *Log) lastTurn(kinds ...string) (entries []int) {
-	for number, kind := range l.journal.Branch(l.journal.Head()) {
-		if kind == KindTurn {
-			break
-		}
-		if slices.Contains(kinds, kind) {
-			entries = append(entries, number)
-		}
-	}
-	slices.Reverse(entries)
-	return entries
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,10 +25,11 @@ const (
 func (h Home) editorsDir(name string) string { return filepath.Join(string(h), "editors", name) }
 
 // An Editor tells all processes which files have unsaved changes in one window, for as long as its
-// process lives. It is not safe for concurrent use.
+// process lives. It is safe for concurrent use.
 type Editor struct {
 	Home Home
 
+	mu     sync.Mutex
 	edits  map[string]*edit
 	lock   *Lock
 	list   string
@@ -48,6 +50,8 @@ func (e *edit) current() bool {
 
 // SetUnsaved replaces the window's list. Paths are absolute, with links resolved.
 func (e *Editor) SetUnsaved(paths []string) (err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.noteEdits(paths)
 	if len(paths) == 0 {
 		if e.lock != nil {
@@ -158,6 +162,8 @@ func (h Home) Saves(path string) (saves Saves) {
 
 // Saved records that the user has just saved a file.
 func (e *Editor) Saved(path string) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if !e.pruned {
 		e.pruned = true
 		dir := e.Home.editorsDir("saves.v1")

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"slices"
 	"strconv"
 	"unique"
 )
@@ -243,6 +244,17 @@ func (j *Journal) Branch(from int) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for number := from; number > 0; number = j.Parent(number) {
 			if !yield(number, j.Kind(number)) {
+				return
+			}
+		}
+	}
+}
+
+// OnBranch yields the entries of some kinds on the present branch, latest first.
+func (j *Journal) OnBranch(kinds ...string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for number, kind := range j.Branch(j.Head()) {
+			if slices.Contains(kinds, kind) && !yield(number) {
 				return
 			}
 		}
