@@ -30,7 +30,7 @@ var layers = []string{
 	"proof/judge proof/verify",
 	"proof/trial",
 	"worker/tool model dev/modeltest proof/suite",
-	"storage/workspace storage/store",
+	"storage/workspace storage/store storage/git",
 	"worker",
 	"guard/permit text/slash",
 	"guard/shell config",

@@ -35,10 +35,7 @@ func (rs Runs) Undone(ctx context.Context, run *Run) bool {
 	if len(undone) == 0 {
 		return false
 	}
-	r, err := rs.open(run)
-	if err != nil {
-		return true
-	}
+	r := rs.open(run)
 	defer r.close()
 	return !r.onAnotherBranch(ctx, undone)
 }
@@ -51,19 +48,19 @@ const maxCommitsSearched = "10"
 // tell, they are not.
 func (r repository) onAnotherBranch(ctx context.Context, undone []string) bool {
 	// With fixed dates, asking again adds no objects to the repository.
-	g := r.checkout().with("GIT_LITERAL_PATHSPECS=1", "GIT_AUTHOR_DATE=@0 +0000", "GIT_COMMITTER_DATE=@0 +0000")
-	work, err := g.differing(ctx, r.Start, r.Base)
+	g := r.checkout().With("GIT_LITERAL_PATHSPECS=1", "GIT_AUTHOR_DATE=@0 +0000", "GIT_COMMITTER_DATE=@0 +0000")
+	work, err := g.Differing(ctx, r.Start, r.Base)
 	if err != nil || len(undone) == 0 || slices.ContainsFunc(undone, func(name string) bool { return !work[name] }) {
 		return false
 	}
-	trees, _ := g.run(ctx, "rev-list", "--no-commit-header", "--format=%T", "--max-count="+maxCommitsSearched,
+	trees, _ := g.Run(ctx, "rev-list", "--no-commit-header", "--format=%T", "--max-count="+maxCommitsSearched,
 		"--exclude=goalpost-*", "--branches", "--remotes", "--not", "HEAD", r.Start, "--", undone[0])
 	return slices.ContainsFunc(strings.Fields(trees), func(tree string) bool {
-		theirs, err := g.commit(ctx, "Another branch", tree, r.Start)
+		theirs, err := g.Commit(ctx, "Another branch", tree, r.Start)
 		if err != nil {
 			return false
 		}
-		merged, err := g.run(ctx, "merge-tree", "--write-tree", theirs, r.Base)
+		merged, err := g.Run(ctx, "merge-tree", "--write-tree", theirs, r.Base)
 		return err == nil && merged == tree
 	})
 }

@@ -41,10 +41,7 @@ func (rs Runs) Apply(ctx context.Context, run *Run, guard Guard) (Outcome, error
 		return Outcome{}, err
 	}
 	defer unlock()
-	r, err := rs.open(run)
-	if err != nil {
-		return Outcome{}, err
-	}
+	r := rs.open(run)
 	defer r.close()
 
 	work, m, err := r.compare(ctx)
@@ -94,7 +91,7 @@ func (rs Runs) Apply(ctx context.Context, run *Run, guard Guard) (Outcome, error
 // names lists the files that a merge changes in the checkout.
 func (m *merge) names() (names []string) {
 	for _, change := range m.changes {
-		names = append(names, change.path)
+		names = append(names, change.Path)
 	}
 	return append(names, slices.Sorted(maps.Keys(m.ignored))...)
 }
@@ -105,7 +102,7 @@ func (rs Runs) markApplied(ctx context.Context, run *Run, m *merge, work result)
 		if err != nil {
 			return err
 		}
-		if _, err := m.checkout.unstoppable().run(ctx, "update-ref", run.anchor(), record); err != nil {
+		if _, err := m.checkout.ToTheEnd().Run(ctx, "update-ref", run.anchor(), record); err != nil {
 			return err
 		}
 		run.Base = record
@@ -117,12 +114,12 @@ func (rs Runs) markApplied(ctx context.Context, run *Run, m *merge, work result)
 func (m *merge) files(run *Run) (files []protocol.FileChange) {
 	for _, change := range m.changes {
 		kind := protocol.ChangeModified
-		if !change.from.isFile() {
+		if !change.From.IsFile() {
 			kind = protocol.ChangeAdded
-		} else if !change.to.isFile() {
+		} else if !change.To.IsFile() {
 			kind = protocol.ChangeDeleted
 		}
-		files = append(files, protocol.FileChange{Path: run.inProject(change.path), Kind: kind})
+		files = append(files, protocol.FileChange{Path: run.inProject(change.Path), Kind: kind})
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.ignored)) {
 		kind := protocol.ChangeAdded

@@ -207,8 +207,7 @@ func TestAFileThatIsWrittenDuringAnApplyStopsIt(t *testing.T) {
 // killApplyAfter stops a swap after at most so many steps, as a kill would.
 func (f *fixture) killApplyAfter(steps int) (all int) {
 	t := f.t
-	r, err := f.runs.open(f.run)
-	expect.OK(t, err)
+	r := f.runs.open(f.run)
 	defer r.close()
 	work, m, err := r.compare(t.Context())
 	expect.OK(t, errors.Join(err, m.with(t.Context(), work.tree)))

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"goalpost/internal/config"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/git"
 	"goalpost/internal/storage/store"
 )
 
@@ -50,25 +50,23 @@ func (rs Runs) Create(ctx context.Context, run *Run, begin func() error) error {
 
 // locate finds the project's checkout and repository, and returns the commit that a run would branch from.
 func (rs Runs) locate(ctx context.Context, run *Run) (head string, err error) {
-	r, err := rs.open(run)
-	if err != nil {
-		return "", err
-	}
+	r := rs.open(run)
 	defer r.close()
-	g := git{shell: r.shell, Call: shell.Call{Dir: run.Project}}.with("LC_ALL=C")
+	g := git.Git{Exec: r.call}.In(run.Project)
 	if err := checkVersion(ctx, g); err != nil {
 		return "", err
 	}
-	found, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--quiet", "--verify", "HEAD")
-	if err != nil && strings.Contains(err.Error(), "not a git repository") {
+	found, err := g.Locate(ctx)
+	if errors.Is(err, git.ErrNoRepository) {
 		return "", fmt.Errorf("%s is not a git repository, and a background run works in a git worktree. "+
 			"Run `git init` and commit, or run the goal in the foreground", run.Project)
-	} else if err != nil && !saysNo(err) {
+	} else if err == nil {
+		head, err = g.Resolve(ctx, "HEAD")
+	}
+	if err != nil {
 		return "", err
 	}
-	checkout, found, _ := strings.Cut(found, "\n")
-	folder, head, _ := strings.Cut(found, "\n")
-	run.Checkout, run.Repository = shell.Resolve(checkout), shell.Resolve(folder)
+	run.Checkout, run.Repository = shell.Resolve(found.Top), shell.Resolve(found.CommonDir)
 	switch user := config.UserHome(config.Getenv(rs.Environ)); {
 	case !shell.Within(run.Project, run.Checkout) || !exists(filepath.Join(run.Checkout, ".git")):
 		return "", fmt.Errorf("core.worktree in %s points git at %s, which is not the project's checkout",
@@ -84,8 +82,8 @@ func (rs Runs) locate(ctx context.Context, run *Run) (head string, err error) {
 }
 
 // checkVersion refuses at the start a git that could not apply the result, which takes merge-tree --write-tree.
-func checkVersion(ctx context.Context, g git) error {
-	version, err := g.run(ctx, "version")
+func checkVersion(ctx context.Context, g git.Git) error {
+	version, err := g.Run(ctx, "version")
 	var major, minor int
 	if n, _ := fmt.Sscanf(version, "git version %d.%d", &major, &minor); n == 2 && major*1000+minor < 2038 {
 		return fmt.Errorf("background runs need git 2.38 or later, and this is %s", version)
@@ -94,10 +92,7 @@ func checkVersion(ctx context.Context, g git) error {
 }
 
 func (rs Runs) addWorktree(ctx context.Context, run *Run, head string) error {
-	r, err := rs.open(run)
-	if err != nil {
-		return err
-	}
+	r := rs.open(run)
 	defer r.close()
 	unlock, err := rs.lockCheckout(ctx, run)
 	if err != nil {
@@ -114,10 +109,10 @@ func (rs Runs) addWorktree(ctx context.Context, run *Run, head string) error {
 	if unlock, err = rs.lockWorktrees(ctx, run); err != nil {
 		return err
 	}
-	g := r.in(run.Checkout).writing(run.Worktree).unstoppable() // a new worktree inherits the checkout's sparseness
-	if _, err = g.run(ctx, "update-ref", run.anchor(), start); err == nil {
+	g := r.in(run.Checkout).Writing(run.Worktree).ToTheEnd() // a new worktree inherits the checkout's sparseness
+	if _, err = g.Run(ctx, "update-ref", run.anchor(), start); err == nil {
 		// Unlocked, its entry would be pruned once the home moved or the worker deleted its .git file.
-		_, err = g.run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", "use goalpost runs rm",
+		_, err = g.Run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", "use goalpost runs rm",
 			"-b", run.Branch(), run.Worktree, start)
 	}
 	unlock()
@@ -135,19 +130,19 @@ func (rs Runs) addWorktree(ctx context.Context, run *Run, head string) error {
 // worktree, a `git stash` there would become part of the result, and undo the user's work.
 func (r repository) commitCheckout(ctx context.Context, head string) (string, error) {
 	g := r.checkout()
-	present, err := g.snapshot(ctx, head, time.Time{})
+	present, err := r.addAll(ctx, g, head)
 	if err != nil {
 		return "", err
 	}
 	if folder, _ := filepath.Rel(r.Checkout, r.Project); folder != "." {
-		if tree, err := g.resolve(ctx, present.tree+":"+filepath.ToSlash(folder)); err != nil {
+		if tree, err := g.Resolve(ctx, present.Tree+":"+filepath.ToSlash(folder)); err != nil {
 			return "", err
 		} else if tree == "" {
 			return "", fmt.Errorf("the git repository at %s ignores every file of %s, so a background run would have none", r.Checkout, r.Project)
 		}
 	}
-	if committed, err := g.run(ctx, "rev-parse", head+"^{tree}"); err != nil || committed == present.tree {
+	if committed, err := g.Run(ctx, "rev-parse", head+"^{tree}"); err != nil || committed == present.Tree {
 		return head, err
 	}
-	return g.commit(ctx, "Uncommitted changes at the start of background run "+r.ID, present.tree, head)
+	return g.Commit(ctx, "Uncommitted changes at the start of background run "+r.ID, present.Tree, head)
 }

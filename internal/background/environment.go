@@ -8,6 +8,7 @@ import (
 
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/proof/trial"
+	"goalpost/internal/storage/git"
 )
 
 func (r *Run) twin() trial.Twin {
@@ -20,7 +21,7 @@ func (rs Runs) Environment(run *Run, checks string) ([]string, error) {
 	if !exists(run.Worktree) {
 		return rs.Environ, nil // no command will run
 	}
-	return run.twin().Environ(withoutRepository(rs.Environ), checks)
+	return run.twin().Environ(git.Unbound(rs.Environ), checks)
 }
 
 // cloneIgnored clones ignored files into a run's stage for them, and returns those that are too large.
@@ -44,18 +45,3 @@ func (rs Runs) cloneIgnored(ctx context.Context, run *Run, source trial.Twin, ig
 }
 
 func (r *Run) cloneStage() string { return r.Worktree + ".furnishing" }
-
-// ignored lists the ignored files and folders of a working tree, and nothing within those folders.
-func (g git) ignored(ctx context.Context) (names []string, err error) {
-	listed, err := g.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	slices.Sort(listed)
-	folder := "/"
-	for _, name := range listed {
-		if !strings.HasPrefix(name, folder) {
-			if names = append(names, strings.TrimSuffix(name, "/")); strings.HasSuffix(name, "/") {
-				folder = name
-			}
-		}
-	}
-	return names, err
-}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"goalpost/internal/proof/trial"
+	"goalpost/internal/storage/git"
 )
 
 // Fill writes the starting files and the checkout's ignored ones into a run's worktree, unless it has
@@ -21,12 +22,9 @@ func (rs Runs) Fill(ctx context.Context, run *Run) error {
 	if !run.Filled.IsZero() {
 		return nil
 	}
-	r, err := rs.open(run)
-	if err != nil {
-		return err
-	}
+	r := rs.open(run)
 	defer r.close()
-	ignored, err := r.checkout().ignored(ctx)
+	ignored, err := r.checkout().Ignored(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot fill the run's worktree, and resuming tries again: %w", err)
 	}
@@ -59,13 +57,10 @@ func (r *Run) filling() string { return r.Worktree + ".filling" }
 
 // writeStart makes run.Worktree anew with the starting files, and returns the time of their index.
 func (rs Runs) writeStart(ctx context.Context, run *Run) (time.Time, error) {
-	r, err := rs.open(run)
-	if err != nil {
-		return time.Time{}, err
-	}
+	r := rs.open(run)
 	defer r.close()
 	index := filepath.Join(run.entry(), "index")
-	attempt := func(g git) error {
+	attempt := func(g git.Git) error {
 		if err := errors.Join(os.RemoveAll(index), os.RemoveAll(index+".lock"), os.MkdirAll(run.Worktree, 0o700)); err != nil {
 			return err
 		}
@@ -74,10 +69,8 @@ func (rs Runs) writeStart(ctx context.Context, run *Run) (time.Time, error) {
 	if err := removeAll(run.Worktree); err != nil {
 		return time.Time{}, err
 	}
-	if attempt(r.worktree().needingFilters()) != nil { // a filter may be one of the files, and those that are written in parallel come last
-		g := r.worktree()
-		g.workers = 1
-		if err := attempt(g); err != nil {
+	if attempt(r.worktree().NeedingFilters()) != nil { // a filter may be one of the files, and those that are written in parallel come last
+		if err := attempt(r.worktree().Setting("checkout.workers=1")); err != nil {
 			return time.Time{}, err
 		}
 	}
@@ -118,24 +111,24 @@ func (r *Run) hasFiles() (found bool) {
 
 // checkOut runs a command that writes a working tree. Then it does the same for each submodule that
 // is checked out in the user's tree at source, borrowing its objects so that nothing is fetched.
-func (r repository) checkOut(ctx context.Context, g git, source string, command ...string) error {
-	g = g.writing(r.Worktree)
-	if _, err := g.run(ctx, command...); err != nil || !exists(filepath.Join(g.Dir, ".gitmodules")) {
+func (r repository) checkOut(ctx context.Context, g git.Git, source string, command ...string) error {
+	g = g.Writing(r.Worktree)
+	if _, err := g.Run(ctx, command...); err != nil || !exists(filepath.Join(g.Dir, ".gitmodules")) {
 		return err
 	}
-	entries, err := g.entries(ctx)
+	entries, err := g.Entries(ctx)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
-		if e.mode != submodule || e.tag != 'H' {
+		if !e.IsSubmodule() || e.Tag != 'H' {
 			continue
 		}
-		from, to := filepath.Join(source, e.path), filepath.Join(g.Dir, e.path)
+		from, to := filepath.Join(source, e.Path), filepath.Join(g.Dir, e.Path)
 		if !exists(filepath.Join(from, ".git")) {
 			continue
 		}
-		if commit, err := r.in(from).resolve(ctx, e.object+"^{commit}"); err != nil {
+		if commit, err := r.in(from).Resolve(ctx, e.ID+"^{commit}"); err != nil {
 			return err
 		} else if commit == "" {
 			continue
@@ -143,10 +136,10 @@ func (r repository) checkOut(ctx context.Context, g git, source string, command 
 		if err := removeAll(to); err != nil {
 			return err
 		}
-		if _, err := r.in(g.Dir).writing(r.Worktree).run(ctx, "clone", "--quiet", "--shared", "--no-checkout", from, to); err != nil {
+		if _, err := r.in(g.Dir).Writing(r.Worktree).Run(ctx, "clone", "--quiet", "--shared", "--no-checkout", from, to); err != nil {
 			return err
 		}
-		if err := r.checkOut(ctx, r.in(to), from, "checkout", "--quiet", "--force", "--detach", e.object); err != nil {
+		if err := r.checkOut(ctx, r.in(to), from, "checkout", "--quiet", "--force", "--detach", e.ID); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/git"
 	"goalpost/internal/storage/store"
 )
 
@@ -45,7 +46,7 @@ func (f *fixture) sh(dir, script string) string {
 	f.t.Helper()
 	cmd := exec.Command("sh", "-ec", `edit() { text=$(sed "$2s/.*/$3/" "$1"); echo "$text" > "$1"; }; `+script)
 	cmd.Dir = dir
-	cmd.Env = append(withoutRepository(f.runs.Environ),
+	cmd.Env = append(git.Unbound(f.runs.Environ),
 		"GIT_AUTHOR_NAME=T", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=T", "GIT_COMMITTER_EMAIL=t@example.com")
 	output, err := cmd.CombinedOutput()
 	if err != nil {

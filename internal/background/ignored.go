@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/storage/git"
 	"goalpost/internal/storage/workspace"
 	"goalpost/internal/text/plaintext"
 )
@@ -26,13 +27,13 @@ type ignoredWork struct {
 // longer ignores and the checkout still does.
 func (rs Runs) weighIgnored(run *Run, l *ledger, work result, m *merge) ignoredWork {
 	files := rs.ignoredFiles(run, work)
-	m.changes = slices.DeleteFunc(m.changes, func(c change) bool {
-		ours := filepath.Join(run.Checkout, c.path)
-		_, cloned := l.Ignored[c.path]
-		taken := !c.from.isFile() && m.checkout.hasFile(c.path) && !m.renamesCase(c.path) &&
-			(cloned || contentOf(ours) == contentOf(filepath.Join(run.Worktree, c.path)))
+	m.changes = slices.DeleteFunc(m.changes, func(c git.Change) bool {
+		ours := filepath.Join(run.Checkout, c.Path)
+		_, cloned := l.Ignored[c.Path]
+		taken := !c.From.IsFile() && git.HasFile(m.checkout.Dir, c.Path) && !m.renamesCase(c.Path) &&
+			(cloned || contentOf(ours) == contentOf(filepath.Join(run.Worktree, c.Path)))
 		if taken {
-			files[c.path] = c.path
+			files[c.Path] = c.Path
 		}
 		return taken
 	})
@@ -43,7 +44,7 @@ func (rs Runs) weighIgnored(run *Run, l *ledger, work result, m *merge) ignoredW
 		if cloned && first == stampOf(theirs) {
 			continue
 		}
-		oursStamp, blocked := stampOf(ours), firstFile(m.checkout.Dir, name)
+		oursStamp, blocked := stampOf(ours), git.FirstFile(m.checkout.Dir, name)
 		switch now, present := contentOf(theirs), contentOf(ours); {
 		case now == noContent: // a folder that was not looked into
 			w.stuck = append(w.stuck, name)
@@ -86,7 +87,7 @@ func (rs Runs) ignoredFiles(run *Run, work result) map[string]string {
 		relative, err := filepath.Rel(run.Worktree, filepath.Join(run.Root(), file))
 		name := filepath.ToSlash(relative)
 		for above := name; err == nil && filepath.IsLocal(relative) && above != "."; above = path.Dir(above) {
-			if slices.Contains(work.ignored, above) && firstFile(run.Worktree, name) == name {
+			if slices.Contains(work.ignored, above) && git.FirstFile(run.Worktree, name) == name {
 				files[name] = name
 			}
 		}

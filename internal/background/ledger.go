@@ -58,12 +58,9 @@ func (rs Runs) Prepared(ctx context.Context, run *Run) (notice string, err error
 	if err != nil {
 		return notice, err
 	}
-	r, err := rs.open(run)
-	if err != nil {
-		return notice, err
-	}
+	r := rs.open(run)
 	defer r.close()
-	names, err := r.worktree().ignored(ctx)
+	names, err := r.worktree().Ignored(ctx)
 	if err != nil || len(names) == 0 {
 		return notice, err
 	}

@@ -10,15 +10,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
+	"goalpost/internal/storage/git"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
 // merge is what bringing a result into the checkout would do.
 type merge struct {
-	checkout *snapshot
+	checkout *git.Added
+	tempDir  func() (string, error)
 	// base is the commit that both sides are compared with, and ours is one of the checkout.
 	base, ours string
 	// repeats is true if the work has all been applied before, and that was not undone.
@@ -26,7 +27,7 @@ type merge struct {
 
 	tree string
 	// changes are to files and links only.
-	changes []change
+	changes []git.Change
 	// ignored are the ignored files that come with them, each with the stamp of the one that it replaces.
 	ignored map[string]stamp
 	// conflicts say, by path, what stands in the way.
@@ -40,22 +41,22 @@ func (r repository) compare(ctx context.Context) (work result, m *merge, err err
 			return work, nil, fmt.Errorf("%s is gone or has moved. The files of run %s are in %s", folder, r.ID, r.Worktree)
 		}
 	}
-	var checkout *snapshot
+	var checkout *git.Added
 	var unread error
 	var reading sync.WaitGroup
-	reading.Go(func() { checkout, unread = r.checkout().snapshot(ctx, r.Base, time.Time{}) })
+	reading.Go(func() { checkout, unread = r.addAll(ctx, r.checkout(), r.Base) })
 	work, err = r.result(ctx)
 	if reading.Wait(); err != nil {
 		return work, nil, err
 	} else if unread != nil {
 		return work, nil, fmt.Errorf("cannot read the checkout %s: %w", r.Checkout, unread)
 	}
-	m = &merge{checkout: checkout, base: r.Base, repeats: !work.fresh, conflicts: map[string]string{}}
+	m = &merge{checkout: checkout, tempDir: r.tempDir, base: r.Base, repeats: !work.fresh, conflicts: map[string]string{}}
 	for m.base != r.Start {
-		if undone, err := checkout.undoes(ctx, m.base); err != nil || !undone {
+		if undone, err := m.undone(ctx); err != nil || !undone {
 			return work, m, err
 		}
-		if m.base, err = checkout.run(ctx, "rev-parse", m.base+"^"); err != nil {
+		if m.base, err = checkout.Run(ctx, "rev-parse", m.base+"^"); err != nil {
 			return work, nil, err
 		}
 		m.repeats = false
@@ -66,47 +67,47 @@ func (r repository) compare(ctx context.Context) (work result, m *merge, err err
 // record returns a commit of the work that has been applied. Its first parent is the merge's base.
 // Its second is the checkout after the apply, whose own parent is the checkout before.
 func (m *merge) record(ctx context.Context, run *Run, work result) (string, error) {
-	after, err := m.checkout.commit(ctx, "The checkout with the work", m.tree, m.ours)
+	after, err := m.checkout.Commit(ctx, "The checkout with the work", m.tree, m.ours)
 	if err != nil {
 		return "", err
 	}
-	return m.checkout.commit(ctx, "Applied from background run "+run.ID, work.tree, m.base, after)
+	return m.checkout.Commit(ctx, "Applied from background run "+run.ID, work.tree, m.base, after)
 }
 
-// undoes reports whether every file that a recorded apply changed is now as it was before.
-func (s *snapshot) undoes(ctx context.Context, record string) (bool, error) {
-	before, after := record+"^2^", record+"^2"
-	applied, err := s.diff(ctx, "diff-tree", before, after)
+// undone reports whether every file that the apply recorded in base changed is now as it was before.
+func (m *merge) undone(ctx context.Context) (bool, error) {
+	before, after := m.base+"^2^", m.base+"^2"
+	applied, err := m.checkout.Diff(ctx, "diff-tree", before, after)
 	if err != nil || len(applied) == 0 {
 		return false, err
 	}
-	differs, err := s.differing(ctx, before, s.tree)
-	return !slices.ContainsFunc(applied, func(c change) bool { return differs[c.path] }), err
+	differs, err := m.checkout.Differing(ctx, before, m.checkout.Tree)
+	return !slices.ContainsFunc(applied, func(c git.Change) bool { return differs[c.Path] }), err
 }
 
 // with merges a tree with the checkout's files, in the object store alone.
 func (m *merge) with(ctx context.Context, tree string) (err error) {
-	if m.ours, err = m.checkout.commit(ctx, "The checkout", m.checkout.tree, m.base); err != nil {
+	if m.ours, err = m.checkout.Commit(ctx, "The checkout", m.checkout.Tree, m.base); err != nil {
 		return err
 	}
-	theirs, err := m.checkout.commit(ctx, "The run", tree, m.base)
+	theirs, err := m.checkout.Commit(ctx, "The run", tree, m.base)
 	if err != nil {
 		return err
 	}
 	command := []string{"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", m.ours, theirs}
-	fields, err := m.checkout.list(ctx, command...)
-	if err != nil && !saysNo(err) { // a merge driver is given its files in the checkout, which is read-only
-		var g git
-		if g, err = m.checkout.inMirror(); err == nil {
-			fields, err = g.list(ctx, command...)
+	fields, err := m.checkout.List(ctx, command...)
+	if err != nil && !git.SaysNo(err) { // a merge driver is given its files in the checkout, which is read-only
+		var mirror string
+		if mirror, err = m.tempDir(); err == nil {
+			fields, err = m.checkout.InMirror(mirror, ".").List(ctx, command...)
 		}
 	}
-	if err != nil && (!saysNo(err) || len(fields) == 0) {
+	if err != nil && (!git.SaysNo(err) || len(fields) == 0) {
 		return err
 	}
 	if m.tree = fields[0]; err == nil {
-		m.changes, err = m.checkout.diff(ctx, "diff-tree", m.checkout.tree, m.tree)
-		m.changes = slices.DeleteFunc(m.changes, func(c change) bool { return !c.from.isFile() && !c.to.isFile() })
+		m.changes, err = m.checkout.Diff(ctx, "diff-tree", m.checkout.Tree, m.tree)
+		m.changes = slices.DeleteFunc(m.changes, func(c git.Change) bool { return !c.From.IsFile() && !c.To.IsFile() })
 		return err
 	}
 	// A file that is in a folder's way is reported under the name that git would move it to.
@@ -125,7 +126,7 @@ func (m *merge) with(ctx context.Context, tree string) (err error) {
 func (m *merge) findObstacles(unsaved func(string) bool) {
 	deleted := map[string]bool{}
 	for _, change := range m.changes {
-		deleted[change.path] = !change.to.isFile()
+		deleted[change.Path] = !change.To.IsFile()
 	}
 	block := func(path string) {
 		if !deleted[path] {
@@ -139,11 +140,11 @@ func (m *merge) findObstacles(unsaved func(string) bool) {
 		}
 	}
 	for _, change := range m.changes {
-		place := filepath.Join(top, change.path)
-		if change.from.isFile() {
+		place := filepath.Join(top, change.Path)
+		if change.From.IsFile() {
 			continue
 		}
-		if file := firstFile(top, change.path); file != "" {
+		if file := git.FirstFile(top, change.Path); file != "" {
 			if !m.renamesCase(file) {
 				block(file)
 			}
@@ -165,8 +166,8 @@ func (m *merge) renamesCase(path string) bool {
 		info, _ := os.Lstat(filepath.Join(m.checkout.Dir, path)) // a missing file is the same as none
 		return info
 	}
-	return slices.ContainsFunc(m.changes, func(c change) bool {
-		return c.to == absent && c.path != path && strings.EqualFold(c.path, path) && os.SameFile(stat(c.path), stat(path))
+	return slices.ContainsFunc(m.changes, func(c git.Change) bool {
+		return c.To == git.Blob{} && c.Path != path && strings.EqualFold(c.Path, path) && os.SameFile(stat(c.Path), stat(path))
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"goalpost/internal/storage/git"
 )
 
 // logPath returns the file that holds what a run's processes wrote to standard error.
@@ -36,7 +38,7 @@ func (rs Runs) spawn(run *Run, command []string) (io.ReadWriteCloser, error) {
 
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.SysProcAttr = string(rs.Home), apart()
-	cmd.Env = append(withoutRepository(rs.Environ), "GOALPOST_HOME="+string(rs.Home))
+	cmd.Env = append(git.Unbound(rs.Environ), "GOALPOST_HOME="+string(rs.Home))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, stderr
 	withholdOpenFiles()
 	line := pipes{ourIn, ourOut}

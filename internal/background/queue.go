@@ -124,23 +124,20 @@ func (m *Manager) fillInTurn(ctx context.Context, run *Run) error {
 
 // FillFrom is Fill for a run that starts from another's files, ignored ones too. It can be repeated.
 func (rs Runs) FillFrom(ctx context.Context, run, before *Run) error {
-	r, err := rs.open(before)
-	if err != nil {
-		return err
-	}
+	r := rs.open(before)
 	defer r.close()
 	work, err := r.result(ctx)
 	if err != nil {
 		return err
 	}
-	parent, g := work.tip, r.objects().unstoppable()
+	parent, g := work.tip, r.objects().ToTheEnd()
 	if parent == "" || work.aside {
 		parent = before.Start
 	}
-	start, err := g.commit(ctx, "The result of background run "+before.ID, work.tree, parent)
+	start, err := g.Commit(ctx, "The result of background run "+before.ID, work.tree, parent)
 	for _, ref := range []string{run.anchor(), "refs/heads/" + run.Branch()} {
 		if err == nil {
-			_, err = g.run(ctx, "update-ref", ref, start)
+			_, err = g.Run(ctx, "update-ref", ref, start)
 		}
 	}
 	if err != nil {

@@ -40,10 +40,7 @@ func (rs Runs) unapplied(ctx context.Context, run *Run) (string, error) {
 		return "", err
 	}
 	defer unlock()
-	r, err := rs.open(run)
-	if err != nil {
-		return "", err
-	}
+	r := rs.open(run)
 	defer r.close()
 	work, m, err := r.compare(ctx)
 	if err == nil && !m.repeats { // the user may have merged it by other means
@@ -113,22 +110,19 @@ func (rs Runs) unregister(ctx context.Context, run *Run) error {
 		return err
 	}
 	defer unlock()
-	r, err := rs.open(run)
-	if err != nil {
-		return err
-	}
+	r := rs.open(run)
 	defer r.close()
 	if err := os.RemoveAll(run.entry()); err != nil {
 		return err
 	}
 	_ = os.Remove(filepath.Dir(run.entry())) // if this was the last
-	g, branch := r.objects().unstoppable(), "refs/heads/"+run.Branch()
-	checkedOut, err := g.run(ctx, "for-each-ref", "--format=%(worktreepath)", branch)
+	g, branch := r.objects().ToTheEnd(), "refs/heads/"+run.Branch()
+	checkedOut, err := g.Run(ctx, "for-each-ref", "--format=%(worktreepath)", branch)
 	if err == nil && checkedOut == "" {
-		_, err = g.run(ctx, "update-ref", "-d", branch)
+		_, err = g.Run(ctx, "update-ref", "-d", branch)
 	}
 	if err == nil {
-		_, err = g.run(ctx, "update-ref", "-d", run.anchor())
+		_, err = g.Run(ctx, "update-ref", "-d", run.anchor())
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"goalpost/internal/proof/trial"
+	"goalpost/internal/storage/git"
 	"goalpost/internal/text/lazy"
 )
 
@@ -28,18 +29,18 @@ type result struct {
 
 func (r repository) result(ctx context.Context) (work result, err error) {
 	g := r.objects()
-	base, err := g.run(ctx, "rev-parse", r.Base+"^{tree}")
+	base, err := g.Run(ctx, "rev-parse", r.Base+"^{tree}")
 	if err != nil {
 		return work, err
 	}
-	if work.tip, err = g.resolve(ctx, "refs/heads/"+r.Branch()); err != nil {
+	if work.tip, err = g.Resolve(ctx, "refs/heads/"+r.Branch()); err != nil {
 		return work, err
 	}
 	switch {
 	case !r.Filled.IsZero() && exists(r.Worktree):
 		err = r.readWorktree(ctx, &work)
 	case work.tip != "" && work.tip != r.Tip: // the worktree was deleted by hand, and its commits are what is left
-		work.tree, err = g.run(ctx, "rev-parse", work.tip+"^{tree}")
+		work.tree, err = g.Run(ctx, "rev-parse", work.tip+"^{tree}")
 	default:
 		work.tree = base
 	}
@@ -48,30 +49,30 @@ func (r repository) result(ctx context.Context) (work result, err error) {
 }
 
 func (r repository) readWorktree(ctx context.Context, work *result) error {
-	files, err := r.worktree().snapshot(ctx, r.Base, r.Filled)
+	files, err := r.addAll(ctx, r.worktree(), r.Base)
 	if err != nil {
 		return fmt.Errorf("cannot read the run's files in %s: %w", r.Worktree, err)
 	}
-	work.tree, work.nested = files.tree, files.nested
-	if work.ignored, err = files.ignored(ctx); err != nil {
+	work.tree, work.nested = files.Tree, files.Nested
+	if work.ignored, err = files.Ignored(ctx); err != nil {
 		return err
 	}
-	changes, err := files.diff(ctx, "diff-tree", r.Start, files.tree)
-	if err == nil && files.hasSubmodules { // only their own files tell of uncommitted work
-		changes, err = files.diff(ctx, "diff-index", r.Start)
+	changes, err := files.Diff(ctx, "diff-tree", r.Start, files.Tree)
+	if err == nil && files.HasSubmodules { // only their own files tell of uncommitted work
+		changes, err = files.Diff(ctx, "diff-index", r.Start)
 	}
 	if err != nil {
 		return err
 	}
 	for _, change := range changes {
-		if change.from == submodule || change.to == submodule {
-			work.nested = append(work.nested, change.path)
+		if change.From.IsSubmodule() || change.To.IsSubmodule() {
+			work.nested = append(work.nested, change.Path)
 		}
 	}
 	slices.Sort(work.nested)
 	if work.tip != "" && work.tip != r.Start {
-		_, err = files.run(ctx, "merge-base", "--is-ancestor", work.tip, "HEAD")
-		if work.aside = saysNo(err); work.aside {
+		_, err = files.Run(ctx, "merge-base", "--is-ancestor", work.tip, "HEAD")
+		if work.aside = git.SaysNo(err); work.aside {
 			return nil
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/storage/git"
 	"goalpost/internal/storage/store"
 	"goalpost/internal/storage/workspace/replace"
 )
@@ -79,29 +80,29 @@ func (rs Runs) swapIn(ctx context.Context, run *Run, m *merge) error {
 func (w *swap) stageMerged(ctx context.Context, m *merge) (err error) {
 	var written []string
 	old, modeChanges := map[string]replace.Stamp{}, map[string]bool{}
-	g, prefix := m.checkout.writing(filepath.Join(m.checkout.Dir, w.New(""))), w.New("")+"/"
+	g, prefix := m.checkout.Writing(filepath.Join(m.checkout.Dir, w.New(""))), w.New("")+"/"
 	for _, change := range m.changes {
-		if modeChanges[change.path] = change.from != change.to; change.from.isFile() {
-			old[change.path] = w.Stamp(change.path)
+		if modeChanges[change.Path] = change.From.Mode != change.To.Mode; change.From.IsFile() {
+			old[change.Path] = w.Stamp(change.Path)
 		}
-		if change.to.isFile() {
-			written = append(written, change.path)
+		if change.To.IsFile() {
+			written = append(written, change.Path)
 		} else {
-			w.Steps = append(w.Steps, replace.Step{Path: []byte(change.path), Old: old[change.path]})
+			w.Steps = append(w.Steps, replace.Step{Path: []byte(change.Path), Old: old[change.Path]})
 		}
-		if path.Base(change.path) == attributesFile { // git prefers the attributes in its working tree to those in the index
-			g, prefix = g.with("GIT_WORK_TREE="+filepath.Join(m.checkout.Dir, w.New(""))), ""
+		if path.Base(change.Path) == git.AttributesFile { // git prefers the attributes in its working tree to those in the index
+			g, prefix = g.With("GIT_WORK_TREE="+filepath.Join(m.checkout.Dir, w.New(""))), ""
 		}
 	}
 	// This fails if any of the files has changed since the snapshot. From here on, their stamps tell.
-	if _, err := m.checkout.run(ctx, "read-tree", "-m", "--no-sparse-checkout", m.checkout.tree, m.tree); err != nil {
+	if _, err := m.checkout.Run(ctx, "read-tree", "-m", "--no-sparse-checkout", m.checkout.Tree, m.tree); err != nil {
 		return err
 	}
-	if w.Head, err = m.checkout.resolve(ctx, "HEAD"); err == nil {
+	if w.Head, err = m.checkout.Resolve(ctx, "HEAD"); err == nil {
 		err = w.MakeStage()
 	}
 	if err == nil {
-		_, err = g.feed(ctx, written, "checkout-index", "--ignore-skip-worktree-bits", "--prefix="+prefix, "-z", "--stdin")
+		err = g.Feed(ctx, written, "checkout-index", "--ignore-skip-worktree-bits", "--prefix="+prefix, "-z", "--stdin")
 	}
 	for i := 0; i < len(written) && err == nil; i++ {
 		name := written[i]
@@ -166,12 +167,9 @@ func (rs Runs) rollBack(ctx context.Context, run *Run) error {
 // committedSince returns the paths at which the checkout's HEAD differs from an earlier one. If git
 // cannot tell, there are none, so that a broken repository does not keep the old files in the stage.
 func (rs Runs) committedSince(ctx context.Context, run *Run, head string) map[string]bool {
-	r, err := rs.open(run)
-	if err != nil {
-		return nil
-	}
+	r := rs.open(run)
 	defer r.close()
-	paths, _ := r.checkout().differing(context.WithoutCancel(ctx), head, "HEAD")
+	paths, _ := r.checkout().Differing(context.WithoutCancel(ctx), head, "HEAD")
 	return paths
 }
 

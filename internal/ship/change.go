@@ -91,8 +91,8 @@ func (c Change) Diff(ctx context.Context, environ []string) (protocol.Diff, erro
 		return diff, err
 	}
 	err = c.tree.Lend([]string{c.From, c.To}, func(repository string) error {
-		g := gitIn(repository, environ).with("GIT_DIR="+repository, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		patch, err := g.raw(ctx, "", "-c", "core.quotePath=false", "diff-tree", "--patch", "--binary", "--find-renames", c.From, c.To)
+		g := gitIn(repository, environ).With("GIT_DIR="+repository, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+		patch, err := g.Setting("core.quotePath=false").Output(ctx, "diff-tree", "--patch", "--binary", "--find-renames", c.From, c.To)
 		diff.Patch = []byte(patch)
 		return err
 	})

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"goalpost/internal/storage/git"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
@@ -71,22 +72,22 @@ func (r *repository) branchOf(ctx context.Context, work Work) string {
 	words := strings.Fields(notInName().ReplaceAllString(strings.ToLower(work.Title), " "))
 	name := strings.Join(slices.Concat([]string{"goal"}, words[:min(len(words), 4)], []string{work.GoalID}), "-")
 	// The title may have changed since the branch was made.
-	return cmp.Or(r.git.ask(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads/goal-*"+work.GoalID), name)
+	return cmp.Or(r.git.Ask(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads/goal-*"+work.GoalID), name)
 }
 
 func (r *repository) commitInCheckout(ctx context.Context, work Work) (commit protocol.Commit, err error) {
 	if err := r.checkIdle(); err != nil {
 		return commit, err
 	}
-	if _, err := r.git.staged(ctx); err != nil {
+	if _, err := staged(ctx, r.git); err != nil {
 		return commit, err
 	}
 	parent := r.resolve(ctx, "HEAD")
-	commit, before, after, err := r.commit(ctx, work, r.git, filepath.Join(r.gitDir, "index"), parent)
+	commit, changes, err := r.commit(ctx, work, r.git, filepath.Join(r.GitDir, "index"), parent)
 	if commit.Branch = r.branch(ctx); err != nil || commit.ID == parent {
 		return commit, err
 	}
-	stale, err := r.updateIndex(context.WithoutCancel(ctx), commit.Files, before, after)
+	stale, err := r.updateIndex(context.WithoutCancel(ctx), changes)
 	if err != nil {
 		return commit, fmt.Errorf("commit %.12s was made, but the index still has its files as they were: %w", commit.ID, err)
 	} else if len(stale) > 0 {
@@ -96,23 +97,23 @@ func (r *repository) commitInCheckout(ctx context.Context, work Work) (commit pr
 }
 
 // updateIndex adds a commit's changes to what the user has staged, or else git would take them to have staged its reverse.
-func (r *repository) updateIndex(ctx context.Context, paths []string, before, after blobs) (stale []string, err error) {
-	staged, err := r.git.staged(ctx)
+func (r *repository) updateIndex(ctx context.Context, changes []git.Change) (stale []string, err error) {
+	index, err := staged(ctx, r.git)
 	if err != nil {
 		return nil, err
 	}
-	updates := blobs{}
-	for _, name := range paths {
-		switch file, clean, err := r.merge(ctx, before[name], staged[name], after[name]); {
+	updates := git.Blobs{}
+	for _, change := range changes {
+		switch file, clean, err := r.merge(ctx, change.From, index[change.Path], change.To); {
 		case err != nil:
 			return nil, err
 		case !clean:
-			stale = append(stale, name)
-		case file != staged[name]:
-			updates[name] = file
+			stale = append(stale, change.Path)
+		case file != index[change.Path]:
+			updates[change.Path] = file
 		}
 	}
-	return stale, r.git.stage(ctx, updates)
+	return stale, r.git.Stage(ctx, updates)
 }
 
 // commitRun commits in the run's worktree, so that hooks see its files, but with a HEAD and an index of its own.
@@ -121,23 +122,22 @@ func (r *repository) commitRun(ctx context.Context, work Work) (commit protocol.
 	parent := cmp.Or(r.resolve(ctx, "refs/heads/"+branch), r.originOf(ctx, work.Run.Start))
 	gitDir := filepath.Join(r.scratch, "git")
 	if err := errors.Join(os.Mkdir(gitDir, 0o700), os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte(parent+"\n"), 0o600),
-		os.WriteFile(filepath.Join(gitDir, "commondir"), []byte(r.commonDir+"\n"), 0o600)); err != nil {
+		os.WriteFile(filepath.Join(gitDir, "commondir"), []byte(r.CommonDir+"\n"), 0o600)); err != nil {
 		return commit, err
 	}
-	g := r.git.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+work.Run.Worktree)
-	g.dir = work.Run.Worktree
-	if commit, _, _, err = r.commit(ctx, work, g, filepath.Join(r.commonDir, "worktrees", work.GoalID, "index"), parent); err != nil {
+	g := r.git.In(work.Run.Worktree).With("GIT_DIR="+gitDir, "GIT_WORK_TREE="+work.Run.Worktree)
+	if commit, _, err = r.commit(ctx, work, g, filepath.Join(r.CommonDir, "worktrees", work.GoalID, "index"), parent); err != nil {
 		return commit, err
 	}
 	if commit.Branch = branch; commit.ID != r.resolve(ctx, "refs/heads/"+branch) {
-		_, err = r.git.run(ctx, "branch", "--force", "--no-track", branch, commit.ID) // which refuses a branch that is checked out
+		_, err = r.git.Run(ctx, "branch", "--force", "--no-track", branch, commit.ID) // which refuses a branch that is checked out
 	}
 	return commit, err
 }
 
 // originOf returns the user's own commit that a run began from.
 func (r *repository) originOf(ctx context.Context, start string) string {
-	for line := range strings.Lines(r.git.ask(ctx, "rev-list", "--first-parent", "--max-count=100", "--format=%ce %H", start, "--")) {
+	for line := range strings.Lines(r.git.Ask(ctx, "rev-list", "--first-parent", "--max-count=100", "--format=%ce %H", start, "--")) {
 		if committer, id, _ := strings.Cut(strings.TrimSpace(line), " "); committer != "commit" && committer != "goalpost@localhost" {
 			return id
 		}
@@ -145,58 +145,57 @@ func (r *repository) originOf(ctx context.Context, start string) string {
 	return start
 }
 
-// commit runs `git commit` with an index that holds just parent and the work. It returns the files of both commits.
-func (r *repository) commit(ctx context.Context, work Work, g program, index, parent string) (
-	c protocol.Commit, before, after blobs, err error,
-) {
-	root := filepath.Join(g.dir, r.prefix)
+// commit runs `git commit` with an index that holds just parent and the work. It returns what the commit changes.
+func (r *repository) commit(ctx context.Context, work Work, g git.Git, index, parent string) (protocol.Commit, []git.Change, error) {
+	root, c := filepath.Join(g.Dir, r.Prefix), protocol.Commit{ID: parent}
+	var err error
 	if work.Change, err = work.stored(); err == nil {
 		work.Change, err = work.without("they belong to another repository", func(file string) bool { return inOtherRepository(root, file) })
 	}
-	if err == nil {
-		before, err = g.filesOf(ctx, parent)
-	}
 	if err != nil {
-		return c, nil, nil, err
+		return c, nil, err
 	} else if len(work.Files) == 0 {
-		return c, nil, nil, work.emptiness()
+		return c, nil, work.emptiness()
 	}
-	c = protocol.Commit{ID: parent, Notes: slices.Clip(work.Notes)}
-	planned, err := r.plan(ctx, work, g.dir, parent, before)
-	if err == nil {
-		g, err = r.withIndex(ctx, g, index, parent, planned)
-	}
+	planned, err := r.plan(ctx, work, g.Dir, parent)
 	if err != nil {
-		return c, nil, nil, err
+		return c, nil, err
 	}
-	if c.Notes = append(c.Notes, r.noteTheRest(ctx, g)...); len(planned) == 0 {
-		return c, nil, nil, nil
+	g, intended, err := r.withIndex(ctx, g, index, parent, planned)
+	if err != nil {
+		return c, nil, err
+	}
+	if c.Notes = slices.Concat(work.Notes, r.noteTheRest(ctx, g)); len(planned) == 0 {
+		return c, nil, nil
 	}
 	if c.Subject = work.Title; work.Unfinished {
 		c.Subject = "WIP: " + work.Title
 	}
-	_, err = g.raw(ctx, plaintext.Paragraphs(c.Subject, strings.Join(work.Notes, "\n"), work.Message),
-		"commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	message := plaintext.Paragraphs(c.Subject, strings.Join(work.Notes, "\n"), work.Message)
+	_, err = g.Given(message).Run(ctx, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
 	ctx = context.WithoutCancel(ctx) // an interruption may come after the commit, in a hook
-	if c.ID = g.ask(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); c.ID == parent {
-		return c, nil, nil, fmt.Errorf("nothing was committed: %w", cmp.Or(err, errors.New("HEAD did not move")))
+	if c.ID = g.Ask(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); c.ID == parent {
+		return c, nil, fmt.Errorf("nothing was committed: %w", cmp.Or(err, errors.New("HEAD did not move")))
 	}
-	if after, err = g.filesOf(ctx, c.ID); err != nil {
-		return c, nil, nil, err
+	changes, err := g.Diff(ctx, "diff-tree", "--no-commit-id", cmp.Or(parent, "--root"), c.ID, "--")
+	if err != nil {
+		return c, nil, err
 	}
-	c.Files = differing(before, after)
-	intended := maps.Clone(before)
-	maps.Copy(intended, planned)
-	if altered := differing(intended, after); len(altered) > 0 {
-		c.Notes = append(c.Notes, "A git hook changed what was committed, so read it: "+someOf(altered)+".")
+	for _, change := range changes {
+		c.Files = append(c.Files, change.Path)
 	}
-	return c, before, after, nil
+	altered, err := g.Differing(ctx, intended, c.ID)
+	if len(altered) > 0 {
+		c.Notes = append(c.Notes, "A git hook changed what was committed, so read it: "+someOf(slices.Sorted(maps.Keys(altered)))+".")
+	}
+	return c, changes, err
 }
 
 // noteTheRest says what else differs from an index, since what was verified is the whole working tree.
-func (r *repository) noteTheRest(ctx context.Context, g program) []string {
+func (r *repository) noteTheRest(ctx context.Context, g git.Git) []string {
 	var rest []string
-	for _, record := range records(g.ask(ctx, "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--", "./"+r.prefix)) {
+	records, _ := g.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--", ":(literal)./"+r.Prefix) // it is only a note
+	for _, record := range records {
 		if record[1] != ' ' { // "XY PATH", where Y compares the file with the index
 			rest = append(rest, record[3:])
 		}
@@ -207,27 +206,20 @@ func (r *repository) noteTheRest(ctx context.Context, g program) []string {
 	return []string{"Other changes stay uncommitted, and the checks may have run with them: " + someOf(rest) + "."}
 }
 
-// withIndex returns git with an index of parent and the planned files. Starting from a copy of the
-// real one spares git reading every file.
-func (r *repository) withIndex(ctx context.Context, g program, usersIndex, parent string, planned blobs) (program, error) {
-	index := filepath.Join(r.scratch, "index")
-	g = g.with("GIT_INDEX_FILE=" + index)
-	if parent != "" {
-		if data, err := os.ReadFile(usersIndex); err == nil {
-			if err := os.WriteFile(index, data, 0o600); err != nil {
-				return g, err
-			}
-		}
-		if _, err := g.run(ctx, "read-tree", "--reset", "-i", parent); err != nil {
-			return g, err
-		}
+// withIndex returns git with an index of parent and the planned files, and that index's tree.
+func (r *repository) withIndex(ctx context.Context, g git.Git, usersIndex, parent string, planned git.Blobs) (git.Git, string, error) {
+	g, _, err := g.OnCopyOfIndex(usersIndex, filepath.Join(r.scratch, "index"))
+	if err == nil && parent == "" {
+		_, err = g.Run(ctx, "read-tree", "--empty")
+	} else if err == nil {
+		_, err = g.Run(ctx, "read-tree", "--reset", "-i", parent)
 	}
-	return g, g.stage(ctx, planned)
-}
-
-func differing(a, b blobs) []string {
-	both := maps.Clone(a)
-	maps.Copy(both, b)
-	maps.DeleteFunc(both, func(name string, _ blob) bool { return a[name] == b[name] })
-	return slices.Sorted(maps.Keys(both))
+	if err == nil {
+		err = g.Stage(ctx, planned)
+	}
+	if err != nil {
+		return g, "", err
+	}
+	tree, err := g.Run(ctx, "write-tree")
+	return g, tree, err
 }

@@ -1,6 +1,7 @@
 package ship
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -120,6 +121,13 @@ func TestCommitConvertsFilesAsGitAddWould(t *testing.T) {
 	c.commit(c.goal(`printf 'goal\r\n' >> a; printf 'goal\r\n' >> crlf; echo two >> sub/x.up`)())
 	expect.Equal(t, c.sh("git show HEAD:crlf HEAD:sub/x.up; git show HEAD:a | sed -n '2p;$p'"), "kept\r\ngoal\r\nONE\nTWO\n2\ngoal")
 	expect.Equal(t, c.sh("git status --short"), " M a")
+}
+
+func TestAFilterThatFailsStopsACommit(t *testing.T) {
+	c := newCheckout(t, `echo 'secret filter=crypt' > .gitattributes; commit first; git config filter.crypt.clean false`)
+	_, err := Commit(t.Context(), c.goal("echo plain > secret")())
+	expect.Holds(t, fmt.Sprint(err), "a git filter failed")
+	expect.Equal(t, c.sh("git log --format=%s"), "first")
 }
 
 func TestAHookThatAddsToTheCommitIsReported(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/guard/shell"
 	"goalpost/internal/text/describe"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/markdown"
@@ -38,17 +39,17 @@ func PullRequest(ctx context.Context, work Work) (pr protocol.PullRequest, err e
 	}
 	base := r.baseOf(ctx, pr.Remote, branch, previous)
 	own := "refs/heads/" + branch
-	earlier := r.git.ask(ctx, "rev-list", fmt.Sprint("--min-age=", work.Started.Unix()-1), own, "--not", "--remotes", "--")
+	earlier := r.git.Ask(ctx, "rev-list", fmt.Sprint("--min-age=", work.Started.Unix()-1), own, "--not", "--remotes", "--")
 	if n := len(strings.Fields(earlier)); n > 0 {
 		note := fmt.Sprintf("The branch also holds %s from before the goal that had not been pushed.", describe.Count(n, "commit"))
 		pr.Commit.Notes = append(pr.Commit.Notes, note)
 	}
-	if _, err := r.git.run(ctx, "push", "--quiet", "--set-upstream", "--", pr.Remote, own+":"+own); err != nil {
+	if _, err := r.git.Run(ctx, "push", "--quiet", "--set-upstream", "--", pr.Remote, own+":"+own); err != nil {
 		return pr, fmt.Errorf("the change is committed on the branch %s, but %w", branch, err)
 	}
 
 	pr.Title, pr.Body, pr.ReportPath = work.Title, bodyOf(work), work.ReportPath
-	page := pageOf(r.git.ask(ctx, "config", "remote."+pr.Remote+".url"))
+	page := pageOf(r.git.Ask(ctx, "config", "remote."+pr.Remote+".url"))
 	switch pr.URL, err = r.open(ctx, pr, page, base, work.Unfinished); {
 	case err == nil:
 		pr.Opened = true
@@ -89,7 +90,7 @@ func (r *repository) commitOnBranch(ctx context.Context, work Work, branch strin
 	case head == "":
 		return commit, errors.New("the repository has no commit for a pull request to build on. Use `goalpost goal commit`, and push that")
 	}
-	if _, err := r.git.run(ctx, "switch", "--quiet", "--no-track", "--create", branch); err != nil {
+	if _, err := r.git.Run(ctx, "switch", "--quiet", "--no-track", "--create", branch); err != nil {
 		return commit, err
 	}
 	commit, err = r.commitInCheckout(ctx, work)
@@ -98,8 +99,8 @@ func (r *repository) commitOnBranch(ctx context.Context, work Work, branch strin
 		if previous == "" {
 			back = []string{"switch", "--quiet", "--detach"}
 		}
-		_, notBack := r.git.run(ctx, back...)
-		_, notDeleted := r.git.run(ctx, "branch", "--quiet", "-D", branch)
+		_, notBack := r.git.Run(ctx, back...)
+		_, notDeleted := r.git.Run(ctx, "branch", "--quiet", "-D", branch)
 		return commit, errors.Join(err, notBack, notDeleted)
 	}
 	commit.Notes = append(commit.Notes, fmt.Sprintf("You are now on the branch %s.", branch))
@@ -108,8 +109,8 @@ func (r *repository) commitOnBranch(ctx context.Context, work Work, branch strin
 
 // pushRemote returns the remote that git would push a branch to.
 func (r *repository) pushRemote(ctx context.Context, branch string) (string, error) {
-	remotes := strings.Fields(r.git.ask(ctx, "remote"))
-	setting := func(key string) string { return r.git.ask(ctx, "config", key) }
+	remotes := strings.Fields(r.git.Ask(ctx, "remote"))
+	setting := func(key string) string { return r.git.Ask(ctx, "config", key) }
 	for _, name := range []string{setting("branch." + branch + ".pushRemote"), setting("remote.pushDefault"), "origin"} {
 		if slices.Contains(remotes, name) {
 			return name, nil
@@ -125,32 +126,35 @@ func (r *repository) pushRemote(ctx context.Context, branch string) (string, err
 // its default. The answer is kept for a later try, where gh looks for it too.
 func (r *repository) baseOf(ctx context.Context, remote, branch, previous string) string {
 	key := "branch." + branch + ".gh-merge-base"
-	if base := r.git.ask(ctx, "config", key); base != "" || previous == branch || r.resolve(ctx, "refs/remotes/"+remote+"/"+previous) == "" {
+	if base := r.git.Ask(ctx, "config", key); base != "" || previous == branch || r.resolve(ctx, "refs/remotes/"+remote+"/"+previous) == "" {
 		return base
 	}
-	r.git.ask(ctx, "config", key, previous)
+	r.git.Ask(ctx, "config", key, previous)
 	return previous
 }
 
 // open returns the address of the branch's pull request, which gh opens unless there is one.
 func (r *repository) open(ctx context.Context, pr protocol.PullRequest, page *url.URL, base string, draft bool) (string, error) {
 	head := pr.Commit.Branch
-	if page != nil && pr.Remote != "upstream" && r.git.ask(ctx, "config", "remote.upstream.url") != "" { // it was pushed to a fork
+	if page != nil && pr.Remote != "upstream" && r.git.Ask(ctx, "config", "remote.upstream.url") != "" { // it was pushed to a fork
 		owner, _, _ := strings.Cut(page.Path[1:], "/")
 		head = owner + ":" + head
 	}
-	args := []string{"pr", "create", "--head", head, "--title", pr.Title, "--body-file", "-"}
+	args := []string{"gh", "pr", "create", "--head", head, "--title", pr.Title, "--body-file", "-"}
 	if base != "" {
 		args = append(args, "--base", base)
 	}
 	if draft {
 		args = append(args, "--draft")
 	}
-	output, err := program{"gh", r.git.dir, r.git.environ}.with("GH_PROMPT_DISABLED=1").raw(ctx, pr.Body, args...)
+	var stdout, stderr strings.Builder
+	call := shell.Call{Args: args, Dir: r.Top, Env: []string{"GH_PROMPT_DISABLED=1"}, Input: pr.Body, Stdout: &stdout, Stderr: &stderr}
+	err := r.git.Exec(ctx, call)
+	output, exists := stdout.String(), false
 	if err != nil {
-		var exists bool
-		if _, output, exists = strings.Cut(err.Error(), "already exists:\n"); !exists {
-			return "", err
+		said := plaintext.Clip(strings.TrimSpace(plaintext.Clean(stderr.String())), 4000)
+		if _, output, exists = strings.Cut(said, "already exists:\n"); !exists {
+			return "", fmt.Errorf("gh pr failed (%w): %s", err, said)
 		}
 	}
 	return address().FindString(output), nil

@@ -1,20 +1,15 @@
 package verify
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/proof/verify/testside"
+	"goalpost/internal/storage/git"
 	"goalpost/internal/storage/workspace"
-	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
@@ -52,27 +47,26 @@ var mainBranches = []string{"origin/HEAD", "origin/main", "origin/master", "main
 
 // TreeOfBase stores the project's files as they were at the merge base of HEAD and a revision.
 func TreeOfBase(ctx context.Context, sh *shell.Shell, w *workspace.Workspace, root, revision string) (commit, tree string, err error) {
-	git := gitIn(ctx, sh, root)
+	g := git.Git{Exec: sh.Call}.In(root).With("GIT_OPTIONAL_LOCKS=0")
 	candidates := []string{revision}
 	if revision == "" {
 		candidates = mainBranches
 	}
 	for _, candidate := range candidates {
-		if commit, err = git("merge-base", "--end-of-options", "HEAD", candidate); err == nil {
+		if commit, err = g.Run(ctx, "merge-base", "--end-of-options", "HEAD", candidate); err == nil {
 			break
 		}
 	}
-	if exit, is := errors.AsType[*exec.ExitError](err); is && exit.ExitCode() == 1 {
+	if git.SaysNo(err) {
 		return "", "", fmt.Errorf("HEAD and %s have no commit in common here: a shallow clone needs its history fetched", revision)
 	} else if err != nil {
 		return "", "", fmt.Errorf("cannot find the commit to compare with: %w", err)
 	}
-	commit = strings.TrimSpace(commit)
 	now, err := w.Scan(ctx)
 	if err != nil {
 		return "", "", err
 	}
-	edits, err := editsBackTo(ctx, sh, root, "", commit)
+	edits, err := editsBackTo(ctx, g, "", commit)
 	if err != nil {
 		return "", "", err
 	}
@@ -80,52 +74,34 @@ func TreeOfBase(ctx context.Context, sh *shell.Shell, w *workspace.Workspace, ro
 	return commit, tree, err
 }
 
-func gitIn(ctx context.Context, sh *shell.Shell, dir string) func(args ...string) (string, error) {
-	return func(args ...string) (string, error) {
-		var stdout, stderr bytes.Buffer
-		err := sh.Call(ctx, shell.Call{
-			Args: append([]string{"git"}, args...), Dir: dir, Env: []string{"GIT_OPTIONAL_LOCKS=0"}, Stdout: &stdout, Stderr: &stderr,
-		})
-		if err != nil {
-			err = fmt.Errorf("git %s: %s (%w)", args[0], plaintext.Line(stderr.String(), 300), err)
-		}
-		return stdout.String(), err
-	}
-}
-
-// editsBackTo returns the edits that take a repository's files, and its submodules', back to a commit.
+// editsBackTo returns the edits that take the files of g's repository, and its submodules', back to a commit.
 // prefix is the repository's folder in the project, with a final slash, or "".
-func editsBackTo(ctx context.Context, sh *shell.Shell, root, prefix, commit string) (edits []workspace.Edit, err error) {
-	git := gitIn(ctx, sh, filepath.Join(root, prefix))
-	untracked, err := git("ls-files", "-z", "--others", "--exclude-standard")
+func editsBackTo(ctx context.Context, g git.Git, prefix, commit string) (edits []workspace.Edit, err error) {
+	untracked, _, err := g.Untracked(ctx) // a repository of its own is on both sides
 	if err != nil {
 		return nil, err
 	}
-	for path := range strings.SplitSeq(untracked, "\x00") {
-		if path != "" && !strings.HasSuffix(path, "/") { // a repository of its own is on both sides
-			edits = append(edits, workspace.Edit{Path: prefix + path})
-		}
+	for _, path := range untracked {
+		edits = append(edits, workspace.Edit{Path: prefix + path})
 	}
-	// Each change is ":MODE MODE ID ID STATUS" and then its path.
-	changes, err := git("diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--ignore-submodules=none", commit, "--")
-	for change := range slices.Chunk(strings.Split(changes, "\x00"), 2) {
-		if err != nil || len(change) < 2 {
-			break
-		}
-		fields, edit := strings.Fields(change[0]), workspace.Edit{Path: prefix + change[1]}
-		if fields[0] == ":160000" && exists(root, edit.Path+"/.git") {
-			inner, err := editsBackTo(ctx, sh, root, edit.Path+"/", fields[2])
+	changes, err := g.Diff(ctx, "diff", "--relative", commit, "--")
+	for _, change := range changes {
+		edit := workspace.Edit{Path: prefix + change.Path}
+		if change.From.IsSubmodule() && exists(g.Dir, change.Path+"/.git") {
+			inner, err := editsBackTo(ctx, g.In(filepath.Join(g.Dir, change.Path)), edit.Path+"/", change.From.ID)
 			if err != nil {
 				return nil, fmt.Errorf("cannot read the submodule %s as it was, so fetch its history: %w", edit.Path, err)
 			}
 			edits = append(edits, inner...)
 			continue
 		}
-		mode := map[string]fs.FileMode{":100644": 0o644, ":100755": 0o755, ":120000": fs.ModeSymlink}[fields[0]]
-		if mode != 0 {
-			var content string
-			content, err = git("cat-file", "--filters", commit+":./"+change[1])
-			edit.Content, edit.Mode = []byte(content), mode
+		if change.From.IsFile() {
+			content, err := g.Output(ctx, "cat-file", "--filters", commit+":./"+change.Path)
+			if err != nil {
+				return nil, err
+			}
+			edit.Content = []byte(content)
+			edit.Mode = map[string]fs.FileMode{"100644": 0o644, "100755": 0o755, "120000": fs.ModeSymlink}[change.From.Mode]
 		}
 		edits = append(edits, edit)
 	}
