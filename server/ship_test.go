@@ -120,3 +120,17 @@ func TestWorkThatWasPartlyRewoundIsNotCommittedAsVerified(t *testing.T) {
 	expect.Lacks(t, w.report(), "All pass")
 	refused(w, protocol.GoalCommit, protocol.CommitParams{}, "no longer holds")
 }
+
+func TestWorkThatWasPartlyPutBackByHandIsCommittedOnceItIsVerifiedSo(t *testing.T) {
+	p := newProject(t, write("extra", "1"), write("one", "1"), text("Done."))
+	repository(p)
+	w := open(t, p)
+	w.startChecking("cat one")
+	w.ends("verified")
+	expect.OK(t, os.Remove(filepath.Join(p.Dir, "extra")))
+	refused(w, protocol.GoalCommit, protocol.CommitParams{}, "goalpost goal verify")
+	call(w, protocol.GoalVerify, w.target())
+	commit := call(w, protocol.GoalCommit, protocol.CommitParams{})
+	expect.Equal(t, commit.Files, []string{"one"})
+	expect.Lacks(t, commit.Subject, "WIP")
+}

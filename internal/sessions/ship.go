@@ -37,16 +37,21 @@ func (d *Driver) Work(run *ship.Run, unfinished bool) (ship.Work, error) {
 		root = d.s.Root
 	}
 	state, change, err := d.ownChange(root)
-	switch {
-	case err != nil:
+	if err != nil {
 		return ship.Work{}, err
+	}
+	if state.Verify != protocol.VerifyReport && len(change.Files) > 0 && change.LacksWorkIn(state.Evidence.Tree) {
+		state = new(*state)
+		state.Change.Unchecked = true
+	}
+	switch {
 	case state.Active():
 		return ship.Work{}, fmt.Errorf("goal %s is still working. Let it finish, or pause it", state.ID)
 	case !brief.Holds(state) && !unfinished:
 		return ship.Work{}, fmt.Errorf("goal %s is not done: its status is %q. Resume it, or add --unfinished to take its work as it is",
 			state.ID, describe.State(state.View("", nil)))
 	case state.Change.Unchecked && !unfinished:
-		return ship.Work{}, errors.New("a later turn or a rewind has changed the goal's work. Run `goalpost goal verify` first")
+		return ship.Work{}, errors.New("the goal's work has changed since it was checked. Run `goalpost goal verify` first")
 	}
 	report, err := d.Report()
 	return ship.Work{

@@ -26,6 +26,8 @@ type Change struct {
 	Notes []string
 
 	tree *workspace.Workspace
+	// putBack are the files of the work that are now as they were before it.
+	putBack map[string]bool
 }
 
 // NewChange returns the change between two of a workspace's trees, less the files that have since been
@@ -41,8 +43,22 @@ func NewChange(tree *workspace.Workspace, from, to string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	change := Change{From: from, To: to, Files: files, tree: tree}
-	return change.without("they are as they were before the goal", func(path string) bool { return tree.Matches(from, path) })
+	change := Change{From: from, To: to, Files: files, tree: tree, putBack: map[string]bool{}}
+	for _, file := range files {
+		if tree.Matches(from, file.Path) {
+			change.putBack[file.Path] = true
+		}
+	}
+	return change.without("they are as they were before the goal", func(path string) bool { return change.putBack[path] })
+}
+
+// LacksWorkIn reports whether a tree, such as the one that was checked, has work that has since been put back.
+func (c Change) LacksWorkIn(tree string) bool {
+	if len(c.putBack) == 0 {
+		return false
+	}
+	work, err := c.tree.Diff(c.From, tree)
+	return err != nil || slices.ContainsFunc(work, func(file protocol.FileChange) bool { return c.putBack[file.Path] })
 }
 
 // View returns the change as clients see it, in the working tree root.
