@@ -92,7 +92,9 @@ func (s *State) amendmentUnproved() bool {
 	failing := cmp.Or(s.Evidence.Control, &Control{}).Failing
 	all, proved := s.outgrownAndPresent(), true // the first set is from before any amendment
 	for i, c := range all {
-		same := func(other protocol.CriterionSpec) bool { return other.Command() == c.Command() && other.Target == c.Target }
+		same := func(other protocol.CriterionSpec) bool {
+			return other.Command() == c.Command() && other.Target == c.Target
+		}
 		fails := func(now protocol.CriterionSpec) bool { return same(now) && slices.Contains(failing, now.ID) }
 		switch {
 		case c != nextAmendment:

@@ -107,7 +107,6 @@ func (e Decided) apply(m *machine) error {
 		m.propose(*e.Edited)
 		m.Drafting.Edited = true
 		m.advance(StageBaseline)
-		return validateGlobs(e.Edited.AllowTestChanges)
 	default:
 		return protocol.Invalid("the decision must be approve, rewrite or cancel, not %q", e.Decision)
 	}

@@ -59,7 +59,7 @@ func (e Start) Validate() error {
 	if err := e.Limits.Validate(); err != nil {
 		return err
 	}
-	return validateGlobs(e.AllowTestChanges)
+	return ValidateGlobs(e.AllowTestChanges)
 }
 
 func validateObjective(objective string) error {
@@ -72,10 +72,11 @@ func validateObjective(objective string) error {
 	return nil
 }
 
-func validateGlobs(globs []string) error {
+// ValidateGlobs reports the first of the globs of test files that is not valid.
+func ValidateGlobs(globs []string) error {
 	for _, glob := range globs {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return protocol.Invalid("%q is not a valid glob of test files", glob)
+			return protocol.Invalid("%.80q is not a valid glob of test files", glob)
 		}
 	}
 	return nil
@@ -222,7 +223,7 @@ func (e Resume) apply(m *machine) error {
 	if err := m.Limits.Validate(); err != nil {
 		return err
 	}
-	if err := validateGlobs(e.AllowTestChanges); err != nil {
+	if err := ValidateGlobs(e.AllowTestChanges); err != nil {
 		return err
 	}
 	m.AllowedGlobs = slices.Concat(m.AllowedGlobs, e.AllowTestChanges)

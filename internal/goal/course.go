@@ -87,7 +87,7 @@ func (c *Course) circles(latest Call) (first *Call) {
 	if c.worn++; c.made[latest.Key] < circleCalls {
 		c.worn = 0
 	}
-	c.recent = append(c.recent[max(len(c.recent)-circleWindow+1, 0):], latest)
+	c.recent = withLatest(c.recent, latest, circleWindow)
 	same := slices.DeleteFunc(slices.Clone(c.recent), func(other Call) bool { return other.Tree != latest.Tree || other.Key != latest.Key })
 	if len(same) < circleCalls && c.worn < circleCalls {
 		return nil

@@ -150,7 +150,6 @@ func (e Baselined) apply(m *machine) error {
 	problem := m.cantRun(results, nil)
 	switch {
 	case m.Approval == ApprovalGiven && problem != "":
-		m.Stage = StageWork
 		m.askAboutCriteria(problem)
 	case m.Approval != "":
 		m.beginWork()

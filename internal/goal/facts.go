@@ -1,7 +1,6 @@
 package goal
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -18,21 +17,20 @@ func (s *State) Facts() []string {
 		return nil
 	}
 	var facts []string
-	if restored := s.Evidence.Restored; len(restored) > 0 {
-		facts = append(facts, "The locked criteria were altered and have been put back: "+list(restored)+".")
+	add := func(fact string, items []string) {
+		if len(items) > 0 {
+			facts = append(facts, fact+": "+list(items)+".")
+		}
 	}
-	if weakenings := s.Weakenings(); len(weakenings) > 0 {
-		facts = append(facts, "Existing tests no longer hold: "+listChanges(weakenings)+".")
+	var weakenings []string
+	for _, change := range s.Weakenings() {
+		weakenings = append(weakenings, describe.TestChange(change))
 	}
-	if regressions := s.Evidence.Regressions(); len(regressions) > 0 {
-		facts = append(facts, "The project's checks have new failures: "+list(regressions)+".")
-	}
-	if unverified := s.Evidence.Unverified; len(unverified) > 0 {
-		facts = append(facts, "No passing check has run since these files changed: "+list(unverified)+".")
-	}
-	if len(s.OpenItems) > 0 {
-		facts = append(facts, "To-dos are still open: "+list(s.OpenItems)+".")
-	}
+	add("The locked criteria were altered and have been put back", s.Evidence.Restored)
+	add("Existing tests no longer hold", weakenings)
+	add("The project's checks have new failures", s.Evidence.Regressions())
+	add("No passing check has run since these files changed", s.Evidence.Unverified)
+	add("To-dos are still open", s.OpenItems)
 	return facts
 }
 
@@ -71,18 +69,4 @@ func covers(glob, file string) bool {
 }
 
 // list joins the first items and counts the rest.
-func list(items []string) string {
-	const shown = 10
-	if len(items) <= shown {
-		return strings.Join(items, "; ")
-	}
-	return fmt.Sprintf("%s; and %d more", strings.Join(items[:shown], "; "), len(items)-shown)
-}
-
-func listChanges(changes []protocol.TestChange) string {
-	phrases := make([]string, len(changes))
-	for i, change := range changes {
-		phrases[i] = describe.TestChange(change)
-	}
-	return list(phrases)
-}
+func list(items []string) string { return strings.Join(describe.First(items, 10), "; ") }

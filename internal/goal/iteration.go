@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"slices"
 
 	"goalpost/internal/text/describe"
@@ -47,15 +48,12 @@ func (e Checked) apply(m *machine) error {
 		m.stop(*m.Stopping)
 	case m.turnForUser():
 	case m.Claim.Kind == ClaimCriteriaProblem && len(m.Proposal.Criteria) > 0:
-		m.Stage = StageWork
 		m.askAboutCriteria("The worker reports a problem with the criteria: " + m.Claim.Text)
 	case m.standsByWeakening():
 		m.askAboutTests(e.TestDiff)
 	case m.Claim.Kind == ClaimBlocked || m.Claim.Kind == ClaimCriteriaProblem:
-		m.Stage = StageWork
 		m.askQuestion(m.Claim.Text)
 	case problem != "":
-		m.Stage = StageWork
 		m.askAboutCriteria(problem)
 	default:
 		m.prove()
@@ -74,12 +72,8 @@ func (m *machine) closeIteration(closedItems int) {
 		m.Period.IdleTurns = 0
 	}
 	row := protocol.IterationRow{Iteration: m.Iteration, Passing: m.passing(), Progress: progress}
-	m.History = slices.Concat(m.History[max(len(m.History)-maxHistory+1, 0):], []protocol.IterationRow{row})
-	summary := m.Turn.Closing
-	if summary == "" {
-		summary = m.Claim.Text
-	}
-	m.do(LogIteration{Iteration: m.Iteration, Summary: summary, Progress: progress})
+	m.History = withLatest(m.History, row, maxHistory)
+	m.do(LogIteration{Iteration: m.Iteration, Summary: cmp.Or(m.Turn.Closing, m.Claim.Text), Progress: progress})
 }
 
 func (m *machine) standsByWeakening() bool {

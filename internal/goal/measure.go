@@ -77,7 +77,7 @@ func (m *machine) recordNumbers() (progress bool) {
 		if point.Best = held && rank(target, now, m.orBaseline(best, id)) > 0; point.Best {
 			best[id], progress = *now, true
 		}
-		trends[id] = slices.Concat(trends[id][max(len(trends[id])-maxHistory+1, 0):], []protocol.TrendPoint{point})
+		trends[id] = withLatest(trends[id], point, maxHistory)
 		values[id], tree = *now, result.Tree
 	}
 	if len(values) == 0 {

@@ -109,7 +109,7 @@ func (e Sorted) apply(m *machine) error {
 // heed takes in a message that is about the goal. Work under way goes on, unless the criteria must change.
 func (m *machine) heed(e Sorted) {
 	if text := plaintext.Line(e.Text, 500); text != "" {
-		m.Messages = slices.Concat(m.Messages[max(len(m.Messages)-maxMessages+1, 0):], []string{text})
+		m.Messages = withLatest(m.Messages, text, maxMessages)
 	}
 	woken := !e.InChat && m.wakesOnMessage()
 	if woken {

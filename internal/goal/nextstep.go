@@ -55,10 +55,8 @@ func (s *State) activity() string {
 	if s.Note.Kind == NoteNextStep {
 		return s.Note.Text
 	}
-	for _, criterion := range s.Criteria() {
-		if criterion.Command() != "" && criterion.State != protocol.StatePass {
-			return "Working towards: " + criterion.Title
-		}
+	if unmet := s.unmet(); len(unmet) > 0 {
+		return "Working towards: " + unmet[0].Title
 	}
 	return "Working on the objective."
 }

@@ -121,7 +121,7 @@ func (m *machine) recordProgress(closedItems int) bool {
 	tree := m.Evidence.Tree[:min(len(m.Evidence.Tree), 12)]
 	newTree := m.Evidence.Tree != m.BaselineTree && !slices.Contains(m.Record.Trees, tree)
 	if newTree {
-		m.Record.Trees = slices.Concat(m.Record.Trees[max(len(m.Record.Trees)-maxSeenTrees+1, 0):], []string{tree})
+		m.Record.Trees = withLatest(m.Record.Trees, tree, maxSeenTrees)
 	}
 	closedItem := closedItems > m.Record.ClosedItems
 	m.Record.ClosedItems = max(closedItems, m.Record.ClosedItems)

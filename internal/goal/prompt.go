@@ -25,8 +25,12 @@ func (m *machine) ask(prompt protocol.Prompt) {
 	m.Pending = &prompt
 }
 
-// block stops the goal with a prompt, to which it adds the choice of stopping for good.
+// block stops the goal with a prompt, to which it adds the choice of stopping for good. With locked
+// criteria, the answer goes to a working turn.
 func (m *machine) block(code protocol.ReasonCode, prompt protocol.Prompt) {
+	if m.Approval != "" {
+		m.Stage = StageWork
+	}
 	prompt.AcceptsText = true
 	prompt.Choices = append(prompt.Choices, protocol.Choice{ID: ChoiceStop, Label: "Stop"})
 	m.ask(prompt)
@@ -47,7 +51,6 @@ func (m *machine) askAboutCriteria(problem string) {
 }
 
 func (m *machine) askAboutTests(diff string) {
-	m.Stage = StageWork
 	m.block(protocol.ReasonNeedsUser, protocol.Prompt{
 		Kind: protocol.PromptTestChange, Detail: diff,
 		Text:    describe.TestQuestion(m.Weakenings()),
@@ -56,7 +59,7 @@ func (m *machine) askAboutTests(diff string) {
 }
 
 func (m *machine) askAboutFinding() {
-	m.Stage, m.Note = StageWork, Note{Kind: NoteFinding, Text: m.Finding.Text}
+	m.Note = Note{Kind: NoteFinding, Text: m.Finding.Text}
 	m.block(protocol.ReasonNeedsUser, protocol.Prompt{
 		Kind: protocol.PromptQuestion, Detail: m.Finding.Evidence(),
 		Text:    "The checks pass, but the judge doubts the work: " + m.Note.Text,

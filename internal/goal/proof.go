@@ -52,10 +52,8 @@ func (s *State) Outdated() string {
 		return ""
 	}
 	var causes []string
-	for _, criterion := range s.Criteria() {
-		if criterion.Command() != "" && criterion.State != protocol.StatePass {
-			causes = append(causes, "“"+plaintext.Line(criterion.Title, 100)+"” no longer passes.")
-		}
+	for _, criterion := range s.unmet() {
+		causes = append(causes, "“"+plaintext.Line(criterion.Title, 100)+"” no longer passes.")
 	}
 	return strings.Join(append(causes, s.Facts()...), " ")
 }
@@ -124,7 +122,6 @@ func (e Judged) apply(m *machine) error {
 		m.announce("The judge says to continue: %s", m.Note.Text)
 		m.carryOn()
 	case AnswerNeedsUser:
-		m.Stage = StageWork
 		m.askQuestion(quoted(e.Next))
 	default:
 		m.stopUnjudged(e.Verdict)

@@ -6,6 +6,7 @@
 package goal
 
 import (
+	"slices"
 	"time"
 
 	"goalpost/protocol"
@@ -211,12 +212,7 @@ func (s *State) Active() bool { return s.Status == protocol.StatusActive }
 
 // HasChecks reports whether any criterion has a check.
 func (s *State) HasChecks() bool {
-	for _, criterion := range s.Proposal.Criteria {
-		if criterion.Command() != "" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool { return c.Command() != "" })
 }
 
 // Stopped reports whether the goal is paused or blocked, and so has a reason.

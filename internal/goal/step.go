@@ -2,6 +2,7 @@ package goal
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"goalpost/protocol"
@@ -152,4 +153,9 @@ func (m *machine) settle() {
 
 func reason(code protocol.ReasonCode, format string, args ...any) *protocol.Reason {
 	return &protocol.Reason{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+// withLatest returns a new list that ends in an item, and drops the oldest to stay within a limit.
+func withLatest[T any](list []T, item T, limit int) []T {
+	return slices.Concat(list[max(len(list)-limit+1, 0):], []T{item})
 }

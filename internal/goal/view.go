@@ -2,6 +2,7 @@ package goal
 
 import (
 	"fmt"
+	"slices"
 
 	"goalpost/protocol"
 )
@@ -125,6 +126,11 @@ func (s *State) Criteria() []protocol.Criterion {
 		criteria = append(criteria, criterion)
 	}
 	return criteria
+}
+
+// unmet returns the criteria that have a check and do not pass.
+func (s *State) unmet() []protocol.Criterion {
+	return slices.DeleteFunc(s.Criteria(), func(c protocol.Criterion) bool { return c.Command() == "" || c.State == protocol.StatePass })
 }
 
 func (s *State) passing() int {

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify/testside"
 	"goalpost/internal/text/lazy"
@@ -63,10 +61,8 @@ func ValidateProposal(p protocol.Proposal) error {
 		}
 		ids[c.ID] = true
 	}
-	for _, glob := range p.AllowTestChanges {
-		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%.80q is not a valid glob of test files", glob)
-		}
+	if err := goal.ValidateGlobs(p.AllowTestChanges); err != nil {
+		return err
 	}
 	if len(p.Suite) > maxCriteria || slices.ContainsFunc(p.Suite, func(command string) bool {
 		return isBlank(command) || hidesText(command) || len(command) > maxCheckBytes

@@ -9,6 +9,7 @@ import (
 
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify/testrun"
+	"goalpost/internal/text/describe"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
@@ -270,20 +271,6 @@ func set(names []string) map[string]bool {
 func sorted(names map[string]bool) []string { return slices.Sorted(maps.Keys(names)) }
 
 // list names the first few of some things.
-func list(names []string) string {
-	const shown = 3
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
+func list(names []string) string { return describe.Some(names, 3) }
 
-func bounded(names []string) []string {
-	switch {
-	case len(names) == 0:
-		return nil
-	case len(names) > maxNamed:
-		return append(names[:maxNamed:maxNamed], fmt.Sprintf("and %d more", len(names)-maxNamed))
-	}
-	return names
-}
+func bounded(names []string) []string { return describe.First(names, maxNamed) }
