@@ -44,57 +44,51 @@ type junitCase struct {
 	Output  string        `xml:"system-out"`
 }
 
-// eachElement calls each for the start of every element, and reports whether the document was whole.
-func eachElement(report io.Reader, each func(decoder *xml.Decoder, start xml.StartElement)) (whole bool) {
-	decoder := xml.NewDecoder(report)
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return whole && errors.Is(err, io.EOF)
-		}
-		if start, ok := token.(xml.StartElement); ok {
-			whole = true
-			each(decoder, start)
-		}
-	}
-}
-
 func readJUnit(r *Report, report io.Reader) { readJUnitIn(r, report, "") }
 
 // readJUnitIn takes the folder of the module that the report is about.
 func readJUnitIn(r *Report, report io.Reader, module string) {
-	whole := eachElement(report, func(decoder *xml.Decoder, start xml.StartElement) {
-		var c junitCase
-		if start.Name.Local != "testcase" || decoder.DecodeElement(&c, &start) != nil {
+	decoder := xml.NewDecoder(report)
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	for empty := true; ; {
+		token, err := decoder.Token()
+		if err != nil {
+			r.Unfinished = r.Unfinished || empty || !errors.Is(err, io.EOF)
 			return
 		}
-		test := Test{Suite: strings.TrimPrefix(c.Class, "./"), Name: strings.TrimSuffix(c.Name, "()"), Outcome: Passed}
-		if c.Class == c.Name {
-			test.Suite = ""
+		var c junitCase
+		start, isStart := token.(xml.StartElement)
+		if empty = empty && !isStart; start.Name.Local == "testcase" && decoder.DecodeElement(&c, &start) == nil {
+			c.addTo(r, module)
 		}
-		if c.File != "" {
-			test.Suite, test.Name = r.relative(c.File), strings.TrimPrefix(test.Suite+" > "+test.Name, " > ")
+	}
+}
+
+func (c junitCase) addTo(r *Report, module string) {
+	test := Test{Suite: strings.TrimPrefix(c.Class, "./"), Name: strings.TrimSuffix(c.Name, "()"), Outcome: Passed}
+	if c.Class == c.Name {
+		test.Suite = ""
+	}
+	if c.File != "" {
+		test.Suite, test.Name = r.relative(c.File), strings.TrimPrefix(test.Suite+" > "+test.Name, " > ")
+	}
+	problem := cmp.Or(c.Failure, c.Error)
+	// CTest skips a test whose program is missing, and fails for it.
+	if c.Skipped != nil && c.Status == "notrun" && c.Skipped.Message != "" && !strings.HasPrefix(c.Skipped.Message, "SKIP_") {
+		problem = c.Skipped
+	}
+	message := ""
+	if problem != nil {
+		if strings.TrimSpace(problem.Trace) == "" && c.Status != "" {
+			problem.Trace = c.Output
 		}
-		problem := cmp.Or(c.Failure, c.Error)
-		// CTest skips a test whose program is missing, and fails for it.
-		if c.Skipped != nil && c.Status == "notrun" && c.Skipped.Message != "" && !strings.HasPrefix(c.Skipped.Message, "SKIP_") {
-			problem = c.Skipped
-		}
-		message := ""
-		if problem != nil {
-			if strings.TrimSpace(problem.Trace) == "" && c.Status != "" {
-				problem.Trace = c.Output
-			}
-			test.Outcome, message = Failed, problem.text()
-			locateJava(r, module, c.Class, problem)
-			r.locateTrace(problem.Trace, message)
-		} else if c.Skipped != nil || c.Status == "disabled" || c.Status == "notrun" {
-			test.Outcome = Skipped
-		}
-		r.add(test, message)
-	})
-	r.Unfinished = r.Unfinished || !whole
+		test.Outcome, message = Failed, problem.text()
+		locateJava(r, module, c.Class, problem)
+		r.locateTrace(problem.Trace, message)
+	} else if c.Skipped != nil || c.Status == "disabled" || c.Status == "notrun" {
+		test.Outcome = Skipped
+	}
+	r.add(test, message)
 }
 
 var tracePlace = lazy.Regexp(`([^\s()'"]+\.\w+):(?:line )?(\d+)`)

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -70,12 +71,9 @@ func readReports(r *Report, run *Recording, folders ...string) (found bool) {
 		if info, err := os.Stat(filepath.Join(run.opts.Output, name)); err != nil || !info.ModTime().After(run.started) {
 			continue
 		}
-		if file, err := os.Open(filepath.Join(run.opts.Output, name)); err == nil {
-			module, _, _ := strings.Cut(strings.Replace("/"+name, "/build/", "/target/", 1), "/target/")
-			readJUnitIn(r, file, strings.TrimPrefix(module, "/"))
-			file.Close()
-			found = true
-		}
+		module, _, _ := strings.Cut(strings.Replace("/"+name, "/build/", "/target/", 1), "/target/")
+		read := func(r *Report, report io.Reader) { readJUnitIn(r, report, strings.TrimPrefix(module, "/")) }
+		found = r.readFile(filepath.Join(run.opts.Output, name), read) || found
 	}
 	return found
 }

@@ -126,12 +126,8 @@ func (run *Recording) Finish() Report {
 	logs, _ := os.ReadDir(run.logDir)
 	for _, runner := range runners {
 		for _, log := range logs {
-			if runner.read == nil || !log.Type().IsRegular() || filepath.Ext(log.Name()) != "."+runner.log {
-				continue
-			}
-			if file, err := os.Open(filepath.Join(run.logDir, log.Name())); err == nil {
-				runner.read(r, file)
-				file.Close()
+			isOwn := runner.read != nil && log.Type().IsRegular() && filepath.Ext(log.Name()) == "."+runner.log
+			if isOwn && r.readFile(filepath.Join(run.logDir, log.Name()), runner.read) {
 				r.addRunner(runner.name)
 			}
 		}

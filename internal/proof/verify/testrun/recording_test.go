@@ -307,7 +307,7 @@ why a: new: "E: 1 is not 2"
 func TestAReportThatIsCutShortIsUnfinished(t *testing.T) {
 	for _, text := range []string{"", "<testsuite><testcase name='a'/>", "<TestRun><Results>", "1..2\nok 1\n", "ok 1\nBail out!\n"} {
 		r := newReport(t.TempDir(), "")
-		if readerFor([]byte(text))(&r, strings.NewReader(text)); !r.Unfinished {
+		if readAnyFormat(&r, strings.NewReader(text)); !r.Unfinished {
 			t.Errorf("%q counts as whole", text)
 		}
 	}

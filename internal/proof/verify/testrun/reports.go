@@ -26,29 +26,35 @@ func (run *Recording) namedReports() map[string]time.Time {
 	return written
 }
 
-// readNamedReports reads those that this run wrote, each in the format that its start shows.
+// readNamedReports reads those that this run wrote.
 func readNamedReports(r *Report, run *Recording) (found bool) {
 	for name, written := range run.namedReports() {
-		if written.Before(run.started) || written.Equal(run.oldReports[name]) {
-			continue
-		}
-		if file, err := os.Open(filepath.Join(run.opts.Output, name)); err == nil {
-			report := bufio.NewReader(file)
-			start, _ := report.Peek(1000)
-			readerFor(start)(r, report)
-			file.Close()
-			found = true
+		if !written.Before(run.started) && !written.Equal(run.oldReports[name]) {
+			found = r.readFile(filepath.Join(run.opts.Output, name), readAnyFormat) || found
 		}
 	}
 	return found
 }
 
-func readerFor(start []byte) func(*Report, io.Reader) {
-	switch {
+// readAnyFormat reads a report in the format that its start shows.
+func readAnyFormat(r *Report, file io.Reader) {
+	report := bufio.NewReader(file)
+	switch start, _ := report.Peek(1000); {
 	case !bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("<")):
-		return readTAP
+		readTAP(r, report)
 	case bytes.Contains(start, []byte("<TestRun")):
-		return readTRX
+		readTRX(r, report)
+	default:
+		readJUnit(r, report)
 	}
-	return readJUnit
+}
+
+// readFile takes in a log or a report, and says whether it could be opened.
+func (r *Report) readFile(name string, read func(*Report, io.Reader)) bool {
+	file, err := os.Open(name)
+	if err == nil {
+		defer file.Close()
+		read(r, file)
+	}
+	return err == nil
 }
