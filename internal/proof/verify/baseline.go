@@ -60,7 +60,7 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 func (v *Verifier) checkOf(req Request, command string) check {
 	c := check{
 		command: command, files: req.Proposal.Scripts(), baselineTree: req.BaselineTree, accepted: req.Accepted,
-		timeout: v.opts.Timeout, permit: new(permission),
+		timeout: v.opts.Timeout, answers: map[string]error{},
 	}
 	c.before = v.baselineOf(c.key())
 	return c
@@ -77,7 +77,7 @@ func (v *Verifier) takeBaseline(ctx context.Context, req Request, command string
 	// The proposal's tests reach the project only once they are approved.
 	if withTests || req.Late || v.opts.TrialsOnly {
 		var tree string
-		if tree, err = v.withTests(req.OldTree, req.Proposal); err == nil {
+		if tree, err = v.oldSide(req); err == nil {
 			r, err = v.try(ctx, tree, c)
 		}
 	} else {

@@ -44,7 +44,7 @@ func (l *listedTrees) Files(tree string) ([]string, error) {
 }
 
 func (p *pass) divide() (*change, error) {
-	old, err := p.v.withTests(p.req.OldTree, p.req.Proposal)
+	old, err := p.v.oldSide(p.req)
 	if err != nil {
 		return nil, err
 	}

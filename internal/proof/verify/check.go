@@ -23,7 +23,7 @@ type pass struct {
 	err error
 	// commands are the criteria's checks, each once.
 	commands []string
-	permits  map[string]*permission
+	answers  map[string]error
 	// tried are the trials so far, so that none runs twice.
 	tried map[runKey]*run
 
@@ -56,7 +56,7 @@ func (v *Verifier) Check(ctx context.Context, req Request) (goal.Evidence, error
 	if err := v.load(req); err != nil {
 		return goal.Evidence{}, err
 	}
-	p := &pass{v: v, req: req, commands: req.commands(), permits: map[string]*permission{}, tried: map[runKey]*run{}}
+	p := &pass{v: v, req: req, commands: req.commands(), answers: map[string]error{}, tried: map[runKey]*run{}}
 	restored := p.restore()
 	p.gather(ctx)
 	// Files that were saved meanwhile get one more run, which costs less than a turn.

@@ -118,7 +118,7 @@ func oneOfSeveral(r *run, values []float64) string {
 }
 
 func (v *Verifier) readTwice(ctx context.Context, req Request, c check) (*run, error) {
-	tree, err := v.withTests(req.OldTree, req.Proposal)
+	tree, err := v.oldSide(req)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"goalpost/internal/storage/workspace"
 	"goalpost/protocol"
@@ -60,7 +61,7 @@ func (v *Verifier) place(root *os.Root, name, text string) error {
 }
 
 func modeOf(text string) fs.FileMode {
-	if len(text) > 1 && text[:2] == "#!" {
+	if strings.HasPrefix(text, "#!") {
 		return 0o777
 	}
 	return 0o666
@@ -77,13 +78,13 @@ func Occupied(root string, p protocol.Proposal, placed map[string]string) error 
 	return nil
 }
 
-// withTests returns a tree with the proposal's tests in it.
-func (v *Verifier) withTests(tree string, p protocol.Proposal) (string, error) {
+// oldSide returns the old tree with the proposal's tests in it.
+func (v *Verifier) oldSide(req Request) (string, error) {
 	var edits []workspace.Edit
-	for name, text := range p.Tests() {
+	for name, text := range req.Proposal.Tests() {
 		edits = append(edits, workspace.Edit{Path: name, Content: []byte(text), Mode: modeOf(text)})
 	}
-	return v.mix(tree, edits)
+	return v.mix(req.OldTree, edits)
 }
 
 func (v *Verifier) mix(tree string, edits []workspace.Edit) (string, error) {

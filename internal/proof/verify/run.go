@@ -75,7 +75,8 @@ type check struct {
 	// measure is true if it is run for its number.
 	measure bool
 	timeout time.Duration
-	permit  *permission
+	// answers has the permission rules' answer on each command, so that the user is asked once for all its runs.
+	answers map[string]error
 }
 
 // scripts returns the names of the files that the command mentions, itself or through another.
@@ -105,12 +106,6 @@ func (c check) worked() bool {
 	return c.before != nil && c.before.Result.State != protocol.StateCantRun
 }
 
-// A permission is the rules' answer on a command, so that the user is asked once for all its runs.
-type permission struct {
-	asked bool
-	err   error
-}
-
 func notRun(cause string) *run {
 	return &run{Result: protocol.CheckResult{State: protocol.StateCantRun, ExitCode: -1, Cause: cause}}
 }
@@ -118,14 +113,16 @@ func notRun(cause string) *run {
 // execute is the one way a check runs: in a trial or, with none, in the project. The caller fills in the result's tree.
 func (v *Verifier) execute(ctx context.Context, c check, in *trial.Trial) (*run, error) {
 	command := shell.Command{Script: strict(c.command), Readable: v.Readable(), Timeout: c.timeout}
-	if !c.permit.asked {
-		c.permit.asked, c.permit.err = true, v.opts.Authorize(ctx, command)
+	answer, asked := c.answers[c.command]
+	if !asked {
+		answer = v.opts.Authorize(ctx, command)
+		c.answers[c.command] = answer
 	}
-	if errors.Is(c.permit.err, worker.ErrRefused) {
-		return notRun(c.permit.err.Error()), nil
+	if errors.Is(answer, worker.ErrRefused) {
+		return notRun(answer.Error()), nil
 	}
 	temp, err := v.opts.Shell.TempDir()
-	if err = errors.Join(err, c.permit.err); err != nil {
+	if err = errors.Join(err, answer); err != nil {
 		return nil, fmt.Errorf("preparing to run a check: %w", err)
 	}
 	place := testrun.Options{Root: v.opts.Root, TempDir: temp, Command: c.command, Reports: v.opts.Reports}

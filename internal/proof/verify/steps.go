@@ -38,8 +38,7 @@ func (p *pass) checkOf(command string) check {
 	if !p.isCriterion(command) {
 		c.timeout = p.v.opts.SuiteTimeout
 	}
-	c.permit = cmp.Or(p.permits[command], c.permit)
-	p.permits[command] = c.permit
+	c.answers = p.answers
 	return c
 }
 

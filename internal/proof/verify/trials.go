@@ -35,7 +35,7 @@ func (v *Verifier) Probe(ctx context.Context, tree string, commands []string) (p
 	for _, command := range commands {
 		r := notRun("it holds no command")
 		if !isBlank(command) {
-			r, err = v.try(ctx, tree, check{command: command, baselineTree: tree, timeout: v.opts.Timeout, permit: new(permission)})
+			r, err = v.try(ctx, tree, check{command: command, baselineTree: tree, timeout: v.opts.Timeout, answers: map[string]error{}})
 		}
 		if err != nil {
 			return nil, err
