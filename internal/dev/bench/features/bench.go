@@ -13,7 +13,7 @@ import (
 	"goalpost/protocol"
 )
 
-// A bench is one part at one size. Its methods end the part at the first error, as a test's would.
+// A bench is one part at one size.
 type bench struct {
 	ctx     context.Context
 	project string
@@ -25,49 +25,13 @@ type bench struct {
 	times    map[string][]time.Duration
 }
 
-type failure struct{ error }
-
-func check(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-// require guards against timing something that did not do its job.
-func require(holds bool, format string, args ...any) {
-	if !holds {
-		check(fmt.Errorf(format, args...))
-	}
-}
-
-// finish cleans up and turns a failure into an error. It must be deferred.
-func (b *bench) finish(err *error) {
-	if b.server != nil {
-		b.server.Kill()
-	}
-	if b.site != nil {
-		b.site.Close()
-	}
-	cause := recover()
-	if failed, ok := cause.(failure); ok {
-		*err = failed.error
-	} else if cause != nil {
-		panic(cause)
-	}
-}
-
 // setUp makes a project and starts a server in it, with a model of the given context window.
 func (b *bench) setUp(files, window int) {
-	check(rig.NewProject(b.project, files))
-	b.site = must(rig.NewSite(b.project))
+	rig.NewProject(b.project, files)
+	b.site = rig.NewSite(b.project)
 	b.site.SetUpGoalpost()
-	check(b.site.Write(".goalpost/config.toml", fmt.Sprintf(
-		"goal = {max_iterations = 0, max_stale_iterations = 0}\nverify.checks = []\nmodels.\"openai/scripted\".context_window = %d\n", window)))
+	b.site.Write(".goalpost/config.toml", fmt.Sprintf(
+		"goal = {max_iterations = 0, max_stale_iterations = 0}\nverify.checks = []\nmodels.\"openai/scripted\".context_window = %d\n", window))
 	b.restart()
 }
 
@@ -76,13 +40,13 @@ func (b *bench) home() store.Home { return store.Home(filepath.Join(b.site.Home,
 // restart replaces the server with a new process.
 func (b *bench) restart() {
 	if b.server != nil {
-		check(b.server.Stop(b.ctx))
+		b.server.Stop(b.ctx)
 	}
-	b.server = must(b.site.Serve(b.ctx, *binary))
+	b.server = b.site.Serve(b.ctx, binary())
 }
 
 func call[P, R any](b *bench, method protocol.Request[P, R], params P) R {
-	return must(client.Call(b.ctx, b.server.Client, method, params))
+	return rig.Must(client.Call(b.ctx, b.server.Client, method, params))
 }
 
 // finished are the steps that satisfy the check of goalParams and end the turn.
@@ -92,12 +56,9 @@ var goalParams = protocol.StartParams{Objective: "Do the work, then write done.c
 
 // achieve runs a goal that takes the steps and ends verified.
 func (b *bench) achieve(steps ...rig.Step) (*protocol.Goal, []rig.Exchange) {
-	log := must(b.site.Model.Play(b.ctx, append(steps, finished...), func() error {
-		_, err := client.Call(b.ctx, b.server.Client, protocol.GoalStart, goalParams)
-		return err
-	}))
-	goal := must(b.server.AwaitComplete(b.ctx))
-	require(goal.Proof == protocol.ProofVerified, "the goal's proof is %s", goal.Proof)
+	log := b.site.Model.Play(b.ctx, append(steps, finished...), func() { call(b, protocol.GoalStart, goalParams) })
+	goal := b.server.AwaitComplete(b.ctx)
+	rig.Require(goal.Proof == protocol.ProofVerified, "the goal's proof is %s", goal.Proof)
 	return goal, log
 }
 
@@ -124,10 +85,10 @@ func request[P, R any](b *bench, note string, method protocol.Request[P, R], par
 func (b *bench) command(note, line, wanted string) {
 	b.time("`goalpost "+line+"`"+note, func() {
 		output := b.goalpost(strings.Fields(line)...)
-		require(strings.Contains(output, wanted), "goalpost %s did not print %q:\n%.1000s", line, wanted, output)
+		rig.Require(strings.Contains(output, wanted), "goalpost %s did not print %q:\n%.1000s", line, wanted, output)
 	})
 }
 
 func (b *bench) goalpost(args ...string) string {
-	return must(b.site.Run(append([]string{*binary}, args...)...))
+	return b.site.Run(append([]string{binary()}, args...)...)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"goalpost/internal/dev/bench/rig"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
@@ -14,11 +15,11 @@ import (
 func manyGoals(b *bench, goals int) {
 	first, newest := b.fillGoals(goals)
 	for range *rounds {
-		require(request(b, "", protocol.GoalGet, protocol.Target{}).ID == newest, "goal/get did not find the newest goal")
+		rig.Require(request(b, "", protocol.GoalGet, protocol.Target{}).ID == newest, "goal/get did not find the newest goal")
 		request(b, ", by a prefix", protocol.GoalGet, protocol.Target{ID: first.ID[:8]})
 		request(b, ", the newest 100", protocol.GoalList, protocol.ListParams{})
 		all := request(b, ", all", protocol.GoalList, protocol.ListParams{Limit: goals})
-		require(len(all) == goals, "%d of %d goals are listed", len(all), goals)
+		rig.Require(len(all) == goals, "%d of %d goals are listed", len(all), goals)
 		request(b, "", protocol.SessionList, protocol.ListParams{})
 	}
 	for range *rounds {
@@ -36,7 +37,7 @@ func (b *bench) fillGoals(goals int) (first *protocol.Goal, newestID string) {
 	for range goals - 1 {
 		newestID = b.cloneGoal(first)
 	}
-	check(exec.Command("sync").Run())
+	rig.Check(exec.Command("sync").Run())
 	return first, newestID
 }
 
@@ -48,11 +49,9 @@ func (b *bench) cloneGoal(goal *protocol.Goal) (id string) {
 	for _, path := range []string{
 		filepath.Join(goal.Dir, "goal.json"), home.ReportPath(goal.ID), filepath.Join(home.SessionDir(goal.SessionID), "session.json"),
 	} {
-		clone := rename.Replace(path)
-		check(os.MkdirAll(filepath.Dir(clone), 0o700))
-		check(os.WriteFile(clone, []byte(rename.Replace(string(must(os.ReadFile(path))))), 0o600))
+		rig.Write(rename.Replace(path), rename.Replace(string(rig.Must(os.ReadFile(path)))))
 	}
-	check(home.Goals(goal.Root).Add(id))
-	check(home.Sessions(goal.Root).Add(session))
+	rig.Check(home.Goals(goal.Root).Add(id))
+	rig.Check(home.Sessions(goal.Root).Add(session))
 	return id
 }

@@ -20,7 +20,7 @@ import (
 const patience = 10 * time.Minute
 
 var (
-	binary = flag.String("goalpost", "bin/goalpost", "the program to measure")
+	binary = rig.BinaryFlag()
 	rounds = flag.Int("rounds", 9, "how often each feature is timed")
 	only   = flag.String("only", "goals,session,tree,long", "the parts to run")
 	shrink = flag.Int("shrink", 1, "divide the sizes by this, for a quick look")
@@ -37,41 +37,23 @@ type part struct {
 	fill func(b *bench, size int)
 }
 
-func main() {
-	flag.Parse()
-	if err := run(strings.Split(*only, ",")); err != nil {
-		fmt.Fprintln(os.Stderr, "features:", err)
-		os.Exit(1)
-	}
-}
+func main() { rig.Main(run) }
 
-func run(wanted []string) (err error) {
-	if *binary, err = filepath.Abs(*binary); err != nil {
-		return err
-	}
+func run() {
+	wanted := strings.Split(*only, ",")
 	parts := slices.DeleteFunc([]part{
 		{"goals", "goals", 1000, manyGoals, func(b *bench, goals int) { b.fillGoals(goals) }},
 		{"session", "MB of session", 5, largeSession, func(b *bench, megabytes int) { b.fillSession(megabytes) }},
 		{"tree", "files", 1500, largeTree, fillTree},
 	}, func(p part) bool { return !slices.Contains(wanted, p.name) })
 	if *leave != "" {
-		dir, err := filepath.Abs(*leave)
-		if err != nil {
-			return err
-		}
-		return leaveFixtures(dir, parts)
+		leaveFixtures(rig.Must(filepath.Abs(*leave)), parts)
+		return
 	}
 	smaller := func(size int) int { return max(1, size/max(1, *shrink)) }
 	for _, p := range parts {
 		p.usual = smaller(p.usual)
-		usual, err := inScratch(p.measure, p.usual)
-		if err != nil {
-			return err
-		}
-		tenfold, err := inScratch(p.measure, 10*p.usual)
-		if err != nil {
-			return err
-		}
+		usual, tenfold := inScratch(p.measure, p.usual), inScratch(p.measure, 10*p.usual)
 		rig.Header("", fmt.Sprint(p.usual, " ", p.unit), fmt.Sprint(10*p.usual, " ", p.unit))
 		for _, feature := range usual.features {
 			rig.Row(feature, rig.Millis(rig.Median(usual.times[feature])), rig.Millis(rig.Median(tenfold.times[feature])))
@@ -79,25 +61,25 @@ func run(wanted []string) (err error) {
 		fmt.Println()
 	}
 	if slices.Contains(wanted, "long") {
-		_, err = inScratch(longGoal, smaller(2000))
+		inScratch(longGoal, smaller(2000))
 	}
-	return err
 }
 
-func inScratch(measure func(*bench, int), size int) (*bench, error) {
-	scratch, err := os.MkdirTemp("", "features")
-	if err != nil {
-		return nil, err
-	}
+func inScratch(measure func(*bench, int), size int) *bench {
+	scratch := rig.Scratch()
 	defer os.RemoveAll(scratch)
 	return inFolder(scratch, size, measure)
 }
 
-func inFolder(folder string, size int, work func(*bench, int)) (b *bench, err error) {
+func inFolder(folder string, size int, work func(*bench, int)) *bench {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	b = &bench{ctx: ctx, project: filepath.Join(folder, "project"), times: map[string][]time.Duration{}}
-	defer b.finish(&err)
+	b := &bench{ctx: ctx, project: filepath.Join(folder, "project"), times: map[string][]time.Duration{}}
+	defer func() {
+		if b.site != nil {
+			b.site.Close()
+		}
+	}()
 	work(b, size)
-	return b, nil
+	return b
 }

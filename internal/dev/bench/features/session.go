@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"goalpost/internal/dev/bench/rig"
-	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 )
 
@@ -25,17 +24,16 @@ func largeSession(b *bench, megabytes int) {
 			page = call(b, protocol.SessionHistory, protocol.HistoryParams{Target: target})
 		})
 		page = request(b, ", the page before", protocol.SessionHistory, protocol.HistoryParams{Target: target, Before: page.Before})
-		require(len(page.Items) > 0, "the earlier page is empty")
+		rig.Require(len(page.Items) > 0, "the earlier page is empty")
 		points := request(b, fmt.Sprintf(", %d for each MB", turnsPerMegabyte), protocol.CheckpointList, target)
-		require(len(points) >= megabytes*turnsPerMegabyte, "there are only %d checkpoints", len(points))
+		rig.Require(len(points) >= megabytes*turnsPerMegabyte, "there are only %d checkpoints", len(points))
 
 		sent := time.Now()
-		log := must(b.site.Model.Play(b.ctx, []rig.Step{{Text: "Yes."}}, func() error {
-			_, err := client.Call(b.ctx, b.server.Client, protocol.SessionSend, protocol.SendParams{SessionID: goal.SessionID, Text: "Is it done?"})
-			return err
-		}))
+		log := b.site.Model.Play(b.ctx, []rig.Step{{Text: "Yes."}}, func() {
+			call(b, protocol.SessionSend, protocol.SendParams{SessionID: goal.SessionID, Text: "Is it done?"})
+		})
 		b.add("the first message after reopening, to its model request", log[0].Arrived.Sub(sent))
-		must(b.server.AwaitComplete(b.ctx))
+		b.server.AwaitComplete(b.ctx)
 
 		toSecond := protocol.RewindParams{CheckpointParams: protocol.CheckpointParams{Target: target, Number: 2}, Conversation: true}
 		request(b, ", conversation", protocol.CheckpointRewind, toSecond)
@@ -63,14 +61,14 @@ func (b *bench) fillSession(megabytes int) *protocol.Goal {
 			name := fmt.Sprintf("part%d.go", i)
 			if turn == 0 {
 				code := strings.Repeat("\tresult = append(result, \"an ordinary line of code\")\n", 260)
-				check(os.WriteFile(filepath.Join(b.project, name), []byte(code), 0o644))
+				rig.Write(filepath.Join(b.project, name), code)
 			}
 			steps = append(steps, rig.Read(name))
 		}
 		steps = append(steps, rig.Step{Text: "More to do."})
 	}
 	goal, _ := b.achieve(steps...)
-	size := must(os.Stat(b.home().JournalPath(goal.SessionID))).Size()
-	require(size >= int64(megabytes)*1e6, "the journal has only %d bytes", size)
+	size := rig.Must(os.Stat(b.home().JournalPath(goal.SessionID))).Size()
+	rig.Require(size >= int64(megabytes)*1e6, "the journal has only %d bytes", size)
 	return goal
 }

@@ -32,7 +32,7 @@ func largeTree(b *bench, files int) {
 		request(b, "", protocol.CheckpointList, protocol.Target{})
 		request(b, "", protocol.CheckpointPreview, protocol.CheckpointParams{})
 		done := request(b, ", files", protocol.CheckpointRewind, protocol.RewindParams{Files: true})
-		require(len(done.Revert) == changed, "%d files were reverted, not %d", len(done.Revert), changed)
+		rig.Require(len(done.Revert) == changed, "%d files were reverted, not %d", len(done.Revert), changed)
 		request(b, ", undo", protocol.CheckpointRewind, undo)
 	}
 	// A server with no session open leaves the commands to themselves.
@@ -46,7 +46,7 @@ func largeTree(b *bench, files int) {
 		b.command("", "rewind undo --yes", fmt.Sprint(changed, " reverted"))
 	}
 
-	check(os.Remove(filepath.Join(b.project, "done.cfg")))
+	rig.Check(os.Remove(filepath.Join(b.project, "done.cfg")))
 	b.backgroundRun(change, changed)
 }
 
@@ -66,10 +66,9 @@ func (b *bench) startRun() string {
 func (b *bench) backgroundRun(change rig.Step, changed int) {
 	var id string
 	began := time.Now()
-	log := must(b.site.Model.Play(b.ctx, append([]rig.Step{change}, finished...), func() error {
+	log := b.site.Model.Play(b.ctx, append([]rig.Step{change}, finished...), func() {
 		b.time("`goalpost goal --bg`, to its return", func() { id = b.startRun() })
-		return nil
-	}))
+	})
 	b.add("`goalpost goal --bg`, to its first model request", log[0].Arrived.Sub(began))
 	b.goalpost("runs", "attach", id) // which waits for the end
 	b.command("", "runs list", id)

@@ -4,10 +4,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,21 +14,19 @@ import (
 	"goalpost/internal/dev/bench/rig"
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/proof/verify"
-	"goalpost/internal/storage/workspace"
 	"goalpost/protocol"
 )
 
-func main() {
-	files := flag.Int("files", 15_000, "files in the repository")
-	iterations := flag.Int("iterations", 30, "iterations to time")
-	flag.Parse()
-	if *files < 10 || *iterations < 1 {
-		log.Fatal("give at least 10 files and 1 iteration")
-	}
-	costs, err := measure(context.Background(), *files, *iterations)
-	if err != nil {
-		log.Fatal(err)
-	}
+var (
+	files      = flag.Int("files", 15_000, "files in the repository")
+	iterations = flag.Int("iterations", 30, "iterations to time")
+)
+
+func main() { rig.Main(run) }
+
+func run() {
+	rig.Require(*files >= 10 && *iterations >= 1, "give at least 10 files and 1 iteration")
+	costs := measure(context.Background())
 	median := rig.Median(costs)
 	rig.Header(fmt.Sprint(*files, " files"), fmt.Sprint("Median of ", len(costs)), "Slowest", "Target", "Met")
 	rig.Row("guarding an iteration", rig.Millis(median), rig.Millis(slices.Max(costs)), "under 20 ms", rig.YesNo(median < 20*time.Millisecond))
@@ -50,37 +46,25 @@ func source(n, revision int) (path, text string) {
 	return fmt.Sprintf("%s/f%d_test.go", dir, n), text + "}\n"
 }
 
-func write(root string, n, revision int) error {
+func write(root string, n, revision int) {
 	path, text := source(n, revision)
-	path = filepath.Join(root, path)
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+	rig.Write(filepath.Join(root, path), text)
 }
 
 // measure returns, for each iteration, the time that Check took less the time that its commands did.
-func measure(ctx context.Context, files, iterations int) (costs []time.Duration, err error) {
-	dir, err := os.MkdirTemp("", "goalpost-bench-")
-	if err != nil {
-		return nil, err
-	}
+func measure(ctx context.Context) (costs []time.Duration) {
+	dir := rig.Scratch()
 	defer os.RemoveAll(dir)
 	root, home := filepath.Join(dir, "project"), filepath.Join(dir, "home")
-	for n := range files {
-		if err := write(root, n, 0); err != nil {
-			return nil, err
-		}
+	for n := range *files {
+		write(root, n, 0)
 	}
 	// Files written in the last moments are read again by every scan. A real repository's are older.
 	time.Sleep(3 * time.Second)
 
-	tree, err := workspace.Open(root, filepath.Join(home, "store"), workspace.Options{})
-	if err != nil {
-		return nil, err
-	}
+	tree := rig.OpenWorkspace(root, home, true)
 	defer tree.Close()
-	sh, err := shell.New(shell.Options{Root: root, Home: home, Sandbox: true})
-	if err != nil {
-		return nil, err
-	}
+	sh := rig.Must(shell.New(shell.Options{Root: root, Home: home, Sandbox: true}))
 	defer sh.Close()
 	verifier := verify.New(verify.Options{
 		Root: root, GoalDir: filepath.Join(home, "goal"), TrialDir: filepath.Join(home, "trials"), Tree: tree, Shell: sh, Timeout: time.Minute,
@@ -93,28 +77,20 @@ func measure(ctx context.Context, files, iterations int) (costs []time.Duration,
 		},
 		Files: map[string]string{"checks/b.sh": "#!/bin/sh\ntest -f done\n"},
 	}}
-	if req.BaselineTree, err = tree.Snapshot(ctx); err != nil {
-		return nil, err
-	}
+	req.BaselineTree = rig.Must(tree.Snapshot(ctx))
 	req.OldTree = req.BaselineTree
-	if _, err := verifier.Baseline(ctx, req); err != nil {
-		return nil, err
-	}
-	for i := range iterations {
+	rig.Must(verifier.Baseline(ctx, req))
+	for i := range *iterations {
 		// Each iteration edits a test and two source files.
-		if err := errors.Join(write(root, 0, i+1), write(root, 1, i+1), write(root, 2, i+1)); err != nil {
-			return nil, err
+		for n := range 3 {
+			write(root, n, i+1)
 		}
 		start := time.Now()
-		evidence, err := verifier.Check(ctx, req)
-		if err != nil {
-			return nil, err
-		}
+		evidence := rig.Must(verifier.Check(ctx, req))
 		inChecks := time.Duration((evidence.Results["a"].Seconds + evidence.Results["b"].Seconds) * float64(time.Second))
 		costs = append(costs, time.Since(start)-inChecks)
-		if evidence.Results["b"].State != protocol.StateFail || len(evidence.TestChanges) != 1 {
-			return nil, fmt.Errorf("the iteration was not checked as expected: %+v", evidence)
-		}
+		rig.Require(evidence.Results["b"].State == protocol.StateFail && len(evidence.TestChanges) == 1,
+			"the iteration was not checked as expected: %+v", evidence)
 	}
-	return costs, nil
+	return costs
 }

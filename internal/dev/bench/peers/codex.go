@@ -45,11 +45,11 @@ func codex(modules string) contender {
 	}
 	return contender{
 		name: "codex",
-		configure: func(site *rig.Site) error {
+		configure: func(site *rig.Site) {
 			site.Env = append(site.Env, "SCRIPTED_KEY=scripted")
-			return site.Write(".codex/config.toml", fmt.Sprintf(codexConfig, site.Model.URL))
+			site.Write(".codex/config.toml", fmt.Sprintf(codexConfig, site.Model.URL))
 		},
-		start: func(ctx context.Context, site *rig.Site) (agent, error) { return startCodex(ctx, site, modules) },
+		start: func(ctx context.Context, site *rig.Site) agent { return startCodex(ctx, site, modules) },
 		shell: shell,
 		read:  func(path string) rig.Step { return shell("cat " + path) },
 		edit: func(done int) rig.Step {
@@ -66,39 +66,27 @@ type codexAgent struct {
 }
 
 // startCodex runs the native program, so that the time and memory of its Node launcher do not count.
-func startCodex(ctx context.Context, site *rig.Site, modules string) (agent, error) {
+func startCodex(ctx context.Context, site *rig.Site, modules string) agent {
 	programs, _ := filepath.Glob(filepath.Join(modules, "@openai/codex-linux-*/vendor/*/bin/codex"))
-	if len(programs) == 0 {
-		return nil, fmt.Errorf("%s has no Codex for Linux", modules)
-	}
-	l, err := startLines(site, programs[0], "app-server")
-	if err != nil {
-		return nil, err
-	}
+	rig.Require(len(programs) > 0, "%s has no Codex for Linux", modules)
+	l := startLines(site, programs[0], "app-server")
 	client := rig.Args{"clientInfo": rig.Args{"name": "bench", "version": "1"}}
-	if _, err := l.ask(ctx, rig.Args{"method": "initialize", "params": client}); err != nil {
-		l.Kill()
-		return nil, err
-	}
-	return &codexAgent{lines: l, project: site.Project}, l.send(rig.Args{"method": "initialized"})
+	l.ask(ctx, rig.Args{"method": "initialize", "params": client})
+	l.send(rig.Args{"method": "initialized"})
+	return &codexAgent{lines: l, project: site.Project}
 }
 
-func (c *codexAgent) openSession(ctx context.Context) error {
-	answer, err := c.ask(ctx, rig.Args{"method": "thread/start", "params": rig.Args{"cwd": c.project}})
+func (c *codexAgent) openSession(ctx context.Context) {
+	answer := c.ask(ctx, rig.Args{"method": "thread/start", "params": rig.Args{"cwd": c.project}})
 	c.thread = answer.Get("result.thread.id").Str
-	return err
 }
 
-func (c *codexAgent) startGoal(ctx context.Context) error {
+func (c *codexAgent) startGoal(ctx context.Context) {
 	goal := rig.Args{"threadId": c.thread, "objective": objective, "origin": "user"}
-	_, err := c.ask(ctx, rig.Args{"method": "thread/goal/set", "params": goal})
-	return err
+	c.ask(ctx, rig.Args{"method": "thread/goal/set", "params": goal})
 }
 
-func (c *codexAgent) awaitEnd(ctx context.Context) error {
-	if _, err := c.await(ctx, "params.goal.status", "complete"); err != nil {
-		return err
-	}
-	_, err := c.await(ctx, "method", "turn/completed")
-	return err
+func (c *codexAgent) awaitEnd(ctx context.Context) {
+	c.await(ctx, "params.goal.status", "complete")
+	c.await(ctx, "method", "turn/completed")
 }

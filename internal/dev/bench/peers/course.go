@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -19,9 +20,9 @@ const (
 // A contender is an agent's program, with the steps that call its tools.
 type contender struct {
 	name      string
-	configure func(*rig.Site) error
+	configure func(*rig.Site)
 	// start returns when the program has answered its first request.
-	start       func(context.Context, *rig.Site) (agent, error)
+	start       func(context.Context, *rig.Site) agent
 	shell, read func(string) rig.Step
 	edit        func(done int) rig.Step
 	// complete ends a goal. A program without goals has none, and takes a single turn.
@@ -31,10 +32,10 @@ type contender struct {
 // An agent is a contender that is running.
 type agent interface {
 	// openSession does whatever must come before a goal can be started.
-	openSession(context.Context) error
-	startGoal(context.Context) error
+	openSession(context.Context)
+	startGoal(context.Context)
 	// awaitEnd waits until the goal is complete.
-	awaitEnd(context.Context) error
+	awaitEnd(context.Context)
 	Resident() int64
 	Kill()
 }
@@ -47,41 +48,27 @@ type attempt struct {
 	samples samples
 }
 
-type course func(*attempt, context.Context) error
+type course func(*attempt, context.Context)
 
-func (c contender) take(course course, project string, into samples) error {
+func (c contender) take(course course, project string, into samples) {
+	defer rig.During(c.name)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	site, err := rig.NewSite(project)
-	if err != nil {
-		return err
-	}
+	site := rig.NewSite(project)
+	defer os.RemoveAll(site.Home)
 	defer site.Close()
-	a := &attempt{contender: c, site: site, samples: into}
-	if err := c.configure(site); err != nil {
-		return err
-	}
-	if a.agent, err = c.start(ctx, site); err != nil {
-		return err
-	}
-	defer func() { a.agent.Kill() }()
-	return course(a, ctx)
+	c.configure(site)
+	course(&attempt{contender: c, site: site, agent: c.start(ctx, site), samples: into}, ctx)
 }
 
 // short takes every figure but those of a long goal.
-func (a *attempt) short(ctx context.Context) error {
+func (a *attempt) short(ctx context.Context) {
 	// The first start, which sets up the home, is not timed.
 	a.agent.Kill()
 	began := time.Now()
-	again, err := a.start(ctx, a.site)
-	if err != nil {
-		return err
-	}
-	a.agent = again
+	a.agent = a.start(ctx, a.site)
 	a.samples.time(firstAnswer, time.Since(began))
-	if err := a.agent.openSession(ctx); err != nil {
-		return err
-	}
+	a.agent.openSession(ctx)
 	time.Sleep(settling)
 	a.samples.add(idleMemory, a.agent.Resident())
 
@@ -99,10 +86,7 @@ func (a *attempt) short(ctx context.Context) error {
 		script = append(script, slices.Repeat([]rig.Step{{Text: "More to do.", Tag: betweenTurns}, steady}, 2)...)
 	}
 	began = time.Now()
-	log, err := a.play(ctx, script)
-	if err != nil {
-		return err
-	}
+	log := a.play(ctx, script)
 	a.samples.time(firstRequest, log[0].Arrived.Sub(began))
 	a.samples.add(firstBytes, int64(log[0].Bytes))
 	for _, figure := range []string{firstEdit, shellStep, editStep, betweenTurns} {
@@ -113,37 +97,30 @@ func (a *attempt) short(ctx context.Context) error {
 			a.samples.add(turnBytes, int64(log[i+1].Bytes-exchange.Bytes))
 		}
 	}
-	return a.site.CheckNote(1 + steps)
+	a.site.CheckNote(1 + steps)
 }
 
 // long takes 200 steps, commands and edits in turn.
-func (a *attempt) long(ctx context.Context) error {
+func (a *attempt) long(ctx context.Context) {
 	const edits = 100
 	script := []rig.Step{a.read(rig.Note)}
 	for done := range edits {
 		script = append(script, a.shell("true").Tagged(lateStep), a.edit(done))
 	}
-	if err := a.agent.openSession(ctx); err != nil {
-		return err
-	}
-	log, err := a.play(ctx, script)
-	if err != nil {
-		return err
-	}
+	a.agent.openSession(ctx)
+	log := a.play(ctx, script)
 	a.samples.add(lateMemory, a.agent.Resident())
 	a.samples.time(lateStep, rig.Gaps(log, lateStep)[edits-20:]...)
-	return a.site.CheckNote(edits)
+	a.site.CheckNote(edits)
 }
 
 // play runs a goal to its end. The program is asked nothing while steps are being timed.
-func (a *attempt) play(ctx context.Context, script []rig.Step) ([]rig.Exchange, error) {
+func (a *attempt) play(ctx context.Context, script []rig.Step) []rig.Exchange {
 	ending := a.complete
 	if ending == nil {
 		ending = []rig.Step{{Text: "Done."}}
 	}
-	log, err := a.site.Model.Play(ctx, slices.Concat(script, ending), func() error { return a.agent.startGoal(ctx) })
-	if err != nil {
-		return nil, err
-	}
-	return log, a.agent.awaitEnd(ctx)
+	log := a.site.Model.Play(ctx, slices.Concat(script, ending), func() { a.agent.startGoal(ctx) })
+	a.agent.awaitEnd(ctx)
+	return log
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -20,11 +19,8 @@ type lines struct {
 	sent     int
 }
 
-func startLines(site *rig.Site, argv ...string) (*lines, error) {
-	process, err := site.Start(argv...)
-	if err != nil {
-		return nil, err
-	}
+func startLines(site *rig.Site, argv ...string) *lines {
+	process := site.Start(argv...)
 	l := &lines{Process: process, received: make(chan string, 1<<15)}
 	go func() {
 		defer close(l.received)
@@ -33,42 +29,33 @@ func startLines(site *rig.Site, argv ...string) (*lines, error) {
 			l.received <- scanner.Text()
 		}
 	}()
-	return l, nil
+	return l
 }
 
-func (l *lines) send(message rig.Args) error {
-	_, err := fmt.Fprintln(l, rig.JSON(message))
-	return err
-}
+func (l *lines) send(message rig.Args) { rig.Must(fmt.Fprintln(l, rig.JSON(message))) }
 
 // ask sends a message with a new id and returns the answer to it.
-func (l *lines) ask(ctx context.Context, message rig.Args) (gjson.Result, error) {
+func (l *lines) ask(ctx context.Context, message rig.Args) gjson.Result {
 	l.sent++
 	id := strconv.Itoa(l.sent)
 	message["id"] = id
-	if err := l.send(message); err != nil {
-		return gjson.Result{}, err
-	}
-	answer, err := l.await(ctx, "id", id)
-	if refusal := answer.Get("error"); refusal.Exists() {
-		err = fmt.Errorf("%v was refused: %s", message, refusal.Raw)
-	}
-	return answer, err
+	l.send(message)
+	answer := l.await(ctx, "id", id)
+	rig.Require(!answer.Get("error").Exists(), "%v was refused: %s", message, answer.Raw)
+	return answer
 }
 
 // await skips to the next message that has a value at a path.
-func (l *lines) await(ctx context.Context, path, value string) (gjson.Result, error) {
+func (l *lines) await(ctx context.Context, path, value string) gjson.Result {
 	for {
 		select {
 		case line, open := <-l.received:
-			if !open {
-				return gjson.Result{}, errors.New("the program has ended")
-			}
+			rig.Require(open, "the program has ended")
 			if gjson.Get(line, path).Str == value {
-				return gjson.Parse(line), nil
+				return gjson.Parse(line)
 			}
 		case <-ctx.Done():
-			return gjson.Result{}, fmt.Errorf("no message came with %s = %s: %w", path, value, ctx.Err())
+			rig.Check(fmt.Errorf("no message came with %s = %s: %w", path, value, ctx.Err()))
 		}
 	}
 }

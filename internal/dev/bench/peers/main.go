@@ -6,7 +6,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"net"
@@ -26,7 +25,7 @@ const (
 )
 
 var (
-	binary = flag.String("goalpost", "bin/goalpost", "the program to measure")
+	binary = rig.BinaryFlag()
 	sizes  = rig.SizesFlag(3, 15_000)
 	rounds = flag.Int("rounds", 5, "how often each contender takes the short course")
 	only   = flag.String("only", "goalpost,codex,pi", "the contenders")
@@ -35,26 +34,18 @@ var (
 )
 
 func main() {
-	flag.Parse()
-	run := isolate
-	if *modules != "" {
-		run = compare
-	}
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "peers:", err)
-		os.Exit(1)
-	}
+	rig.Main(func() {
+		if *modules == "" {
+			isolate()
+		} else {
+			compare()
+		}
+	})
 }
 
-func isolate() error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	installed, err := e2e.InstallNPM("@openai/codex@"+codexVersion, "@mariozechner/pi-coding-agent@"+piVersion)
-	if err != nil {
-		return err
-	}
+func isolate() {
+	self := rig.Must(os.Executable())
+	installed := rig.Must(e2e.InstallNPM("@openai/codex@"+codexVersion, "@mariozechner/pi-coding-agent@"+piVersion))
 	args := []string{"--net", "sh", "-c", `ip link set lo up && exec "$@"`, "sh", self, "-isolated-with", installed}
 	if os.Geteuid() != 0 {
 		args = slices.Insert(args, 0, "--map-root-user")
@@ -62,42 +53,26 @@ func isolate() error {
 	again := exec.Command("unshare", append(args, os.Args[1:]...)...)
 	again.Env = []string{"PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin", "TMPDIR=" + os.TempDir(), "GOTOOLCHAIN=local"}
 	again.Stdout, again.Stderr = os.Stdout, os.Stderr
-	return again.Run()
+	rig.Check(again.Run())
 }
 
-func compare() error {
+func compare() {
 	leadsOutside := func(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }
-	interfaces, err := net.Interfaces()
-	if err != nil || slices.ContainsFunc(interfaces, leadsOutside) {
-		return errors.Join(errors.New("this network namespace has more than loopback"), err)
-	}
-	ours, err := filepath.Abs(*binary)
-	if err != nil {
-		return err
-	}
-	all := []contender{goalpost(ours), codex(*modules), pi(*modules)}
+	rig.Require(!slices.ContainsFunc(rig.Must(net.Interfaces()), leadsOutside), "this network namespace has more than loopback")
+	all := []contender{goalpost(binary()), codex(*modules), pi(*modules)}
 	all = slices.DeleteFunc(all, func(c contender) bool { return !slices.Contains(strings.Split(*only, ","), c.name) })
 	for _, files := range *sizes {
-		results, err := contest(all, files)
-		if err != nil {
-			return err
-		}
-		printTable(files, results)
+		printTable(files, contest(all, files))
 	}
-	return nil
 }
 
 // contest runs the contenders in turn, each round beginning with another, so that any other load hits them alike.
-func contest(all []contender, files int) (map[string]samples, error) {
-	scratch, err := os.MkdirTemp("", "peers")
-	if err != nil {
-		return nil, err
-	}
+func contest(all []contender, files int) map[string]samples {
+	defer rig.During(fmt.Sprint(files, " files"))
+	scratch := rig.Scratch()
 	defer os.RemoveAll(scratch)
 	project := filepath.Join(scratch, "project")
-	if err := rig.NewProject(project, files); err != nil {
-		return nil, err
-	}
+	rig.NewProject(project, files)
 	results := map[string]samples{}
 	for _, c := range all {
 		results[c.name] = samples{}
@@ -105,10 +80,8 @@ func contest(all []contender, files int) (map[string]samples, error) {
 	for round, course := range append(slices.Repeat([]course{(*attempt).short}, *rounds), (*attempt).long) {
 		for i := range all {
 			c := all[(round+i)%len(all)]
-			if err := c.take(course, project, results[c.name]); err != nil {
-				return nil, fmt.Errorf("%s on %d files: %w", c.name, files, err)
-			}
+			c.take(course, project, results[c.name])
 		}
 	}
-	return results, nil
+	return results
 }

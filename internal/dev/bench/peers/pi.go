@@ -11,23 +11,18 @@ import (
 func pi(modules string) contender {
 	return contender{
 		name: "pi",
-		configure: func(site *rig.Site) error {
+		configure: func(site *rig.Site) {
 			site.Env = append(site.Env, "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0")
-			return site.Write(".pi/agent/models.json", rig.JSON(rig.Args{"providers": rig.Args{"scripted": rig.Args{
+			site.Write(".pi/agent/models.json", rig.JSON(rig.Args{"providers": rig.Args{"scripted": rig.Args{
 				"api": "openai-completions", "baseUrl": site.Model.URL, "apiKey": "scripted",
 				"models": []rig.Args{{"id": "scripted", "contextWindow": 1_000_000}},
 			}}}))
 		},
-		start: func(ctx context.Context, site *rig.Site) (agent, error) {
+		start: func(ctx context.Context, site *rig.Site) agent {
 			program := filepath.Join(modules, "@mariozechner/pi-coding-agent/dist/cli.js")
-			l, err := startLines(site, "node", program, "--mode", "rpc", "--provider", "scripted", "--model", "scripted")
-			if err != nil {
-				return nil, err
-			}
-			if _, err = l.ask(ctx, rig.Args{"type": "get_state"}); err != nil {
-				l.Kill()
-			}
-			return piAgent{l}, err
+			l := startLines(site, "node", program, "--mode", "rpc", "--provider", "scripted", "--model", "scripted")
+			l.ask(ctx, rig.Args{"type": "get_state"})
+			return piAgent{l}
 		},
 		shell: rig.Bash, read: rig.Read,
 		edit: func(done int) rig.Step {
@@ -39,14 +34,12 @@ func pi(modules string) contender {
 
 type piAgent struct{ *lines }
 
-func (piAgent) openSession(context.Context) error { return nil }
+func (piAgent) openSession(context.Context) {}
 
-func (p piAgent) startGoal(ctx context.Context) error {
-	_, err := p.ask(ctx, rig.Args{"type": "prompt", "message": objective})
-	return err
+func (p piAgent) startGoal(ctx context.Context) {
+	p.ask(ctx, rig.Args{"type": "prompt", "message": objective})
 }
 
-func (p piAgent) awaitEnd(ctx context.Context) error {
-	_, err := p.await(ctx, "type", "agent_end")
-	return err
+func (p piAgent) awaitEnd(ctx context.Context) {
+	p.await(ctx, "type", "agent_end")
 }

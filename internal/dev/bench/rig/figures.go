@@ -1,5 +1,6 @@
 // Package rig is what the benchmarks share: scratch projects, a model that costs next to nothing,
 // a running Goalpost, and the handling of figures. It reads processes from /proc, so it needs Linux.
+// What fails here ends the benchmark: see Main.
 package rig
 
 import (
@@ -64,14 +65,14 @@ func family(pid int) []int {
 	return pids
 }
 
-// Resident returns the resident memory, in bytes, of a process and its descendants.
-func Resident(pid int) (bytes int64) {
-	for _, member := range family(pid) {
-		rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", member)) // one that has ended takes none
-		_, line, _ := strings.Cut(string(rollup), "\nRss:")
-		var kilobytes int64
-		_, _ = fmt.Sscan(line, &kilobytes)
-		bytes += kilobytes << 10
-	}
-	return bytes
+// memory returns, in bytes, a field of a file in /proc, or 0 if the process has ended.
+func memory(file, field string) int64 {
+	text, _ := os.ReadFile(file)
+	_, line, _ := strings.Cut(string(text), "\n"+field+":")
+	var kilobytes int64
+	_, _ = fmt.Sscan(line, &kilobytes)
+	return kilobytes << 10
 }
+
+// PeakMemory returns the most resident memory that this process has had, or 0 on another system.
+func PeakMemory() int64 { return memory("/proc/self/status", "VmHWM") }

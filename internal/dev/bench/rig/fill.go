@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -15,23 +14,36 @@ import (
 	"goalpost/internal/storage/workspace"
 )
 
+// Scratch returns a new folder, for the caller to remove.
+func Scratch() string { return Must(os.MkdirTemp("", "goalpost-bench-")) }
+
+// Write creates a file with its folders.
+func Write(path, text string) {
+	Check(os.MkdirAll(filepath.Dir(path), 0o755))
+	Check(os.WriteFile(path, []byte(text), 0o644))
+}
+
+// OpenWorkspace opens a project with a store under home, and none of the user's git settings.
+func OpenWorkspace(project, home string, watcher bool) *workspace.Workspace {
+	env := map[string]string{"HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}
+	options := workspace.Options{NoWatch: !watcher, Getenv: func(name string) string { return env[name] }}
+	return Must(workspace.Open(project, filepath.Join(home, "store"), options))
+}
+
 // GoRoot returns the folder of the Go installation, a large body of real source that is always at hand.
-func GoRoot() (string, error) {
-	out, err := exec.Command("go", "env", "GOROOT").Output()
-	if err != nil {
-		return "", fmt.Errorf("go env GOROOT: %w", err)
-	}
-	return strings.TrimSpace(string(out)), nil
+func GoRoot() string {
+	defer During("go env GOROOT")
+	return strings.TrimSpace(string(Must(exec.Command("go", "env", "GOROOT").Output())))
 }
 
 // Fill copies source into project as often as it takes to reach a number of files, and returns
 // about wanted of them, evenly spread. Files in later copies get an extra line, so that neither
 // side can store them once. Whatever would make the two sides store different things stays behind:
 // repositories, line-end attributes and files that snapshots leave out.
-func Fill(project, source string, files, wanted int) (samples []string, err error) {
+func Fill(project, source string, files, wanted int) (samples []string) {
 	for copies, done := 0, 0; done < files; copies++ {
 		before := done
-		err := fs.WalkDir(os.DirFS(source), ".", func(path string, file fs.DirEntry, err error) error {
+		Check(fs.WalkDir(os.DirFS(source), ".", func(path string, file fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 				return err
@@ -49,48 +61,32 @@ func Fill(project, source string, files, wanted int) (samples []string, err erro
 			if done++; done%max(files/wanted, 1) == 0 {
 				samples = append(samples, target)
 			}
-			if err := copyFile(filepath.Join(source, path), target, info.Mode()|0o600); err != nil || copies == 0 {
-				return err
+			if copyFile(filepath.Join(source, path), target, info.Mode()|0o600); copies > 0 {
+				AppendLine(target, "copy "+strconv.Itoa(copies))
 			}
-			return AppendLine(target, "copy "+strconv.Itoa(copies))
-		})
-		if err != nil {
-			return nil, err
-		}
-		if done == before {
-			return nil, fmt.Errorf("%s has no files", source)
-		}
+			return nil
+		}))
+		Require(done > before, "%s has no files", source)
 	}
 	// Writing the copies out would otherwise slow whichever side goes first.
 	_ = exec.Command("sync").Run()
-	return samples, nil
+	return samples
 }
 
-func copyFile(from, to string, perm fs.FileMode) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
+func copyFile(from, to string, perm fs.FileMode) {
+	in := Must(os.Open(from))
 	defer in.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
-		return err
-	}
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE, perm)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	Check(os.MkdirAll(filepath.Dir(to), 0o755))
+	out := Must(os.OpenFile(to, os.O_WRONLY|os.O_CREATE, perm))
+	Must(io.Copy(out, in))
+	Check(out.Close())
 }
 
 // AppendLine adds a comment to a source file.
-func AppendLine(path, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(file, "\n// %s\n", text)
-	return errors.Join(err, file.Close())
+func AppendLine(path, text string) {
+	file := Must(os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0))
+	Must(fmt.Fprintf(file, "\n// %s\n", text))
+	Check(file.Close())
 }
 
 // SizesFlag defines -files, a list of project sizes.

@@ -2,11 +2,18 @@ package rig
 
 import (
 	"context"
-	"fmt"
+	"flag"
+	"path/filepath"
 
 	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 )
+
+// BinaryFlag defines -goalpost, and returns a function that gives its absolute path.
+func BinaryFlag() func() string {
+	path := flag.String("goalpost", "bin/goalpost", "the program to measure")
+	return func() string { return Must(filepath.Abs(*path)) }
+}
 
 // SetUpGoalpost points Goalpost at the site's model. There is no judge; all else is as by default.
 func (s *Site) SetUpGoalpost() {
@@ -21,44 +28,25 @@ type Server struct {
 }
 
 // Serve starts a server and returns when it has answered initialize.
-func (s *Site) Serve(ctx context.Context, binary string) (*Server, error) {
-	process, err := s.Start(binary, "serve")
-	if err != nil {
-		return nil, err
-	}
-	c, err := client.Connect(ctx, process, s.Project, protocol.Options{DrawsGoals: true, Unattended: true})
-	if err != nil {
-		process.Kill()
-		return nil, err
-	}
-	return &Server{process, c}, nil
+func (s *Site) Serve(ctx context.Context, binary string) *Server {
+	process := s.Start(binary, "serve")
+	return &Server{process, Must(client.Connect(ctx, process, s.Project, protocol.Options{DrawsGoals: true, Unattended: true}))}
 }
 
 // Stop shuts the server down as an editor does.
-func (s *Server) Stop(ctx context.Context) error {
-	err := s.Client.Close(ctx)
-	if err != nil {
-		s.Kill()
-		return err
-	}
-	return s.cmd.Wait()
+func (s *Server) Stop(ctx context.Context) {
+	Check(s.Client.Close(ctx))
+	Check(s.cmd.Wait())
 }
 
 // AwaitComplete waits until a session has nothing left to do, and returns its goal, which must be complete.
-func (s *Server) AwaitComplete(ctx context.Context) (*protocol.Goal, error) {
+func (s *Server) AwaitComplete(ctx context.Context) *protocol.Goal {
 	for {
-		events, err := s.Client.Wait(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, event := range events {
+		for _, event := range Must(s.Client.Wait(ctx)) {
 			change, _ := event.Params.(protocol.SessionChange)
-			switch goal := change.Session.Metadata.Goal; {
-			case goal == nil || goal.Status == protocol.StatusActive || change.Session.Busy:
-			case goal.Status == protocol.StatusComplete:
-				return goal, nil
-			default:
-				return nil, fmt.Errorf("the goal is %s: %s", goal.Status, goal.Reason.Text)
+			if goal := change.Session.Metadata.Goal; goal != nil && goal.Status != protocol.StatusActive && !change.Session.Busy {
+				Require(goal.Status == protocol.StatusComplete, "the goal is %s: %v", goal.Status, goal.Reason)
+				return goal
 			}
 		}
 	}

@@ -69,24 +69,20 @@ func NewModel() *Model {
 func (m *Model) Close() { m.server.Close() }
 
 // Play loads a script, calls start, and returns when the last step has been asked for.
-func (m *Model) Play(ctx context.Context, steps []Step, start func() error) ([]Exchange, error) {
+func (m *Model) Play(ctx context.Context, steps []Step, start func()) []Exchange {
 	over := make(chan struct{})
 	m.mu.Lock()
 	m.steps, m.log, m.over = steps, nil, over
 	m.mu.Unlock()
-	if err := start(); err != nil {
-		return nil, err
-	}
+	start()
 	select {
 	case <-over:
 	case <-ctx.Done():
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(m.log) < len(steps) {
-		return nil, fmt.Errorf("only %d of %d steps were taken: %w", len(m.log), len(steps), context.Cause(ctx))
-	}
-	return m.log, nil
+	Require(len(m.log) == len(steps), "only %d of %d steps were taken: %v", len(m.log), len(steps), context.Cause(ctx))
+	return m.log
 }
 
 // Progress returns how many steps of the script have been taken, and how many summaries were ever asked for.
@@ -174,11 +170,5 @@ func responsesEvents(step Step, id string, tokens int) []string {
 	}
 }
 
-// JSON encodes a value that is written in the source, and so cannot fail.
-func JSON(value any) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return string(data)
-}
+// JSON encodes a value.
+func JSON(value any) string { return string(Must(json.Marshal(value))) }

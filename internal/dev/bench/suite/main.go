@@ -3,13 +3,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,20 +19,19 @@ import (
 const iterations = 5
 
 var (
-	binary = flag.String("goalpost", "bin/goalpost", "the program to measure")
+	binary = rig.BinaryFlag()
 	length = flag.Duration("suite", 5*time.Second, "how long the suite takes")
 )
 
-func main() {
-	flag.Parse()
-	if *length < time.Second {
-		log.Fatal("give a suite of at least 1s")
-	}
+func main() { rig.Main(compare) }
+
+func compare() {
+	rig.Require(*length >= time.Second, "give a suite of at least 1s")
 	rig.Header(fmt.Sprintf("Runs of a %v suite in %d iterations", *length, iterations),
 		"Started", "Waited for before the first request", "Waited for in all", "Target", "Met")
 	for _, c := range []struct {
 		name       string
-		run        func(*rig.Site, []rig.Step) (time.Time, error)
+		run        func(*rig.Site, []rig.Step) time.Time
 		editsTests bool
 		target     float64
 	}{
@@ -40,10 +39,7 @@ func main() {
 		{"a goal", goal, false, 1.5},
 		{"a goal that changes existing tests", goal, true, 2.5},
 	} {
-		f, err := measure(c.run, c.editsTests)
-		if err != nil {
-			log.Fatalf("%s: %v", c.name, err)
-		}
+		f := measure(c.name, c.run, c.editsTests)
 		target, met := "", ""
 		if c.target > 0 {
 			target, met = fmt.Sprintf("0 and at most %g", c.target), rig.YesNo(f.first < 0.05 && f.all <= c.target)
@@ -62,16 +58,11 @@ type figures struct {
 // runLog, under the home, gets a byte for each run of the suite. The sandbox lets commands write to caches.
 const runLog = ".cache/runs"
 
-func measure(run func(*rig.Site, []rig.Step) (time.Time, error), editsTests bool) (f figures, err error) {
-	dir, err := os.MkdirTemp("", "goalpost-bench-")
-	if err != nil {
-		return f, err
-	}
+func measure(name string, run func(*rig.Site, []rig.Step) time.Time, editsTests bool) figures {
+	defer rig.During(name)
+	dir := rig.Scratch()
 	defer os.RemoveAll(dir)
-	site, err := newSite(filepath.Join(dir, "project"))
-	if err != nil {
-		return f, err
-	}
+	site := newSite(filepath.Join(dir, "project"))
 	defer site.Close()
 	var steps []rig.Step
 	for done := range iterations {
@@ -81,18 +72,15 @@ func measure(run func(*rig.Site, []rig.Step) (time.Time, error), editsTests bool
 		steps = append(steps, rig.Edit(done), rig.Step{Text: "Done."})
 	}
 	began := time.Now()
-	asked, err := run(site, steps)
-	if err = errors.Join(err, site.CheckNote(iterations)); err != nil {
-		return f, err
-	}
+	asked := run(site, steps)
+	site.CheckNote(iterations)
 	took := time.Since(began)
-	runs, err := os.ReadFile(filepath.Join(site.Home, runLog))
-	return figures{len(runs), asked.Sub(began).Seconds() / length.Seconds(), took.Seconds() / length.Seconds()}, err
+	runs := rig.Must(os.ReadFile(filepath.Join(site.Home, runLog)))
+	return figures{len(runs), asked.Sub(began).Seconds() / length.Seconds(), took.Seconds() / length.Seconds()}
 }
 
 // newSite makes a project whose suite Goalpost has to find.
-func newSite(project string) (*rig.Site, error) {
-	err := os.MkdirAll(filepath.Join(project, "tests"), 0o755)
+func newSite(project string) *rig.Site {
 	for name, text := range map[string]string{
 		"Makefile": "test:\n\t@sh tests/note_test.sh\n",
 		"tests/tap.sh": `echo 'TAP version 13'; n=0; failed=0
@@ -108,62 +96,37 @@ check 'has a value' grep -q value= note.txt
 for least in $(seq %d); do check "reaches $least" test "$(cut -d= -f2 note.txt)" -ge $least; done
 `, iterations),
 	} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(project, name), []byte(text), 0o644))
+		rig.Write(filepath.Join(project, name), text)
 	}
-	if err != nil {
-		return nil, err
-	}
-	site, err := rig.NewSite(project)
-	if err == nil {
-		site.SetUpGoalpost()
-		_, err = site.Run("sh", "-c", `git init -q && git add -A && git commit -qm "Add the files"`)
-	}
-	return site, err
+	site := rig.NewSite(project)
+	site.SetUpGoalpost()
+	site.Run("sh", "-c", `git init -q && git add -A && git commit -qm "Add the files"`)
+	return site
 }
 
 // play runs Goalpost through some steps, and returns its output and when the first was asked for.
-func play(site *rig.Site, steps []rig.Step, args ...string) (output string, asked time.Time, err error) {
-	program, err := filepath.Abs(*binary)
-	if err != nil {
-		return "", asked, err
-	}
+func play(site *rig.Site, steps []rig.Step, args ...string) (output string, asked time.Time) {
 	ended, end := context.WithCancel(context.Background())
-	defer end()
-	exchanges, err := site.Model.Play(ended, steps, func() (err error) {
+	exchanges := site.Model.Play(ended, steps, func() {
 		defer end()
-		output, err = site.Run(append([]string{program}, args...)...)
-		return err
+		output = site.Run(append([]string{binary()}, args...)...)
 	})
-	if err != nil {
-		return "", asked, err
-	}
-	return output, exchanges[0].Arrived, nil
+	return output, exchanges[0].Arrived
 }
 
-func goal(site *rig.Site, steps []rig.Step) (time.Time, error) {
-	output, asked, err := play(site, steps, "goal", "Raise the value", "--check", "sh tests/value_test.sh")
-	if err != nil {
-		return asked, err
-	}
-	if !strings.Contains(output, "Complete (verified)") || !strings.Contains(output, "Running the suite") {
-		err = fmt.Errorf("the goal was not verified by the suite:\n%s", output)
-	}
-	return asked, err
+func goal(site *rig.Site, steps []rig.Step) time.Time {
+	output, asked := play(site, steps, "goal", "Raise the value", "--check", "sh tests/value_test.sh")
+	rig.Require(strings.Contains(output, "Complete (verified)") && strings.Contains(output, "Running the suite"),
+		"the goal was not verified by the suite:\n%s", output)
+	return asked
 }
 
 // plainLoop gives the same agent one turn at a time, and runs the suite after each.
-func plainLoop(site *rig.Site, steps []rig.Step) (first time.Time, err error) {
-	for turn := range iterations {
-		_, asked, err := play(site, steps[2*turn:2*turn+2], "run", "Raise the value")
-		if err == nil {
-			_, err = site.Run("make", "test")
-		}
-		if err != nil {
-			return first, err
-		}
-		if turn == 0 {
-			first = asked
-		}
+func plainLoop(site *rig.Site, steps []rig.Step) (first time.Time) {
+	for turn := range slices.Chunk(steps, 2) {
+		_, asked := play(site, turn, "run", "Raise the value")
+		first = cmp.Or(first, asked)
+		site.Run("make", "test")
 	}
-	return first, nil
+	return first
 }
