@@ -34,10 +34,10 @@ type Course struct {
 	// calls are those since drift was last looked for.
 	calls  int
 	recent []Call
-	// made counts each call on the latest tree, and worn is how many in a row were made too often.
-	tree string
-	made map[string]int
-	worn int
+	// made counts each call on the latest tree, and overused is how many in a row were made too often.
+	tree     string
+	made     map[string]int
+	overused int
 	// failures are, for each command, its runs since it last passed.
 	failures map[string]failures
 	// warned are the trees on which the worker has been told that it is circling.
@@ -84,15 +84,15 @@ func (c *Course) circles(latest Call) (first *Call) {
 		c.made, c.tree = map[string]int{}, latest.Tree
 	}
 	c.made[latest.Key]++
-	if c.worn++; c.made[latest.Key] < circleCalls {
-		c.worn = 0
+	if c.overused++; c.made[latest.Key] < circleCalls {
+		c.overused = 0
 	}
 	c.recent = withLatest(c.recent, latest, circleWindow)
 	same := slices.DeleteFunc(slices.Clone(c.recent), func(other Call) bool { return other.Tree != latest.Tree || other.Key != latest.Key })
-	if len(same) < circleCalls && c.worn < circleCalls {
+	if len(same) < circleCalls && c.overused < circleCalls {
 		return nil
 	}
-	c.recent, c.worn = nil, 0
+	c.recent, c.overused = nil, 0
 	return &same[0]
 }
 

@@ -1,7 +1,7 @@
 // Package judge asks a model the few questions that rules cannot settle.
 //
 // A judge sees bounded evidence, never a transcript, and can only ever advise: what its answers
-// lead to is decided by the goal's rules and the runner.
+// lead to is decided by the goal's rules and the session.
 package judge
 
 import (
@@ -82,7 +82,7 @@ func (j *Judge) Ask(ctx context.Context, meter worker.Meter, question Question) 
 	}
 	for _, client := range j.Models {
 		attempts = append(attempts, attempt{client.Name(), func(request model.Request) (string, error) {
-			return j.hear(ctx, meter, client, request)
+			return j.askModel(ctx, meter, client, request)
 		}})
 	}
 	request, mayRepeat := question.request(j.Redact), question.name == "diff.review" || question.name == "goal.met"
@@ -106,7 +106,7 @@ func (j *Judge) Ask(ctx context.Context, meter worker.Meter, question Question) 
 	return Ruling{Verdict: protocol.Verdict{Decision: question.name, Answer: protocol.NoAnswer, Reason: strings.Join(causes, "; ")}}
 }
 
-func (j *Judge) hear(ctx context.Context, meter worker.Meter, client *model.Client, request model.Request) (string, error) {
+func (j *Judge) askModel(ctx context.Context, meter worker.Meter, client *model.Client, request model.Request) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if j.Timeout > 0 {

@@ -154,7 +154,7 @@ func (v *Verifier) execute(ctx context.Context, c check, in *trial.Trial) (*run,
 		Runner: report.Runner, BuildErrors: report.BuildErrors, Failures: report.Failures, Diagnostics: report.Diagnostics,
 		PassedTests: report.Passed, FailedTests: report.Failed, SkippedTests: report.Skipped,
 	}}
-	r.Result.State, r.Result.Cause = v.judge(c, r)
+	r.Result.State, r.Result.Cause = v.stateOf(c, r)
 	r.NoTests = strings.HasPrefix(r.Result.Cause, noTestRan)
 	return r, nil
 }
@@ -184,8 +184,8 @@ const (
 	emptyFilter = "no test ran for one of its filters"
 )
 
-// judge gives a run its state, and the cause where the exit code does not explain it.
-func (v *Verifier) judge(c check, r *run) (protocol.CheckState, string) {
+// stateOf returns the state of a run, and the cause where the exit code does not explain it.
+func (v *Verifier) stateOf(c check, r *run) (protocol.CheckState, string) {
 	report := r.Report
 	if r.Result.TimedOut {
 		cause := fmt.Sprintf("timed out after %g s; --max-minutes gives the suite more time", c.timeout.Seconds())

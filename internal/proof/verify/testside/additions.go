@@ -26,7 +26,7 @@ func (f *File) OnlyAddsTests() bool {
 	var lost, gained []string // the words of the imports
 	old, now := linesOf(f.before()), linesOf(f.now())
 	for _, h := range compare(old, now) {
-		removed, added := old[h.old.start:h.old.end], now[h.now.start:h.now.end]
+		removed, added := h.old.of(old), h.now.of(now)
 		switch {
 		case h.same:
 		case !slices.ContainsFunc(slices.Concat(removed, added), func(line string) bool { return !importLine(line) }):

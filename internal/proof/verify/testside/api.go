@@ -59,6 +59,9 @@ func (s *Split) changedAPI() api {
 
 // declared adds the names in the declarations among some lines, and in those that enclose them.
 func declared(names map[string]bool, lines []string, changed stretch, l language) {
+	if changed.len() == 0 {
+		return
+	}
 	add := func(line string) {
 		if !declares(line) || opensBlock(line) {
 			return
@@ -72,10 +75,7 @@ func declared(names map[string]bool, lines []string, changed stretch, l language
 			}
 		}
 	}
-	if changed.len() == 0 {
-		return
-	}
-	for _, line := range lines[changed.start:changed.end] {
+	for _, line := range changed.of(lines) {
 		add(line)
 	}
 	for i, depth := changed.start-1, indentOf(lines[changed.start]); i >= 0 && depth > 0; i-- {

@@ -212,7 +212,7 @@ func (f follower) adapt() string {
 	return text.String()
 }
 
-func (s *side) text(lines stretch) string { return strings.Join(s.lines[lines.start:lines.end], "") }
+func (s *side) text(lines stretch) string { return strings.Join(lines.of(s.lines), "") }
 
 // followedPart returns a hunk's old text with the single edits that follow the code, where they stand
 // beside others.
@@ -287,7 +287,7 @@ func (f follower) followsAlone(from, dropped, to, gained int) bool {
 
 // onlyImports reports whether a hunk only changes imports, and keeps the assertion library.
 func (f follower) onlyImports(h hunk) bool {
-	old, now := f.old.lines[h.old.start:h.old.end], f.now.lines[h.now.start:h.now.end]
+	old, now := h.old.of(f.old.lines), h.now.of(f.now.lines)
 	if slices.Contains(f.old.importing[h.old.start:h.old.end], false) || slices.Contains(f.now.importing[h.now.start:h.now.end], false) {
 		return false
 	}

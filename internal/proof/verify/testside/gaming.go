@@ -51,7 +51,7 @@ func (s *Split) moved(deleted *File) bool {
 	for _, f := range s.changed() {
 		added = append(added, f.added())
 	}
-	return likeness(setOf(strings.Split(deleted.old(), "\n")), strings.Join(added, "\n")) > 0.5
+	return likeness(lineSet(deleted.old()), strings.Join(added, "\n")) > 0.5
 }
 
 var decimal = lazy.Regexp(`\d+(\.\d+)?`)

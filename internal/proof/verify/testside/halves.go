@@ -2,7 +2,6 @@ package testside
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -181,12 +180,12 @@ func joinAround(find func(string) []span) joiner {
 		var joined strings.Builder
 		for _, h := range compare(testLines, codeLines) {
 			var moved []string
-			for _, line := range testLines[h.old.start:h.old.end] {
+			for _, line := range h.old.of(testLines) {
 				if strings.HasPrefix(line, placeholder) {
 					moved, parts = append(moved, parts[0]), parts[1:]
 				}
 			}
-			for _, line := range codeLines[h.now.start:h.now.end] {
+			for _, line := range h.now.of(codeLines) {
 				if !strings.HasPrefix(line, placeholder) {
 					joined.WriteString(line)
 				} else if len(moved) > 0 {
@@ -272,14 +271,4 @@ func withScripts(manifest jsonObject, scripts map[string]string) string {
 	manifest["scripts"], _ = json.Marshal(scripts) // strings always encode
 	data, _ := json.MarshalIndent(manifest, "", "  ")
 	return string(data) + "\n"
-}
-
-var dependencyKey = lazy.Match(`(?i)dependencies$|^(overrides|resolutions|pnpm|workspaces)$`)
-
-// dependenciesOf returns what a package.json asks to have installed, in a form that can be compared.
-func dependenciesOf(manifest string) string {
-	object := decode(manifest)
-	maps.DeleteFunc(object, func(key string, _ json.RawMessage) bool { return !dependencyKey(key) })
-	data, _ := json.Marshal(object)
-	return fmt.Sprint(strings.ReplaceAll(string(data), "null", "{}"), scriptsOf(manifest)["postinstall"])
 }

@@ -91,11 +91,6 @@ func (s *Split) changed() []*File {
 	return slices.Compact(files)
 }
 
-func (f *File) added() string {
-	had := setOf(strings.Split(f.before(), "\n"))
-	return strings.Join(slices.DeleteFunc(strings.Split(f.now(), "\n"), func(line string) bool { return had[line] }), "\n")
-}
-
 // instruments returns the project's programs that some shell text runs to get its number, as against
 // those that it only times or weighs, and whether one of them reads a clock.
 func (s *Split) instruments(scripts []string) (found map[string]bool, timing bool) {

@@ -215,6 +215,7 @@ func filesIn(text string, byBase map[string][]string) (files []string) {
 	return files
 }
 
+// onlyReads reports whether shell text starts only programs that look at files.
 func onlyReads(script string) bool {
 	commands, _ := permit.Programs(script)
 	return len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool {

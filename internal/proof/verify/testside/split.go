@@ -236,7 +236,7 @@ func pairMoves(files []*File) {
 		return
 	}
 	for _, from := range deleted {
-		lines, best := setOf(strings.Split(from.old(), "\n")), 0.5
+		lines, best := lineSet(from.old()), 0.5
 		for _, to := range added {
 			if to.From != nil || to.role != from.role || languageOf(to.Path) != languageOf(from.Path) {
 				continue
@@ -253,23 +253,4 @@ func pairMoves(files []*File) {
 			from.To.From = from
 		}
 	}
-}
-
-// likeness is the share of the lines that a text has too.
-func likeness(lines map[string]bool, text string) float64 {
-	shared := 0
-	for line := range setOf(strings.Split(text, "\n")) {
-		if lines[line] {
-			shared++
-		}
-	}
-	return float64(shared) / float64(len(lines))
-}
-
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
 }

@@ -34,7 +34,7 @@ type Tampering struct{ Path, Line, What string }
 // as they act in every run.
 func (s *Split) Tamperings() (found []Tampering) {
 	for _, f := range s.Code {
-		oldLines := setOf(strings.Split(f.before(), "\n"))
+		oldLines := lineSet(f.before())
 		found = append(found, s.silenced(f, oldLines)...)
 		added := f.added()
 		if line := dropsAssertions().FindString(added); line != "" && !dropsAssertions().MatchString(f.before()) &&
