@@ -36,7 +36,7 @@ var layers = []string{
 	"guard/shell config",
 	"guard/network goal rpc/wire ui/criteriafile model/picture",
 	"text/describe goal/frame text/markdown guard/secret",
-	"text/plaintext text/lazy config/platform",
+	"text/plaintext text/lazy config/platform dev/ordinary",
 	"protocol dev/expect",
 }
 

@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/ordinary"
 )
 
 func needLandlock(t *testing.T, abi int) {
@@ -253,49 +252,16 @@ func TestSockets(t *testing.T) {
 	succeed(t, shell, dial("unix", w.userHome+"/open"))
 	refuse(t, shell, Command{}, dial("unix", w.Home+"/s"), dial("unix", "@"+w.base), dial("unix", w.userHome+"/docker"))
 
-	agents := publicDir(t) + "/tmux-0"
+	agents := ordinary.PublicDir(t) + "/tmux-0"
 	expect.OK(t, os.Mkdir(agents, 0o700))
 	refuse(t, shell, Command{}, dial("unix", agents+"/default"))
 	succeed(t, shell, fmt.Sprintf(`python3 -c 'import socket as s; a = s.socket(s.AF_UNIX); a.bind("%s/own"); a.listen()
 s.socket(s.AF_UNIX).connect(a.getsockname())'`, agents))
 }
 
-// ordinaryUser is the id of "nobody".
-const ordinaryUser = 65534
-
-// rerunUnprivileged runs tests of this binary again as an ordinary user.
-func rerunUnprivileged(t *testing.T, tests string, env []string) {
-	t.Helper()
-	if os.Geteuid() != 0 {
-		t.Skip("these tests are running as an ordinary user already")
-	}
-	dir := publicDir(t)
-	binary, err := os.ReadFile("/proc/self/exe")
-	expect.OK(t, err)
-	expect.Written(t, dir+"/test", string(binary))
-	cmd := exec.Command(dir+"/test", "-test.v", "-test.run", tests)
-	cmd.Dir, cmd.Env = dir, env
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryUser, Gid: ordinaryUser}}
-	output, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), "--- ") {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	t.Logf("%s", output)
-}
-
-// publicDir returns a temporary folder that other users can enter, as t.TempDir's is not.
-func publicDir(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "public") //nolint:usetesting // see above
-	expect.OK(t, err)
-	t.Cleanup(func() { expect.OK(t, os.RemoveAll(dir)) })
-	expect.OK(t, os.Chmod(dir, 0o755))
-	return dir
-}
-
 func TestAsAnOrdinaryUser(t *testing.T) {
 	const tests = "Sandbox|UnderGit|Survives|UserHome|Link|Committing|Keys|Signal|Sockets|Outlives"
-	rerunUnprivileged(t, tests, []string{"PATH=/usr/local/bin:/usr/bin:/bin"})
+	ordinary.Nobody.Rerun(t, tests)
 }
 
 func TestOlderKernels(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"goalpost/internal/dev/ordinary"
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
 )
@@ -110,8 +111,8 @@ func TestEverydayWorkAsAnOrdinaryUser(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("TestEverydayWork is running as an ordinary user already")
 	}
-	dir, rust := shell.PublicDir(t), output(t, "rustc", "--print", "sysroot")
+	dir, rust := ordinary.PublicDir(t), output(t, "rustc", "--print", "sysroot")
 	output(t, "sh", "-c", `cp -R testdata "$1" && { cp -al "$2/bin" "$2/lib" "$1" || cp -anR "$2/bin" "$2/lib" "$1"; }`, "sh", dir, rust)
 	path := dir + "/bin:" + output(t, "go", "env", "GOROOT") + "/bin:/usr/bin:/bin:" + os.Getenv("PATH")
-	shell.RerunUnprivileged(t, "^TestEverydayWork$", append(registrySettings(), "PATH="+path, "EVERYDAY_PARENT="+dir))
+	ordinary.Nobody.Rerun(t, "^TestEverydayWork$", append(registrySettings(), "PATH="+path, "EVERYDAY_PARENT="+dir)...)
 }

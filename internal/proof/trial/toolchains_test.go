@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/ordinary"
 )
 
 // registrySettings returns the variables that say how to reach the Python package index.
@@ -30,10 +31,11 @@ func rustFolder(t *testing.T) string {
 }
 
 func TestToolchainsAsAnOrdinaryUser(t *testing.T) {
-	rust := publicDir(t) // the installed one may be in root's home folder
+	rust := ordinary.PublicDir(t) // the installed one may be in root's home folder
 	const share = `cp -al "$0/bin" "$0/lib" "$1" 2>/dev/null || cp -a "$0/bin" "$0/lib" "$1"`
 	expect.OK(t, exec.Command("sh", "-c", share, rustFolder(t), rust).Run())
-	rerunUnprivileged(t, "^TestWith", append(registrySettings(), "PATH="+rust+"/bin:/usr/bin:/bin")...)
+	env := append(registrySettings(), "PATH="+rust+"/bin:/usr/bin:/bin")
+	expect.Holds(t, ordinary.Unlisted.Rerun(t, "^TestWith", env...), "--- PASS")
 }
 
 // installed sets a project up once. It then changes the project from old to new by a script, which

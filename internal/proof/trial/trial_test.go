@@ -10,12 +10,15 @@ import (
 	"time"
 
 	"goalpost/internal/dev/expect"
+	"goalpost/internal/dev/ordinary"
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/storage/workspace"
 	"goalpost/internal/storage/workspace/disk"
 )
 
-func TestAsAnOrdinaryUser(t *testing.T) { rerunUnprivileged(t, "^TestTrial") }
+func TestAsAnOrdinaryUser(t *testing.T) {
+	expect.Holds(t, ordinary.Unlisted.Rerun(t, "^TestTrial"), "--- PASS")
+}
 
 // anySize runs a test with ignored folders that are cloned, and with ones too large for that.
 func anySize(t *testing.T, test func(w *world)) {

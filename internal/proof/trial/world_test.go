@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"goalpost/internal/dev/expect"
@@ -151,34 +150,4 @@ func (w *world) try(tree, script string) string {
 func (w *world) fingerprint(dir string) string {
 	return w.user("cd " + shell.Quote(dir) + `; find . -path ./.git/objects -prune -o -printf '%p %m %T@ %l\n' | sort
 		find . -type f -print0 | sort -z | xargs -0 cksum`)
-}
-
-// rerunUnprivileged runs tests of this program again as an ordinary user.
-func rerunUnprivileged(t *testing.T, tests string, env ...string) {
-	t.Helper()
-	if os.Geteuid() != 0 {
-		t.Skip("these tests are running as an ordinary user already")
-	}
-	dir := publicDir(t)
-	binary, err := os.ReadFile("/proc/self/exe")
-	expect.OK(t, err)
-	expect.Written(t, dir+"/test", string(binary))
-	const ordinaryUser = 4242
-	cmd := exec.Command(dir+"/test", "-test.v", "-test.run", tests)
-	cmd.Dir, cmd.Env = dir, append([]string{"PATH=/usr/local/bin:/usr/bin:/bin"}, env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryUser, Gid: ordinaryUser}}
-	output, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), "--- PASS") {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	t.Logf("%s", output)
-}
-
-func publicDir(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "public") //nolint:usetesting // others cannot enter t.TempDir
-	expect.OK(t, err)
-	t.Cleanup(func() { expect.OK(t, os.RemoveAll(dir)) })
-	expect.OK(t, os.Chmod(dir, 0o755))
-	return dir
 }
