@@ -93,9 +93,9 @@ func connect(t *testing.T, p *e2e.Project) (net.Conn, <-chan error) {
 	ours, theirs := net.Pipe()
 	served := make(chan error, 1)
 	self, _ := os.Executable() // without it, starting a run fails and says so
-	options := server.Options{Dir: p.Dir, Environ: p.Env, Version: "test", WorkCommand: []string{self, workArgument}}
+	process := server.Process{Dir: p.Dir, Environ: p.Env, Version: "test", WorkCommand: []string{self, workArgument}}
 	go func() {
-		served <- server.Serve(context.Background(), theirs, options)
+		served <- process.Serve(context.Background(), theirs)
 		close(served)
 	}()
 	t.Cleanup(func() {

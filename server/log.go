@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -16,56 +15,37 @@ import (
 const maxLogBytes = 5 << 20
 
 // newLog returns a logger of warnings and errors, or of the level that GOALPOST_LOG names.
-func newLog(getenv func(string) string) (log *zap.Logger, closeLog func()) {
+func (p Process) newLog() *zap.Logger {
+	getenv := config.Getenv(p.Environ)
 	home, err := config.Home(getenv)
 	if err != nil {
-		return zap.NewNop(), func() {}
+		return zap.NewNop()
 	}
 	level := zapcore.WarnLevel
 	badLevel := level.Set(cmp.Or(getenv("GOALPOST_LOG"), "warn"))
 	encoding := zap.NewProductionEncoderConfig()
 	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
-	file := &logFile{path: filepath.Join(home, "goalpost.log")}
-	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.AddSync(file), level)
-	log = zap.New(core, zap.ErrorOutput(zapcore.AddSync(file))).With(zap.Int("pid", os.Getpid()))
+	file := zapcore.Lock(zapcore.AddSync(logFile(filepath.Join(home, "goalpost.log"))))
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), file, level)
+	log := zap.New(core, zap.ErrorOutput(file)).With(zap.Int("pid", os.Getpid()))
 	if badLevel != nil {
 		log.Warn("GOALPOST_LOG must be debug, info, warn or error", zap.Error(badLevel))
 	}
-	return log, file.close
+	return log
 }
 
-// logFile is opened by the first entry, so that most runs never touch it.
-type logFile struct {
-	path string
-	mu   sync.Mutex
-	file *os.File
-}
+// logFile is a path that is opened for each entry, so that most runs never touch it and any process may set it aside.
+type logFile string
 
-func (l *logFile) Write(entry []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if info, err := os.Stat(l.path); err == nil && info.Size() > maxLogBytes && os.Rename(l.path, l.path+".old") == nil {
-		l.closeFile()
+func (l logFile) Write(entry []byte) (int, error) {
+	path := string(l)
+	if info, err := os.Stat(path); err == nil && info.Size() > maxLogBytes {
+		_ = os.Rename(path, path+".old") // the next entry tries again
 	}
-	if l.file == nil {
-		file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-		if err != nil {
-			return 0, err
-		}
-		l.file = file
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return 0, err
 	}
-	return l.file.Write(entry)
-}
-
-func (l *logFile) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.closeFile()
-}
-
-func (l *logFile) closeFile() {
-	if l.file != nil {
-		_ = l.file.Close() // nothing is buffered
-		l.file = nil
-	}
+	defer file.Close()
+	return file.Write(entry)
 }

@@ -6,24 +6,19 @@ import (
 	"io"
 
 	"goalpost/internal/background"
-	"goalpost/internal/config"
 	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
 
 // Work is the process of a background run: see background.Work.
-func Work(ctx context.Context, transport io.ReadWriteCloser, options Options) error {
-	log, closeLog := newLog(config.Getenv(options.Environ))
-	defer closeLog()
-	return background.Work(ctx, transport, sessions.Options{Environ: options.Environ, Log: log})
+func (p Process) Work(ctx context.Context, transport io.ReadWriteCloser) error {
+	return background.Work(ctx, transport, sessions.Options{Environ: p.Environ, Log: p.newLog()})
 }
 
-// ServeJobs starts the scheduled jobs of the project around options.Dir until ctx ends.
-func ServeJobs(ctx context.Context, options Options, client protocol.Options, report func(string)) error {
-	log, closeLog := newLog(config.Getenv(options.Environ))
-	defer closeLog()
-	s := &server{Options: options, log: log}
-	if err := s.openProject(options.Dir, client); err != nil {
+// ServeJobs starts the scheduled jobs of the project around p.Dir until ctx ends.
+func (p Process) ServeJobs(ctx context.Context, client protocol.Options, report func(string)) error {
+	s := &server{Process: p, log: p.newLog()}
+	if err := s.openProject(p.Dir, client); err != nil {
 		return err
 	}
 	return errors.Join(s.runs.ServeJobs(ctx, report), s.close(protocol.ReasonRestart))

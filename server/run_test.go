@@ -23,7 +23,7 @@ func work() {
 		io.Reader
 		io.WriteCloser
 	}{os.Stdin, os.Stdout}
-	if err := server.Work(context.Background(), streams, server.Options{Environ: os.Environ()}); err != nil {
+	if err := (server.Process{Environ: os.Environ()}).Work(context.Background(), streams); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
 	os.Exit(0)

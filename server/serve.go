@@ -12,14 +12,13 @@ import (
 	"go.uber.org/zap"
 
 	"goalpost/internal/background"
-	"goalpost/internal/config"
 	"goalpost/internal/rpc/action"
 	"goalpost/internal/rpc/wire"
 	"goalpost/protocol"
 )
 
-// Options configure a server.
-type Options struct {
+// Process is what a server is given by the program that it runs in.
+type Process struct {
 	// Dir is used if initialize names no root.
 	Dir     string
 	Environ []string
@@ -31,7 +30,7 @@ type Options struct {
 
 // server is one client's connection, and the sessions that it has touched.
 type server struct {
-	Options
+	Process
 	log      *zap.Logger
 	conn     jsonrpc2.Conn
 	outbox   *outbox
@@ -58,15 +57,13 @@ var (
 
 // Serve answers one client until it exits, its connection ends or ctx does. By the time it
 // returns, whatever ran here is stored as paused.
-func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) error {
-	log, closeLog := newLog(config.Getenv(options.Environ))
-	defer closeLog()
+func (p Process) Serve(ctx context.Context, transport io.ReadWriteCloser) error {
 	// Requests and writes must outlive ctx for long enough to announce the last changes.
 	serving, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer end(nil)
-	s := &server{Options: options, log: log, conn: wire.NewConn(transport), end: end, handlers: handlers()}
+	s := &server{Process: p, log: p.newLog(), conn: wire.NewConn(transport), end: end, handlers: handlers()}
 	s.outbox = newOutbox(serving, s.conn, end)
-	s.conn.Go(serving, wire.Dispatch(log, s.handle))
+	s.conn.Go(serving, wire.Dispatch(s.log, s.handle))
 
 	var err error
 	why := protocol.ReasonRestart

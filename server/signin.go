@@ -12,8 +12,8 @@ import (
 )
 
 // SignIn signs in to one of the project's MCP servers. show is given the address for the user to open.
-func SignIn(ctx context.Context, options Options, name string, show func(address string)) error {
-	settings, tokens, err := tokensOf(options, name)
+func (p Process) SignIn(ctx context.Context, name string, show func(address string)) error {
+	settings, tokens, err := p.tokensOf(name)
 	if err != nil {
 		return err
 	}
@@ -21,17 +21,17 @@ func SignIn(ctx context.Context, options Options, name string, show func(address
 }
 
 // SignOut forgets the tokens of one of the project's MCP servers, and reports whether there were any.
-func SignOut(options Options, name string) (bool, error) {
-	_, tokens, err := tokensOf(options, name)
+func (p Process) SignOut(name string) (bool, error) {
+	_, tokens, err := p.tokensOf(name)
 	if err != nil {
 		return false, err
 	}
 	return tokens.Forget()
 }
 
-func tokensOf(options Options, name string) (settings config.MCPServer, tokens mcpauth.Tokens, err error) {
-	getenv := config.Getenv(options.Environ)
-	project, err := config.FindProject(options.Dir, getenv)
+func (p Process) tokensOf(name string) (settings config.MCPServer, tokens mcpauth.Tokens, err error) {
+	getenv := config.Getenv(p.Environ)
+	project, err := config.FindProject(p.Dir, getenv)
 	if err != nil {
 		return settings, tokens, err
 	}

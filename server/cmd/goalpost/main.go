@@ -2,12 +2,9 @@
 package main
 
 import (
-	"context"
-	"io"
 	"os"
 
 	"goalpost/internal/ui/cli"
-	"goalpost/protocol"
 	"goalpost/server"
 )
 
@@ -15,25 +12,13 @@ import (
 var version = "dev"
 
 func main() {
+	process := server.Process{Dir: ".", Environ: os.Environ(), Version: version}
+	if program, err := os.Executable(); err == nil {
+		process.WorkCommand = []string{program, "runs", "work"}
+	}
 	os.Exit(cli.Main(cli.Program{
 		Version: version,
-		Serve:   func(ctx context.Context, conn io.ReadWriteCloser) error { return server.Serve(ctx, conn, options()) },
-		Work:    func(ctx context.Context, conn io.ReadWriteCloser) error { return server.Work(ctx, conn, options()) },
-		ServeJobs: func(ctx context.Context, client protocol.Options, report func(string)) error {
-			return server.ServeJobs(ctx, options(), client, report)
-		},
-		SignIn: func(ctx context.Context, name string, show func(string)) error {
-			return server.SignIn(ctx, options(), name, show)
-		},
-		SignOut: func(name string) (bool, error) { return server.SignOut(options(), name) },
-		Stdin:   os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
+		Serve:   process.Serve, Work: process.Work, ServeJobs: process.ServeJobs, SignIn: process.SignIn, SignOut: process.SignOut,
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv,
 	}, os.Args[1:]))
-}
-
-func options() server.Options {
-	options := server.Options{Dir: ".", Environ: os.Environ(), Version: version}
-	if program, err := os.Executable(); err == nil {
-		options.WorkCommand = []string{program, "runs", "work"}
-	}
-	return options
 }
