@@ -3,8 +3,8 @@ package server
 import (
 	"context"
 	"encoding/json"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
 
@@ -12,20 +12,15 @@ import (
 	"goalpost/protocol"
 )
 
+// maxUnreadChunks is how far a reply's reader may fall behind. It then gets the rest with the result.
+const maxUnreadChunks = 1000
+
 // lender is the protocol.Lender of a client that has set lendsModels.
 type lender struct {
-	conn jsonrpc2.Conn
-
-	mu     sync.Mutex
-	lastID int64
-	// replies are those that are being written, by their id.
-	replies map[int64]*lentReply
-}
-
-// lentReply holds streamed text until its reader takes it, so that the connection never waits.
-type lentReply struct {
-	unread  strings.Builder
-	arrived chan struct{}
+	conn   jsonrpc2.Conn
+	lastID atomic.Int64
+	// replies maps the id of each reply that is being streamed to a chan string.
+	replies sync.Map
 }
 
 func (l *lender) Models(ctx context.Context) (models []protocol.LentModel, err error) {
@@ -34,17 +29,9 @@ func (l *lender) Models(ctx context.Context) (models []protocol.LentModel, err e
 }
 
 func (l *lender) Chat(ctx context.Context, request json.RawMessage, onText func(string)) (result protocol.ChatResult, err error) {
-	reply := &lentReply{arrived: make(chan struct{}, 1)}
-	l.mu.Lock()
-	l.lastID++
-	id := l.lastID
-	l.replies[id] = reply
-	l.mu.Unlock()
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.replies, id)
-	}()
+	id, chunks := l.lastID.Add(1), make(chan string, maxUnreadChunks)
+	l.replies.Store(id, chunks)
+	defer l.replies.Delete(id)
 
 	answered := make(chan error, 1)
 	go func() {
@@ -54,28 +41,20 @@ func (l *lender) Chat(ctx context.Context, request json.RawMessage, onText func(
 		select {
 		case err = <-answered:
 			return result, err
-		case <-reply.arrived:
-			l.mu.Lock()
-			text := reply.unread.String()
-			reply.unread.Reset()
-			l.mu.Unlock()
+		case text := <-chunks:
 			onText(text)
 		}
 	}
 }
 
 func (s *server) lentText(_ context.Context, chunk protocol.ChatChunk) (protocol.None, error) {
-	l, lends := s.host.Client.Lender.(*lender)
-	if !lends {
-		return protocol.None{}, nil
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if reply := l.replies[chunk.ID]; reply != nil {
-		reply.unread.WriteString(chunk.Text)
-		select {
-		case reply.arrived <- struct{}{}:
-		default:
+	if l, lends := s.host.Client.Lender.(*lender); lends {
+		if chunks, wanted := l.replies.Load(chunk.ID); wanted {
+			select {
+			case chunks.(chan string) <- chunk.Text:
+			default: // the connection must not wait, and the streamed text must have no gap
+				l.replies.Delete(chunk.ID)
+			}
 		}
 	}
 	return protocol.None{}, nil

@@ -52,7 +52,7 @@ func (s *server) initialize(_ context.Context, params initializeParams) (result 
 		dir = root.FsPath()
 	}
 	if params.Options.LendsModels {
-		params.Options.Lender = &lender{conn: s.conn, replies: map[int64]*lentReply{}}
+		params.Options.Lender = &lender{conn: s.conn}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
