@@ -1,30 +1,20 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"goalpost/internal/rpc/action"
-	"goalpost/internal/sessions"
 	"goalpost/internal/sessions/checkpoints"
 	"goalpost/protocol"
 )
 
-func (s *server) checkpointSession(ctx context.Context, target protocol.Target) (*sessions.Session, error) {
-	session, err := s.host.Find(target, sessions.LatestCheckpoints)
-	if session == nil {
-		return nil, cmp.Or(err, errNoSession)
-	}
-	yield(ctx)
-	return session, nil
-}
-
 func (s *server) checkpoints(ctx context.Context, target protocol.Target) (*checkpoints.Tracker, error) {
-	session, err := s.checkpointSession(ctx, target)
+	session, err := s.find(target, checkpointed)
 	if err != nil {
 		return nil, err
 	}
+	yield(ctx)
 	return session.Checkpoints()
 }
 
@@ -47,11 +37,7 @@ func (s *server) previewRewind(ctx context.Context, params protocol.CheckpointPa
 }
 
 func (s *server) rewind(ctx context.Context, params protocol.RewindParams) (protocol.RewindPreview, error) {
-	session, err := s.checkpointSession(ctx, params.Target)
-	if err != nil {
-		return protocol.RewindPreview{}, err
-	}
-	return action.Rewind.On(ctx, s.host, session, params)
+	return act(ctx, s, params.Target, checkpointed, action.Rewind, params)
 }
 
 func (s *server) checkpointChanges(ctx context.Context, params protocol.CheckpointParams) (protocol.Changes, error) {

@@ -7,7 +7,6 @@ import (
 
 	lsp "go.lsp.dev/protocol"
 
-	"goalpost/internal/sessions"
 	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
@@ -61,7 +60,7 @@ func (s *server) executeCommand(ctx context.Context, params commandParams) (show
 		})
 	case "send":
 		send := protocol.SendParams{Text: text}
-		if latest, _ := s.host.Find(protocol.Target{}, sessions.LatestSession); latest != nil {
+		if latest, _ := s.find(protocol.Target{}, sessionIfAny); latest != nil {
 			send.SessionID = latest.ID
 		}
 		shown, err = reply(s.send(ctx, send))(replyText)

@@ -55,7 +55,7 @@ const maxFiles = 100_000
 func (s *server) files(ctx context.Context, target protocol.Target) ([]string, error) {
 	root := s.host.Project
 	if target != (protocol.Target{}) {
-		session, err := s.session(target)
+		session, err := s.find(target, latestSession)
 		if err != nil {
 			return nil, err
 		}

@@ -2,23 +2,11 @@ package server
 
 import (
 	"context"
-	"errors"
 
 	"goalpost/internal/rpc/action"
 	"goalpost/internal/sessions"
 	"goalpost/protocol"
 )
-
-var errNoSession = errors.New("this project has no session yet")
-
-// session returns the session of a target, which defaults to the latest.
-func (s *server) session(target protocol.Target) (*sessions.Session, error) {
-	session, err := s.host.Find(target, sessions.LatestSession)
-	if err == nil && session == nil {
-		err = errNoSession
-	}
-	return session, err
-}
 
 func (s *server) open(ctx context.Context, session *sessions.Session) (*protocol.Session, error) {
 	if err := session.Listen(s); err != nil {
@@ -38,15 +26,15 @@ func (s *server) newSession(ctx context.Context, _ protocol.None) (*protocol.Ses
 }
 
 func (s *server) openSession(ctx context.Context, target protocol.Target) (*protocol.Session, error) {
-	session, err := s.host.Find(target, sessions.LatestSession)
+	session, err := s.find(target, sessionIfAny)
 	if session == nil {
-		return nil, s.runs.Explain(target, err)
+		return nil, err
 	}
 	return s.open(ctx, session)
 }
 
 func (s *server) closeSession(_ context.Context, target protocol.Target) (protocol.None, error) {
-	session, err := s.session(target)
+	session, err := s.find(target, latestSession)
 	if err == nil {
 		session.Unlisten(s)
 		s.editor.closed(session.ID)
@@ -60,7 +48,7 @@ func (s *server) listSessions(ctx context.Context, page protocol.ListParams) ([]
 }
 
 func (s *server) history(ctx context.Context, params protocol.HistoryParams) (protocol.HistoryPage, error) {
-	session, err := s.host.Find(params.Target, sessions.LatestSession)
+	session, err := s.find(params.Target, sessionIfAny)
 	if session == nil {
 		return protocol.HistoryPage{}, err
 	}
@@ -69,23 +57,16 @@ func (s *server) history(ctx context.Context, params protocol.HistoryParams) (pr
 }
 
 func (s *server) interrupt(ctx context.Context, target protocol.Target) (protocol.None, error) {
-	session, err := s.host.Find(target, sessions.LatestSession)
-	if session != nil {
-		_, err = action.Stop.On(ctx, s.host, session, protocol.ReasonInterrupted)
-	}
+	_, err := act(ctx, s, target, sessionIfAny, action.Stop, protocol.ReasonInterrupted)
 	return protocol.None{}, err
 }
 
 func (s *server) answerPrompt(ctx context.Context, params protocol.AnswerParams) (protocol.None, error) {
-	session, err := s.session(params.Target)
-	if err != nil {
-		return protocol.None{}, err
-	}
-	return action.Prompt.On(ctx, s.host, session, params)
+	return act(ctx, s, params.Target, latestSession, action.Prompt, params)
 }
 
 func (s *server) fork(ctx context.Context, target protocol.Target) (*protocol.Session, error) {
-	session, err := s.session(target)
+	session, err := s.find(target, latestSession)
 	if err == nil {
 		session, err = session.Fork()
 	}

@@ -3,33 +3,33 @@ package server
 import (
 	"context"
 
-	"goalpost/internal/sessions"
 	"goalpost/internal/ship"
 	"goalpost/internal/text/describe"
 	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 
-func (s *server) ownChange(ctx context.Context, target protocol.Target) (*sessions.Session, ship.Change, error) {
-	session, err := s.goalSession(target, sessions.NewestGoal)
+// ownChange returns a goal's change, and the root of its working tree.
+func (s *server) ownChange(ctx context.Context, target protocol.Target) (ship.Change, string, error) {
+	session, err := s.find(target, newestGoal)
 	if err != nil {
-		return nil, ship.Change{}, err
+		return ship.Change{}, "", err
 	}
 	yield(ctx)
 	change, err := session.Driver.OwnChange()
-	return session, change, err
+	return change, session.Root, err
 }
 
 func (s *server) goalChanges(ctx context.Context, target protocol.Target) (protocol.Changes, error) {
-	session, change, err := s.ownChange(ctx, target)
+	change, root, err := s.ownChange(ctx, target)
 	if err != nil {
 		return protocol.Changes{}, err
 	}
-	return change.View(session.Root), nil
+	return change.View(root), nil
 }
 
 func (s *server) goalDiff(ctx context.Context, target protocol.Target) (protocol.Diff, error) {
-	_, change, err := s.ownChange(ctx, target)
+	change, _, err := s.ownChange(ctx, target)
 	if err != nil {
 		return protocol.Diff{}, err
 	}
@@ -47,7 +47,7 @@ func (s *server) openPullRequest(ctx context.Context, params protocol.CommitPara
 func shipGoal[R any](ctx context.Context, s *server, params protocol.CommitParams, do func(context.Context, ship.Work) (R, error)) (
 	result R, err error,
 ) {
-	session, err := s.goalSession(params.Target, sessions.NewestGoal)
+	session, err := s.find(params.Target, newestGoal)
 	if err != nil {
 		return result, err
 	}

@@ -15,7 +15,7 @@ import (
 // An Action is a change to a session. One that starts work is, in a background run, for the run's own process.
 type Action[P, R any] struct {
 	Name       string
-	startsWork bool
+	StartsWork bool
 	run        func(context.Context, *session, P) (R, error)
 }
 
@@ -33,7 +33,7 @@ var (
 	Approve = define("approve", true, onGoal((*sessions.Driver).Approve))
 	Answer  = define("answer", true, onGoal((*sessions.Driver).Answer))
 	Edit    = define("edit", true, onGoal((*sessions.Driver).Edit))
-	Verify  = define("verify", true, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Driver.Verify(ctx) })
+	Verify  = define("verify", true, verify)
 	Say     = define("say", true, plain(say))
 	Compact = define("compact", true, plain(func(s *session, _ none) (none, error) { return none{}, s.Compact() }))
 	Choose  = define("choose", false, plain(func(s *session, w protocol.Worker) (none, error) { return none{}, s.Choose(w) }))
@@ -45,9 +45,7 @@ var (
 	Undo   = define("undo", false, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Driver.Undo(ctx) })
 	Prompt = define("prompt", false, plain(func(s *session, p protocol.AnswerParams) (none, error) { return none{}, s.Prompts.Answer(p) }))
 	Tell   = define("tell", false, plain(func(s *session, p sessions.News) (none, error) { return none{}, s.Tell(p) }))
-	Rewind = define("rewind", false, func(ctx context.Context, s *session, p protocol.RewindParams) (protocol.RewindPreview, error) {
-		return s.Rewind(ctx, p)
-	})
+	Rewind = define("rewind", false, rewind)
 )
 
 func start(s *session, p protocol.StartParams) (goal, error) {
@@ -56,6 +54,16 @@ func start(s *session, p protocol.StartParams) (goal, error) {
 
 func resume(s *session, p protocol.ResumeParams) (goal, error) {
 	return s.Choosing(p.Worker, func() (goal, error) { return s.Driver.Resume(p) })
+}
+
+func verify(ctx context.Context, s *session, _ none) (goal, error) {
+	wire.Yield(ctx)
+	return s.Driver.Verify(ctx)
+}
+
+func rewind(ctx context.Context, s *session, p protocol.RewindParams) (protocol.RewindPreview, error) {
+	wire.Yield(ctx)
+	return s.Rewind(ctx, p)
 }
 
 // Said is a message or a shell command.
@@ -97,7 +105,7 @@ func define[P, R any](name string, startsWork bool, run func(context.Context, *s
 
 // Then returns an action that, if it succeeds in this process, calls next while the session is still owned.
 func (a Action[P, R]) Then(next func() error) Action[P, R] {
-	return Action[P, R]{a.Name, a.startsWork, func(ctx context.Context, s *session, params P) (result R, err error) {
+	return Action[P, R]{a.Name, a.StartsWork, func(ctx context.Context, s *session, params P) (result R, err error) {
 		release, err := s.Own()
 		if err != nil {
 			return result, err

@@ -139,7 +139,7 @@ func (h *Host) handle(ctx context.Context, m wire.Message) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if session.Background() && session.ID != h.RunID && act.startsWork {
+	if session.Background() && session.ID != h.RunID && act.StartsWork {
 		return nil, &protocol.Error{Code: codeNotOwner, Message: "this process only borrows the run's session"}
 	}
 	release, owned := session.Hold()
