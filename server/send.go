@@ -21,7 +21,6 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 	if len(params.Attachments) > 0 && !slices.Contains(takesAttachments, command.Kind) {
 		return result, protocol.Invalid("attachments go with a message or an objective, not with this command")
 	}
-	result.SessionID = params.SessionID
 	target := protocol.Target{SessionID: params.SessionID}
 	switch command.Kind {
 	case slash.Custom:
@@ -33,7 +32,7 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 		said := action.Said{Kind: command.Kind, Text: command.Text, Attachments: params.Attachments}
 		result.SessionID, _, err = wakeOrCreate(ctx, s, params.SessionID, action.Say, said)
 	case slash.Model:
-		return s.sendModel(ctx, params.SessionID, command.Worker)
+		result, err = s.sendModel(ctx, params.SessionID, command.Worker)
 	case slash.ModelList:
 		result.Reply, err = s.describeModels(ctx, params.SessionID, command.Text)
 	case slash.Compact:
@@ -57,14 +56,13 @@ func (s *server) send(ctx context.Context, params protocol.SendParams) (result p
 	case slash.Runs:
 		result.Reply, err = reply(s.listRuns(ctx, protocol.None{}))(describe.Runs)
 	case slash.RunsAttach:
-		result.SessionID, err = reply(s.attachRun(ctx, command.Text))(func(run *protocol.Session) string { return run.ID })
-	case slash.Diff, slash.GoalCommit, slash.GoalPR:
-		result.Reply, err = s.sendShipCommand(ctx, command, target)
+		result.SessionID, err = reply(s.attachRun(ctx, command.ID))(func(run *protocol.Session) string { return run.ID })
 	case slash.Help:
 		result.Reply, err = reply(s.commands(ctx, protocol.None{}))(listCommands)
 	default:
-		return s.sendGoalCommand(ctx, command, params)
+		result, err = s.sendGoalCommand(ctx, command, params)
 	}
+	result.SessionID = cmp.Or(result.SessionID, params.SessionID)
 	return result, err
 }
 

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
@@ -17,8 +16,11 @@ const goalHelp = `Type an objective to set a goal. /goal status, pause, stop, re
 func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, params protocol.SendParams) (
 	result protocol.SendResult, err error,
 ) {
-	result.SessionID = params.SessionID
 	target := protocol.Target{SessionID: params.SessionID}
+	if command.ID != "" {
+		target = protocol.Target{ID: command.ID}
+	}
+	commit := protocol.CommitParams{Target: target, Unfinished: command.Unfinished}
 	var goal *protocol.Goal
 	switch command.Kind {
 	case slash.GoalStart:
@@ -26,8 +28,8 @@ func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, par
 	case slash.GoalResume:
 		resume := command.Resume
 		resume.Target, resume.Worker = target, command.Worker
-		if command.Text != "" || s.ownGoal(ctx, params.SessionID) == nil {
-			resume.Target = protocol.Target{ID: command.Text}
+		if s.ownGoal(ctx, target.SessionID) == nil {
+			resume.SessionID = ""
 		}
 		goal, err = s.resumeGoal(ctx, resume)
 	case slash.GoalEdit:
@@ -59,6 +61,12 @@ func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, par
 		result.Reply, err = reply(s.pauseGoal(ctx, target))(silentIfAny)
 	case slash.GoalStop:
 		result.Reply, err = reply(s.stopGoal(ctx, protocol.StopParams{Target: target}))(silentIfAny)
+	case slash.Diff:
+		result.Reply, err = reply(s.goalDiff(ctx, target))(describe.Diff)
+	case slash.GoalCommit:
+		result.Reply, err = reply(s.commitGoal(ctx, commit))(describe.Commit)
+	case slash.GoalPR:
+		result.Reply, err = reply(s.openPullRequest(ctx, commit))(describe.PullRequest)
 	case slash.GoalClear:
 		if params.SessionID == "" { // the default would be a goal that this conversation does not show
 			return result, protocol.Invalid("this session has no goal")
@@ -76,7 +84,6 @@ func (s *server) sendGoalCommand(ctx context.Context, command slash.Command, par
 func (s *server) sendObjective(ctx context.Context, command slash.Command, params protocol.SendParams) (
 	result protocol.SendResult, err error,
 ) {
-	result.SessionID = params.SessionID
 	start := command.Start
 	start.SessionID, start.Objective, start.Worker = params.SessionID, command.Text, command.Worker
 	for i, upload := range start.Attachments {
@@ -106,8 +113,7 @@ func (s *server) sendObjective(ctx context.Context, command slash.Command, param
 		_, _, err = s.host.ReadStart(start) // nobody is asked about what would be refused
 		return result, err
 	}
-	sessionID, err := reply(s.startGoal(ctx, start))(func(goal *protocol.Goal) string { return goal.SessionID })
-	result.SessionID = cmp.Or(sessionID, result.SessionID)
+	result.SessionID, err = reply(s.startGoal(ctx, start))(func(goal *protocol.Goal) string { return goal.SessionID })
 	return result, err
 }
 

@@ -16,7 +16,6 @@ import (
 // sendModel is /model, which switches the session's worker or, with no choice, shows it.
 func (s *server) sendModel(ctx context.Context, sessionID string, chosen protocol.Worker) (result protocol.SendResult, err error) {
 	if chosen == (protocol.Worker{}) {
-		result.SessionID = sessionID
 		result.Reply, err = s.describeModels(ctx, sessionID, "")
 		return result, err
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"goalpost/internal/ship"
-	"goalpost/internal/text/describe"
-	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
 
@@ -57,18 +55,4 @@ func shipGoal[R any](ctx context.Context, s *server, params protocol.CommitParam
 		return result, err
 	}
 	return do(ctx, work)
-}
-
-func (s *server) sendShipCommand(ctx context.Context, command slash.Command, target protocol.Target) (string, error) {
-	if command.Text != "" {
-		target = protocol.Target{ID: command.Text}
-	}
-	params := protocol.CommitParams{Target: target, Unfinished: command.Unfinished}
-	switch command.Kind {
-	case slash.GoalCommit:
-		return reply(s.commitGoal(ctx, params))(describe.Commit)
-	case slash.GoalPR:
-		return reply(s.openPullRequest(ctx, params))(describe.PullRequest)
-	}
-	return reply(s.goalDiff(ctx, target))(describe.Diff)
 }

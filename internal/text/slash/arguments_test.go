@@ -20,7 +20,7 @@ func TestAGoalTakesFlagsBeforeAndAfterItsObjective(t *testing.T) {
 	got, err = Parse("/goal resume ab23 --max-iterations 5 --effort low")
 	expect.OK(t, err)
 	expect.Equal(t, got, Command{
-		Kind: GoalResume, Text: "ab23", Worker: protocol.Worker{Effort: "low"},
+		Kind: GoalResume, ID: "ab23", Worker: protocol.Worker{Effort: "low"},
 		Resume: protocol.ResumeParams{Limits: protocol.LimitChanges{MaxIterations: new(5)}},
 	})
 }

@@ -49,13 +49,13 @@ func parseShipping(text string) (Command, bool) {
 	command := Command{Kind: map[string]Kind{"diff": Diff, "commit": GoalCommit, "pr": GoalPR}[word]}
 	rest, command.Unfinished = strings.ReplaceAll(rest, "--unfinished", ""), strings.Contains(rest, "--unfinished")
 	if len(essentials(rest)) > 0 {
-		command.Text = strings.TrimSpace(rest)
+		command.ID = strings.TrimSpace(rest)
 	}
-	return command, command.Kind != "" && firstWord(command.Text) == command.Text
+	return command, command.Kind != "" && firstWord(command.ID) == command.ID
 }
 
 func parseResume(text, id string) (Command, error) {
-	resume, a := Command{Kind: GoalResume, Text: id}, newArguments()
+	resume, a := Command{Kind: GoalResume, ID: id}, newArguments()
 	ResumeFlags(a.flags, &resume.Resume)
 	if err := a.read(text); err != nil {
 		return Command{}, err

@@ -9,9 +9,9 @@ import (
 func TestDiffCommitAndPrAreCommandsOnlyWithAnIDAtMost(t *testing.T) {
 	for text, want := range map[string]Command{
 		"/diff":                        {Kind: Diff},
-		"/goal diff ab":                {Kind: Diff, Text: "ab"},
+		"/goal diff ab":                {Kind: Diff, ID: "ab"},
 		"/goal PR":                     {Kind: GoalPR},
-		"/goal commit ab --unfinished": {Kind: GoalCommit, Text: "ab", Unfinished: true},
+		"/goal commit ab --unfinished": {Kind: GoalCommit, ID: "ab", Unfinished: true},
 		"/goal commit the lock file":   {Kind: GoalStart, Text: "commit the lock file"},
 	} {
 		got, err := Parse(text)

@@ -23,14 +23,14 @@ const (
 	GoalList    Kind = "goal list"
 	GoalPause   Kind = "goal pause"
 	GoalStop    Kind = "goal stop"
-	GoalResume  Kind = "goal resume" // Text is a goal's id, if one was given
+	GoalResume  Kind = "goal resume"
 	GoalVerify  Kind = "goal verify"
 	GoalClear   Kind = "goal clear"
 	GoalEdit    Kind = "goal edit" // Text is the new objective, if one was given
 	GoalUndo    Kind = "goal undo"
-	GoalCommit  Kind = "goal commit" // Text is a goal's id, if one was given
-	GoalPR      Kind = "goal pr"     // likewise
-	Diff        Kind = "diff"        // likewise
+	GoalCommit  Kind = "goal commit"
+	GoalPR      Kind = "goal pr"
+	Diff        Kind = "diff"
 	Model       Kind = "model"
 	ModelList   Kind = "model list" // Text is a provider, if one was given
 	Compact     Kind = "compact"
@@ -39,7 +39,7 @@ const (
 	Rewind      Kind = "rewind"
 	Fork        Kind = "fork"
 	Runs        Kind = "runs"
-	RunsAttach  Kind = "runs attach" // Text is a run's id, if one was given
+	RunsAttach  Kind = "runs attach"
 	Help        Kind = "help"
 )
 
@@ -47,6 +47,8 @@ const (
 type Command struct {
 	Kind       Kind
 	Name, Text string
+	// ID is that of the goal or the run that the command names, if it does.
+	ID string
 	// Start and Resume hold the flags of GoalStart and GoalResume, and Checkpoint goes with Rewind.
 	Start      protocol.StartParams
 	Resume     protocol.ResumeParams
@@ -106,7 +108,7 @@ func Parse(text string) (Command, error) {
 	case GoalMode:
 		return parseGoal(rest)
 	case Diff:
-		return Command{Kind: Diff, Text: rest}, nil
+		return Command{Kind: Diff, ID: rest}, nil
 	case Model:
 		return parseModel(rest)
 	case Rewind:
@@ -117,7 +119,7 @@ func Parse(text string) (Command, error) {
 		case "", "list":
 			return Command{Kind: Runs}, nil
 		case "attach":
-			return Command{Kind: RunsAttach, Text: id}, nil
+			return Command{Kind: RunsAttach, ID: id}, nil
 		}
 		return Command{}, protocol.Invalid("/runs takes nothing, or attach and an id")
 	case Compact, Frame, Checkpoints, Fork, Help:
