@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
@@ -312,15 +311,9 @@ func Approval(g *protocol.Goal) string {
 
 // Goals returns a table of goals.
 func Goals(goals []protocol.Goal) string {
-	if len(goals) == 0 {
-		return "No goals in this project."
-	}
-	rows := []string{"ID\tSTATUS\tPASSING\tUPDATED\tOBJECTIVE"}
-	for _, g := range goals {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s",
-			g.ID, State(&g), passing(&g), when(g.UpdatedAt), plaintext.Line(g.Objective, cellLimit)))
-	}
-	return table(rows) + uncheckedNotes(goals...)
+	return table(goals, "No goals in this project.", "ID\tSTATUS\tPASSING\tUPDATED\tOBJECTIVE", func(g protocol.Goal) []string {
+		return []string{g.ID, State(&g), passing(&g), when(g.UpdatedAt), cell(g.Objective)}
+	}) + uncheckedNotes(goals...)
 }
 
 func passing(g *protocol.Goal) string {

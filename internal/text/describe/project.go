@@ -11,19 +11,13 @@ import (
 
 // Runs returns a table of background runs.
 func Runs(runs []protocol.Run) string {
-	if len(runs) == 0 {
-		return "No background runs in this project."
-	}
-	rows := []string{"ID\tSTATE\tGOAL\tPASSING\tOBJECTIVE"}
-	for _, run := range runs {
+	text := table(runs, "No background runs in this project.", "ID\tSTATE\tGOAL\tPASSING\tOBJECTIVE", func(run protocol.Run) []string {
 		objective := run.Goal.Objective
 		if run.Job != "" {
 			objective = "[" + run.Job + "] " + objective
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s",
-			run.ID, run.State, State(&run.Goal), passing(&run.Goal), plaintext.Line(objective, cellLimit)))
-	}
-	text := table(rows)
+		return []string{run.ID, string(run.State), State(&run.Goal), passing(&run.Goal), cell(objective)}
+	})
 	for _, run := range runs {
 		if text += uncheckedNotes(run.Goal); run.Problem != "" {
 			text += "\n⚠ " + run.Problem
@@ -69,19 +63,14 @@ func Applied(applied protocol.Applied) string {
 
 // Jobs returns a table of scheduled jobs.
 func Jobs(jobs []protocol.Job) string {
-	if len(jobs) == 0 {
-		return "No jobs. Add a [[job]] table to the configuration."
-	}
-	rows := []string{"NAME\tSCHEDULE\tNEXT\tLAST\tLAST RUN\tOBJECTIVE"}
-	for _, job := range jobs {
+	const none = "No jobs. Add a [[job]] table to the configuration."
+	return table(jobs, none, "NAME\tSCHEDULE\tNEXT\tLAST\tLAST RUN\tOBJECTIVE", func(job protocol.Job) []string {
 		last := "-"
 		if job.Last != nil {
 			last = when(*job.Last)
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s", oneLine(job.Name), oneLine(job.Schedule),
-			when(job.Next), last, cmp.Or(job.LastRunID, "-"), plaintext.Line(job.Objective, cellLimit)))
-	}
-	return table(rows)
+		return []string{oneLine(job.Name), oneLine(job.Schedule), when(job.Next), last, cmp.Or(job.LastRunID, "-"), cell(job.Objective)}
+	})
 }
 
 // Setup returns what is set up and what is missing, one finding a paragraph.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
 
@@ -48,22 +47,17 @@ func frameItem(item protocol.FrameItem) string {
 
 // Checkpoints returns a table of checkpoints in the order given.
 func Checkpoints(checkpoints []protocol.Checkpoint) string {
-	if len(checkpoints) == 0 {
-		return "No checkpoints yet. One is taken before each turn's first change."
-	}
-	rows := []string{"N\tTURN\tTIME\tDIFFERS NOW\tBEFORE"}
-	for _, c := range checkpoints {
-		differs := Count(c.ChangedFiles, "file")
+	const none = "No checkpoints yet. One is taken before each turn's first change."
+	return table(checkpoints, none, "N\tTURN\tTIME\tDIFFERS NOW\tBEFORE", func(c protocol.Checkpoint) []string {
+		differs, title := Count(c.ChangedFiles, "file"), cell(c.Title)
 		if c.Pruned {
 			differs = "pruned"
 		}
-		title := plaintext.Line(c.Title, cellLimit)
 		if len(c.LeftOut) > 0 {
-			title += " (too large to hold: " + plaintext.Line(strings.Join(c.LeftOut, ", "), cellLimit) + ")"
+			title += " (too large to hold: " + cell(strings.Join(c.LeftOut, ", ")) + ")"
 		}
-		rows = append(rows, fmt.Sprintf("%d\t%d\t%s\t%s\t%s", c.Number, c.Turn, when(c.Time), differs, title))
-	}
-	return table(rows)
+		return []string{fmt.Sprint(c.Number), fmt.Sprint(c.Turn), when(c.Time), differs, title}
+	})
 }
 
 // RewindTarget names what a rewind returns to.
@@ -170,12 +164,7 @@ func Tool(step *protocol.ToolStep) string {
 
 // Sessions returns a table of sessions.
 func Sessions(sessions []protocol.SessionSummary) string {
-	if len(sessions) == 0 {
-		return "No sessions in this project."
-	}
-	rows := []string{"SESSION\tGOAL\tUPDATED\tTITLE"}
-	for _, s := range sessions {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", s.ID, cmp.Or(s.GoalID, "-"), when(s.UpdatedAt), plaintext.Line(s.Title, cellLimit)))
-	}
-	return table(rows)
+	return table(sessions, "No sessions in this project.", "SESSION\tGOAL\tUPDATED\tTITLE", func(s protocol.SessionSummary) []string {
+		return []string{s.ID, cmp.Or(s.GoalID, "-"), when(s.UpdatedAt), cell(s.Title)}
+	})
 }

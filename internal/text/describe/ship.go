@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"strings"
 
 	"goalpost/internal/text/plaintext"
@@ -41,21 +42,14 @@ func Patch(patch string) string {
 // Commit returns what committing a goal's change did.
 func Commit(c protocol.Commit) string {
 	var p page
-	p.commit(c)
-	return p.text()
-}
-
-func (p *page) commit(c protocol.Commit) {
-	where := "a detached HEAD"
-	if c.Branch != "" {
-		where = oneLine(c.Branch)
-	}
+	where := cmp.Or(oneLine(c.Branch), "a detached HEAD")
 	if len(c.Files) == 0 {
 		p.line("The goal's change is already committed on %s.", where)
 	} else {
 		p.line("Committed %s on %s as %.10s: %s", Count(len(c.Files), "file"), where, c.ID, oneLine(c.Subject))
 	}
 	p.notes(c.Notes)
+	return p.text()
 }
 
 func (p *page) notes(notes []string) {
@@ -67,7 +61,7 @@ func (p *page) notes(notes []string) {
 // PullRequest returns what was pushed, and the pull request or how to open it. It leaves out the request's text.
 func PullRequest(pr protocol.PullRequest) string {
 	var p page
-	p.commit(pr.Commit)
+	p.line("%s", Commit(pr.Commit))
 	p.line("Pushed it to %s.", oneLine(pr.Remote))
 	switch {
 	case pr.Opened:

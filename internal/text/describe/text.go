@@ -51,14 +51,22 @@ func (p *page) text() string { return strings.TrimRight(plaintext.Clean(p.String
 
 func oneLine(text string) string { return plaintext.Line(text, lineLimit) }
 
-// table aligns rows whose cells are separated by tabs.
-func table(rows []string) string {
+// table aligns a row for each entry under the headings, which tabs separate. With no entries it says none.
+func table[T any](entries []T, none, headings string, cells func(T) []string) string {
+	if len(entries) == 0 {
+		return none
+	}
 	var p page
 	columns := tabwriter.NewWriter(&p, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, strings.Join(rows, "\n"))
+	fmt.Fprintln(columns, headings)
+	for _, entry := range entries {
+		fmt.Fprintln(columns, strings.Join(cells(entry), "\t"))
+	}
 	_ = columns.Flush() // A page takes every write.
 	return p.text()
 }
+
+func cell(text string) string { return plaintext.Line(text, cellLimit) }
 
 func when(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
