@@ -41,13 +41,13 @@ func (u Usage) Plus(more Usage) Usage {
 
 // Limits bound a goal between one resume and the next. Zero means no limit.
 type Limits struct {
-	MaxIterations      int     `json:"maxIterations"`
-	MaxStaleIterations int     `json:"maxStaleIterations"`
-	MaxMinutes         float64 `json:"maxMinutes"`
-	MaxCostUSD         float64 `json:"maxCostUsd"`
-	MaxTokens          int64   `json:"maxTokens"`
+	MaxIterations      int     `json:"maxIterations" toml:"max_iterations"`
+	MaxStaleIterations int     `json:"maxStaleIterations" toml:"max_stale_iterations"`
+	MaxMinutes         float64 `json:"maxMinutes" toml:"max_minutes"`
+	MaxCostUSD         float64 `json:"maxCostUsd" toml:"max_cost_usd"`
+	MaxTokens          int64   `json:"maxTokens" toml:"max_tokens"`
 	// CheckTimeoutSeconds bounds one run of one check.
-	CheckTimeoutSeconds float64 `json:"checkTimeoutSeconds"`
+	CheckTimeoutSeconds float64 `json:"checkTimeoutSeconds" toml:"check_timeout"`
 }
 
 // LimitChanges sets some limits and leaves the others as they are.

@@ -44,23 +44,10 @@ type Config struct {
 // Efforts are the values of Config.Effort, from least to most. No model takes them all.
 var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 
-// Goal is the [goal] table. A limit of 0 is no limit.
+// Goal is the [goal] table, with the limits that a new goal starts with.
 type Goal struct {
-	Verify              protocol.VerifyMode `toml:"verify"`
-	MaxIterations       int                 `toml:"max_iterations"`
-	MaxStaleIterations  int                 `toml:"max_stale_iterations"`
-	MaxMinutes          float64             `toml:"max_minutes"`
-	MaxCostUSD          float64             `toml:"max_cost_usd"`
-	MaxTokens           int64               `toml:"max_tokens"`
-	CheckTimeoutSeconds float64             `toml:"check_timeout"`
-}
-
-// Limits returns the limits that a new goal starts with.
-func (g Goal) Limits() protocol.Limits {
-	return protocol.Limits{
-		MaxIterations: g.MaxIterations, MaxStaleIterations: g.MaxStaleIterations, MaxMinutes: g.MaxMinutes,
-		MaxCostUSD: g.MaxCostUSD, MaxTokens: g.MaxTokens, CheckTimeoutSeconds: g.CheckTimeoutSeconds,
-	}
+	Verify protocol.VerifyMode `toml:"verify"`
+	protocol.Limits
 }
 
 // Session is the [session] table.
@@ -177,8 +164,8 @@ type Job struct {
 func Default(home string, getenv func(string) string) *Config {
 	return &Config{
 		Goal: Goal{
-			Verify: protocol.VerifyCriteria, MaxIterations: 20, MaxStaleIterations: 3, MaxMinutes: 120,
-			CheckTimeoutSeconds: 300,
+			Verify: protocol.VerifyCriteria,
+			Limits: protocol.Limits{MaxIterations: 20, MaxStaleIterations: 3, MaxMinutes: 120, CheckTimeoutSeconds: 300},
 		},
 		Judge:       Judge{TimeoutSeconds: 60},
 		Permissions: Permissions{Mode: ModeAuto},

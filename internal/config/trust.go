@@ -20,7 +20,8 @@ func (c *Config) addProject(project string) error {
 		return err
 	}
 	own := Default(c.Home, c.Getenv)
-	own.Permissions.Mode = c.Permissions.Mode
+	own.Goal, own.Session, own.Verify, own.Background = c.Goal, c.Session, c.Verify, c.Background
+	own.Background.Setup, own.Permissions.Mode = "", c.Permissions.Mode
 	if err := settings.decodeOnto(own); err != nil {
 		return err
 	}
@@ -33,12 +34,7 @@ func (c *Config) addProject(project string) error {
 		}
 	} else {
 		c.Withheld = append(own.needingTrust(user.Permissions.Mode), c.Withheld...)
-		harmless := Default(c.Home, c.Getenv)
-		harmless.Goal, harmless.Session, harmless.Verify, harmless.Background = c.Goal, c.Session, c.Verify, c.Background
-		if err := settings.decodeOnto(harmless); err != nil {
-			return err
-		}
-		c.Goal, c.Session, c.Verify, c.Background = harmless.Goal, harmless.Session, harmless.Verify, harmless.Background
+		c.Goal, c.Session, c.Verify, c.Background = own.Goal, own.Session, own.Verify, own.Background
 		c.Background.Setup = user.Background.Setup
 		c.keepBudgets(&user)
 		c.Permissions.Ask, c.Permissions.Deny = own.Permissions.Ask, own.Permissions.Deny
