@@ -4,7 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"goalpost/internal/dev/expect"
 	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/storage/store"
 	"goalpost/protocol"
 )
 
@@ -12,6 +14,12 @@ func TestAGoalThatComesBackHasItsOpenToDos(t *testing.T) {
 	for name, leave := range map[string]func(*window){
 		"cleared":  func(w *window) { call(w, protocol.GoalClear, w.target()); call(w, protocol.GoalUndo, w.target()) },
 		"replaced": func(w *window) { w.startChecking("cat other"); w.idle(); call(w, protocol.GoalUndo, w.target()) },
+		"forked while left": func(w *window) {
+			w.say("Explain the README.")
+			w.idle()
+			w.say("/fork")
+			w.resume()
+		},
 		"left for another task": func(w *window) {
 			w.say("Explain the README.")
 			equal(w.t, "the task meanwhile", w.idle().Frame.Goal, "Explain the README.")
@@ -50,4 +58,20 @@ func TestAMessageThatWaitsOutlivesARewind(t *testing.T) {
 	equal(t, "times shown", strings.Count(w.transcript(), "user: Use tabs."), 1)
 	equal(t, "times sorted", asked(p, "task.frame"), 1)
 	equal(t, "times heard", heard(p, "Use tabs."), 1)
+}
+
+// A background command can ask to reach a host while its session is not busy.
+func TestAPromptDoesNotOutliveItsProcess(t *testing.T) {
+	p := newProject(t, text("Hello."))
+	w := open(t, p)
+	w.say("Hello.")
+	w.idle()
+	w = w.reloaded(p)
+	stored, err := store.Home(p.Home).LoadSession(w.session)
+	expect.OK(t, err)
+	stored.Live.Prompts = []protocol.Prompt{{ID: "lost", Kind: protocol.PromptPermission, Choices: []protocol.Choice{{ID: "refuse"}}}}
+	expect.OK(t, store.Home(p.Home).SaveSession(stored))
+
+	equal(t, "prompts", len(w.idle().Prompts), 0)
+	refused(w, protocol.SessionAnswer, protocol.AnswerParams{Target: w.target(), PromptID: "lost", Choice: "refuse"}, "no longer open")
 }

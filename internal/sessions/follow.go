@@ -86,7 +86,7 @@ func (s *Session) refresh() error {
 	if s.owner.owned() {
 		return nil
 	}
-	if err := s.reload(); err != nil || !s.stored.Live.Busy && !s.Driver.active() {
+	if err := s.reload(); err != nil || !s.stored.Live.NeedsOwner() && !s.Driver.active() {
 		return err
 	}
 	switch err := s.acquire(); {

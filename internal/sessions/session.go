@@ -125,7 +125,7 @@ func (s *Session) acquire() error {
 	if s.stored.Title == "" && s.conversation.Head() == 0 && !s.Background() {
 		s.conversation.InheritNotes(s.Project)
 	}
-	if s.stored.Live.Busy {
+	if s.stored.Live.NeedsOwner() {
 		removeDrafts(s.Root, s.conversation.InterruptCalls())
 		s.stored.Live = store.Live{}
 		s.stored.saveLive()

@@ -207,20 +207,27 @@ func (l *Log) BeginTask(goalID, objective string) {
 	l.Reframe(func(f frame.Frame) frame.Frame { return f.NewTask(goalID, objective) })
 }
 
-// ResumeTask returns to a goal, with the subgoal and to-dos that it last had on this branch.
+// ResumeTask returns to a goal, with the subgoal and to-dos that it last had on this branch. A fork's copy
+// of a goal has another id, so one with no frame of its own takes that of a goal with its objective.
 func (l *Log) ResumeTask(goalID, objective string) {
 	if l.Branch().Frame.GoalID == goalID {
 		return
 	}
-	l.Reframe(func(now frame.Frame) frame.Frame {
+	l.Reframe(func(now frame.Frame) (resumed frame.Frame) {
 		for number := range l.journal.OnBranch(kindFrame) {
 			var then frame.Frame
-			if l.journal.Read(number, &then) == nil && then.GoalID == goalID {
-				then.Goal, then.Constraints = objective, now.Constraints
-				return then
+			if l.journal.Read(number, &then) != nil || then.GoalID == "" {
+				continue
+			}
+			if then.GoalID == goalID {
+				resumed = then
+				break
+			} else if resumed.GoalID == "" && then.Goal == objective {
+				resumed = then
 			}
 		}
-		return now.NewTask(goalID, objective)
+		resumed.GoalID, resumed.Goal, resumed.Constraints = goalID, objective, now.Constraints
+		return resumed
 	})
 }
 

@@ -45,6 +45,9 @@ type Live struct {
 	Wait    *protocol.Wait    `json:"wait,omitempty"`
 }
 
+// NeedsOwner reports whether it shows anything that ends with the owner. A background command may ask while nothing is busy.
+func (l Live) NeedsOwner() bool { return l.Busy || len(l.Prompts) > 0 }
+
 func (h Home) sessionPath(id string) string { return filepath.Join(h.SessionDir(id), "session.json") }
 
 // JournalPath returns the path of a session's journal.
