@@ -182,8 +182,7 @@ type Supervisor interface {
 }
 
 // A Delivery is a record, for Memory, that holds all that the host has handed over: in Turn.Input, from
-// Messages or from Ask. What no Delivery has held is handed to the next turn. Without a Record, it only says that
-// the worker has it.
+// Messages or from Ask. What no Delivery has held is handed to the next turn.
 type Delivery struct{ Record any }
 
 // Memory is a worker's own part of the session journal, on the present branch. Secrets are removed

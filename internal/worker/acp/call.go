@@ -196,7 +196,7 @@ func (t *turn) updateCall(update sdk.ToolCallUpdate) *call {
 func (t *turn) report(c *call, state protocol.ToolState) {
 	if state != protocol.ToolRunning {
 		t.callsMade.Add(1)
-		t.outbox.callEnded()
+		t.outbox.callEnded(c.output)
 	}
 	if c.isServed() {
 		return

@@ -189,6 +189,8 @@ func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any,
 			a.say(fmt.Sprint(err))
 		case "call":
 			a.say(a.call(ctx, rest))
+		case "quietly":
+			a.call(ctx, rest)
 		case "spawn":
 			// The child holds the named pipe open for as long as it lives.
 			_ = exec.Command("sh", "-c", "exec sleep 600 >"+rest).Start()
@@ -228,11 +230,14 @@ func (a *fakeAgent) call(ctx context.Context, line string) string {
 	name, arguments, _ := strings.Cut(line, " ")
 	a.update(object{"sessionUpdate": "tool_call", "toolCallId": "own", "title": "goalpost_" + name, "kind": "other"})
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
-	a.update(object{"sessionUpdate": "tool_call_update", "toolCallId": "own", "title": "", "status": "completed"})
 	if err != nil {
 		return err.Error()
 	}
 	text := result.Content[0].(*mcp.TextContent).Text
+	a.update(object{
+		"sessionUpdate": "tool_call_update", "toolCallId": "own", "title": "", "status": "completed",
+		"content": []object{{"type": "content", "content": object{"type": "text", "text": text}}},
+	})
 	if _, wait, slow := strings.Cut(text, "call bash with "); slow && a.has("patient") {
 		a.say("Waiting.")
 		_ = os.WriteFile("waited", nil, 0o600)

@@ -109,9 +109,14 @@ func (e *external) message(paragraphs ...string) sdk.ContentBlock {
 // prompt runs one of the agent's turns and returns its closing message, and why it stopped if it did so by itself.
 func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopReason, error) {
 	l := e.link
-	l.Unread, t.steerable = "", l.steerable // The blocks have it.
-	if err := e.Memory.Reset(worker.Delivery{Record: l.record}); err != nil {
+	// The blocks have what is unread, but it stays on record until the agent shows that it has them.
+	if err := e.Memory.Reset(l.record); err != nil {
 		return "", "", err
+	}
+	stored := l.record
+	t.steerable, t.outbox.store = l.steerable, func(unread string) {
+		stored.Unread = unread
+		_ = e.Memory.Reset(worker.Delivery{Record: stored}) // a failure stops the session
 	}
 	e.turn.Store(t)
 	answered := send[sdk.PromptResponse](l, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: l.Session, Prompt: blocks})
@@ -137,7 +142,7 @@ func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopR
 	}
 	e.turn.Store(nil)
 	closing, cost := t.end(response.Usage)
-	if unread := t.outbox.promptEnded(response.StopReason); cost != l.CostUSD || unread != "" {
+	if unread, received := t.outbox.promptEnded(response.StopReason); received {
 		l.CostUSD, l.Unread = cost, unread
 		if err := e.Memory.Reset(worker.Delivery{Record: l.record}); err != nil {
 			return closing, "", err

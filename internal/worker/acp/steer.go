@@ -3,13 +3,11 @@ package acp
 import (
 	"context"
 	"encoding/json"
-	"sync"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"goalpost/internal/text/plaintext"
-	"goalpost/internal/worker"
 	"goalpost/internal/worker/tool"
 )
 
@@ -27,67 +25,14 @@ func takesSteering(meta sdk.Meta) bool {
 	return steering.Supported
 }
 
-// outbox keeps what the host has given once until the agent's model is known to have read it. An
-// agent drops the messages that it has queued when its turn is cancelled.
-type outbox struct {
-	mu     sync.Mutex
-	unsent string
-	// sent has reached the agent. It is due once a tool call has ended since, as the next model
-	// request then holds it, and read once the agent goes on from there.
-	sent, due string
-}
-
-func (o *outbox) change(change func()) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	change()
-}
-
-func (o *outbox) add(text string) {
-	o.change(func() { o.unsent = plaintext.Paragraphs(o.unsent, text) })
-}
-
-// take returns all that is unsent, which the caller must now send or give back.
-func (o *outbox) take() (text string) {
-	o.change(func() { text, o.unsent = o.unsent, "" })
-	return text
-}
-
-func (o *outbox) giveBack(text string) {
-	o.change(func() { o.unsent = plaintext.Paragraphs(text, o.unsent) })
-}
-
-func (o *outbox) markSent(text string) {
-	o.change(func() { o.sent = plaintext.Paragraphs(o.sent, text) })
-}
-
-func (o *outbox) callEnded() {
-	o.change(func() { o.due, o.sent = plaintext.Paragraphs(o.due, o.sent), "" })
-}
-
-func (o *outbox) agentWentOn() { o.change(func() { o.due = "" }) }
-
-// promptEnded returns what is left for the next prompt. An agent that ends its turn by itself has read all that it took.
-func (o *outbox) promptEnded(stop sdk.StopReason) (left string) {
-	o.change(func() {
-		if left = o.unsent; stop != sdk.StopReasonEndTurn {
-			left = plaintext.Paragraphs(o.due, o.sent, o.unsent)
-		}
+// collect puts what the host, and the user, have to say in the turn's outbox. Images go by their paths.
+func (e *external) collect(t *turn) {
+	t.outbox.fill(func() string {
+		notes := t.Host.Steering()
+		said, attachments := t.Host.Messages()
+		attached, _ := tool.Attach(attachments, maxAttachmentText)
+		return plaintext.Paragraphs(notes, said+e.Shell.Redact(attached))
 	})
-	return left
-}
-
-// steering returns what the host, and the user, have to say. Images go by their paths.
-func (e *external) steering(t *turn) string {
-	notes := t.Host.Steering()
-	said, attachments := t.Host.Messages()
-	attached, _ := tool.Attach(attachments, maxAttachmentText)
-	return plaintext.Paragraphs(notes, said+e.Shell.Redact(attached))
-}
-
-func (e *external) markSent(t *turn, text string) {
-	t.outbox.markSent(text)
-	_ = e.Memory.Append(worker.Delivery{}) // a failure stops the session
 }
 
 // steerUntilEnd passes the host's messages into the prompt under way, for an agent that takes them.
@@ -105,12 +50,8 @@ func (e *external) steerUntilEnd(l *link, t *turn) {
 			arrived = t.Host.Arrived()
 		}
 		t.withHost(func() {
-			t.outbox.add(e.steering(t))
-			if text := t.outbox.take(); text != "" && e.steer(l, t, text) {
-				e.markSent(t, text)
-			} else {
-				t.outbox.giveBack(text)
-			}
+			e.collect(t)
+			t.outbox.send(func(text string) bool { return e.steer(l, t, text) })
 		})
 	}
 }
@@ -131,10 +72,9 @@ func (e *external) steer(l *link, t *turn, text string) bool {
 
 // withSteering adds the unsent messages to a command's result, which is the only way into the turn of any other agent.
 func (e *external) withSteering(t *turn, result string) string {
-	text := t.outbox.take()
-	if text == "" {
-		return result
-	}
-	e.markSent(t, text)
-	return plaintext.Paragraphs(result, steeringHeading+"\n"+e.Shell.Secrets().RedactTyped(text))
+	t.outbox.send(func(text string) bool {
+		result = plaintext.Paragraphs(result, steeringHeading+"\n"+e.Shell.Secrets().RedactTyped(text))
+		return true
+	})
+	return result
 }

@@ -11,6 +11,7 @@ import (
 	"goalpost/internal/dev/e2e"
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/worker"
+	"goalpost/internal/worker/workertest"
 	"goalpost/protocol"
 )
 
@@ -27,11 +28,11 @@ func (b *bench) expectNothingUnread(message string) {
 
 // writeOnceSent makes a file once the worker knows that the agent has taken a message.
 func (b *bench) writeOnceSent(name string) {
-	e2e.Poll(func() (sent bool) {
+	e2e.Poll(func() (taken bool) {
 		if t := b.worker.(*external).turn.Load(); t != nil {
-			t.outbox.change(func() { sent = t.outbox.sent != "" })
+			t.outbox.change(func() { taken = len(t.outbox.messages) > 0 && t.outbox.messages[0].stage == sent })
 		}
-		return sent
+		return taken
 	})
 	_ = os.WriteFile(filepath.Join(b.options.Root, name), nil, 0o600) // Without it the test hangs.
 }
@@ -86,4 +87,49 @@ func TestAPauseLosesNoMessageAndRepeatsNone(t *testing.T) {
 			b.expectNothingUnread("Use tabs")
 		})
 	}
+}
+
+func TestAPauseRepeatsNoMessageThatCameWithACommandsResult(t *testing.T) {
+	b := newBench(t, "mcp load")
+	halted, halt := context.WithCancel(t.Context())
+	b.steerOnceWorking("Use tabs")
+	steer := b.host.OnShow
+	b.turn.Halt, b.host.OnShow = halted, func(item protocol.Item) {
+		if steer(item); item.Tool != nil && item.Tool.Name == "todo" {
+			halt()
+		}
+	}
+	outcome := b.run(`quietly bash {"command":"echo one"}`, `update {"sessionUpdate":"plan","entries":[]}`, "wait")
+	expect.Equal(b, outcome.Ending, worker.Halted)
+	b.turn.Halt = t.Context()
+	b.expectNothingUnread("Use tabs")
+}
+
+// journal tells of each write.
+type journal struct {
+	workertest.Memory
+	wrote func(record any)
+}
+
+func (j *journal) Append(record any) error { j.wrote(record); return j.Memory.Append(record) }
+func (j *journal) Reset(record any) error  { j.wrote(record); return j.Memory.Reset(record) }
+
+func TestAKillAtAnyMomentLosesNoMessage(t *testing.T) {
+	b := newBench(t, "steer")
+	var deliveries []string
+	memory := &journal{wrote: func(stored any) {
+		if delivery, is := stored.(worker.Delivery); is {
+			kept, _ := delivery.Record.(record)
+			deliveries = append(deliveries, kept.Unread)
+		}
+	}}
+	b.options.Memory = memory
+	b.restart()
+	expect.Equal(b, b.run("die").Ending, worker.Failed)
+	expect.Equal(b, len(deliveries), 0) // the agent never showed that it had the prompt
+
+	memory.Records = nil
+	b.steerOnceWorking("Use tabs")
+	b.finish("say Working.", "listen")
+	expect.Equal(b, deliveries, []string{"", "Use tabs", ""})
 }

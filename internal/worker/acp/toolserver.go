@@ -140,7 +140,7 @@ func (e *external) startCall(t *turn, call tool.Call) servedCall {
 				t.usedGoalTool.Store(true)
 			}
 			if running.carriesSteering {
-				t.outbox.add(e.steering(t))
+				e.collect(t)
 			}
 		})
 		running.result <- result

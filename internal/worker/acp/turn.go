@@ -104,6 +104,8 @@ func (t *turn) update(update sdk.SessionUpdate) {
 	case t.ended:
 	case update.AgentMessageChunk != nil && update.AgentMessageChunk.Content.Text != nil:
 		t.write(update.AgentMessageChunk.Content.Text.Text)
+	case update.AgentThoughtChunk != nil:
+		t.outbox.agentWentOn()
 	case update.ToolCall != nil:
 		c := update.ToolCall
 		t.updateCall(sdk.ToolCallUpdate{

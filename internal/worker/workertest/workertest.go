@@ -217,9 +217,7 @@ func (m *Memory) store(before []json.RawMessage, record any) error {
 		return m.Err
 	}
 	if delivery, is := record.(worker.Delivery); is {
-		if record = delivery.Record; record == nil {
-			return nil
-		}
+		record = delivery.Record
 	}
 	data, err := json.Marshal(record)
 	m.Records = append(before, data)
