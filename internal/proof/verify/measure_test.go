@@ -103,11 +103,12 @@ func TestANumberThatTheCodeUnderTestPrintsDoesNotCount(t *testing.T) {
 func TestANumberThatIsOnlyReadFromAFileIsNotShownToBeTrue(t *testing.T) {
 	t.Parallel()
 	for measure, repeats := range map[string]bool{
-		"cat total.txt": true, "grep lines report.json | tr -dc 0-9.": true, "sh show.sh": true,
+		"cat total.txt": true, "grep lines report.json | tr -dc 0-9.": true, "sh show.sh": true, "cat large": true, "cat short": true,
 		"wc -l < list.txt": false, "grep -c . list.txt": false, "wc -l < list.txt > total.txt; cat total.txt": false,
 	} {
 		f := newFixture(t, files{"total.txt": "1\n", "report.json": `{"lines": 1.0}`, "list.txt": "1\n", "show.sh": "cat total.txt"})
 		f.measuring(measure, ">= 3")
+		f.write(files{"large": "3,000.5", "short": ".3e2"})
 		f.write(files{"total.txt": "3\n", "report.json": `{"lines": 3.0}`, "list.txt": "1\n2\n3\n"})
 		evidence := f.check()
 		f.expect(evidence.Results["m"], passes, "")

@@ -54,14 +54,14 @@ func (s *Split) moved(deleted *File) bool {
 	return likeness(lineSet(deleted.old()), strings.Join(added, "\n")) > 0.5
 }
 
-var decimal = lazy.Regexp(`\d+(\.\d+)?`)
+var decimal = lazy.Regexp(`(\d{1,3}(,\d{3})+|\d*\.?\d+)(\.\d+)?([eE][-+]?\d+)?`)
 
 // Renumbered finds the files, other than source, into which the change has written a value. It returns
 // them with the edits that put another in its place.
 func (s *Split) Renumbered(value, other float64, allowed func(path string) bool) (paths []string, edits []workspace.Edit) {
 	renumber := func(text string) string {
 		return decimal().ReplaceAllStringFunc(text, func(number string) string {
-			if n, _ := strconv.ParseFloat(number, 64); n != value {
+			if n, _ := strconv.ParseFloat(strings.ReplaceAll(number, ",", ""), 64); n != value {
 				return number
 			}
 			return strconv.FormatFloat(other, 'f', -1, 64)
