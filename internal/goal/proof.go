@@ -142,6 +142,8 @@ func (m *machine) completeOnEvidence() {
 		m.complete(protocol.ProofPartial)
 	case m.checksSuffice():
 		m.complete(protocol.ProofVerified)
+	case m.Verdict == nil || m.Verdict.Answer != AnswerMet: // the checks sufficed until the user ran them again
+		m.prove()
 	default:
 		m.complete(protocol.ProofJudged)
 	}

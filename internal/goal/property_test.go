@@ -27,7 +27,7 @@ func TestInvariantsHoldInAnyOrder(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		userPaused := false
+		userPaused, judgedMet := false, false
 		for range 40 {
 			now = now.Add(time.Duration(rapid.IntRange(0, 8).Draw(t, "minutes")) * time.Minute)
 			event := drawEvent(t, &state)
@@ -51,6 +51,13 @@ func TestInvariantsHoldInAnyOrder(t *testing.T) {
 				if next.Active() {
 					t.Fatal("active after a restart")
 				}
+			}
+			if from, is := event.(goal.From); is && state.Awaits(from.Serial) {
+				judged, _ := from.Event.(goal.Judged)
+				judgedMet = judged.Verdict.Answer == goal.AnswerMet || judgedMet && state.Stage == goal.StageInspect
+			}
+			if next.Proof == protocol.ProofJudged && state.Proof == "" && !judgedMet {
+				t.Fatal("judged, though no judge has said that this work meets the goal")
 			}
 			checkStep(t, &state, &next, effects, userPaused)
 			reached[string(next.Proof)] = true
