@@ -15,8 +15,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/gofrs/flock"
 )
 
 // Binary returns the path of the program: GOALPOST_BIN, or else one built from this checkout.
@@ -38,25 +36,11 @@ var binary = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(cache, "goalpost-tools", fmt.Sprintf("e2e-%.6x", sha256.Sum256(module)))
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-
-	path := filepath.Join(dir, "goalpost"+map[string]string{"windows": ".exe"}[runtime.GOOS])
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./server/cmd/goalpost")
-	build.Dir = filepath.Dir(strings.TrimSpace(string(module)))
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, output)
-	}
-	return path, nil
+	program := "goalpost" + map[string]string{"windows": ".exe"}[runtime.GOOS]
+	dir, err := inToolFolder(fmt.Sprintf("e2e-%.6x", sha256.Sum256(module)), "", func(dir string) *exec.Cmd {
+		build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(dir, program), "./server/cmd/goalpost")
+		build.Dir = filepath.Dir(strings.TrimSpace(string(module)))
+		return build
+	})
+	return filepath.Join(dir, program), err
 })
