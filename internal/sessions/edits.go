@@ -147,22 +147,6 @@ func (e *edits) countFrom(tree string) {
 	}
 }
 
-// watch signals whenever the working tree may have changed, and once to begin with. It needs no lock.
-func (e *edits) watch(edited chan struct{}) (cancel func()) {
-	tree, err := e.workspace()
-	if err != nil {
-		return func() {}
-	}
-	signal := func() {
-		select {
-		case edited <- struct{}{}:
-		default:
-		}
-	}
-	signal()
-	return tree.OnChange(signal)
-}
-
 func pinName(goalID string) string { return "goal-" + goalID }
 
 // treesOf returns those of a goal's trees that are still stored.

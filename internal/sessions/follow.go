@@ -42,15 +42,11 @@ func follow(ctx context.Context, s *Session) {
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()
 	edited := make(chan struct{}, 1)
-	var unwatch func()
 	var lastErr string
-	var removed bool
+	var removed, watching bool
 	for {
 		select {
 		case <-ctx.Done():
-			if unwatch != nil {
-				unwatch()
-			}
 			return
 		case <-edited:
 			s.edits.look(ctx)
@@ -67,8 +63,12 @@ func follow(ctx context.Context, s *Session) {
 				lastErr = err.Error()
 				s.log.Warn("cannot follow the session", zap.Error(err))
 			}
-			if tracked && unwatch == nil {
-				unwatch = s.edits.watch(edited)
+			if tracked && !watching {
+				watching = true
+				if tree, err := s.edits.workspace(); err == nil {
+					defer tree.Notify(edited)()
+					s.edits.look(ctx)
+				}
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -38,16 +39,11 @@ func (x Index) Newest() (iter.Seq[string], error) {
 	}
 	return func(yield func(string) bool) {
 		seen := map[string]bool{}
-		for rest := string(data); rest != ""; {
-			cut := strings.LastIndexByte(rest, '\n')
-			id := rest[cut+1:]
-			rest = rest[:max(cut, 0)]
-			if validID(id) && !seen[id] {
-				seen[id] = true
-				if !yield(id) {
-					return
-				}
+		for _, id := range slices.Backward(strings.Split(string(data), "\n")) {
+			if validID(id) && !seen[id] && !yield(id) {
+				return
 			}
+			seen[id] = true
 		}
 	}, nil
 }

@@ -20,12 +20,7 @@ func (h Home) AppendProgress(id, entry string) error {
 }
 
 // BeginProgress makes an empty progress log, so that it can be followed from the start.
-func (h Home) BeginProgress(id string) error {
-	if err := os.MkdirAll(h.GoalDir(id), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(h.progressPath(id), nil, 0o600) // empty, so not worth a sync
-}
+func (h Home) BeginProgress(id string) error { return appendFile(h.progressPath(id), "") }
 
 // ProgressTail returns the last entries of a goal's progress log, within 16 KB.
 func (h Home) ProgressTail(id string, entries int) (string, error) {

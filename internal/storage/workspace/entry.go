@@ -78,12 +78,15 @@ func (e *entry) leaveOut(info disk.Info) {
 	e.id = objects.Sum(objects.Blob, binary.BigEndian.AppendUint64([]byte("left out"), info.Version))
 }
 
+func (f *folder) search(name string) (i int, found bool) {
+	return slices.BinarySearchFunc(f.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
+}
+
 func (f *folder) find(name string) *entry {
-	i, found := slices.BinarySearchFunc(f.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
-	if !found {
-		return nil
+	if i, found := f.search(name); found {
+		return &f.entries[i]
 	}
-	return &f.entries[i]
+	return nil
 }
 
 // gitMode returns the mode that a git tree gives a file or link.

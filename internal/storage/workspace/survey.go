@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -246,29 +245,13 @@ func (l *lister) folder(above disk.Folder, path string, depth int) bool {
 	return true
 }
 
-// all returns the survey's files in the order of their entries in a tree of folders.
+// all returns the survey's files, sorted by path.
 func (v *survey) all() (files []found) {
 	for _, h := range v.holdings {
 		files = append(files, h.files...)
 	}
-	slices.SortFunc(files, func(a, b found) int { return comparePaths(a.path, b.path) })
+	slices.SortFunc(files, func(a, b found) int { return strings.Compare(a.path, b.path) })
 	return files
-}
-
-// comparePaths orders paths name by name.
-func comparePaths(a, b string) int {
-	for i := range min(len(a), len(b)) {
-		switch {
-		case a[i] == b[i]:
-		case a[i] == '/':
-			return -1
-		case b[i] == '/':
-			return 1
-		default:
-			return cmp.Compare(a[i], b[i])
-		}
-	}
-	return cmp.Compare(len(a), len(b))
 }
 
 func (w *Workspace) storeSurvey(ctx context.Context) error {
@@ -299,14 +282,15 @@ func (w *Workspace) storeSurvey(ctx context.Context) error {
 	return w.recordUnseen(top.id)
 }
 
-// place adds an entry beneath the folder e, with the folders on the way. Paths must come in order.
+// place adds an entry beneath the folder e, with the folders on the way. It is good until the next call.
 func (e *entry) place(path string) *entry {
 	name, rest, nested := strings.Cut(path, "/")
 	f := e.sub
-	if len(f.entries) == 0 || f.entries[len(f.entries)-1].name != name {
-		f.entries = append(f.entries, entry{name: name})
+	i, found := f.search(name)
+	if !found {
+		f.entries = slices.Insert(f.entries, i, entry{name: name})
 	}
-	child := &f.entries[len(f.entries)-1]
+	child := &f.entries[i]
 	if !nested {
 		return child
 	}

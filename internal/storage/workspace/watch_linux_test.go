@@ -5,7 +5,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -89,20 +88,20 @@ func TestAFolderCannotBeWatched(t *testing.T) {
 	p.equal("id afterwards", p.snap(), p.freshTree())
 }
 
-func TestOnChange(t *testing.T) {
+func TestNotify(t *testing.T) {
 	for _, noWatch := range []bool{false, true} {
 		t.Run(fmt.Sprint("NoWatch=", noWatch), func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, files{"a": "1"}).another(Options{NoWatch: noWatch})
-			var calls, cancelled atomic.Int32
-			p.OnChange(func() { cancelled.Add(1) })()
-			defer p.OnChange(func() { calls.Add(1) })()
+			calls, cancelled := make(chan struct{}, 100), make(chan struct{}, 100)
+			p.Notify(cancelled)()
+			defer p.Notify(calls)()
 			p.snap()
-			for i := range int32(2) {
+			for i := range 2 {
 				p.write(files{"new/deep/.keep": fmt.Sprint(i)})
-				p.waitFor("a call", func() bool { return calls.Load() > i })
+				p.waitFor("a call", func() bool { return len(calls) > i })
 			}
-			p.equal("calls after cancel", cancelled.Load(), int32(0))
+			p.equal("calls after cancel", len(cancelled), 0)
 		})
 	}
 }

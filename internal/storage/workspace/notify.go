@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"maps"
-	"slices"
 	"sync"
 	"time"
 )
@@ -17,48 +15,47 @@ const (
 	maxRest        = 30 * time.Second
 )
 
-// listeners are the callers of OnChange.
+// listeners are the callers of Notify.
 type listeners struct {
 	wake chan struct{}
 
-	mu        sync.Mutex
-	callbacks map[*func()]struct{}
-	tree      string // of the latest snapshot
-	changed   bool   // since the callbacks last ran
-	watching  bool
+	mu       sync.Mutex
+	channels map[chan<- struct{}]bool
+	tree     string // of the latest snapshot
+	changed  bool   // since they were last told
+	watching bool
 }
 
 // observe learns the result of a snapshot.
 func (l *listeners) observe(tree string, watching bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.tree != tree && len(l.callbacks) > 0 {
+	if l.tree != tree && len(l.channels) > 0 {
 		l.changed = l.tree != ""
 		signal(l.wake) // after the first snapshot too, for the events that came during it
 	}
 	l.tree, l.watching = tree, watching
 }
 
-// OnChange calls f soon after the tree's id has changed, until cancel is called; a call under way
-// may finish after that. Calls begin after the first snapshot and come from one goroutine, so f
-// must not block for long or call Close. While anyone listens, the workspace takes snapshots by
-// itself: after the watcher's events or, with no watcher, every second or so.
-func (w *Workspace) OnChange(f func()) (cancel func()) {
+// Notify sends on c, if there is room, soon after the tree's id has changed, from the first snapshot
+// until cancel is called. While anyone listens, the workspace takes snapshots by itself: after the
+// watcher's events or, with no watcher, every second or so.
+func (w *Workspace) Notify(c chan<- struct{}) (cancel func()) {
 	l := &w.listeners
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.callbacks == nil {
-		l.callbacks = map[*func()]struct{}{}
+	if l.channels == nil {
+		l.channels = map[chan<- struct{}]bool{}
 		if w.alive.Err() == nil {
 			w.tasks.Go(w.announceChanges)
 		}
 	}
-	l.callbacks[&f] = struct{}{}
+	l.channels[c] = true
 	signal(l.wake)
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		delete(l.callbacks, &f)
+		delete(l.channels, c)
 	}
 }
 
@@ -73,7 +70,7 @@ func (w *Workspace) announceChanges() {
 		case <-w.alive.Done():
 		}
 		l.mu.Lock()
-		wanted := len(l.callbacks) > 0 && l.tree != "" && (woken || !l.watching)
+		wanted := len(l.channels) > 0 && l.tree != "" && (woken || !l.watching)
 		l.mu.Unlock()
 		if rest = 0; !wanted || !w.pause(debounce) {
 			continue
@@ -83,15 +80,13 @@ func (w *Workspace) announceChanges() {
 		rest = min(restFactor*time.Since(start)+time.Duration(written/bytesPerSecond)*time.Second, maxRest)
 		l.mu.Lock()
 		// On a failure the listeners look for themselves, and so learn its cause.
-		due := l.changed || err != nil && w.alive.Err() == nil
-		callbacks := slices.Collect(maps.Keys(l.callbacks))
-		l.changed = false
-		l.mu.Unlock()
-		for _, f := range callbacks {
-			if due {
-				(*f)()
+		if l.changed || err != nil && w.alive.Err() == nil {
+			for c := range l.channels {
+				signal(c)
 			}
 		}
+		l.changed = false
+		l.mu.Unlock()
 	}
 }
 
