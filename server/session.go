@@ -36,7 +36,7 @@ func (s *server) openSession(ctx context.Context, target protocol.Target) (*prot
 func (s *server) closeSession(_ context.Context, target protocol.Target) (protocol.None, error) {
 	session, err := s.find(target, latestSession)
 	if err == nil {
-		session.Unlisten(s)
+		session.Unlisten()
 		s.editor.closed(session.ID)
 	}
 	return protocol.None{}, err

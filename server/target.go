@@ -69,7 +69,7 @@ func wakeOrCreate[P, R any](ctx context.Context, s *server, id string, a action.
 		return "", result, err
 	}
 	if result, err = wake(ctx, s, session, a, params); err != nil && id == "" {
-		s.host.Abandon(session, s)
+		s.host.Abandon(session)
 	}
 	return session.ID, result, err
 }

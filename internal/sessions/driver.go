@@ -189,13 +189,13 @@ func (d *Driver) setTimer() {
 }
 
 func (d *Driver) publish() {
-	if !d.s.listeners.any() {
+	if !d.s.client.listens() {
 		return
 	}
 	// Seeded by the clock, the number also grows across restarts of the server.
 	d.seq = max(d.seq+1, time.Now().UnixMilli())
 	change := protocol.GoalChange{SessionID: d.s.ID, Seq: d.seq, Goal: d.view()}
-	d.s.listeners.each(func(l Listener) { l.GoalChanged(change) })
+	d.s.client.tell(func(l Listener) { l.GoalChanged(change) })
 }
 
 func (d *Driver) view() *protocol.Goal {

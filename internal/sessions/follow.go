@@ -13,31 +13,29 @@ import (
 // followInterval is how often a session that is not owned here is checked for another process's changes.
 const followInterval = 100 * time.Millisecond
 
-// Listen sends the session's changes to a listener from now on, whichever process makes them.
+// Listen sends the session's changes to the host's client from now on, whichever process makes them.
 func (s *Session) Listen(listener Listener) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.owner.closed || s.listeners.has(listener) {
+	if s.owner.closed || s.client.listens() {
 		return nil
 	}
 	if err := s.catchUp(); err != nil {
 		return err
 	}
-	s.listeners.add(listener, func() context.CancelFunc {
-		ctx, cancel := context.WithCancel(s.host.ctx)
-		s.host.background.Go(func() { follow(ctx, s) })
-		return cancel
-	})
+	ctx, unfollow := context.WithCancel(s.host.ctx)
+	s.client.open(listener, unfollow)
+	s.host.background.Go(func() { follow(ctx, s) })
 	return nil
 }
 
-// Unlisten ends a listener's notifications.
-func (s *Session) Unlisten(listener Listener) {
-	s.listeners.remove(listener)
+// Unlisten ends the notifications.
+func (s *Session) Unlisten() {
+	s.client.close()
 	s.locked(s.dropIfUnwatched)
 }
 
-// follow keeps a session's listeners up to date with other processes and with edits to the working tree.
+// follow keeps a session's client up to date with other processes and with edits to the working tree.
 func follow(ctx context.Context, s *Session) {
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()

@@ -208,8 +208,8 @@ func (h *Host) Close(why protocol.ReasonCode) error {
 }
 
 // Abandon forgets a new session whose first request failed, so that bad input leaves nothing behind.
-func (h *Host) Abandon(s *Session, listener Listener) {
-	s.Unlisten(listener)
+func (h *Host) Abandon(s *Session) {
+	s.Unlisten()
 	h.mu.Lock()
 	delete(h.sessions, s.ID)
 	h.mu.Unlock()

@@ -75,7 +75,7 @@ func (h *Host) Forget(s *Session) (release func(), err error) {
 	s.announceRemoved()
 	lock := s.owner.lock
 	s.owner.lock, s.owner.closed = nil, true
-	s.listeners.clear()
+	s.client.close()
 	s.dropIfUnwatched()
 	s.mu.Unlock()
 
@@ -121,7 +121,7 @@ func (h *Host) Undoably(
 		release()
 	}
 	if err != nil {
-		h.Abandon(s, nil)
+		h.Abandon(s)
 	}
 	return s.ID, covers, err
 }

@@ -17,7 +17,8 @@ import (
 // Session is one conversation with its goal. It joins the parts below and keeps them owned while they work.
 //
 // The parts after mu change together, so they share it. Their exported methods take it, as do those
-// that take a context, which may wait. All others expect it to be held.
+// that take a context, which may wait. All others expect it to be held. What they hand to an operation,
+// a toolset and its checkpoints.Tracker, locks itself.
 type Session struct {
 	ID string
 	// Project is the checkout whose settings apply, and Root the tree that is worked in.
@@ -27,7 +28,7 @@ type Session struct {
 	log  *zap.Logger
 	// These two lock themselves.
 	conversation *conversation.Log
-	listeners    listeners
+	client       client
 	// failure is a write that has failed, until the work has been stopped for it.
 	failure atomic.Pointer[error]
 	// sorter is held while messages are sorted.
@@ -50,7 +51,7 @@ func newSession(host *Host, stored store.Session) *Session {
 		owner: ownership{home: host.Home}, stored: record{Session: stored}, sorter: make(chan struct{}, 1),
 	}
 	s.conversation = &conversation.Log{Home: host.Home, SessionID: s.ID, Failed: s.failSoon, Announce: func(item protocol.Item) {
-		s.listeners.each(func(l Listener) { l.ItemChanged(protocol.ItemChange{SessionID: s.ID, Item: item}) })
+		s.client.tell(func(l Listener) { l.ItemChanged(protocol.ItemChange{SessionID: s.ID, Item: item}) })
 	}}
 	s.Driver, s.Prompts = &Driver{s: s, goalFile: goalFile{home: host.Home}}, &Prompts{s: s, waiting: map[string]chan protocol.AnswerParams{}}
 	s.stored.s, s.toolsets.s, s.edits.s, s.router.s = s, s, s, s
@@ -155,7 +156,7 @@ func (s *Session) releaseIfIdle() {
 
 // dropIfUnwatched frees the files and processes of a session that nobody is using.
 func (s *Session) dropIfUnwatched() {
-	if !s.owner.owned() && !s.listeners.any() {
+	if !s.owner.owned() && !s.client.listens() {
 		s.toolsets.drop()
 		s.conversation.Close()
 	}
@@ -174,7 +175,7 @@ func (s *Session) close(why protocol.ReasonCode) (err error) {
 		err = errors.Join(err, running.wait(context.Background()))
 		s.mu.Lock()
 	}
-	s.listeners.clear()
+	s.client.close()
 	s.owner.holds = 0
 	s.releaseIfIdle()
 	s.dropIfUnwatched()

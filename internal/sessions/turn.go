@@ -168,7 +168,7 @@ func (t *turn) Show(item protocol.Item) {
 
 // Stream implements worker.Display.
 func (t *turn) Stream(itemID, text string) {
-	t.s.listeners.each(func(l Listener) { l.Streamed(protocol.TextChunk{SessionID: t.s.ID, ItemID: itemID, Text: text}) })
+	t.s.client.tell(func(l Listener) { l.Streamed(protocol.TextChunk{SessionID: t.s.ID, ItemID: itemID, Text: text}) })
 }
 
 // Performing implements worker.Guard.

@@ -58,8 +58,8 @@ func (s *Session) view() *protocol.Session {
 }
 
 func (s *Session) publish() {
-	if s.listeners.any() {
+	if s.client.listens() {
 		change := protocol.SessionChange{Session: *s.view()}
-		s.listeners.each(func(l Listener) { l.SessionChanged(change) })
+		s.client.tell(func(l Listener) { l.SessionChanged(change) })
 	}
 }
