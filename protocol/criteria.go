@@ -18,14 +18,14 @@ const (
 
 // CriterionSpec is a criterion as it is proposed, edited and locked.
 type CriterionSpec struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
+	ID    string `json:"id" toml:"id"`
+	Title string `json:"title" toml:"title"`
 	// Check is a shell command that passes by exiting 0. Without one or a measure, the judge decides.
-	Check string `json:"check"`
+	Check string `json:"check" toml:"check"`
 	// Measure is a shell command that exits 0, and whose last line holds a number. It passes when that meets Target.
-	Measure string `json:"measure,omitempty"`
+	Measure string `json:"measure,omitempty" toml:"measure,omitempty"`
 	// Target is a comparison, such as ">= 95", or "<= 50%" of the baseline.
-	Target string `json:"target,omitempty"`
+	Target string `json:"target,omitempty" toml:"target,omitempty"`
 }
 
 // Criterion is one condition of a goal, with its results.
@@ -84,14 +84,14 @@ type Failure struct {
 
 // Proposal is a set of criteria with the scripts that their checks call.
 type Proposal struct {
-	Criteria []CriterionSpec `json:"criteria"`
+	Criteria []CriterionSpec `json:"criteria" toml:"criterion"`
 	// Files maps "checks/NAME" to a script's text, and any other path to that of a new test for the project.
-	Files map[string]string `json:"files,omitempty"`
+	Files map[string]string `json:"files,omitempty" toml:"files,multiline,omitempty"`
 	// AllowTestChanges are globs of existing tests whose expected values the work may change.
-	AllowTestChanges []string `json:"allowTestChanges,omitempty"`
+	AllowTestChanges []string `json:"allowTestChanges,omitempty" toml:"allow_test_changes"`
 	// Suite are commands that test the whole project. Approved by the user, they replace those that
 	// were found; otherwise they add to them.
-	Suite []string `json:"suite,omitempty"`
+	Suite []string `json:"suite,omitempty" toml:"suite,omitempty"`
 }
 
 // Scripts returns the files that stay in the goal's folder.

@@ -27,7 +27,7 @@ type dialogue struct {
 	rewriting bool
 	// words were typed with a decision that is not yet made.
 	words string
-	edits *criteriafile.File
+	edits criteriafile.File
 }
 
 var errNotUnderstood = errors.New("that is not one of the answers")
@@ -74,7 +74,7 @@ func (d *dialogue) pose(q *client.Question, goal *protocol.Goal) {
 	if q.Kind == protocol.PromptApproval {
 		d.lines.newResults(goal)
 		d.lines.step(describe.Indent(describe.Approval(goal), "  "))
-		d.edits = d.edits.KeptFor(q.Proposal)
+		d.edits.Use(q.Proposal)
 		_ = d.showEdit() // A mistake in it is named once it is used.
 	} else {
 		for i, choice := range q.Choices {
@@ -183,12 +183,7 @@ func (d *dialogue) decide(ctx context.Context, text string) (settled bool, err e
 	return true, err
 }
 
-func (d *dialogue) edit() (err error) {
-	if d.edits == nil {
-		if d.edits, err = criteriafile.Create(d.question.Proposal); err != nil {
-			return err
-		}
-	}
+func (d *dialogue) edit() error {
 	if err := d.app.runEditor(d.edits.Editor(d.app.Getenv)); err != nil {
 		return err
 	}

@@ -82,15 +82,12 @@ func (a *app) editInEditor(params protocol.EditParams) error {
 	if goal == nil {
 		return errNoGoal
 	}
-	file, err := os.CreateTemp("", "goalpost-objective-*.md")
+	path, err := criteriafile.Temporary("goalpost-objective-*.md", goal.Objective+"\n")
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(goal.Objective + "\n")
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = a.runEditor(criteriafile.EditorFor(file.Name(), a.Getenv))
-	}
-	data, unread := os.ReadFile(file.Name())
+	err = a.runEditor(criteriafile.EditorFor(path, a.Getenv))
+	data, unread := os.ReadFile(path)
 	params.ID, params.Objective = goal.ID, strings.TrimSpace(plaintext.Decode(data))
 	unchanged := params.Objective == "" || params.Objective == goal.Objective
 	if err = errors.Join(err, unread); err == nil && unchanged {
@@ -99,9 +96,9 @@ func (a *app) editInEditor(params protocol.EditParams) error {
 		err = a.edit(params)
 	}
 	if _, followed := errors.AsType[exitCode](err); err != nil && !followed && !unchanged {
-		return fmt.Errorf("%w\nYour text is kept in %s", err, file.Name())
+		return fmt.Errorf("%w\nYour text is kept in %s", err, path)
 	}
-	_ = os.Remove(file.Name()) // A leftover temporary file harms nothing.
+	_ = os.Remove(path) // A leftover temporary file harms nothing.
 	return err
 }
 

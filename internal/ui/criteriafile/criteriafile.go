@@ -27,60 +27,45 @@ const header = `# Save and close this file to go back to the question, with your
 
 `
 
-type document struct {
-	AllowTestChanges []string          `toml:"allow_test_changes"`
-	Suite            []string          `toml:"suite,omitempty"`
-	Criteria         []criterion       `toml:"criterion"`
-	Files            map[string]string `toml:"files,multiline,omitempty"`
-}
-
-type criterion struct {
-	ID      string `toml:"id"`
-	Title   string `toml:"title"`
-	Check   string `toml:"check"`
-	Measure string `toml:"measure,omitempty"`
-	Target  string `toml:"target,omitempty"`
-}
-
-// File is a proposal on disk. It keeps the user's edits until it is removed, so that a mistake
-// can be mended by opening it again.
+// File holds the user's edits to a proposal until it is removed, so that a mistake can be mended by
+// opening it again. Nothing is on disk before it is first opened.
 type File struct {
+	proposal *protocol.Proposal
 	path     string
 	original string
-	proposal *protocol.Proposal
 }
 
-// Create writes a proposal to a private temporary file.
-func Create(proposal *protocol.Proposal) (*File, error) {
-	doc := document{AllowTestChanges: proposal.AllowTestChanges, Suite: proposal.Suite, Files: proposal.Files}
-	for _, spec := range proposal.Criteria {
-		doc.Criteria = append(doc.Criteria, criterion(spec))
+// Use makes it the file of a proposal. The edits to any other are dropped.
+func (f *File) Use(proposal *protocol.Proposal) {
+	if !reflect.DeepEqual(f.proposal, proposal) {
+		f.Remove()
+		*f = File{proposal: proposal}
 	}
-	body, err := toml.Marshal(doc)
-	if err != nil {
-		return nil, err
-	}
-	temp, err := os.CreateTemp("", "goalpost-criteria-*.toml")
-	if err != nil {
-		return nil, err
-	}
-	f := &File{path: temp.Name(), original: header + string(body), proposal: proposal}
-	_, err = temp.WriteString(f.original)
-	return f, errors.Join(err, temp.Close())
-}
-
-// KeptFor returns the file if it was made of this proposal. Otherwise it removes it and returns nil.
-func (f *File) KeptFor(proposal *protocol.Proposal) *File {
-	if f != nil && reflect.DeepEqual(f.proposal, proposal) {
-		return f
-	}
-	f.Remove()
-	return nil
 }
 
 // Editor returns the command that opens the file.
 func (f *File) Editor(getenv func(string) string) (*exec.Cmd, error) {
+	if f.path == "" {
+		body, err := toml.Marshal(f.proposal)
+		if err != nil {
+			return nil, err
+		}
+		f.original = header + string(body)
+		if f.path, err = Temporary("goalpost-criteria-*.toml", f.original); err != nil {
+			return nil, err
+		}
+	}
 	return EditorFor(f.path, getenv)
+}
+
+// Temporary writes text to a new private file, and returns its path.
+func Temporary(pattern, text string) (string, error) {
+	file, err := os.CreateTemp("", pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(text)
+	return file.Name(), errors.Join(err, file.Close())
 }
 
 // EditorFor returns the command that opens a file in $VISUAL or $EDITOR, which may hold arguments.
@@ -99,7 +84,7 @@ func EditorFor(path string, getenv func(string) string) (*exec.Cmd, error) {
 
 // Read returns the proposal as the user saved it, or nil if there is no file or no edit.
 func (f *File) Read() (*protocol.Proposal, error) {
-	if f == nil {
+	if f.path == "" {
 		return nil, nil
 	}
 	data, err := os.ReadFile(f.path)
@@ -113,8 +98,8 @@ func (f *File) Read() (*protocol.Proposal, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, os.WriteFile(f.path, []byte(f.original), 0o600)
 	}
-	var doc document
-	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
+	var edited protocol.Proposal
+	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&edited); err != nil {
 		if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 			return nil, fmt.Errorf("the edited criteria have an unknown key, %s", strings.Join(unknown.Errors[0].Key(), "."))
 		}
@@ -124,16 +109,10 @@ func (f *File) Read() (*protocol.Proposal, error) {
 		}
 		return nil, fmt.Errorf("the edited criteria: %w", err)
 	}
-	proposal := &protocol.Proposal{AllowTestChanges: doc.AllowTestChanges, Suite: doc.Suite, Files: doc.Files}
-	for _, c := range doc.Criteria {
-		proposal.Criteria = append(proposal.Criteria, protocol.CriterionSpec(c))
-	}
-	return proposal, nil
+	return &edited, nil
 }
 
-// Remove deletes the file. It does nothing for a nil file.
+// Remove deletes the file, if there is one.
 func (f *File) Remove() {
-	if f != nil {
-		_ = os.Remove(f.path) // A leftover temporary file harms nothing.
-	}
+	_ = os.Remove(f.path) // A leftover temporary file harms nothing.
 }

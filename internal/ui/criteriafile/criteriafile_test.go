@@ -23,10 +23,12 @@ func proposal() *protocol.Proposal {
 	}
 }
 
+func noVariables(string) string { return "" }
+
 func edited(t *testing.T, edit *strings.Replacer, prefix string) (*protocol.Proposal, error) {
 	t.Helper()
-	f, err := Create(proposal())
-	if err != nil {
+	f := &File{proposal: proposal()}
+	if _, err := f.Editor(noVariables); err != nil {
 		t.Fatal(err)
 	}
 	defer f.Remove()
@@ -49,7 +51,8 @@ func TestAnUntouchedOrEmptiedFileIsNoEdit(t *testing.T) {
 	if got, err := edited(t, strings.NewReplacer(), ""); got != nil || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
-	f, err := Create(&protocol.Proposal{})
+	f := &File{proposal: &protocol.Proposal{}}
+	_, err := f.Editor(noVariables)
 	if err = errors.Join(err, os.WriteFile(f.path, []byte("\n"), 0o600)); err != nil {
 		t.Fatal(err)
 	}

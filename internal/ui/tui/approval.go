@@ -8,13 +8,12 @@ import (
 	"goalpost/internal/rpc/client"
 	"goalpost/internal/text/describe"
 	"goalpost/internal/text/plaintext"
-	"goalpost/internal/ui/criteriafile"
 	"goalpost/protocol"
 )
 
 // approvalCard asks about proposed criteria. The user's words and edit go with whatever is decided.
 func (m *model) approvalCard(q *client.Question) *card {
-	m.edits = m.edits.KeptFor(q.Proposal)
+	m.edits.Use(q.Proposal)
 	c := &card{id: q.ID, title: q.Text, invitation: "Or type what should change"}
 	proposed := describe.Approval(m.mirror.Goal)
 	draw := func() {
@@ -30,7 +29,7 @@ func (m *model) approvalCard(q *client.Question) *card {
 	c.options = []option{
 		{"Approve", func() tea.Cmd { return m.decide(q, protocol.DecisionApprove, m.composer.takeWords()) }},
 		{"Edit in your editor", func() tea.Cmd {
-			return m.editCriteria(q.Proposal, func() { c.selected = 0; draw() })
+			return m.editCriteria(func() { c.selected = 0; draw() })
 		}},
 		{"Ask for a rewrite", func() tea.Cmd {
 			if d := m.composer.takeWords(); d.text != "" {
@@ -56,14 +55,8 @@ func (m *model) decide(q *client.Question, decision protocol.Decision, d draft) 
 	return attempt(m, protocol.GoalApprove, params, func(_ *protocol.Goal, err error) tea.Cmd { return m.answered(d, err) })
 }
 
-func (m *model) editCriteria(proposal *protocol.Proposal, then func()) tea.Cmd {
-	if m.problem = ""; m.edits == nil {
-		edits, err := criteriafile.Create(proposal)
-		if m.failed(err) {
-			return nil
-		}
-		m.edits = edits
-	}
+func (m *model) editCriteria(then func()) tea.Cmd {
+	m.problem = ""
 	editor, err := m.edits.Editor(m.options.Getenv)
 	if m.failed(err) {
 		return nil

@@ -107,7 +107,6 @@ func TestAnEditOfTheCriteriaOutlivesAPause(t *testing.T) {
 	proposal := &protocol.Proposal{Criteria: []protocol.CriterionSpec{{ID: "a", Title: "Theirs"}}}
 	g.Pending = &protocol.Prompt{ID: "p", Kind: protocol.PromptApproval, Proposal: proposal}
 	m := showing(t, g)
-	m.editCriteria(proposal, nil)
 	defer m.edits.Remove()
 	editor, err := m.edits.Editor(m.options.Getenv)
 	expect.OK(t, err)

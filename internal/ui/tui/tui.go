@@ -48,7 +48,7 @@ type model struct {
 	// asked is the card for the server's question, and offered one of the interface's own, shown first.
 	asked, offered *card
 	// edits outlives its card, since a goal that is paused and resumed asks about the same criteria again.
-	edits *criteriafile.File
+	edits criteriafile.File
 	// problem is the last error. It stays until the next thing is sent.
 	problem string
 	// worker is the default one, and project the folder that a new session works in.
