@@ -22,31 +22,22 @@ func MirrorOf(session *protocol.Session) Mirror {
 
 // Apply takes in an event, and reports whether it concerns this session.
 func (m *Mirror) Apply(event Event) bool {
-	if event.SessionID() == "" || event.SessionID() != m.Session.ID {
-		return false
-	}
+	next, sessionID := *m, ""
 	switch change := event.Params.(type) {
 	case protocol.GoalChange:
-		m.Goal = change.Goal
+		next.Goal, sessionID = change.Goal, change.SessionID
 	case protocol.SessionChange:
-		m.Session = change.Session
-	}
-	return true
-}
-
-// SessionID returns the session that an event concerns, or "".
-func (e Event) SessionID() string {
-	switch change := e.Params.(type) {
-	case protocol.GoalChange:
-		return change.SessionID
-	case protocol.SessionChange:
-		return change.Session.ID
+		next.Session, sessionID = change.Session, change.Session.ID
 	case protocol.ItemChange:
-		return change.SessionID
+		sessionID = change.SessionID
 	case protocol.TextChunk:
-		return change.SessionID
+		sessionID = change.SessionID
 	}
-	return ""
+	if sessionID == "" || sessionID != m.Session.ID {
+		return false
+	}
+	*m = next
+	return true
 }
 
 // Target names the session in a request.
