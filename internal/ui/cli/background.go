@@ -63,8 +63,5 @@ func (a *app) applyRun(id string) error {
 	default:
 		err = a.show(applied, describe.Applied(applied))
 	}
-	if applied.Merged != nil && applied.Merged.Broken {
-		return errors.Join(err, exitError)
-	}
-	return err
+	return failUnless(applied.Merged == nil || !applied.Merged.Broken, err)
 }

@@ -47,6 +47,14 @@ const (
 
 func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
+// failUnless gives exit code 1 to a result that has been shown, with that error, unless it is good.
+func failUnless(good bool, showing error) error {
+	if good {
+		return showing
+	}
+	return errors.Join(showing, exitError)
+}
+
 // app is one run of the program, with the flags that several commands share.
 type app struct {
 	Program
@@ -147,9 +155,14 @@ With no command it opens the terminal interface on this project's latest convers
 	return root
 }
 
-// plainCommand returns a command that takes --json and no arguments.
+// bareCommand returns a command that takes no arguments.
+func bareCommand(name, short string, run func() error) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: noArguments, RunE: func(*cobra.Command, []string) error { return run() }}
+}
+
+// plainCommand is bareCommand with --json.
 func (a *app) plainCommand(name, short string, run func() error) *cobra.Command {
-	return a.withJSON(&cobra.Command{Use: name, Short: short, Args: noArguments, RunE: func(*cobra.Command, []string) error { return run() }})
+	return a.withJSON(bareCommand(name, short, run))
 }
 
 // group returns a command that holds others, and on its own runs the first.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,28 +74,22 @@ func (a *app) explainDelay() *time.Timer {
 
 func (a *app) verify(target protocol.Target) error {
 	goal, err := askWatching(a, protocol.GoalVerify, target, a.askPermissions())
-	if err != nil {
-		return err
-	}
 	if goal == nil {
-		return errNoGoal
+		return cmp.Or(err, errNoGoal)
 	}
+	verdict := "✓ Everything holds."
 	if !goal.Holds {
-		return errors.Join(a.show(goal, describe.Status(goal)+"\n✗ Not everything holds."), exitError)
+		verdict = "✗ Not everything holds."
+	} else if len(goal.Unchecked) > 0 {
+		verdict = "⚠ What was checked holds, but not everything could be checked."
 	}
-	if len(goal.Unchecked) > 0 {
-		return a.show(goal, describe.Status(goal)+"\n⚠ What was checked holds, but not everything could be checked.")
-	}
-	return a.show(goal, describe.Status(goal)+"\n✓ Everything holds.")
+	return failUnless(goal.Holds, a.show(goal, describe.Status(goal)+"\n"+verdict))
 }
 
 func (a *app) report(target protocol.Target) error {
 	report, err := ask(a, protocol.GoalReport, target)
-	if err != nil {
-		return err
-	}
 	if report == nil {
-		return errors.New("there is no report yet: one is written each time a goal stops")
+		return cmp.Or(err, errors.New("there is no report yet: one is written each time a goal stops"))
 	}
 	return a.showReport(report, report.Markdown)
 }

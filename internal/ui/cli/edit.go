@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,11 +77,8 @@ func (a *app) editInEditor(params protocol.EditParams) error {
 		return protocol.Invalid("give the new objective, as in `goalpost goal edit \"Fix the crash, and add a test\"`")
 	}
 	goal, err := ask(a, protocol.GoalGet, params.Target)
-	if err != nil {
-		return err
-	}
 	if goal == nil {
-		return errNoGoal
+		return cmp.Or(err, errNoGoal)
 	}
 	path, err := criteriafile.Temporary("goalpost-objective-*.md", goal.Objective+"\n")
 	if err != nil {

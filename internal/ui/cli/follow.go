@@ -208,9 +208,7 @@ func (f *follower) confirm(ctx context.Context) (finished bool, err error) {
 // leave stops what runs, as an interruption, and ends the questions.
 func (f *follower) leave(ctx context.Context) (err error) {
 	f.leaving = true
-	if goal := f.mirror.Goal; goal != nil && goal.Status == protocol.StatusActive {
-		_, err = client.Call(ctx, f.client, protocol.GoalStop, protocol.StopParams{Target: f.mirror.Target(), Interrupted: true})
-	} else if f.mirror.Session.Busy {
+	if f.mirror.Working() {
 		_, err = client.Call(ctx, f.client, protocol.SessionInterrupt, f.mirror.Target())
 	}
 	return err

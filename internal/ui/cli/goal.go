@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,11 +115,8 @@ func runGoal[P any](a *app, method protocol.Request[P, *protocol.Goal], params P
 	return a.connected(func(ctx context.Context, c *client.Client) error {
 		// A signal must not abandon this call, or it would leave a goal that nobody stops.
 		goal, err := client.Call(context.WithoutCancel(ctx), c, method, params)
-		if err != nil {
-			return err
-		}
 		if goal == nil {
-			return errNoGoal
+			return cmp.Or(err, errNoGoal)
 		}
 		return a.follower(c, goal.SessionID, goal).follow(ctx)
 	})

@@ -24,54 +24,37 @@ func (a *app) openInterface(target *protocol.Target) error {
 }
 
 func (a *app) doctorCommand() *cobra.Command {
-	command := a.withJSON(&cobra.Command{
-		Use:   "doctor",
-		Short: "Say what is set up and what is missing",
-		Long:  "Say what is set up and what is missing. Exits 1 if something is missing that stops goals from running.",
-		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			setup, err := ask(a, protocol.ProjectDoctor, protocol.None{})
-			if err != nil {
-				return err
-			}
-			err = a.show(setup, describe.Setup(setup))
-			if slices.ContainsFunc(setup.Findings, func(f protocol.Finding) bool { return f.Health == protocol.HealthMissing }) {
-				return errors.Join(err, exitError)
-			}
+	command := a.plainCommand("doctor", "Say what is set up and what is missing", func() error {
+		setup, err := ask(a, protocol.ProjectDoctor, protocol.None{})
+		if err != nil {
 			return err
-		},
+		}
+		missing := slices.ContainsFunc(setup.Findings, func(f protocol.Finding) bool { return f.Health == protocol.HealthMissing })
+		return failUnless(!missing, a.show(setup, describe.Setup(setup)))
 	})
+	command.Long = command.Short + ". Exits 1 if something is missing that stops goals from running."
 	a.workerFlags(command)
 	return command
 }
 
 func (a *app) trustCommand() *cobra.Command {
-	return a.withJSON(&cobra.Command{
-		Use:   "trust",
-		Short: "Trust this project's configuration as it is now",
-		Long: `Trust this project's .goalpost/config.toml, .mcp.json and .vscode/mcp.json as they are now. Until then
-they cannot loosen permissions, redirect a model or start programs. Read them first.`,
-		Args: noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			return query(a, protocol.ProjectTrust, protocol.None{}, func(settings []string) string {
-				if len(settings) == 0 {
-					return "Trusted. This turns on no further setting."
-				}
-				return "Trusted. This turns on:\n  " + strings.Join(settings, "\n  ")
-			})
-		},
+	command := a.plainCommand("trust", "Trust this project's configuration as it is now", func() error {
+		return query(a, protocol.ProjectTrust, protocol.None{}, func(settings []string) string {
+			if len(settings) == 0 {
+				return "Trusted. This turns on no further setting."
+			}
+			return "Trusted. This turns on:\n  " + strings.Join(settings, "\n  ")
+		})
 	})
+	command.Long = `Trust this project's .goalpost/config.toml, .mcp.json and .vscode/mcp.json as they are now. Until then
+they cannot loosen permissions, redirect a model or start programs. Read them first.`
+	return command
 }
 
 func (a *app) serveCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "serve",
-		Short: "Speak JSON-RPC on standard input and output, framed as LSP",
-		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			return a.onStandardStreams(a.Serve)
-		},
-	}
+	command := bareCommand("serve", "Speak JSON-RPC on standard input and output, framed as LSP", func() error {
+		return a.onStandardStreams(a.Serve)
+	})
 	command.Flags().Bool("stdio", false, "changes nothing; language clients pass it")
 	command.Flag("stdio").Hidden = true
 	return command

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -12,6 +13,8 @@ import (
 	"goalpost/internal/text/slash"
 	"goalpost/protocol"
 )
+
+var errNoRun = errors.New("there is no background run in this project. Start one with `goalpost goal --bg \"<objective>\"`")
 
 func (a *app) runsCommand() *cobra.Command {
 	list := a.plainCommand("list", "List the project's background runs, newest first", func() error {
@@ -52,25 +55,18 @@ func (a *app) workCommand() *cobra.Command {
 
 // runControl returns a command that acts on the run that its argument names, else on the newest.
 func (a *app) runControl(name, short string, run func(id string) error) *cobra.Command {
-	return a.withJSON(&cobra.Command{
-		Use:               name + " [id]",
-		Short:             short,
-		Args:              optionalID,
-		ValidArgsFunction: completeIDs(a, protocol.RunList, func(r protocol.Run) protocol.Goal { return r.Goal }),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				return run(args[0])
-			}
-			runs, err := ask(a, protocol.RunList, protocol.None{})
-			if err != nil {
-				return err
-			}
-			if len(runs) == 0 {
-				return errors.New("there is no background run in this project. Start one with `goalpost goal --bg \"<objective>\"`")
-			}
-			return run(runs[0].ID)
-		},
+	command := a.control(name, short, func(target protocol.Target) error {
+		if target.ID != "" {
+			return run(target.ID)
+		}
+		runs, err := ask(a, protocol.RunList, protocol.None{})
+		if len(runs) == 0 {
+			return cmp.Or(err, errNoRun)
+		}
+		return run(runs[0].ID)
 	})
+	command.ValidArgsFunction = completeIDs(a, protocol.RunList, func(r protocol.Run) protocol.Goal { return r.Goal })
+	return command
 }
 
 func (a *app) attachCommand() *cobra.Command {
@@ -81,11 +77,8 @@ func (a *app) attachCommand() *cobra.Command {
 		}
 		return a.connected(func(ctx context.Context, c *client.Client) error {
 			session, err := client.Call(ctx, c, protocol.SessionOpen, target)
-			if err != nil {
-				return err
-			}
 			if session == nil || session.Metadata.Goal == nil {
-				return errNoGoal
+				return cmp.Or(err, errNoGoal)
 			}
 			f := a.follower(c, session.ID, session.Metadata.Goal)
 			f.detaches = true
@@ -98,16 +91,11 @@ func (a *app) jobsCommand() *cobra.Command {
 	list := a.plainCommand("list", "List the project's scheduled jobs", func() error {
 		return query(a, protocol.JobList, protocol.None{}, describe.Jobs)
 	})
-	serve := &cobra.Command{
-		Use:   "serve",
-		Short: "Start a background run for each job as it falls due, until interrupted",
-		Args:  noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			ctx, release := a.signalled()
-			defer release()
-			return a.ServeJobs(ctx, a.options, func(text string) { a.say(time.Now().Format(time.DateTime) + " " + text) })
-		},
-	}
+	serve := bareCommand("serve", "Start a background run for each job as it falls due, until interrupted", func() error {
+		ctx, release := a.signalled()
+		defer release()
+		return a.ServeJobs(ctx, a.options, func(text string) { a.say(time.Now().Format(time.DateTime) + " " + text) })
+	})
 	a.workerFlags(serve)
 	return group("jobs", "Manage scheduled goals", list, serve)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -29,11 +30,8 @@ func (a *app) forkCommand() *cobra.Command {
 
 func (a *app) fork(target protocol.Target) error {
 	fork, err := ask(a, protocol.SessionFork, target)
-	if err != nil {
-		return err
-	}
 	if fork == nil {
-		return errors.New("there is no conversation to fork in this project")
+		return cmp.Or(err, errors.New("there is no conversation to fork in this project"))
 	}
 	return a.show(fork, fmt.Sprintf("Forked. Open the copy with `goalpost --session %s`.\n%[1]s", fork.ID))
 }

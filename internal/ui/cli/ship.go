@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -60,8 +59,5 @@ func (a *app) pullRequest(params protocol.CommitParams) error {
 	if !pr.Opened {
 		text = plaintext.Paragraphs(pr.Title, pr.Body+"\n"+text) // last, where it stays in sight
 	}
-	if err = a.show(pr, text); pr.Problem != "" {
-		return errors.Join(err, exitError)
-	}
-	return err
+	return failUnless(pr.Problem == "", a.show(pr, text))
 }
