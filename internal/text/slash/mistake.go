@@ -20,6 +20,19 @@ const (
 		"it this that the my current goal goals work working"
 )
 
+// synonyms stand for a control wherever a text begins with one.
+var synonyms = map[string]string{
+	"cancel": "stop", "abort": "stop", "halt": "stop", "continue": "resume",
+	"edit": "edit", "edti": "edit", "eidt": "edit", "amend": "edit",
+}
+
+// loneWords do so only if they are the whole text.
+var loneWords = map[string]string{
+	"show": "status", "info": "status", "report": "status", "help": "status", "ls": "list", "kill": "stop", "restart": "resume",
+	"rm": "clear", "delete": "clear", "reset": "clear",
+	"lint": "", "clean": "", // a letter from a control, but more likely meant
+}
+
 func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
 
 // essentials returns the words of a text in lower case, without punctuation and courtesies.
@@ -46,14 +59,9 @@ func leadingControl(text string) string {
 		return ""
 	case among(controls, words[0]):
 		return words[0]
-	case among("cancel abort halt", words[0]):
-		return "stop"
-	case words[0] == "continue":
-		return "resume"
-	case among("edit edti eidt amend", words[0]):
-		return "edit"
+	default:
+		return synonyms[words[0]]
 	}
-	return ""
 }
 
 // Mistaken is the error for an objective that is more likely meant as a control.
@@ -77,19 +85,8 @@ func MeantControl(objective string) string {
 	if len(strings.Fields(objective)) > 1 { // "parse it" is an objective
 		return ""
 	}
-	switch words[0] {
-	case "lint", "clean": // a letter from a control, but more likely meant
-		return ""
-	case "show", "info", "report", "help":
-		return "status"
-	case "ls":
-		return "list"
-	case "kill":
-		return "stop"
-	case "restart":
-		return "resume"
-	case "rm", "delete", "reset":
-		return "clear"
+	if control, known := loneWords[words[0]]; known {
+		return control
 	}
 	for control := range strings.FieldsSeq(controls + withID) {
 		if withinOneSlip(words[0], control) {
