@@ -65,7 +65,10 @@ func Temporary(pattern, text string) (string, error) {
 		return "", err
 	}
 	_, err = file.WriteString(text)
-	return file.Name(), errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
 }
 
 // EditorFor returns the command that opens a file in $VISUAL or $EDITOR, which may hold arguments.
