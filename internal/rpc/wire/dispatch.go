@@ -31,46 +31,22 @@ func Yield(ctx context.Context) {
 // Dispatch adds what every message needs: cancellation, a context that may be kept, coded errors,
 // and the guarantee that neither a bad notification nor a panic ends the connection.
 func Dispatch(log *zap.Logger, handle func(context.Context, Message) (any, error)) jsonrpc2.Handler {
-	var running sync.Map // of a request's id to its cancel function
+	cancellable := lsp.CancelHandler(func(ctx context.Context, request *jsonrpc2.Request) (any, error) {
+		return handle(ctx, Message{strings.Clone(request.Method()), request.Params(), request.IsCall()})
+	})
 	return func(lent context.Context, request *jsonrpc2.Request) (result any, err error) {
-		m := Message{strings.Clone(request.Method()), request.Params(), request.IsCall()}
-		ctx, cancel := context.WithCancel(jsonrpc2.DetachContext(lent))
-		defer cancel()
 		defer func() {
 			if cause := recover(); cause != nil {
-				log.Error("a handler panicked", zap.String("method", m.Method), zap.Any("cause", cause), zap.Stack("stack"))
+				log.Error("a handler panicked", zap.String("method", request.Method()), zap.Any("cause", cause), zap.Stack("stack"))
 				result, err = nil, jsonrpc2.NewError(jsonrpc2.InternalError, fmt.Sprint("internal error: ", cause))
 			}
-			log.Debug("handled", zap.String("method", m.Method), zap.Error(err))
-			if !m.IsCall {
+			log.Debug("handled", zap.String("method", request.Method()), zap.Error(err))
+			if !request.IsCall() {
 				result, err = nil, nil
 			}
 			err = Coded(err)
 		}()
-
-		if m.Method == lsp.MethodCancelRequest {
-			if abandon, found := running.Load(cancelledID(m.Params)); found {
-				abandon.(context.CancelFunc)()
-			}
-			return nil, nil
-		}
-		if m.IsCall {
-			id := request.ID()
-			running.Store(id, cancel)
-			defer running.Delete(id)
-		}
-		return handle(context.WithValue(ctx, yieldKey{}, sync.OnceFunc(func() { jsonrpc2.Async(lent) })), m)
+		release := sync.OnceFunc(func() { jsonrpc2.Async(lent) })
+		return cancellable(context.WithValue(jsonrpc2.DetachContext(lent), yieldKey{}, release), request)
 	}
-}
-
-func cancelledID(params []byte) jsonrpc2.ID {
-	var cancel lsp.CancelParams
-	_ = Decode(params, &cancel) // a malformed id matches no request
-	switch id := cancel.ID.(type) {
-	case lsp.Integer:
-		return jsonrpc2.NewNumberID(int64(id))
-	case lsp.String:
-		return jsonrpc2.NewStringID(string(id))
-	}
-	return jsonrpc2.ID{}
 }
