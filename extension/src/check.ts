@@ -1,7 +1,7 @@
 // `goalpost check` in the editor.
 import * as vscode from "vscode";
+import { cancellable } from "./dialogs";
 import type { Project } from "./project";
-import { inert } from "./wording";
 
 const scheme = "goalpost-check";
 
@@ -18,12 +18,7 @@ export async function checkChanges(project: Project): Promise<void> {
   });
   if (typed === undefined) return;
   const base = typed.trim();
-  const title = inert(`Checking the changes against ${base || "the main branch"}…`);
-  const progress = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-  const report = await vscode.window.withProgress(progress, (_, token) =>
-    project.request("project/check", { base }, token).catch((error: unknown) => {
-      if (!token.isCancellationRequested) throw error;
-    }),
-  );
+  const title = `Checking the changes against ${base || "the main branch"}…`;
+  const report = await cancellable(title, (cancel) => project.request("project/check", { base }, cancel));
   if (report) await vscode.window.showTextDocument(vscode.Uri.from({ scheme, path: "/Goalpost check.md", query: report.markdown }));
 }

@@ -7,6 +7,17 @@ export async function confirm(question: string, action: string, detail?: string)
   return Boolean(await vscode.window.showWarningMessage(inert(question), { modal: true, detail: detail && inert(detail) }, action));
 }
 
+/** Shows work as a notification with a Cancel button. It gives undefined if the work ends because that was pressed. */
+export async function cancellable<T>(title: string, work: (cancel: vscode.CancellationToken) => Promise<T>): Promise<T | undefined> {
+  const progress = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  return vscode.window.withProgress(progress, (_, cancel) =>
+    work(cancel).catch((error: unknown) => {
+      if (!cancel.isCancellationRequested) throw error;
+      return undefined;
+    }),
+  );
+}
+
 export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(inert(causeOf(error)));
 }

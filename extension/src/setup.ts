@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { cancellable } from "./dialogs";
 import { editorModels, idOf } from "./lent";
 import { providers, type Provider } from "./messages";
 import type { Project } from "./project";
@@ -125,19 +126,11 @@ async function probe<M extends keyof Requests>(
   method: M,
   params: Requests[M]["params"],
 ): Promise<Requests[M]["result"] | undefined> {
-  const progress = { location: vscode.ProgressLocation.Notification, title: "Trying the connection…", cancellable: true };
-  return vscode.window.withProgress(progress, async (_, cancel) => {
+  return cancellable("Trying the connection…", async (cancel) => {
     const ignore = (): void => {};
     const launch = await launchFor(context, project.root, worker, secrets);
     const server = await startServer(launch, { notified: ignore, logged: ignore, crashed: ignore });
-    try {
-      return await server.request(method, params, cancel);
-    } catch (error) {
-      if (cancel.isCancellationRequested) return undefined;
-      throw error;
-    } finally {
-      await server.stop();
-    }
+    return server.request(method, params, cancel).finally(() => server.stop());
   });
 }
 

@@ -13,6 +13,12 @@ const limits: [keyof LimitChanges, string][] = [
 /** What the flags of `goalpost goal` set. Whatever is left empty follows config.toml. */
 export function GoalOptionsForm({ options, onChange }: { options: GoalOptions; onChange: (options: GoalOptions) => void }): JSX.Element {
   const change = (changes: GoalOptions): void => onChange({ ...options, ...changes });
+  const tick = (name: "draft" | "background", label: string): JSX.Element => (
+    <label class="tick">
+      <input type="checkbox" checked={options[name] ?? false} onChange={(event) => change({ [name]: event.currentTarget.checked })} />
+      {label}
+    </label>
+  );
   return (
     <div class="stack options" role="group" aria-label="Goal options">
       <label class="field">
@@ -34,12 +40,7 @@ export function GoalOptionsForm({ options, onChange }: { options: GoalOptions; o
         value={options.checks?.join("\n") ?? ""}
         onInput={(text) => change({ checks: text.split("\n") })}
       />
-      {filled(options.checks).length > 0 && (
-        <label class="tick">
-          <input type="checkbox" checked={options.draft ?? false} onChange={(event) => change({ draft: event.currentTarget.checked })} />
-          Draft criteria for what these leave out
-        </label>
-      )}
+      {filled(options.checks).length > 0 && tick("draft", "Draft criteria for what these leave out")}
       <div class="limits">
         {limits.map(([name, label]) => (
           <label class="field">
@@ -56,14 +57,7 @@ export function GoalOptionsForm({ options, onChange }: { options: GoalOptions; o
           </label>
         ))}
       </div>
-      <label class="tick">
-        <input
-          type="checkbox"
-          checked={options.background ?? false}
-          onChange={(event) => change({ background: event.currentTarget.checked })}
-        />
-        Run in the background
-      </label>
+      {tick("background", "Run in the background")}
     </div>
   );
 }

@@ -14,7 +14,6 @@ export function fileKind(name: string): string {
 export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onChange: (proposal: Proposal) => void }): JSX.Element {
   const { criteria, files = {}, suite = [], allowTestChanges = [] } = proposal;
   const change = (changes: Partial<Proposal>): void => onChange({ ...proposal, ...changes });
-  const put = (index: number, criterion: CriterionSpec): void => change({ criteria: criteria.with(index, criterion) });
   const add = (kind: Partial<CriterionSpec>): void => {
     let n = criteria.length + 1;
     while (criteria.some(({ id }) => id.toLowerCase() === `c${n}`)) n++;
@@ -22,38 +21,27 @@ export function ProposalEditor({ proposal, onChange }: { proposal: Proposal; onC
   };
   return (
     <>
-      {criteria.map((criterion, i) => (
-        <div class="editable" key={criterion.id}>
-          <IconButton icon="trash" label={`Remove criterion ${i + 1}`} onClick={() => change({ criteria: criteria.toSpliced(i, 1) })} />
-          <Field label={`Criterion ${i + 1}`} value={criterion.title} onInput={(title) => put(i, { ...criterion, title })} />
-          {criterion.measure === undefined ? (
-            <Field
-              code
-              label={`Check ${i + 1}`}
-              placeholder="None: the judge decides"
-              value={criterion.check}
-              onInput={(check) => put(i, { ...criterion, check })}
-            />
-          ) : (
-            <>
-              <Field
-                code
-                label={`Measure ${i + 1}`}
-                placeholder="A command whose last line holds a number"
-                value={criterion.measure}
-                onInput={(measure) => put(i, { ...criterion, measure })}
-              />
-              <Field
-                code
-                label={`Target ${i + 1}`}
-                placeholder=">= 95, or <= 50% of the baseline"
-                value={criterion.target ?? ""}
-                onInput={(target) => put(i, { ...criterion, target })}
-              />
-            </>
-          )}
-        </div>
-      ))}
+      {criteria.map((criterion, i) => {
+        const field = (name: keyof CriterionSpec, label: string, placeholder?: string): JSX.Element => (
+          <Field
+            code={name !== "title"}
+            label={`${label} ${i + 1}`}
+            placeholder={placeholder}
+            value={criterion[name] ?? ""}
+            onInput={(text) => change({ criteria: criteria.with(i, { ...criterion, [name]: text }) })}
+          />
+        );
+        const measured = criterion.measure !== undefined;
+        return (
+          <div class="editable" key={criterion.id}>
+            <IconButton icon="trash" label={`Remove criterion ${i + 1}`} onClick={() => change({ criteria: criteria.toSpliced(i, 1) })} />
+            {field("title", "Criterion")}
+            {!measured && field("check", "Check", "None: the judge decides")}
+            {measured && field("measure", "Measure", "A command whose last line holds a number")}
+            {measured && field("target", "Target", ">= 95, or <= 50% of the baseline")}
+          </div>
+        );
+      })}
       <div><Link onClick={() => add({})}>Add a criterion</Link></div>
       <div><Link onClick={() => add({ measure: "" })}>Add a number to reach</Link></div>
       {Object.entries(files).map(([name, text]) => (
