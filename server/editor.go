@@ -1,6 +1,7 @@
 package server
 
 import (
+	"strings"
 	"sync"
 
 	lsp "go.lsp.dev/protocol"
@@ -84,8 +85,8 @@ func (e *editor) goalChanged(sessionID string, goal *protocol.Goal) {
 		e.ask(sessionID, goal, *goal.Pending)
 	case was == protocol.StatusActive && goal.Status == protocol.StatusComplete:
 		level, text := lsp.MessageTypeInfo, goal.Label+": "+plaintext.Line(goal.Objective, 100)
-		if unchecked := describe.Unchecked(goal); unchecked != "" {
-			level, text = lsp.MessageTypeWarning, text+"\n"+unchecked
+		if caveats := describe.Caveats(goal); len(caveats) > 0 {
+			level, text = lsp.MessageTypeWarning, text+"\n"+strings.Join(caveats, "\n")
 		}
 		e.message(level, text)
 	case was == protocol.StatusActive && goal.Reason != nil:

@@ -5,7 +5,7 @@ import type { Project } from "./project";
 import type { Projects } from "./projects";
 import type { Run, RunState } from "./protocol.gen";
 import { fileRows, showTree, type Row } from "./tree";
-import { dotted, isPartial, oneLine, score, unchecked } from "./wording";
+import { dotted, isPartial, oneLine, score, standingOf, unchecked } from "./wording";
 
 const icons: Record<RunState, string> = {
   queued: "clock",
@@ -17,20 +17,19 @@ const icons: Record<RunState, string> = {
 };
 
 /** The state leads, so that the objective can have all the width that is left and the editor cuts only its end. */
-function describe({ goal, state, job, problem }: Run): { label: string; description: string; iconPath: vscode.ThemeIcon } {
-  const partial = isPartial(goal);
-  const standing = partial ? dotted(state === "complete" ? undefined : state, "partly verified") : state.replace("-", " ");
+function describe(run: Run): { label: string; description: string; iconPath: vscode.ThemeIcon } {
+  const { goal, state, job, problem } = run;
   return {
-    label: dotted(standing, oneLine(goal.objective, 300)),
+    label: dotted(standingOf(run), oneLine(goal.objective, 300)),
     description: problem ?? dotted(score(goal), job),
     iconPath:
-      problem || partial
+      problem || goal.outdated || isPartial(goal)
         ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"))
         : new vscode.ThemeIcon(icons[state]),
   };
 }
 
-const aboutGoal = ({ goal }: Run): string => goal.reason?.text ?? unchecked(goal);
+const aboutGoal = ({ goal }: Run): string => goal.reason?.text ?? goal.outdated ?? unchecked(goal);
 
 export function showRuns(projects: Projects): vscode.Disposable {
   const rows = (project: Project): Row[] =>

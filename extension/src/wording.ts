@@ -1,4 +1,4 @@
-import type { Goal, Session, Setup } from "./protocol.gen";
+import type { Goal, Run, Session, Setup } from "./protocol.gen";
 
 /** "1 file", "2 files". */
 export function count(n: number, noun: string): string {
@@ -57,6 +57,12 @@ export function unchecked({ unchecked = [] }: Goal): string {
 /** A goal that is complete with something unchecked is never drawn as a plain success. */
 export function isPartial(goal: Goal): boolean {
   return goal.status === "complete" && unchecked(goal) !== "";
+}
+
+/** A run's state in words. One whose goal is no plain success says so. */
+export function standingOf({ goal, state }: Run): string {
+  const caveat = goal.outdated ? "no longer holds" : isPartial(goal) && "partly verified";
+  return caveat ? dotted(state !== "complete" && state, caveat) : state.replace("-", " ");
 }
 
 /** The status bar's tooltip. */

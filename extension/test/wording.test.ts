@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Criterion } from "../src/protocol.gen";
-import { duration, goalIcon, inert, oneLine, statusLine, statusTip } from "../src/wording";
+import type { Criterion, Run } from "../src/protocol.gen";
+import { duration, goalIcon, inert, oneLine, standingOf, statusLine, statusTip } from "../src/wording";
 import { goal, partlyVerified } from "./fixtures";
 
 test("the status line", () => {
@@ -25,6 +25,15 @@ test("a partly verified goal says what was not checked, and has not the icon of 
 test("a goal that no judge has reviewed says so", () => {
   const unreviewed = goal({ status: "complete", label: "Complete (verified)", unreviewed: "Not reviewed.", nextStep: "Review it." });
   assert.equal(statusTip(unreviewed), "Complete (verified)\nNot reviewed.\nMend the cart\nReview it.");
+});
+
+test("a run that is no plain success is not listed as complete", () => {
+  const outdated = goal({ status: "complete", outdated: "A check fails." });
+  const runs = [[goal(), "needs-input"], [partlyVerified, "complete"], [outdated, "complete"], [outdated, "applied"]] as const;
+  assert.deepEqual(
+    runs.map(([goal, state]) => standingOf({ goal, state } as Run)),
+    ["needs input", "partly verified", "no longer holds", "applied · no longer holds"],
+  );
 });
 
 test("text is cut between characters", () => assert.equal(oneLine(" 😀😀\n😀😀 ", 4), "😀😀 …"));

@@ -68,3 +68,12 @@ func TestOutsideTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestATableSaysWhyAGoalNoLongerHolds(t *testing.T) {
+	g := protocol.Goal{ID: "g", Status: protocol.StatusComplete, Outdated: "A check fails."}
+	for _, text := range []string{Goals([]protocol.Goal{g}), Runs([]protocol.Run{{Goal: g}})} {
+		if !strings.HasSuffix(text, "\n⚠ g: A check fails.") {
+			t.Errorf("no reason in %q", text)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"slices"
 	"strings"
 
 	"goalpost/protocol"
@@ -14,11 +15,16 @@ func Unchecked(g *protocol.Goal) string {
 	return "Not checked: " + oneLine(strings.Join(g.Unchecked, " "))
 }
 
-// uncheckedNotes follows a table of goals, whose rows have no room for what went unchecked.
+// Caveats returns the lines that follow a goal's label, so that it is not taken for more than it is.
+func Caveats(g *protocol.Goal) []string {
+	return slices.DeleteFunc([]string{oneLine(g.Outdated), Unchecked(g), g.Unreviewed}, func(line string) bool { return line == "" })
+}
+
+// uncheckedNotes follows a table of goals, whose rows have no room to say why one is no plain success.
 func uncheckedNotes(goals ...protocol.Goal) (notes string) {
 	for _, g := range goals {
 		if Tone(&g) != g.Status {
-			notes += "\n⚠ " + g.ID + ": " + Unchecked(&g)
+			notes += "\n⚠ " + g.ID + ": " + strings.Join(Caveats(&g), " ")
 		}
 	}
 	return notes

@@ -90,7 +90,11 @@ func (f *follower) exitCode(signalled bool) exitCode {
 		return exitPaused
 	case !f.ofGoal && f.troubled && !f.answered, f.ofGoal && goal == nil:
 		return exitError
-	case !f.ofGoal, goal.Status == protocol.StatusComplete, f.detaches && signalled:
+	case !f.ofGoal, f.detaches && signalled:
+		return exitOK
+	case goal.Outdated != "":
+		return exitError
+	case goal.Status == protocol.StatusComplete:
 		return exitOK
 	case goal.Status == protocol.StatusBlocked, f.waitsForAttach():
 		return exitBlocked

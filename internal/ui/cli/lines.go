@@ -204,13 +204,8 @@ func (l *lines) end(m client.Mirror, _ exitCode) {
 	}
 	l.goal(g)
 	l.step("\n" + l.palette.Status(describe.Tone(g), l.palette.Bold(describe.State(g))) + describe.Score(g))
-	if g.Outdated != "" {
-		l.step(l.palette.Warn(plaintext.Line(g.Outdated, 400)))
-	}
-	for _, caveat := range []string{describe.Unchecked(g), g.Unreviewed} {
-		if caveat != "" {
-			l.step(l.palette.Warn(caveat))
-		}
+	for _, caveat := range describe.Caveats(g) {
+		l.step(l.palette.Warn(caveat))
 	}
 	field := func(name, value string) {
 		if value != "" {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"goalpost/internal/dev/expect"
+	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 )
 
@@ -27,4 +28,11 @@ func TestAWaitingMessageIsPrintedOnce(t *testing.T) {
 		l.item(protocol.Item{ID: "1", Kind: protocol.ItemUser, Text: "a hint", Waiting: waiting})
 	}
 	expect.Equal(t, printed.String(), "› a hint (waiting for the worker)\n  The worker has your message.\n")
+}
+
+func TestFollowingAGoalThatNoLongerHoldsIsNoSuccess(t *testing.T) {
+	for outdated, want := range map[string]exitCode{"": exitOK, "A check fails.": exitError} {
+		goal := &protocol.Goal{Status: protocol.StatusComplete, Outdated: outdated}
+		expect.Equal(t, (&follower{mirror: client.Mirror{Goal: goal}, ofGoal: true, detaches: true}).exitCode(false), want)
+	}
 }

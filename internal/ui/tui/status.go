@@ -28,9 +28,9 @@ func (m *model) goalRows() []string {
 			rows = append(rows, explained[:min(len(explained), max(room-1, 1))]...)
 		}
 	}
-	explain(p.Warn, g.Outdated)
-	explain(p.Warn, describe.Unchecked(g))
-	explain(p.Warn, g.Unreviewed)
+	for _, caveat := range describe.Caveats(g) {
+		explain(p.Warn, caveat)
+	}
 	if len(criteria) > room {
 		// What does not pass yet deserves the rows.
 		criteria = slices.DeleteFunc(criteria, func(c protocol.Criterion) bool { return c.State == protocol.StatePass })
