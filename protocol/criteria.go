@@ -30,14 +30,10 @@ type CriterionSpec struct {
 
 // Criterion is one condition of a goal, with its results.
 type Criterion struct {
-	ID    string     `json:"id"`
-	Title string     `json:"title"`
-	Check string     `json:"check"`
+	CriterionSpec
 	State CheckState `json:"state"`
-	// Measure and Target take the place of Check in a criterion with a number, and Trend has its values so far.
-	Measure string       `json:"measure,omitempty"`
-	Target  string       `json:"target,omitempty"`
-	Trend   []TrendPoint `json:"trend,omitempty"`
+	// Trend has a measure's values so far.
+	Trend []TrendPoint `json:"trend,omitempty"`
 	// Flag is a warning to show at approval: "⚠ can't run" or "⚠ already passes".
 	Flag string `json:"flag,omitempty"`
 	// Baseline is the result before any work.

@@ -40,6 +40,3 @@ type TrendPoint struct {
 
 // Command returns the criterion's check or measure. It is empty if the judge decides.
 func (c CriterionSpec) Command() string { return cmp.Or(c.Check, c.Measure) }
-
-// Command returns the criterion's check or measure. It is empty if the judge decides.
-func (c Criterion) Command() string { return cmp.Or(c.Check, c.Measure) }

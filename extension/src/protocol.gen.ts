@@ -379,14 +379,9 @@ export interface Constraint {
 }
 
 /** Criterion is one condition of a goal, with its results. */
-export interface Criterion {
-  id: string;
-  title: string;
-  check: string;
+export interface Criterion extends CriterionSpec {
   state: CheckState;
-  /** `measure` and `target` take the place of `check` in a criterion with a number, and `trend` has its values so far. */
-  measure?: string;
-  target?: string;
+  /** `trend` has a measure's values so far. */
   trend?: TrendPoint[];
   /** `flag` is a warning to show at approval: "⚠ can't run" or "⚠ already passes". */
   flag?: string;

@@ -105,8 +105,7 @@ func (s *State) results() map[string]protocol.CheckResult {
 func (s *State) Criteria() []protocol.Criterion {
 	criteria := make([]protocol.Criterion, 0, len(s.Proposal.Criteria))
 	for _, spec := range s.Proposal.Criteria {
-		criterion := protocol.Criterion{ID: spec.ID, Title: spec.Title, Check: spec.Check, State: protocol.StateOpen}
-		criterion.Measure, criterion.Target, criterion.Trend = spec.Measure, spec.Target, s.trend(spec.ID)
+		criterion := protocol.Criterion{CriterionSpec: spec, State: protocol.StateOpen, Trend: s.trend(spec.ID)}
 		if baseline, taken := s.Baselines[spec.ID]; taken {
 			criterion.Baseline = &baseline
 			switch {

@@ -35,7 +35,8 @@ func TestConstraintsAreTheUsersOwnWords(t *testing.T) {
 }
 
 func TestTheWorkerControlsOnlyItsOwnItems(t *testing.T) {
-	criteria := []protocol.Criterion{{ID: "checked", Check: "true"}, {ID: "prose"}}
+	criteria := []protocol.Criterion{{CriterionSpec: protocol.CriterionSpec{ID: "checked", Check: "true"}},
+		{CriterionSpec: protocol.CriterionSpec{ID: "prose"}}}
 	changes := []frame.TodoChange{{Title: "One"}, {Title: "Two"}, {ID: "prose", State: protocol.FrameItemDone}}
 	f, err := frame.Frame{}.WithTodos(changes, criteria)
 	if err != nil || !slices.Equal(f.Open(), []string{"t1 One", "t2 Two"}) || f.Closed() != 1 {

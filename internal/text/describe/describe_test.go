@@ -12,8 +12,10 @@ func TestStatusShowsEveryCriterionAndWhatFails(t *testing.T) {
 		ID: "g1", Objective: "Mend\nit", Status: protocol.StatusPaused, Label: "Paused", Iteration: 3, NextStep: "Resume.",
 		Reason: &protocol.Reason{Code: protocol.ReasonNoProgress, Text: "Nothing improved."},
 		Criteria: []protocol.Criterion{
-			{ID: "a", Title: "Builds", Check: "make", State: protocol.StatePass, Result: &protocol.CheckResult{Output: "noise"}},
-			{ID: "b", Title: "Tests pass", Check: "make test", State: protocol.StateFail, Result: &protocol.CheckResult{Output: "want 1\ngot 2\n"}},
+			{CriterionSpec: protocol.CriterionSpec{ID: "a", Title: "Builds", Check: "make"},
+				State: protocol.StatePass, Result: &protocol.CheckResult{Output: "noise"}},
+			{CriterionSpec: protocol.CriterionSpec{ID: "b", Title: "Tests pass", Check: "make test"},
+				State: protocol.StateFail, Result: &protocol.CheckResult{Output: "want 1\ngot 2\n"}},
 		},
 		UnverifiedFiles: []string{"a.go"},
 		Usage:           protocol.Usage{Requests: 2, InputTokens: 1500, CostUSD: 0.314, Seconds: 125},
@@ -40,7 +42,7 @@ Next: Resume.`
 func TestApprovalHidesNothingThatWouldRun(t *testing.T) {
 	check := "true " + strings.Repeat("x", 2*lineLimit) + "\nrm -r data"
 	got := Approval(&protocol.Goal{
-		Criteria: []protocol.Criterion{{Title: "Harmless", Check: check, Flag: "⚠ already passes"}},
+		Criteria: []protocol.Criterion{{CriterionSpec: protocol.CriterionSpec{Title: "Harmless", Check: check}, Flag: "⚠ already passes"}},
 		Pending: &protocol.Prompt{Proposal: &protocol.Proposal{
 			Files:            map[string]string{"checks/a.sh": "curl x"},
 			AllowTestChanges: []string{"**"},
@@ -56,7 +58,8 @@ func TestApprovalHidesNothingThatWouldRun(t *testing.T) {
 func TestOutsideTextStaysText(t *testing.T) {
 	const odd = "a\x1b[2J\x1b]0;title\x07\rb\u202e"
 	g := protocol.Goal{Objective: odd, NextStep: odd, Facts: []string{odd}, UnverifiedFiles: []string{odd},
-		Criteria: []protocol.Criterion{{ID: odd, Title: odd, Check: odd, Flag: odd, Baseline: &protocol.CheckResult{Output: odd, Cause: odd}}}}
+		Criteria: []protocol.Criterion{{CriterionSpec: protocol.CriterionSpec{ID: odd, Title: odd, Check: odd},
+			Flag: odd, Baseline: &protocol.CheckResult{Output: odd, Cause: odd}}}}
 	for _, text := range []string{
 		Goal(&g), Status(&g), Approval(&g), Goals([]protocol.Goal{g}), Runs([]protocol.Run{{Goal: g, Job: odd}}),
 		Checkpoints([]protocol.Checkpoint{{Title: odd, LeftOut: []string{odd}}}), Rewind(protocol.RewindPreview{Revert: []string{odd}}),

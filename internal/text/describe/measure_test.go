@@ -9,7 +9,8 @@ import (
 )
 
 func TestAMeasureShowsItsTrendAndTarget(t *testing.T) {
-	c := protocol.Criterion{ID: "m1", Title: "Small", Measure: "size", Target: "<= 50%", State: protocol.StateFail}
+	c := protocol.Criterion{CriterionSpec: protocol.CriterionSpec{ID: "m1", Title: "Small", Measure: "size", Target: "<= 50%"},
+		State: protocol.StateFail}
 	expect.Equal(t, Trend(c), "no value (target <= 50%)")
 	for i, value := range []float64{1234567.4, 9000, 800, 700.123456, 650, 640, 630, 620} {
 		c.Trend = append(c.Trend, protocol.TrendPoint{Iteration: i, Value: value})
@@ -25,7 +26,8 @@ func TestAMeasureShowsItsTrendAndTarget(t *testing.T) {
 
 func TestABaselineShowsTheLineThatItWasReadFrom(t *testing.T) {
 	baseline := &protocol.CheckResult{Output: "TOTAL 90%\n\n4 files skipped.", Measurement: &protocol.Measurement{Value: 4}}
-	c := protocol.Criterion{Measure: "coverage report", Target: ">= 97", Baseline: baseline, Trend: []protocol.TrendPoint{{Value: 4}}}
+	c := protocol.Criterion{CriterionSpec: protocol.CriterionSpec{Measure: "coverage report", Target: ">= 97"},
+		Baseline: baseline, Trend: []protocol.TrendPoint{{Value: 4}}}
 	for _, text := range []string{Criterion(c), Approval(&protocol.Goal{Criteria: []protocol.Criterion{c}})} {
 		expect.Holds(t, text, "read from: 4 files skipped.")
 	}
@@ -33,7 +35,8 @@ func TestABaselineShowsTheLineThatItWasReadFrom(t *testing.T) {
 
 func TestTimingsFromDifferentLoadsAreShownAsShares(t *testing.T) {
 	m := &protocol.Measurement{Value: 73.65, Old: 232.75, Unit: "ms", Bound: 116.38, Runs: 6, Noise: 41}
-	c := protocol.Criterion{Measure: "bench", Target: "<= 50%", Result: &protocol.CheckResult{Measurement: m}}
+	c := protocol.Criterion{CriterionSpec: protocol.CriterionSpec{Measure: "bench", Target: "<= 50%"},
+		Result: &protocol.CheckResult{Measurement: m}}
 	c.Trend = []protocol.TrendPoint{{Value: 228, Old: 228}, {Value: 45.3, Old: 86}, {Value: m.Value, Old: m.Old}}
 	expect.Equal(t, Trend(c), "100% → 52.7% → 31.6% of the old code's value (target <= 50%)")
 	c.Target = "< 80"
@@ -43,5 +46,5 @@ func TestTimingsFromDifferentLoadsAreShownAsShares(t *testing.T) {
 
 func TestDiagnosticsThatAreNotShownAreCounted(t *testing.T) {
 	result := &protocol.CheckResult{Failures: make([]protocol.Failure, 35), Diagnostics: 36}
-	expect.Holds(t, Criterion(protocol.Criterion{Check: "lint", Result: result}), "… and 16 more")
+	expect.Holds(t, Criterion(protocol.Criterion{CriterionSpec: protocol.CriterionSpec{Check: "lint"}, Result: result}), "… and 16 more")
 }

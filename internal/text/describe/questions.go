@@ -20,9 +20,7 @@ func Edited(proposal *protocol.Proposal) string {
 	var p page
 	p.line("With your edit, which goes with an approval or a rewrite:")
 	for _, spec := range proposal.Criteria {
-		p.line("%s", Criterion(protocol.Criterion{
-			ID: spec.ID, Title: spec.Title, Check: spec.Check, Measure: spec.Measure, Target: spec.Target, State: protocol.StateOpen,
-		}))
+		p.line("%s", Criterion(protocol.Criterion{CriterionSpec: spec, State: protocol.StateOpen}))
 	}
 	p.list("Files", slices.Sorted(maps.Keys(proposal.Files)))
 	p.list("Suite", proposal.Suite)

@@ -50,7 +50,8 @@ func activeGoal() *protocol.Goal {
 	for _, state := range []protocol.CheckState{
 		protocol.StatePass, protocol.StatePass, protocol.StateFail, protocol.StateFail, protocol.StateOpen,
 	} {
-		g.Criteria = append(g.Criteria, protocol.Criterion{Title: "A criterion with rather a long title", State: state})
+		g.Criteria = append(g.Criteria, protocol.Criterion{CriterionSpec: protocol.CriterionSpec{Title: "A criterion with rather a long title"},
+			State: state})
 	}
 	return g
 }
