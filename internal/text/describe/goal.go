@@ -199,18 +199,10 @@ func testChanges(changes []protocol.TestChange) []string {
 	return rows
 }
 
+var marks = map[protocol.CheckState]string{protocol.StatePass: "✓", protocol.StateFail: "✗", protocol.StateCantRun: "⚠"}
+
 // Mark returns the symbol for a criterion's state.
-func Mark(state protocol.CheckState) string {
-	switch state {
-	case protocol.StatePass:
-		return "✓"
-	case protocol.StateFail:
-		return "✗"
-	case protocol.StateCantRun:
-		return "⚠"
-	}
-	return "○"
-}
+func Mark(state protocol.CheckState) string { return cmp.Or(marks[state], "○") }
 
 func stateWord(state protocol.CheckState) string {
 	if state == protocol.StateCantRun {

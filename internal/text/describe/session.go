@@ -143,18 +143,15 @@ func skipped(r protocol.RewindPreview, lost bool) (lines []string) {
 	return lines
 }
 
+var toolMarks = map[protocol.ToolState]string{
+	protocol.ToolRunning: "○", protocol.ToolFailed: "✗", protocol.ToolRefused: "⚠", protocol.ToolInterrupted: "⚠",
+}
+
 // Tool returns a tool call on one line, after a mark for how far it has come.
 func Tool(step *protocol.ToolStep) string {
-	mark, suffix := "✓", ""
-	switch step.State {
-	case protocol.ToolRunning:
-		mark = "○"
-	case protocol.ToolFailed:
-		mark = "✗"
-	case protocol.ToolRefused:
-		mark, suffix = "⚠", " (refused)"
-	case protocol.ToolInterrupted:
-		mark, suffix = "⚠", " (interrupted)"
+	mark, suffix := cmp.Or(toolMarks[step.State], "✓"), ""
+	if mark == "⚠" {
+		suffix = " (" + string(step.State) + ")"
 	}
 	if step.Delegated {
 		mark += " ↳"

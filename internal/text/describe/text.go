@@ -39,11 +39,8 @@ func (p *page) list(heading string, entries []string) {
 		return
 	}
 	p.line("%s:", heading)
-	for _, entry := range entries[:min(len(entries), pathLimit)] {
+	for _, entry := range First(entries, pathLimit) {
 		p.line("  %s", oneLine(entry))
-	}
-	if len(entries) > pathLimit {
-		p.line("  and %d more", len(entries)-pathLimit)
 	}
 }
 
