@@ -36,13 +36,13 @@ const (
 // cachePath is named for the root, since worktrees may share a store.
 func (w *Workspace) cachePath() string { return w.cacheOf(w.root) }
 
-func (w *Workspace) cacheOf(root string) string {
-	return filepath.Join(w.storeDir, cachesDir, objects.Sum(objects.Blob, []byte(root)).String())
+func (t *Trees) cacheOf(root string) string {
+	return filepath.Join(t.storeDir, cachesDir, objects.Sum(objects.Blob, []byte(root)).String())
 }
 
 // DropCache removes the stat cache of another root that has shared the store.
-func (w *Workspace) DropCache(root string) error {
-	return errors.Join(os.RemoveAll(w.cacheOf(realPath(root))), os.RemoveAll(w.cacheOf(realPath(root)+reserveCache)))
+func (t *Trees) DropCache(root string) error {
+	return errors.Join(os.RemoveAll(t.cacheOf(realPath(root))), os.RemoveAll(t.cacheOf(realPath(root)+reserveCache)))
 }
 
 // saveCache lets the next process start warm. If it fails, that process reads more files.
@@ -51,8 +51,8 @@ func (w *Workspace) saveCache() {
 	w.writeCache(w.cachePath(), w.top)
 }
 
-func (w *Workspace) writeCache(path string, top *entry) {
-	_ = w.store.Publish(func(file *os.File) (string, error) { return path, encodeCache(file, top) })
+func (t *Trees) writeCache(path string, top *entry) {
+	_ = t.store.Publish(func(file *os.File) (string, error) { return path, encodeCache(file, top) })
 }
 
 // loadCache returns the saved cache, or an empty one if that is damaged, of another version, or of

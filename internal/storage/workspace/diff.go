@@ -17,18 +17,18 @@ type change struct {
 }
 
 // changes compares two trees, entering only the folders that differ. The result is sorted.
-func (w *Workspace) changes(from, to objects.ID) ([]change, error) {
+func (t *Trees) changes(from, to objects.ID) ([]change, error) {
 	var changes []change
 	var compare func(dir string, from, to objects.ID) error
 	compare = func(dir string, from, to objects.ID) error {
 		if from == to {
 			return nil
 		}
-		before, err := w.store.Entries(from)
+		before, err := t.store.Entries(from)
 		if err != nil {
 			return err
 		}
-		after, err := w.store.Entries(to)
+		after, err := t.store.Entries(to)
 		for err == nil && len(before)+len(after) > 0 {
 			var a, b objects.Entry
 			if len(after) == 0 || len(before) > 0 && before[0].Name <= after[0].Name {
@@ -65,13 +65,13 @@ func fileOrTree(e objects.Entry) (file objects.Entry, tree objects.ID) {
 }
 
 // Diff lists the files that differ between two trees, left-out ones included, sorted by path.
-func (w *Workspace) Diff(from, to string) ([]protocol.FileChange, error) {
-	ids, release, err := w.open(from, to)
+func (t *Trees) Diff(from, to string) ([]protocol.FileChange, error) {
+	ids, release, err := t.open(from, to)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	changes, err := w.changes(ids[0], ids[1])
+	changes, err := t.changes(ids[0], ids[1])
 	var files []protocol.FileChange
 	for _, c := range changes {
 		kind := protocol.ChangeModified
@@ -86,24 +86,24 @@ func (w *Workspace) Diff(from, to string) ([]protocol.FileChange, error) {
 }
 
 // Files lists the files and links whose content a tree holds, sorted.
-func (w *Workspace) Files(tree string) ([]string, error) {
-	ids, release, err := w.open(tree)
+func (t *Trees) Files(tree string) ([]string, error) {
+	ids, release, err := t.open(tree)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	paths, err := w.appendFiles(nil, "", ids[0])
+	paths, err := t.appendFiles(nil, "", ids[0])
 	slices.Sort(paths)
 	return paths, err
 }
 
-func (w *Workspace) appendFiles(paths []string, dir string, tree objects.ID) ([]string, error) {
-	entries, err := w.store.Entries(tree)
+func (t *Trees) appendFiles(paths []string, dir string, tree objects.ID) ([]string, error) {
+	entries, err := t.store.Entries(tree)
 	for _, e := range entries {
 		switch e.Mode {
 		case objects.Gitlink:
 		case objects.Folder:
-			if paths, err = w.appendFiles(paths, join(dir, e.Name), e.ID); err != nil {
+			if paths, err = t.appendFiles(paths, join(dir, e.Name), e.ID); err != nil {
 				return nil, err
 			}
 		default:
@@ -115,17 +115,17 @@ func (w *Workspace) appendFiles(paths []string, dir string, tree objects.ID) ([]
 
 // LeftOut lists what a tree names but does not hold, sorted: files over MaxFileSize, and files and
 // folders that could not be read.
-func (w *Workspace) LeftOut(tree string) (paths []string, err error) {
-	ids, release, err := w.open(tree)
+func (t *Trees) LeftOut(tree string) (paths []string, err error) {
+	ids, release, err := t.open(tree)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	sightings, err := w.sightings(ids[0])
+	sightings, err := t.sightings(ids[0])
 	if len(sightings) == 0 {
 		return nil, err
 	}
-	entries, err := w.store.Entries(sightings[0].leftOut)
+	entries, err := t.store.Entries(sightings[0].leftOut)
 	for _, e := range entries {
 		paths = append(paths, e.Name)
 	}
@@ -134,13 +134,13 @@ func (w *Workspace) LeftOut(tree string) (paths []string, err error) {
 
 // ReadFile returns a file's content in a tree; a link's content is where it points. The error
 // wraps fs.ErrNotExist if the tree does not hold it, as with a folder or a left-out file.
-func (w *Workspace) ReadFile(tree, path string) ([]byte, error) {
-	ids, release, err := w.open(tree)
+func (t *Trees) ReadFile(tree, path string) ([]byte, error) {
+	ids, release, err := t.open(tree)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	e, _, err := w.store.Find(ids[0], path)
+	e, _, err := t.store.Find(ids[0], path)
 	switch {
 	case err != nil:
 		return nil, err
@@ -149,5 +149,5 @@ func (w *Workspace) ReadFile(tree, path string) ([]byte, error) {
 	case e.Mode == 0, e.Mode == objects.Folder:
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	}
-	return w.store.Read(e.ID)
+	return t.store.Read(e.ID)
 }

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"goalpost/internal/storage/workspace/disk"
 	"goalpost/internal/storage/workspace/objects"
@@ -41,13 +42,17 @@ type Exported struct {
 // Export describes a stored tree together with all that snapshots now leave out of the working
 // tree, empty folders included. Where both have a name, the tree wins. read works until use returns.
 func (w *Workspace) Export(ctx context.Context, tree string, use func(top Exported, read func(objects.ID) ([]byte, error)) error) error {
-	done, err := w.takeTurnAfterSnapshot(ctx)
+	done, err := w.takeTurn(ctx)
 	if err != nil {
+		return err
+	}
+	done = sync.OnceFunc(done)
+	defer done()
+	if _, err := w.update(ctx, false); err != nil {
 		return err
 	}
 	ids, release, err := w.open(tree)
 	if err != nil {
-		done()
 		return err
 	}
 	defer release()
@@ -57,18 +62,6 @@ func (w *Workspace) Export(ctx context.Context, tree string, use func(top Export
 		return err
 	}
 	return use(top, w.store.Read)
-}
-
-func (w *Workspace) takeTurnAfterSnapshot(ctx context.Context) (done func(), err error) {
-	for {
-		if _, err := w.Snapshot(ctx); err != nil {
-			return nil, err
-		}
-		if done, err = w.takeTurn(ctx); err != nil || w.top != nil {
-			return done, err
-		}
-		done() // another snapshot has failed in between
-	}
 }
 
 // exportFolder joins a stored folder, which may be zero, with the one on the disk, which may be nil.

@@ -24,21 +24,21 @@ type Edit struct {
 
 // Mix stores a tree that differs from base by the edits, and returns its id. Of two edits to one
 // path, the later counts. The working tree is not touched.
-func (w *Workspace) Mix(base string, edits []Edit) (string, error) {
-	ids, release, err := w.open(base)
+func (t *Trees) Mix(base string, edits []Edit) (string, error) {
+	ids, release, err := t.open(base)
 	if err != nil {
 		return "", err
 	}
 	defer release()
-	batch := w.store.Begin()
+	batch := t.store.Begin()
 	defer batch.Abandon()
 	files := map[string]objects.Entry{}
 	for _, edit := range edits {
-		if files[edit.Path], err = w.edited(batch, ids[0], edit); err != nil {
+		if files[edit.Path], err = t.edited(batch, ids[0], edit); err != nil {
 			return "", err
 		}
 	}
-	id, _, err := w.graft(batch, ids[0], files)
+	id, _, err := t.graft(batch, ids[0], files)
 	if err == nil {
 		err = batch.Commit()
 	}
@@ -46,21 +46,21 @@ func (w *Workspace) Mix(base string, edits []Edit) (string, error) {
 		return "", err
 	}
 	// The record has no sighting, as the tree has not been on the disk.
-	if err := w.appendRecord(id, ""); err != nil {
+	if err := t.appendRecord(id, ""); err != nil {
 		return "", err
 	}
-	now := w.now()
-	return id.String(), os.Chtimes(w.recordPath(treesDir, id), now, now)
+	now := t.now()
+	return id.String(), os.Chtimes(t.recordPath(treesDir, id), now, now)
 }
 
 // edited returns the entry that an edit makes, which is zero for a removal.
-func (w *Workspace) edited(batch *objects.Batch, base objects.ID, edit Edit) (objects.Entry, error) {
+func (t *Trees) edited(batch *objects.Batch, base objects.ID, edit Edit) (objects.Entry, error) {
 	if edit.From != "" {
 		base = plumbing.NewHash(edit.From)
 	} else if edit.Content == nil {
 		return objects.Entry{}, nil
 	}
-	found, _, err := w.store.Find(base, edit.Path)
+	found, _, err := t.store.Find(base, edit.Path)
 	file, _ := fileOrTree(found)
 	if err != nil || edit.Content == nil {
 		return file, err
@@ -76,8 +76,8 @@ func (w *Workspace) edited(batch *objects.Batch, base objects.ID, edit Edit) (ob
 }
 
 // graft stores a folder with files, by their paths within it, put in or taken out.
-func (w *Workspace) graft(batch *objects.Batch, tree objects.ID, files map[string]objects.Entry) (id objects.ID, empty bool, err error) {
-	listed, err := w.store.Entries(tree)
+func (t *Trees) graft(batch *objects.Batch, tree objects.ID, files map[string]objects.Entry) (id objects.ID, empty bool, err error) {
+	listed, err := t.store.Entries(tree)
 	if err != nil {
 		return id, false, err
 	}
@@ -101,7 +101,7 @@ func (w *Workspace) graft(batch *objects.Batch, tree objects.ID, files map[strin
 	}
 	for name, files := range below {
 		file, folder := fileOrTree(entries[name])
-		switch id, empty, err := w.graft(batch, folder, files); {
+		switch id, empty, err := t.graft(batch, folder, files); {
 		case err != nil:
 			return id, false, err
 		case !empty:

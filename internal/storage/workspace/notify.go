@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -61,7 +62,7 @@ func (w *Workspace) Notify(c chan<- struct{}) (cancel func()) {
 
 func (w *Workspace) announceChanges() {
 	l := &w.listeners
-	for rest := time.Duration(0); w.pause(rest); {
+	for rest := time.Duration(0); pause(w.alive, rest); {
 		woken := false
 		select {
 		case <-l.wake:
@@ -72,7 +73,7 @@ func (w *Workspace) announceChanges() {
 		l.mu.Lock()
 		wanted := len(l.channels) > 0 && l.tree != "" && (woken || !l.watching)
 		l.mu.Unlock()
-		if rest = 0; !wanted || !w.pause(debounce) {
+		if rest = 0; !wanted || !pause(w.alive, debounce) {
 			continue
 		}
 		start := time.Now()
@@ -90,11 +91,11 @@ func (w *Workspace) announceChanges() {
 	}
 }
 
-// pause waits, and reports whether the workspace is still open.
-func (w *Workspace) pause(d time.Duration) bool {
+// pause waits, and reports whether the context still lasts.
+func pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
-	case <-w.alive.Done():
+	case <-ctx.Done():
 	}
-	return w.alive.Err() == nil
+	return ctx.Err() == nil
 }

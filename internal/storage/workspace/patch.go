@@ -25,13 +25,13 @@ const (
 
 // Patch returns the unified diff between two trees, for the given files or, if paths is nil, all.
 // Each change has context lines around it. If maxBytes is positive, a longer diff is cut to it, and its last line says so.
-func (w *Workspace) Patch(from, to string, paths []string, context, maxBytes int) (string, error) {
-	ids, release, err := w.open(from, to)
+func (t *Trees) Patch(from, to string, paths []string, context, maxBytes int) (string, error) {
+	ids, release, err := t.open(from, to)
 	if err != nil {
 		return "", err
 	}
 	defer release()
-	changes, err := w.changes(ids[0], ids[1])
+	changes, err := t.changes(ids[0], ids[1])
 	if err != nil {
 		return "", err
 	}
@@ -41,7 +41,7 @@ func (w *Workspace) Patch(from, to string, paths []string, context, maxBytes int
 	}
 	var out strings.Builder
 	for i, c := range changes {
-		if err := w.writePatch(&out, c, context); err != nil {
+		if err := t.writePatch(&out, c, context); err != nil {
 			return "", err
 		}
 		if maxBytes > 0 && out.Len() > maxBytes {
@@ -53,7 +53,7 @@ func (w *Workspace) Patch(from, to string, paths []string, context, maxBytes int
 	return out.String(), nil
 }
 
-func (w *Workspace) writePatch(out *strings.Builder, c change, context int) error {
+func (t *Trees) writePatch(out *strings.Builder, c change, context int) error {
 	if strings.ContainsFunc(c.path, func(r rune) bool { return r < ' ' }) {
 		c.path = strconv.Quote(c.path) // a name must not pass for lines of the diff
 	}
@@ -67,7 +67,7 @@ func (w *Workspace) writePatch(out *strings.Builder, c change, context int) erro
 		if e.Mode == 0 {
 			continue
 		}
-		data, err := w.store.Read(e.ID)
+		data, err := t.store.Read(e.ID)
 		if err != nil {
 			return err
 		}

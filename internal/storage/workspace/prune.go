@@ -75,25 +75,25 @@ func (w *Workspace) Prune(ctx context.Context) error {
 }
 
 // compress returns the store's size afterwards.
-func (w *Workspace) compress(ctx context.Context, writtenBefore time.Time) (size int64, err error) {
-	if err := w.store.Compress(ctx, writtenBefore); err != nil {
+func (t *Trees) compress(ctx context.Context, writtenBefore time.Time) (size int64, err error) {
+	if err := t.store.Compress(ctx, writtenBefore); err != nil {
 		return 0, err
 	}
-	return StoreSize(w.storeDir)
+	return StoreSize(t.storeDir)
 }
 
-func (w *Workspace) tooLarge(size int64) bool { return w.opts.MaxBytes > 0 && size > w.opts.MaxBytes }
+func (t *Trees) tooLarge(size int64) bool { return t.opts.MaxBytes > 0 && size > t.opts.MaxBytes }
 
-func (w *Workspace) pruneDue(size int64) bool {
-	path := filepath.Join(w.storeDir, prunedFile)
+func (t *Trees) pruneDue(size int64) bool {
+	path := filepath.Join(t.storeDir, prunedFile)
 	info, err := os.Stat(path)
-	if err != nil || w.now().Sub(info.ModTime()).Abs() > pruneEvery || w.store.Damaged() {
+	if err != nil || t.now().Sub(info.ModTime()).Abs() > pruneEvery || t.store.Damaged() {
 		return true
 	}
 	text, _ := os.ReadFile(path)
 	left, _ := strconv.ParseInt(string(text), 10, 64)
 	// A store that could not be brought within its size must grow before it is tried again.
-	return w.tooLarge(size) && size > left+w.opts.MaxBytes/20
+	return t.tooLarge(size) && size > left+t.opts.MaxBytes/20
 }
 
 func (w *Workspace) prune(ctx context.Context, tooLarge bool) error {
@@ -139,7 +139,7 @@ func (w *Workspace) prune(ctx context.Context, tooLarge bool) error {
 			return err
 		}
 	}
-	if err := w.removeSpentCaches(); err != nil {
+	if err := w.removeSpentCaches(w.cachePath()); err != nil {
 		return err
 	}
 	if err := census.Sweep(ctx, tooLarge); err != nil {
@@ -149,9 +149,9 @@ func (w *Workspace) prune(ctx context.Context, tooLarge bool) error {
 	return errors.Join(err, w.notePruned(size))
 }
 
-func (w *Workspace) notePruned(size int64) error {
-	return errors.Join(w.store.WriteFile(prunedFile, strconv.FormatInt(size, 10)),
-		os.Chtimes(filepath.Join(w.storeDir, prunedFile), w.now(), w.now()))
+func (t *Trees) notePruned(size int64) error {
+	return errors.Join(t.store.WriteFile(prunedFile, strconv.FormatInt(size, 10)),
+		os.Chtimes(filepath.Join(t.storeDir, prunedFile), t.now(), t.now()))
 }
 
 // storedTrees lists the trees, strongest claim first and then newest first.
@@ -200,10 +200,10 @@ func (w *Workspace) storedTrees() ([]storedTree, error) {
 
 // newestCheckpoints returns the project's newest and its worktrees', so that runs cannot push out
 // the last copy of the user's own files. Each has its newest reserve beside it.
-func (w *Workspace) newestCheckpoints(kept map[objects.ID]time.Time) []objects.ID {
+func (t *Trees) newestCheckpoints(kept map[objects.ID]time.Time) []objects.ID {
 	newest := map[[2]bool]objects.ID{}
 	for id, taken := range kept {
-		all, _ := w.sightings(id) // a tree with no record is not stored
+		all, _ := t.sightings(id) // a tree with no record is not stored
 		for _, seen := range all {
 			if kind := [2]bool{seen.worktree, seen.reserve}; taken.After(kept[newest[kind]]) {
 				newest[kind] = id
@@ -214,8 +214,8 @@ func (w *Workspace) newestCheckpoints(kept map[objects.ID]time.Time) []objects.I
 }
 
 // dates returns the time of each file in one of the store's folders of records.
-func (w *Workspace) dates(dir string) (map[objects.ID]time.Time, error) {
-	files, err := os.ReadDir(filepath.Join(w.storeDir, dir))
+func (t *Trees) dates(dir string) (map[objects.ID]time.Time, error) {
+	files, err := os.ReadDir(filepath.Join(t.storeDir, dir))
 	dates := map[objects.ID]time.Time{}
 	for _, file := range files {
 		info, err := file.Info()
@@ -231,10 +231,10 @@ func (w *Workspace) dates(dir string) (map[objects.ID]time.Time, error) {
 
 // removeSpentCaches removes the stat caches that other roots, such as finished worktrees, have left.
 // If a pack is damaged they all go, since they vouch for what was in it.
-func (w *Workspace) removeSpentCaches() error {
-	caches, err := w.dates(cachesDir)
+func (t *Trees) removeSpentCaches(own string) error {
+	caches, err := t.dates(cachesDir)
 	for id, saved := range caches {
-		if path := w.recordPath(cachesDir, id); w.store.Damaged() || path != w.cachePath() && w.now().Sub(saved) > 7*recent {
+		if path := t.recordPath(cachesDir, id); t.store.Damaged() || path != own && t.now().Sub(saved) > 7*recent {
 			err = errors.Join(err, os.Remove(path))
 		}
 	}

@@ -35,8 +35,8 @@ const (
 var ErrNotStored = errors.New("its files are not in the checkpoint store; they may have been pruned")
 
 // checkFormat refuses a store that this version cannot read.
-func (w *Workspace) checkFormat() (exists bool, err error) {
-	data, err := os.ReadFile(filepath.Join(w.storeDir, formatFile))
+func (t *Trees) checkFormat() (exists bool, err error) {
+	data, err := os.ReadFile(filepath.Join(t.storeDir, formatFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 		return false, nil
 	} else if err != nil {
@@ -44,37 +44,37 @@ func (w *Workspace) checkFormat() (exists bool, err error) {
 	}
 	var version int
 	if _, err := fmt.Sscanf(string(data), formatLine, &version); err != nil {
-		return true, fmt.Errorf("%s is not a checkpoint store: its %s file reads %.40q", w.storeDir, formatFile, data)
+		return true, fmt.Errorf("%s is not a checkpoint store: its %s file reads %.40q", t.storeDir, formatFile, data)
 	}
 	if version > formatVersion {
 		return true, fmt.Errorf("the checkpoint store %s has format %d and this Goalpost reads %d; upgrade Goalpost",
-			w.storeDir, version, formatVersion)
+			t.storeDir, version, formatVersion)
 	}
 	return true, nil
 }
 
 // share holds off pruning until release is called. It creates the store if there is none.
-func (w *Workspace) share(ctx context.Context) (release func(), err error) {
-	exists, err := w.checkFormat()
+func (t *Trees) share(ctx context.Context) (release func(), err error) {
+	exists, err := t.checkFormat()
 	if err != nil {
 		return nil, err
 	}
 	if !exists {
 		for _, dir := range []string{treesDir, keptDir, pinsDir, cachesDir, "objects", "refs"} {
-			if err := os.MkdirAll(filepath.Join(w.storeDir, dir), 0o700); err != nil {
+			if err := os.MkdirAll(filepath.Join(t.storeDir, dir), 0o700); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if release, err = w.store.Share(ctx); err != nil || exists {
+	if release, err = t.store.Share(ctx); err != nil || exists {
 		return release, err
 	}
 	// HEAD and config let git read the store, and forbid it to collect what looks like garbage.
 	err = errors.Join(
-		w.store.WriteFile("HEAD", "ref: refs/heads/none\n"),
-		w.store.WriteFile("config", "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\npreciousObjects = true\n"),
-		w.notePruned(0), // so that the first snapshot is not followed by a walk over all of it
-		w.store.WriteFile(formatFile, fmt.Sprintf(formatLine, formatVersion)))
+		t.store.WriteFile("HEAD", "ref: refs/heads/none\n"),
+		t.store.WriteFile("config", "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\npreciousObjects = true\n"),
+		t.notePruned(0), // so that the first snapshot is not followed by a walk over all of it
+		t.store.WriteFile(formatFile, fmt.Sprintf(formatLine, formatVersion)))
 	if err != nil {
 		release()
 		return nil, err
@@ -83,12 +83,12 @@ func (w *Workspace) share(ctx context.Context) (release func(), err error) {
 }
 
 // open shares the store and resolves the ids of trees that must be in it.
-func (w *Workspace) open(trees ...string) (ids []objects.ID, release func(), err error) {
-	if release, err = w.share(context.Background()); err != nil {
+func (t *Trees) open(trees ...string) (ids []objects.ID, release func(), err error) {
+	if release, err = t.share(context.Background()); err != nil {
 		return nil, nil, err
 	}
 	for _, tree := range trees {
-		if !w.Has(tree) {
+		if !t.Has(tree) {
 			release()
 			return nil, nil, fmt.Errorf("snapshot %.40q: %w", tree, ErrNotStored)
 		}
@@ -97,16 +97,16 @@ func (w *Workspace) open(trees ...string) (ids []objects.ID, release func(), err
 	return ids, release, nil
 }
 
-func (w *Workspace) recordPath(dir string, tree objects.ID) string {
-	return filepath.Join(w.storeDir, dir, tree.String())
+func (t *Trees) recordPath(dir string, tree objects.ID) string {
+	return filepath.Join(t.storeDir, dir, tree.String())
 }
 
 // Has reports whether a tree is stored.
-func (w *Workspace) Has(tree string) bool {
+func (t *Trees) Has(tree string) bool {
 	if !plumbing.IsHash(tree) {
 		return false
 	}
-	_, err := os.Stat(w.recordPath(treesDir, plumbing.NewHash(tree)))
+	_, err := os.Stat(t.recordPath(treesDir, plumbing.NewHash(tree)))
 	return err == nil
 }
 
@@ -150,8 +150,8 @@ func (w *Workspace) recordUnseen(tree objects.ID) error {
 }
 
 // appendRecord adds to a tree's record, which it makes if need be.
-func (w *Workspace) appendRecord(tree objects.ID, text string) error {
-	file, err := os.OpenFile(w.recordPath(treesDir, tree), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+func (t *Trees) appendRecord(tree objects.ID, text string) error {
+	file, err := os.OpenFile(t.recordPath(treesDir, tree), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -160,8 +160,8 @@ func (w *Workspace) appendRecord(tree objects.ID, text string) error {
 }
 
 // sightings reads a tree's record. There are none if it was cut short.
-func (w *Workspace) sightings(tree objects.ID) (all []sighting, err error) {
-	data, err := os.ReadFile(w.recordPath(treesDir, tree))
+func (t *Trees) sightings(tree objects.ID) (all []sighting, err error) {
+	data, err := os.ReadFile(t.recordPath(treesDir, tree))
 	for line := range strings.Lines(string(data)) {
 		line, worktree := strings.CutSuffix(strings.TrimSpace(line), worktreeMark)
 		line, reserve := strings.CutSuffix(line, reserveMark)
@@ -174,18 +174,18 @@ func (w *Workspace) sightings(tree objects.ID) (all []sighting, err error) {
 
 // notesOf returns each of the notes that a tree was seen with. The project's and its worktrees' are
 // kept apart, since git gives the same files other permissions.
-func (w *Workspace) notesOf(tree objects.ID) (notes []objects.ID, err error) {
-	all, err := w.sightings(tree)
+func (t *Trees) notesOf(tree objects.ID) (notes []objects.ID, err error) {
+	all, err := t.sightings(tree)
 	for _, seen := range all {
-		if seen.worktree == w.opts.Worktree {
+		if seen.worktree == t.opts.Worktree {
 			notes = append(notes, seen.notes)
 		}
 	}
 	return notes, err
 }
 
-func (w *Workspace) hasNotes(tree, notes objects.ID) bool {
-	all, _ := w.notesOf(tree)
+func (t *Trees) hasNotes(tree, notes objects.ID) bool {
+	all, _ := t.notesOf(tree)
 	return slices.Contains(all, notes)
 }
 
@@ -201,14 +201,14 @@ func readIDs(path string) (ids []objects.ID, err error) {
 }
 
 // Keep makes trees checkpoints, which stay until they are pruned for age or size. It passes over "".
-func (w *Workspace) Keep(trees ...string) error {
-	ids, release, err := w.open(slices.DeleteFunc(slices.Clone(trees), func(tree string) bool { return tree == "" })...)
+func (t *Trees) Keep(trees ...string) error {
+	ids, release, err := t.open(slices.DeleteFunc(slices.Clone(trees), func(tree string) bool { return tree == "" })...)
 	if err != nil {
 		return err
 	}
 	defer release()
 	for _, id := range ids {
-		path, now := w.recordPath(keptDir, id), w.now()
+		path, now := t.recordPath(keptDir, id), t.now()
 		if err := cmp.Or(os.WriteFile(path, nil, 0o600), os.Chtimes(path, now, now)); err != nil {
 			return err
 		}
@@ -217,17 +217,17 @@ func (w *Workspace) Keep(trees ...string) error {
 }
 
 // Pin replaces the named set of trees that are never pruned. With no trees it removes the set.
-func (w *Workspace) Pin(name string, trees ...string) error {
-	_, release, err := w.open(trees...)
+func (t *Trees) Pin(name string, trees ...string) error {
+	_, release, err := t.open(trees...)
 	if err != nil {
 		return err
 	}
 	defer release()
 	file := pinsDir + "/" + objects.Sum(objects.Blob, []byte(name)).String()
 	if len(trees) == 0 {
-		return os.RemoveAll(filepath.Join(w.storeDir, file))
+		return os.RemoveAll(filepath.Join(t.storeDir, file))
 	}
-	return w.store.WriteFile(file, strings.Join(trees, "\n")+"\n")
+	return t.store.WriteFile(file, strings.Join(trees, "\n")+"\n")
 }
 
 // StoreSize returns the bytes in a store's files: 0 if there is no store.

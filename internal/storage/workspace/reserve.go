@@ -187,17 +187,17 @@ func (w *Workspace) Join(tree, reserve string) (string, error) {
 }
 
 // overlay merges two trees, or two sets of notes. Where both have a name, over's counts.
-func (w *Workspace) overlay(batch *objects.Batch, kind plumbing.ObjectType, under, over objects.ID) (objects.ID, error) {
+func (t *Trees) overlay(batch *objects.Batch, kind plumbing.ObjectType, under, over objects.ID) (objects.ID, error) {
 	if under.IsZero() || over.IsZero() {
 		return cmp.Or(under, over), nil
 	}
-	below, err1 := w.store.Entries(under)
-	above, err2 := w.store.Entries(over)
+	below, err1 := t.store.Entries(under)
+	above, err2 := t.store.Entries(over)
 	err := cmp.Or(err1, err2)
 	entries := map[string]objects.Entry{}
 	for _, e := range slices.Concat(below, above) {
 		if other := entries[e.Name]; err == nil && other.Mode.Type() == objects.Folder && e.Mode.Type() == objects.Folder {
-			e.ID, err = w.overlay(batch, kind, other.ID, e.ID)
+			e.ID, err = t.overlay(batch, kind, other.ID, e.ID)
 		}
 		entries[e.Name] = e
 	}
@@ -209,12 +209,12 @@ func (w *Workspace) overlay(batch *objects.Batch, kind plumbing.ObjectType, unde
 
 // IgnoredIn returns the name under which a snapshot saw a path as ignored: the path itself or a folder
 // above it. It returns "" if it did not.
-func (w *Workspace) IgnoredIn(tree, path string) string {
-	all, _ := w.notesOf(plumbing.NewHash(tree)) // with no notes, nothing is known to be ignored
+func (t *Trees) IgnoredIn(tree, path string) string {
+	all, _ := t.notesOf(plumbing.NewHash(tree)) // with no notes, nothing is known to be ignored
 	for _, notes := range all {
 		reached := ""
 		for name := range strings.SplitSeq(path, "/") {
-			note, _, _ := w.store.Find(notes, name)
+			note, _, _ := t.store.Find(notes, name)
 			if reached, notes = join(reached, name), note.ID; note.Mode == objects.Gitlink {
 				return reached
 			}

@@ -24,10 +24,6 @@ const (
 	maxWalkers = 32
 	// maxReaders bounds the memory that reading and compressing takes.
 	maxReaders = 4
-	// shortStep is about what it takes to start a command.
-	shortStep = 3 * time.Millisecond
-	// headStart is the longest that scans spare a processor, which is enough to get a turn under way.
-	headStart = 500 * time.Millisecond
 )
 
 // A scan is one pass over the working tree. It updates the stat cache in place, so the cache is
@@ -54,24 +50,6 @@ type place struct {
 	hint *hint
 }
 
-// SpareProcessor makes scans leave a processor to the rest of the program for a short while. Call
-// hurry as soon as something waits for one.
-func (w *Workspace) SpareProcessor() (hurry func()) {
-	sparing, hurry := context.WithTimeout(context.Background(), headStart)
-	w.sparing.Store(&sparing)
-	return hurry
-}
-
-// GiveWay lets a short step go ahead of a scan that spares a processor. Two processors are often one
-// core, so that sparing alone still slows the step.
-func (w *Workspace) GiveWay() { w.wayGiven.Store(new(time.Now().Add(shortStep))) }
-
-func (w *Workspace) waitForWay() {
-	if sparing, until := w.sparing.Load(), w.wayGiven.Load(); sparing != nil && until != nil && (*sparing).Err() == nil {
-		time.Sleep(time.Until(*until))
-	}
-}
-
 // newScan prepares a scan. A cold one has no stat cache, and so reads every file.
 func (w *Workspace) newScan(ctx context.Context, cold bool) *scan {
 	processors := runtime.GOMAXPROCS(0)
@@ -87,9 +65,9 @@ func (w *Workspace) newScan(ctx context.Context, cold bool) *scan {
 		s.batch = w.store.Begin()
 	}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
-	if sparing := w.sparing.Load(); sparing != nil && (*sparing).Err() == nil && processors > 1 && readers == processors {
+	if sparing := w.spares(); sparing != nil && processors > 1 && readers == processors {
 		readers--
-		context.AfterFunc(*sparing, func() { s.readers <- nil })
+		context.AfterFunc(sparing, func() { s.readers <- nil })
 	}
 	for range readers {
 		s.readers <- nil

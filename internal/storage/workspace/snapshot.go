@@ -21,27 +21,30 @@ func (w *Workspace) Scan(ctx context.Context) (tree string, err error) {
 }
 
 func (w *Workspace) snapshot(ctx context.Context, full bool) (tree string, written int64, err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(w.alive, func() { cancel(ErrClosed) })()
 	done, err := w.takeTurn(ctx)
 	if err != nil {
 		return "", 0, err
 	}
 	defer done()
-	if w.alive.Err() != nil {
-		return "", 0, ErrClosed
-	}
 	if written, err = w.update(ctx, full); err != nil {
-		return "", 0, fmt.Errorf("cannot snapshot %s: %w", w.root, cmp.Or(context.Cause(ctx), err))
+		return "", 0, err
 	}
-	tree = w.top.id.String()
-	w.listeners.observe(tree, w.watcher != nil)
-	return tree, written, nil
+	return w.top.id.String(), written, nil
 }
 
-// update brings the stat cache and the store up to date with the disk.
+// update brings the stat cache and the store up to date with the disk. The caller has the turn.
 func (w *Workspace) update(ctx context.Context, full bool) (written int64, err error) {
+	if w.alive.Err() != nil {
+		return 0, ErrClosed
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(w.alive, func() { cancel(ErrClosed) })()
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot snapshot %s: %w", w.root, cmp.Or(context.Cause(ctx), err))
+		}
+	}()
 	release, err := w.share(ctx)
 	if err != nil {
 		return 0, err
@@ -85,6 +88,7 @@ func (w *Workspace) update(ctx context.Context, full bool) (written int64, err e
 		w.giveUpWatching()
 	}
 	w.top = top
+	w.listeners.observe(top.id.String(), w.watcher != nil)
 	if w.unsaved += int(s.read.Load()); w.unsaved >= saveAfter {
 		w.saveCache()
 	}

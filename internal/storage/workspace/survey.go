@@ -78,16 +78,16 @@ func (w *Workspace) Survey(ctx context.Context) (id string, unheld []string, err
 
 // Surveyed lists the files that differ between two surveys. If the first was pruned, known is
 // false, and all of the second's are listed.
-func (w *Workspace) Surveyed(from, to string) (paths []string, known bool, err error) {
-	release, err := w.share(context.Background())
+func (t *Trees) Surveyed(from, to string) (paths []string, known bool, err error) {
+	release, err := t.share(context.Background())
 	if err != nil {
 		return nil, false, err
 	}
 	defer release()
-	if known = from == "" || w.Has(from); !known {
+	if known = from == "" || t.Has(from); !known {
 		from = ""
 	}
-	changes, err := w.changes(plumbing.NewHash(from), plumbing.NewHash(to))
+	changes, err := t.changes(plumbing.NewHash(from), plumbing.NewHash(to))
 	for _, c := range changes {
 		paths = append(paths, c.path)
 	}
@@ -108,7 +108,7 @@ func (w *Workspace) resurvey(ctx context.Context, full bool) error {
 	if v.holdings == nil || v.notes != w.top.sub.notes {
 		before := v.holdings
 		v.notes, v.holdings = w.top.sub.notes, map[string]*holding{}
-		w.visitIgnored("", w.top.sub, false, func(path string, doubtful bool) {
+		w.top.sub.visitIgnored("", false, func(path string, doubtful bool) {
 			if v.holdings[path] = before[path]; before[path] == nil {
 				v.holdings[path], stale = &holding{doubtful: doubtful}, append(stale, path)
 			}
@@ -129,14 +129,14 @@ func (w *Workspace) resurvey(ctx context.Context, full bool) error {
 }
 
 // visitIgnored calls visit with each ignored name whose name does not make it disposable.
-func (w *Workspace) visitIgnored(dir string, f *folder, inDoubtful bool, visit func(path string, doubtful bool)) {
+func (f *folder) visitIgnored(dir string, inDoubtful bool, visit func(path string, doubtful bool)) {
 	for i := range f.entries {
 		e := &f.entries[i]
 		doubtful := inDoubtful || e.matches && isDoubtful(e.name, e.mode.Type() == objects.Folder)
 		switch {
 		case e.sub == nil && e.state != ignored, e.matches && isOutput(e.name, e.mode.Type() == objects.Folder):
 		case e.sub != nil && !e.sub.notes.IsZero():
-			w.visitIgnored(join(dir, e.name), e.sub, doubtful, visit)
+			e.sub.visitIgnored(join(dir, e.name), doubtful, visit)
 		case e.sub == nil && e.matches && e.mode != 0:
 			visit(join(dir, e.name), doubtful)
 		}

@@ -23,7 +23,6 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"goalpost/internal/guard/shell"
@@ -52,24 +51,29 @@ type Options struct {
 	Getenv func(string) string
 }
 
-// A Workspace is a working tree and its store. It is safe for concurrent use, and several
-// processes may share one store.
+// Trees are the stored trees. Using them needs no working tree and never waits for a snapshot. They
+// are safe for concurrent use, and several processes may share them.
+type Trees struct {
+	storeDir string
+	opts     Options
+	store    *objects.Store
+	now      func() time.Time
+}
+
+// A Workspace is a working tree and its store. It is safe for concurrent use.
 type Workspace struct {
-	root, storeDir string
-	opts           Options
-	store          *objects.Store
-	excluded       map[string]bool // paths relative to root
-	dependable     bool            // see disk.Dependable
-	maxRead        int64           // how many bytes one snapshot may read; 0 for no limit
-	now            func() time.Time
+	Trees
+	pace
+	root       string
+	excluded   map[string]bool // paths relative to root
+	dependable bool            // see disk.Dependable
+	maxRead    int64           // how many bytes one snapshot may read; 0 for no limit
 
 	alive context.Context // ends at Close
 	stop  context.CancelCauseFunc
 	tasks sync.WaitGroup
 
 	listeners listeners
-	sparing   atomic.Pointer[context.Context] // see SpareProcessor
-	wayGiven  atomic.Pointer[time.Time]       // see GiveWay
 
 	// turn is a lock that can be waited for under a context. It guards the fields below.
 	turn    chan struct{}
@@ -100,8 +104,8 @@ func Open(root, storeDir string, opts Options) (*Workspace, error) {
 		return nil, fmt.Errorf("%s is a home or root folder, too much to checkpoint; start in a project's folder", root)
 	}
 	w := &Workspace{
-		root: root, storeDir: storeDir, opts: opts, store: objects.New(storeDir),
-		excluded: map[string]bool{}, dependable: disk.Dependable(root), now: time.Now,
+		Trees: Trees{storeDir: storeDir, opts: opts, store: objects.New(storeDir), now: time.Now},
+		root:  root, excluded: map[string]bool{}, dependable: disk.Dependable(root),
 		turn: make(chan struct{}, 1), seen: map[objects.ID]time.Time{},
 		repos: repositories{root: root, getenv: opts.Getenv},
 	}
