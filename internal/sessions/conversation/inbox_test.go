@@ -130,3 +130,15 @@ func TestWordsThatWaitComeAlongOnARewindOnce(t *testing.T) {
 	turn(t, log, false)
 	expect.Equal(t, workerHas(t, log), "AC")
 }
+
+func TestWordsDoNotComeAlongToABranchThatHasThem(t *testing.T) {
+	log := open(t, store.Home(t.TempDir()), new([]protocol.Item))
+	say(t, log, "A")
+	waiting := log.Head()
+	turn(t, log, false)
+	delivered := log.Head()
+	expect.OK(t, log.Rewind(delivered, waiting))
+	expect.OK(t, log.Rewind(log.Head(), delivered))
+	turn(t, log, false)
+	expect.Equal(t, workerHas(t, log), "A")
+}

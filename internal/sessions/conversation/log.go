@@ -3,8 +3,8 @@
 package conversation
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"sync"
 
 	"goalpost/internal/goal/frame"
@@ -185,9 +185,15 @@ func (l *Log) Rewind(from, to int) error {
 		return err
 	}
 	err = l.deriveBranch()
+	here := map[string]bool{}
+	for number := range l.journal.OnBranch(kindMessage) {
+		var message Message
+		err = cmp.Or(err, l.journal.Read(number, &message))
+		here[message.ID] = true
+	}
 	for _, message := range left {
-		if err == nil && message.FromUser() && !slices.ContainsFunc(l.inbox.waiting, func(m Message) bool { return m.ID == message.ID }) {
-			err = l.enqueue(&message)
+		if err == nil && message.FromUser() && !here[message.ID] {
+			here[message.ID], err = true, l.enqueue(&message)
 		}
 	}
 	return err
