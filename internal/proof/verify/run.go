@@ -125,7 +125,7 @@ func (v *Verifier) execute(ctx context.Context, c check, in *trial.Trial) (*run,
 	if err = errors.Join(err, answer); err != nil {
 		return nil, fmt.Errorf("preparing to run a check: %w", err)
 	}
-	place := testrun.Options{Root: v.opts.Root, TempDir: temp, Command: c.command, Reports: v.opts.Reports}
+	place := testrun.Options{Root: v.opts.Root, TempDir: temp, Command: c.command, Reports: v.opts.Reports, Redact: v.opts.Shell.Redact}
 	if in != nil {
 		place.Root, place.Output = in.Root, in.Output
 	}
@@ -159,12 +159,10 @@ func (v *Verifier) execute(ctx context.Context, c check, in *trial.Trial) (*run,
 	return r, nil
 }
 
+// redact blanks the secrets in a report, but for its messages, which come so.
 func (v *Verifier) redact(report *testrun.Report) {
 	redact := v.opts.Shell.Redact
 	report.Output = redact(report.Output)
-	for i, failure := range report.Failures {
-		report.Failures[i].Message = redact(failure.Message)
-	}
 	for i, test := range report.Tests {
 		if name := redact(test.Name); name != test.Name {
 			// Two names may differ only in what is blanked.
@@ -173,9 +171,6 @@ func (v *Verifier) redact(report *testrun.Report) {
 				report.Messages[report.Tests[i].Label()] = message
 			}
 		}
-	}
-	for label, message := range report.Messages {
-		report.Messages[label] = redact(message)
 	}
 }
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -188,6 +189,21 @@ func TestOutputIsShortPlainAndRedacted(t *testing.T) {
 	if len(output) > 4096 || !strings.HasPrefix(output, "first\n") || !strings.HasSuffix(output, "last") ||
 		strings.Contains(output, "sk-not") {
 		t.Errorf("got %d bytes: %.100q", len(output), output)
+	}
+}
+
+func TestASecretIsBlankedBeforeAMessageIsCut(t *testing.T) {
+	t.Parallel()
+	var tests []string
+	for _, length := range []int{180, 280, 390, 980} { // so that the secret lies across each cut
+		tests = append(tests, fmt.Sprintf("t%d: throw Error('x'.repeat(%[1]d) + fs.readFileSync('key') + ' '.padEnd(%d, 'y'))", length, 385))
+	}
+	f := newFixture(t, files{"key": "sk-not-a-real-key-1234", "a.test.js": nodeTests(tests...)})
+	result := f.baseline("node --test")["c1"]
+	messages := f.baselineOf("node --test").Report.Messages
+	f.equal([]int{4, 4}, []int{len(result.Failures), len(messages)})
+	if said := fmt.Sprint(result.Failures, messages); strings.Contains(said, "sk-not") || strings.Contains(said, "key-1234") {
+		t.Errorf("a part of the secret is in %s", said)
 	}
 }
 

@@ -34,7 +34,15 @@ func tidy(message string) string {
 			kept = append(kept, testifyPadding().ReplaceAllString(line, "$1 "))
 		}
 	}
-	return plaintext.Clip(strings.TrimSpace(strings.Join(kept, "\n")), maxMessage)
+	return strings.TrimSpace(strings.Join(kept, "\n"))
+}
+
+// shown returns a failure's message as a report has it. A cut would hide a secret from redaction, so that comes last.
+func (r *Report) shown(message string) string {
+	if message = tidy(r.portable(message)); r.redact != nil {
+		message = r.redact(message)
+	}
+	return plaintext.Clip(message, maxMessage)
 }
 
 // explain keeps the first message that a failed test or a broken suite gave.
@@ -43,7 +51,7 @@ func (r *Report) explain(label, message string) {
 	if r.Messages[label] != "" || len(r.Messages) >= maxTests {
 		return
 	}
-	if message = tidy(r.portable(message)); message != "" {
+	if message = r.shown(message); message != "" {
 		if r.Messages == nil {
 			r.Messages = map[string]string{}
 		}

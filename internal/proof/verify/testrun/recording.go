@@ -53,6 +53,8 @@ type Options struct {
 	Command string
 	// Reports are globs, relative to Root, for the reports that the command may write.
 	Reports []string
+	// Redact, if set, takes the secrets out of a failure's message before that is cut short.
+	Redact func(string) string
 }
 
 // A Recording watches one run of a command. Runners are made to write their tests to logs in a
@@ -82,6 +84,7 @@ func Record(opts Options) (*Recording, error) {
 		return nil, err
 	}
 	run := &Recording{opts: opts, logDir: logDir, started: info.ModTime(), report: newReport(opts.Root, opts.Output)}
+	run.report.redact = opts.Redact
 	run.console, run.oldReports = newConsole(&run.report), run.namedReports()
 	run.lines.each = run.console.line
 	return run, nil

@@ -52,6 +52,7 @@ type Report struct {
 	root, output string
 	// spellings are the ways in which a runner may write the root.
 	spellings []string
+	redact    func(string) string
 	index     map[Test]int
 }
 
@@ -177,8 +178,7 @@ func (r *Report) locate(file string, line int, message string) bool {
 		return false
 	}
 	if !slices.ContainsFunc(r.Failures, func(f protocol.Failure) bool { return f.Path == file && f.Line == line }) {
-		message = tidy(r.portable(message))
-		r.Failures = append(r.Failures, protocol.Failure{Path: file, Line: line, Message: plaintext.Line(message, 300)})
+		r.Failures = append(r.Failures, protocol.Failure{Path: file, Line: line, Message: plaintext.Line(r.shown(message), 300)})
 	}
 	return true
 }
