@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"goalpost/internal/config"
+	"goalpost/internal/worker"
 	"goalpost/protocol"
 )
 
@@ -97,7 +98,7 @@ func (c *Client) ContextWindow() int64 {
 }
 
 // Stream returns the model's next message, waiting out rate limits, overload and broken streams.
-// Its error is ctx's, is ErrHalted, wraps ErrOverflow, or tells the user the cause.
+// Its error is ctx's, is worker.ErrHalted, wraps ErrOverflow, or tells the user the cause.
 func (c *Client) Stream(ctx context.Context, request Request, hooks Hooks) (Reply, error) {
 	if request.Cache == nil {
 		request.Cache = &Cache{}
@@ -108,7 +109,7 @@ func (c *Client) Stream(ctx context.Context, request Request, hooks Hooks) (Repl
 			return Reply{}, err
 		}
 		if hooks.Meter != nil && !hooks.Meter.Admit() {
-			return Reply{}, ErrHalted
+			return Reply{}, worker.ErrHalted
 		}
 		format, draft := c.format(), &draft{hooks: hooks}
 		reply, err := c.attempt(ctx, format, request, draft)

@@ -11,6 +11,7 @@ import (
 
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/worker"
 )
 
 func limited(retryAfter string) modeltest.Step {
@@ -66,7 +67,7 @@ func TestWaitsAreBounded(t *testing.T) {
 func TestEveryAttemptMustBeAdmitted(t *testing.T) {
 	c, server := start(t, modeltest.Chat, limited("0"))
 	c.admits = 1
-	if _, err := c.try(); !errors.Is(err, ErrHalted) || len(server.Requests()) != 1 {
+	if _, err := c.try(); !errors.Is(err, worker.ErrHalted) || len(server.Requests()) != 1 {
 		t.Errorf("error %v after %d requests", err, len(server.Requests()))
 	}
 }

@@ -131,9 +131,5 @@ type Hooks struct {
 	Warn func(text string)
 }
 
-var (
-	// ErrHalted means that the meter did not admit a request.
-	ErrHalted = errors.New("the request was not admitted")
-	// ErrOverflow is wrapped by the error of a request that is too long for the model.
-	ErrOverflow = errors.New("the conversation does not fit the model's context window")
-)
+// ErrOverflow is wrapped by the error of a request that is too long for the model.
+var ErrOverflow = errors.New("the conversation does not fit the model's context window")

@@ -64,11 +64,15 @@ type Turn struct {
 	Host   Host
 }
 
+// Tell shows the user a new item of text.
+func (t Turn) Tell(kind protocol.ItemKind, text string) {
+	t.Host.Show(protocol.Item{ID: t.Host.NewItemID(), Kind: kind, Text: text})
+}
+
 // WarnUsedUp tells the user that an ordinary turn was ended at its limit. A goal goes on by itself.
 func (t Turn) WarnUsedUp(limit int, unit string) {
 	if t.Mode == Chat {
-		text := fmt.Sprintf("The turn was ended, unfinished, at its limit of %d %s. Send a message to go on.", limit, unit)
-		t.Host.Show(protocol.Item{ID: t.Host.NewItemID(), Kind: protocol.ItemWarning, Text: text})
+		t.Tell(protocol.ItemWarning, fmt.Sprintf("The turn was ended, unfinished, at its limit of %d %s. Send a message to go on.", limit, unit))
 	}
 }
 
@@ -109,6 +113,9 @@ type Action struct {
 	// Closing is true if the reply that made the call also reports on the goal, which ends the turn.
 	Closing bool
 }
+
+// ErrHalted ends a request because the host has ended the turn.
+var ErrHalted = errors.New("the request was not admitted")
 
 // ErrRefused is wrapped by the error of an action that was not permitted.
 var ErrRefused = errors.New("not permitted")

@@ -15,7 +15,6 @@ import (
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/worker"
 	"goalpost/internal/worker/tool"
-	"goalpost/protocol"
 )
 
 const (
@@ -71,9 +70,6 @@ func newExternal(options Options) (*external, error) {
 	return &external{Options: options, agent: agent, patience: defaultPatience, answerWithin: defaultAnswerWithin}, err
 }
 
-// errHalted ends a request because the host has ended the turn.
-var errHalted = errors.New("halted")
-
 // Run implements worker.Worker.
 func (e *external) Run(ctx context.Context, request worker.Turn) worker.Outcome {
 	closing, err := e.run(ctx, request)
@@ -84,7 +80,7 @@ func (e *external) Run(ctx context.Context, request worker.Turn) worker.Outcome 
 	switch {
 	case err == nil:
 		return worker.Outcome{Ending: worker.Finished, Closing: closing}
-	case errors.Is(err, errHalted) || request.Halt.Err() != nil:
+	case errors.Is(err, worker.ErrHalted) || request.Halt.Err() != nil:
 		return worker.Outcome{Ending: worker.Halted, Closing: closing}
 	}
 	failure := e.explainWithheld(fmt.Sprintf("the agent %s failed: %v", e.Name, err), request)
@@ -93,7 +89,7 @@ func (e *external) Run(ctx context.Context, request worker.Turn) worker.Outcome 
 
 func (e *external) run(ctx context.Context, request worker.Turn) (closing string, err error) {
 	if request.Halt.Err() != nil || !request.Host.Admit() {
-		return "", errHalted
+		return "", worker.ErrHalted
 	}
 	// The agent changes files without asking, at any moment of its turn.
 	done, err := request.Host.Changing(ctx)
@@ -105,10 +101,6 @@ func (e *external) run(ctx context.Context, request worker.Turn) (closing string
 		return "", err
 	}
 	return e.converse(ctx, request)
-}
-
-func tell(request worker.Turn, text string) {
-	request.Host.Show(protocol.Item{ID: request.Host.NewItemID(), Kind: protocol.ItemNotice, Text: text})
 }
 
 // Close implements worker.Worker.

@@ -13,6 +13,7 @@ import (
 	"goalpost/internal/guard/secret"
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/worker"
+	"goalpost/protocol"
 )
 
 // environment is that of a command, which has no secrets, and what the agent needs to reach its model.
@@ -63,6 +64,6 @@ func (e *external) logIn(request worker.Turn, offered []sdk.AuthMethod, refusal 
 	if _, err := exchange[json.RawMessage](e, request, sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: keyLogin}); err != nil {
 		return err
 	}
-	tell(request, e.Name+" had no login, so it was logged in with the key in "+variable+". It keeps that login.")
+	request.Tell(protocol.ItemNotice, e.Name+" had no login, so it was logged in with the key in "+variable+". It keeps that login.")
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"goalpost/internal/worker"
+	"goalpost/protocol"
 )
 
 const (
@@ -71,7 +72,7 @@ func (e *external) connect(request worker.Turn) error {
 		return errors.New("its session was stored by a newer Goalpost; upgrade to continue it")
 	}
 	if stored.Agent == e.Name && stored.Branch == e.Branch {
-		if err = e.open(request, stored); err == nil || errors.Is(err, errHalted) {
+		if err = e.open(request, stored); err == nil || errors.Is(err, worker.ErrHalted) {
 			return err
 		}
 	}
@@ -79,7 +80,7 @@ func (e *external) connect(request worker.Turn) error {
 		return err
 	}
 	if e.link.needsRecap = len(records) > 0; e.link.needsRecap {
-		tell(request, e.Name+" starts a new session, from the stored goal and its progress.")
+		request.Tell(protocol.ItemNotice, e.Name+" starts a new session, from the stored goal and its progress.")
 	}
 	return nil
 }
@@ -146,7 +147,7 @@ func exchange[T any](e *external, request worker.Turn, method string, params any
 // drop ends an agent that has failed, and explains the failure.
 func (e *external) drop(err error) error {
 	defer e.disconnect()
-	if errors.Is(err, errHalted) {
+	if errors.Is(err, worker.ErrHalted) {
 		return err
 	}
 	return e.link.fail(err)
@@ -187,7 +188,7 @@ func await[T any](halt context.Context, answered <-chan answer[T], watch func() 
 		case a := <-answered:
 			return a.value, a.err
 		case <-halt.Done():
-			return none, errHalted
+			return none, worker.ErrHalted
 		case <-tick.C:
 			if err := watch(); err != nil {
 				return none, err

@@ -65,7 +65,7 @@ func (e *external) converse(ctx context.Context, request worker.Turn) (closing s
 			break
 		}
 		if request.Halt.Err() != nil || !request.Host.Admit() {
-			return closing, errHalted
+			return closing, worker.ErrHalted
 		}
 		next = func() []sdk.ContentBlock { return []sdk.ContentBlock{e.message(reply)} }
 	}
@@ -126,7 +126,7 @@ func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopR
 	response, err := await(t.Halt, answered, func() error {
 		switch {
 		case !t.Host.Admit():
-			return errHalted
+			return worker.ErrHalted
 		case t.callsMade.Load() >= maxToolCalls:
 			return errTurnUsedUp
 		case t.waitsForHost.Load() > 0:
@@ -134,7 +134,7 @@ func (e *external) prompt(t *turn, blocks []sdk.ContentBlock) (string, sdk.StopR
 		}
 		return l.trouble(e.patience)
 	})
-	if errors.Is(err, errHalted) || errors.Is(err, errTurnUsedUp) {
+	if errors.Is(err, worker.ErrHalted) || errors.Is(err, errTurnUsedUp) {
 		t.cancel()
 		response = e.cancel(answered)
 	} else if err != nil {

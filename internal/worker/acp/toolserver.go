@@ -17,6 +17,7 @@ import (
 
 	"goalpost/internal/worker"
 	"goalpost/internal/worker/tool"
+	"goalpost/protocol"
 )
 
 const (
@@ -86,7 +87,7 @@ func (e *external) noticeUnusedTools(request worker.Turn) {
 		if e.Name == "gemini" {
 			text += " It connects only in a folder that it trusts: run `gemini` in " + e.Root + " once and say so."
 		}
-		tell(request, text)
+		request.Tell(protocol.ItemNotice, text)
 	}
 }
 

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -39,13 +40,12 @@ type turn struct {
 	// slowCalls maps an id to the servedCall whose result the agent has yet to collect.
 	slowCalls sync.Map
 
-	mu        sync.Mutex
-	ended     bool
-	messageID string
-	message   strings.Builder
-	closing   string
-	planID    string
-	calls     []*call // those that have not finished
+	mu      sync.Mutex
+	ended   bool
+	message worker.LiveMessage
+	closing string
+	planID  string
+	calls   []*call // those that have not finished
 	// refusals say what was not permitted and why, and wentOn that the agent did more after the last.
 	refusals []string
 	wentOn   bool
@@ -56,7 +56,7 @@ type turn struct {
 }
 
 func newTurn(request worker.Turn, redact func(string) string, cost float64) *turn {
-	t := &turn{Turn: request, redact: redact, cost: cost}
+	t := &turn{Turn: request, redact: redact, cost: cost, message: worker.LiveMessage{Display: request.Host, Redact: redact}}
 	t.Halt, t.cancel = context.WithCancel(request.Halt)
 	return t
 }
@@ -69,7 +69,7 @@ func (e *external) handle(_ context.Context, method string, params json.RawMessa
 		// An update that is not understood, from a newer agent perhaps, is only not shown.
 		var notification sdk.SessionNotification
 		if t != nil && json.Unmarshal(params, &notification) == nil {
-			t.update(notification.Update)
+			t.update(notification.Update, params)
 		}
 		return nil, nil
 	case sdk.ClientMethodSessionRequestPermission:
@@ -97,7 +97,7 @@ func (t *turn) withHost(serve func()) {
 	}
 }
 
-func (t *turn) update(update sdk.SessionUpdate) {
+func (t *turn) update(update sdk.SessionUpdate, params json.RawMessage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
@@ -106,20 +106,11 @@ func (t *turn) update(update sdk.SessionUpdate) {
 		t.write(update.AgentMessageChunk.Content.Text.Text)
 	case update.AgentThoughtChunk != nil:
 		t.outbox.agentWentOn()
-	case update.ToolCall != nil:
-		c := update.ToolCall
-		t.updateCall(sdk.ToolCallUpdate{
-			ToolCallId: c.ToolCallId, Name: sdk.PatchFromPtr(c.Name), Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind),
-			Status: sdk.PatchSet(c.Status), Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations),
-			RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput), Meta: sdk.PatchSet(c.Meta),
-		})
-	case update.ToolCallUpdate != nil:
-		c := update.ToolCallUpdate
-		t.updateCall(sdk.ToolCallUpdate{
-			ToolCallId: c.ToolCallId, Name: c.Name, Title: c.Title, Kind: c.Kind,
-			Status: c.Status, Content: c.Content, Locations: c.Locations, RawInput: c.RawInput, RawOutput: c.RawOutput,
-			Meta: c.Meta,
-		})
+	case update.ToolCall != nil, update.ToolCallUpdate != nil:
+		var either struct{ Update sdk.ToolCallUpdate } // A call's start has the same fields as its updates.
+		if json.Unmarshal(params, &either) == nil {
+			t.updateCall(either.Update)
+		}
 	case update.Plan != nil:
 		t.showPlan(update.Plan.Entries)
 	case update.UsageUpdate != nil:
@@ -139,25 +130,15 @@ func (t *turn) write(text string) {
 	if t.message.Len() > maxMessageText {
 		t.showMessage()
 	}
-	if t.messageID == "" {
+	if t.message.Len() == 0 {
 		t.outbox.agentWentOn()
-		t.messageID = t.Host.NewItemID()
-		t.Host.Show(protocol.Item{ID: t.messageID, Kind: protocol.ItemAssistant})
 	}
-	t.message.WriteString(text)
 	t.wentOn = true
-	t.Host.Stream(t.messageID, t.redact(text))
+	t.message.Extend(text)
 }
 
 // showMessage ends the message that is being written, if there is one.
-func (t *turn) showMessage() {
-	if t.messageID != "" {
-		t.closing = t.redact(t.message.String())
-		t.Host.Show(protocol.Item{ID: t.messageID, Kind: protocol.ItemAssistant, Text: t.closing})
-		t.messageID = ""
-		t.message.Reset()
-	}
-}
+func (t *turn) showMessage() { t.closing = cmp.Or(t.message.End(), t.closing) }
 
 func (t *turn) endMessage() {
 	t.mu.Lock()

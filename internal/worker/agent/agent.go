@@ -49,7 +49,7 @@ func (a *agent) Run(ctx context.Context, request worker.Turn) worker.Outcome {
 		fallthrough
 	case err == nil:
 		return worker.Outcome{Ending: worker.Finished, Closing: closing}
-	case errors.Is(err, model.ErrHalted) || request.Halt.Err() != nil:
+	case errors.Is(err, worker.ErrHalted) || request.Halt.Err() != nil:
 		return worker.Outcome{Ending: worker.Halted, Closing: closing}
 	}
 	return worker.Outcome{Ending: worker.Failed, Closing: closing, Err: err}
@@ -68,7 +68,7 @@ func (a *agent) Compact(request worker.Turn) error {
 	if err = root.settle(); err == nil {
 		err = root.compact(false)
 	}
-	if errors.Is(err, model.ErrHalted) || errors.Is(err, context.Canceled) {
+	if errors.Is(err, worker.ErrHalted) || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

@@ -123,7 +123,7 @@ func (l *loop) summarize(recap string, window int64) (string, error) {
 	if err == nil && strings.TrimSpace(reply.Message.Text) != "" {
 		return reply.Message.Text, nil
 	}
-	if errors.Is(err, model.ErrHalted) || errors.Is(err, errTurnUsedUp) || l.Halt.Err() != nil {
+	if errors.Is(err, worker.ErrHalted) || errors.Is(err, errTurnUsedUp) || l.Halt.Err() != nil {
 		return "", errors.Join(err, l.Halt.Err())
 	}
 	if err == nil {

@@ -4,8 +4,8 @@ import (
 	_ "embed"
 	"errors"
 
-	"goalpost/internal/model"
 	"goalpost/internal/text/plaintext"
+	"goalpost/internal/worker"
 	"goalpost/internal/worker/tool"
 )
 
@@ -22,7 +22,7 @@ func (l *loop) newHead() (*head, error) {
 	tools, unusable := l.Tools.Definitions(l.Halt, l.delegated)
 	if l.Halt.Err() != nil {
 		// A list that was cut short must not become the context's.
-		return nil, model.ErrHalted
+		return nil, worker.ErrHalted
 	}
 	system := systemPrompt
 	if l.delegated {

@@ -132,7 +132,7 @@ func (l *loop) ask() (model.Message, error) {
 	}
 	steering := l.steering()
 	if l.Halt.Err() != nil {
-		return model.Message{}, model.ErrHalted
+		return model.Message{}, worker.ErrHalted
 	}
 	reply, err := l.steerAndStream(steering)
 	if errors.Is(err, model.ErrOverflow) {
@@ -171,6 +171,9 @@ func (l *loop) steering() model.Message {
 	return l.userMessage(text, attachments)
 }
 
+// maxThought bounds what is shown and stored of one piece of thinking.
+const maxThought = 8000
+
 // steerAndStream makes one request, and shows the root worker's reply as it comes.
 func (l *loop) steerAndStream(steering model.Message) (model.Reply, error) {
 	if steering.Text != "" {
@@ -181,15 +184,16 @@ func (l *loop) steerAndStream(steering model.Message) (model.Reply, error) {
 	if l.delegated {
 		return l.stream(l.history.request, model.Hooks{})
 	}
-	live := liveMessage{host: l.Host, redact: l.redact}
-	defer live.finish()
-	return l.stream(l.history.request, model.Hooks{Text: live.extend, Restart: live.restart, Thought: l.showThought})
+	live := worker.LiveMessage{Display: l.Host, Redact: l.redact}
+	defer live.End()
+	showThought := func(text string) { l.show(protocol.ItemThinking, plaintext.Clip(l.redact(text), maxThought)) }
+	return l.stream(l.history.request, model.Hooks{Text: live.Extend, Restart: live.Restart, Thought: showThought})
 }
 
 func (l *loop) mayRequest() error {
 	switch {
 	case l.Halt.Err() != nil:
-		return model.ErrHalted
+		return worker.ErrHalted
 	case *l.requests >= worker.MaxRequests:
 		return errTurnUsedUp
 	}
@@ -210,5 +214,5 @@ func (l *loop) redact(text string) string { return l.Tools.Secrets().Redact(text
 func (l *loop) warn(text string) { l.show(protocol.ItemWarning, text) }
 
 func (l *loop) show(kind protocol.ItemKind, text string) {
-	l.Host.Show(protocol.Item{ID: l.Host.NewItemID(), Kind: kind, Text: plaintext.Clean(l.redact(text))})
+	l.Tell(kind, plaintext.Clean(l.redact(text)))
 }
