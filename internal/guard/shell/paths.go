@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -78,6 +79,16 @@ func Absolute(path, root, userHome string) string {
 // IsAbs is filepath.IsAbs for a path in a command, which on Windows too may start with a slash.
 func IsAbs(path string) bool {
 	return filepath.IsAbs(path) || path != "" && os.IsPathSeparator(path[0])
+}
+
+// FindProgram returns the full path of a program in the first folder that has it, or "". Folders are listed as in PATH.
+func FindProgram(program, folders string) string {
+	for _, folder := range filepath.SplitList(folders) {
+		if found, err := exec.LookPath(filepath.Join(folder, program)); err == nil && filepath.IsAbs(found) {
+			return found
+		}
+	}
+	return ""
 }
 
 func exists(path string) bool {

@@ -1,6 +1,9 @@
 package shell
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -73,4 +76,36 @@ func (p *Program) Stop(grace time.Duration) {
 	}
 	<-p.exited
 	p.Output.Close()
+}
+
+// Messages reads a protocol's messages from a Program's output. Programs may print nothing else
+// there, but they and their launchers do: a greeting, a log line, a prompt with no line end.
+type Messages struct {
+	lines  *bufio.Scanner
+	find   func(line []byte) []byte
+	unread []byte
+}
+
+// Messages returns a reader of what find returns for each line. It fails with bufio.ErrTooLong at a line of over limit bytes.
+func (p *Program) Messages(limit int, find func(line []byte) (message []byte)) *Messages {
+	lines := bufio.NewScanner(p.Output)
+	lines.Buffer(nil, limit)
+	return &Messages{lines: lines, find: find}
+}
+
+// Err says why reading has ended, once it has.
+func (m *Messages) Err() error { return cmp.Or(m.lines.Err(), io.EOF) }
+
+func (m *Messages) Read(into []byte) (int, error) {
+	for len(m.unread) == 0 {
+		if !m.lines.Scan() {
+			return 0, m.Err()
+		}
+		if message := m.find(m.lines.Bytes()); message != nil {
+			m.unread = append(bytes.Clone(message), '\n')
+		}
+	}
+	n := copy(into, m.unread)
+	m.unread = m.unread[n:]
+	return n, nil
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"goalpost/internal/guard/network"
+	"goalpost/internal/text/lazy"
 )
 
 // maxBackground bounds the background commands that run at once in one Shell.
@@ -200,6 +201,20 @@ func Quote(word string) string {
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
+
+// Script returns the script for a command that is given as words. That of `bash -c SCRIPT` is SCRIPT.
+func Script(words []string) string {
+	if len(words) == 3 && isShellCall(words[0]+" "+words[1]) {
+		return words[2]
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+var isShellCall = lazy.Match(`^(\S*/)?(ba|z)?sh -l?c$`)
 
 func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	if strings.ContainsRune(command.Script, 0) {

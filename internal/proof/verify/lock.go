@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -94,10 +93,7 @@ func (v *Verifier) bashEnv(files map[string]string) string {
 
 func (v *Verifier) installed(program string) bool {
 	comesWithGitBash := platform.Current == platform.Windows && program == "awk"
-	return comesWithGitBash || slices.ContainsFunc(filepath.SplitList(v.getenv("PATH")), func(dir string) bool {
-		_, err := exec.LookPath(filepath.Join(dir, program))
-		return err == nil
-	})
+	return comesWithGitBash || shell.FindProgram(program, v.getenv("PATH")) != ""
 }
 
 // mirror makes base hold these files, executable, and its subfolder nothing else. It returns

@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -129,16 +128,9 @@ func (c *call) command() string {
 		if json.Unmarshal(given, &script) == nil {
 			return script
 		}
-		if json.Unmarshal(given, &words) != nil {
-			continue
+		if json.Unmarshal(given, &words) == nil {
+			return shell.Script(words)
 		}
-		if len(words) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, filepath.Base(words[0])) && (words[1] == "-c" || words[1] == "-lc") {
-			return words[2]
-		}
-		for i, word := range words {
-			words[i] = shell.Quote(word)
-		}
-		return strings.Join(words, " ")
 	}
 	return ""
 }

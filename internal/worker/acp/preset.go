@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goalpost/internal/config"
+	"goalpost/internal/guard/shell"
 	"goalpost/protocol"
 )
 
@@ -89,18 +90,9 @@ func find(cfg *config.Config, root, name string) (config.Agent, error) {
 
 // findProgram looks on the PATH that the settings were loaded with. A relative path starts at root.
 func findProgram(cfg *config.Config, root, program string) string {
-	folders := filepath.SplitList(cfg.Getenv("PATH"))
-	if filepath.IsAbs(program) {
-		folders = []string{""}
-	} else if filepath.Base(program) != program {
-		folders = []string{root}
+	if filepath.Base(program) == program {
+		return shell.FindProgram(program, cfg.Getenv("PATH"))
 	}
-	for _, folder := range folders {
-		if path := filepath.Join(folder, program); filepath.IsAbs(path) {
-			if found, err := exec.LookPath(path); err == nil {
-				return found
-			}
-		}
-	}
-	return ""
+	found, _ := exec.LookPath(filepath.Clean(shell.Absolute(program, root, ""))) // the caller says that it is missing
+	return found
 }

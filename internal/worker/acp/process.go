@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"sync"
 	"time"
@@ -27,13 +26,13 @@ const (
 // process is a running agent and the connection to it.
 type process struct {
 	*shell.Program
-	conn *sdk.Connection
+	messages *shell.Messages
+	conn     *sdk.Connection
 
 	mu        sync.Mutex
 	heardAt   time.Time
 	junk      string // the first line since the last message, if it was not one
 	junkLines int
-	broken    error // why its output can no longer be read
 }
 
 func startProcess(sh *shell.Shell, argv, environ []string, handle sdk.MethodHandler) (*process, error) {
@@ -41,44 +40,27 @@ func startProcess(sh *shell.Shell, argv, environ []string, handle sdk.MethodHand
 	if err != nil {
 		return nil, err
 	}
-	messages, sifted := io.Pipe()
-	p := &process{Program: program, conn: sdk.NewConnection(handle, program.Input, messages), heardAt: time.Now()}
+	p := &process{Program: program, heardAt: time.Now()}
+	p.messages = program.Messages(maxMessageBytes, p.sift)
+	p.conn = sdk.NewConnection(handle, program.Input, p.messages)
 	p.conn.SetLogger(slog.New(slog.DiscardHandler))
-	go p.sift(program.Output, sifted)
-	go func() {
-		<-p.conn.Done()
-		messages.Close()
-	}()
 	return p, nil
 }
 
-// sift passes on the lines that are messages, and notes the others.
-func (p *process) sift(output io.Reader, messages io.WriteCloser) {
-	defer messages.Close()
-	lines := bufio.NewScanner(output)
-	lines.Buffer(nil, maxMessageBytes)
-	for lines.Scan() {
-		line := lines.Bytes()
-		var message struct{ JSONRPC string }
-		valid := json.Unmarshal(line, &message) == nil && message.JSONRPC != ""
-		p.mu.Lock()
-		if valid {
-			p.heardAt, p.junk, p.junkLines = time.Now(), "", 0
-		} else if p.junkLines++; p.junk == "" {
-			p.junk = plaintext.Line(string(line[:min(len(line), 1000)]), 200)
-		}
-		p.mu.Unlock()
-		if valid {
-			if _, err := fmt.Fprintf(messages, "%s\n", line); err != nil {
-				return
-			}
-		}
+// sift returns a line that is a message, and notes any other.
+func (p *process) sift(line []byte) []byte {
+	var message struct{ JSONRPC string }
+	valid := json.Unmarshal(line, &message) == nil && message.JSONRPC != ""
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if valid {
+		p.heardAt, p.junk, p.junkLines = time.Now(), "", 0
+		return line
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.broken = fmt.Errorf("it wrote a line of more than %d MB", maxMessageBytes>>20)
+	if p.junkLines++; p.junk == "" {
+		p.junk = plaintext.Line(string(line[:min(len(line), 1000)]), 200)
 	}
+	return nil
 }
 
 // touch starts the agent's patience afresh.
@@ -131,8 +113,8 @@ func (p *process) fail(err error) error {
 	defer p.mu.Unlock()
 	refusal, answered := errors.AsType[*sdk.RequestError](err)
 	switch {
-	case p.broken != nil:
-		err = p.broken
+	case errors.Is(p.messages.Err(), bufio.ErrTooLong):
+		err = fmt.Errorf("it wrote a line of more than %d MB", maxMessageBytes>>20)
 	case answered && refusal.Code == codeAuthRequired:
 		return fmt.Errorf("it needs a login (%s). Log in with the agent's own program, or set its key", plaintext.Line(refusal.Message, 300))
 	case died:

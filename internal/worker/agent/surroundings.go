@@ -3,7 +3,6 @@ package agent
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"goalpost/internal/guard/shell"
 	"goalpost/internal/proof/suite"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker/tool"
@@ -99,12 +99,8 @@ func (l *loop) testCommands(folders []tool.Folder) []string {
 		text, _ := readStart(projectFiles(l.Root), name, maxManifest) // a file that is absent says nothing
 		return text
 	}
-	return suite.Find(suite.Project{Files: files, Root: l.Root, Read: read, Checks: l.Checks, Installed: func(program string) bool {
-		return slices.ContainsFunc(filepath.SplitList(l.Place.Path), func(dir string) bool {
-			_, err := exec.LookPath(filepath.Join(dir, program))
-			return err == nil
-		})
-	}})
+	installed := func(program string) bool { return shell.FindProgram(program, l.Place.Path) != "" }
+	return suite.Find(suite.Project{Files: files, Root: l.Root, Read: read, Checks: l.Checks, Installed: installed})
 }
 
 // outline gives a line to each folder that fits whole. The root always has one, with … if it does not fit.

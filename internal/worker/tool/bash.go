@@ -12,7 +12,6 @@ import (
 
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
-	"goalpost/internal/text/lazy"
 	"goalpost/internal/worker"
 )
 
@@ -33,16 +32,11 @@ func scriptOf(list []any) script {
 	for i, word := range list {
 		words[i] = fmt.Sprint(word)
 	}
-	if len(words) == 1 || len(words) == 3 && isShellCall(words[0]+" "+words[1]) {
-		return script(words[len(words)-1])
+	if len(words) == 1 {
+		return script(words[0])
 	}
-	for i, word := range words {
-		words[i] = shell.Quote(word)
-	}
-	return script(strings.Join(words, " "))
+	return script(shell.Script(words))
 }
-
-var isShellCall = lazy.Match(`^(\S*/)?(ba|z)?sh -l?c$`)
 
 type bashArguments struct {
 	Command            script

@@ -1,9 +1,7 @@
 package tool
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,8 +40,14 @@ func (s *server) open(life context.Context, c *connection) error {
 	if err != nil {
 		return err
 	}
-	output := &messages{lines: bufio.NewScanner(program.Output), other: &program.Stderr}
-	output.lines.Buffer(nil, mcp.DefaultMaxLineLength)
+	output := program.Messages(mcp.DefaultMaxLineLength, func(line []byte) []byte {
+		message := bytes.TrimSpace(line[max(bytes.IndexByte(line, '{'), 0):])
+		if _, err := jsonrpc.DecodeMessage(message); err == nil && bytes.HasSuffix(message, []byte("}")) {
+			return message
+		}
+		fmt.Fprintf(&program.Stderr, "%s\n", line) // it may explain a failure
+		return nil
+	})
 	if err := c.greet(life, &mcp.IOTransport{Reader: io.NopCloser(output), Writer: programInput{program}}); err != nil {
 		program.Stop(exitGrace)
 		return program.Stderr.Explain(err)
@@ -59,33 +63,6 @@ func (p programInput) Write(data []byte) (int, error) { return p.program.Input.W
 func (p programInput) Close() error {
 	p.program.Stop(exitGrace)
 	return nil
-}
-
-// messages reads only the protocol's messages from a program's output. Servers may print nothing
-// else there, but they and their launchers do: a greeting, a log line, a prompt with no line end.
-type messages struct {
-	lines *bufio.Scanner
-	// other gets the rest, which may explain a failure.
-	other  io.Writer
-	unread []byte
-}
-
-func (m *messages) Read(into []byte) (int, error) {
-	for len(m.unread) == 0 {
-		if !m.lines.Scan() {
-			return 0, cmp.Or(m.lines.Err(), io.EOF)
-		}
-		line := m.lines.Bytes()
-		message := bytes.TrimSpace(line[max(bytes.IndexByte(line, '{'), 0):])
-		if _, err := jsonrpc.DecodeMessage(message); err == nil && bytes.HasSuffix(message, []byte("}")) {
-			m.unread = append(bytes.Clone(message), '\n')
-		} else {
-			fmt.Fprintf(m.other, "%s\n", line)
-		}
-	}
-	n := copy(into, m.unread)
-	m.unread = m.unread[n:]
-	return n, nil
 }
 
 func (s *server) dial(life context.Context, c *connection, settings config.MCPServer) error {
