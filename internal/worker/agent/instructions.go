@@ -133,27 +133,23 @@ func readStart(files fs.FS, name string, limit int) (string, error) {
 }
 
 // projectFiles follow no link out of a folder, so that a repository cannot have other files sent to a model.
-type projectFiles string
-
-func (p projectFiles) Open(name string) (fs.File, error) { return os.OpenInRoot(string(p), name) }
-
-// Stat does not open the file, which for a pipe would block.
-func (p projectFiles) Stat(name string) (fs.FileInfo, error) {
-	return os.Stat(filepath.Join(string(p), name))
-}
-
-// permittedFiles are those of the project that need no leave to be read, by their own name or by that of a link's target.
-type permittedFiles struct {
-	projectFiles
+type projectFiles struct {
+	root string
+	// withholds, if set, picks the files that need leave to be read, by their own name or by that of a link's target.
 	withholds func(absolute string) bool
 }
 
-func (l *loop) permittedFiles() fs.FS { return permittedFiles{projectFiles(l.Root), l.Tools.Withholds} }
+func (l *loop) permittedFiles() fs.FS { return projectFiles{l.Root, l.Tools.Withholds} }
 
-func (p permittedFiles) Open(name string) (fs.File, error) {
-	file, err := p.projectFiles.Open(name)
-	if path := filepath.Join(string(p.projectFiles), name); err == nil && (p.withholds(path) || p.withholds(shell.Resolve(path))) {
+func (p projectFiles) Open(name string) (fs.File, error) {
+	file, err := os.OpenInRoot(p.root, name)
+	if path := filepath.Join(p.root, name); err == nil && p.withholds != nil && (p.withholds(path) || p.withholds(shell.Resolve(path))) {
 		return nil, errors.Join(errors.New("it may hold secrets, or a permission rule guards it"), file.Close())
 	}
 	return file, err
+}
+
+// Stat does not open the file, which for a pipe would block.
+func (p projectFiles) Stat(name string) (fs.FileInfo, error) {
+	return os.Stat(filepath.Join(p.root, name))
 }

@@ -96,7 +96,7 @@ func (l *loop) testCommands(folders []tool.Folder) []string {
 	}
 	slices.Sort(files)
 	read := func(name string) string {
-		text, _ := readStart(projectFiles(l.Root), name, maxManifest) // a file that is absent says nothing
+		text, _ := readStart(projectFiles{root: l.Root}, name, maxManifest) // a file that is absent says nothing
 		return text
 	}
 	installed := func(program string) bool { return shell.FindProgram(program, l.Place.Path) != "" }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // Models call tools by the names, and in the forms, that other agents have taught them. What can be
@@ -29,12 +28,7 @@ type synonymTable struct {
 	Remarks []string
 }
 
-var synonyms = sync.OnceValue(func() (s synonymTable) {
-	if err := json.Unmarshal(synonymsJSON, &s); err != nil {
-		panic(err)
-	}
-	return s
-})
+var synonyms = parsed[synonymTable](synonymsJSON)
 
 var withoutSeparators = strings.NewReplacer("_", "", "-", "")
 
@@ -51,13 +45,15 @@ func ownName(given string) string {
 	return given
 }
 
-// planWith decodes a call's arguments and hands them to the tool's own planner.
-func planWith[A any](call Call, plan func(A) (step, error)) (step, error) {
-	var arguments A
-	if err := assignFields(reflect.ValueOf(&arguments).Elem(), decoded(call.Arguments), schemas()[call.Name]); err != nil {
-		return step{}, fmt.Errorf("nothing was run: %w", err)
+// decoding returns a planner that hands a call's decoded arguments to the tool's own.
+func decoding[A any](plan func(invocation, A) (step, error)) func(invocation, Call) (step, error) {
+	return func(in invocation, call Call) (step, error) {
+		var arguments A
+		if err := assignFields(reflect.ValueOf(&arguments).Elem(), decoded(call.Arguments), schemaOf(call.Name)); err != nil {
+			return step{}, fmt.Errorf("nothing was run: %w", err)
+		}
+		return plan(in, arguments)
 	}
-	return plan(arguments)
 }
 
 // decoded returns the value in a text of JSON, or the text itself. Numbers stay as they were written.

@@ -31,7 +31,7 @@ func TestACommandRunsInItsFolder(t *testing.T) {
 	expect.Equal(b, b.get("build/a"), "root")
 	expect.Equal(b, b.ok("read", args{"path": "my web"}), "(empty)")
 
-	policy, err := permit.New(permit.Options{Root: b.box.root, Home: t.TempDir(), Sandboxed: true})
+	policy, err := permit.New(permit.Options{Root: b.box.Root, Home: t.TempDir(), Sandboxed: true})
 	expect.OK(t, err)
 	b.put("my web/.env", "")
 	b.host.Take()

@@ -13,8 +13,8 @@ import (
 
 // A Background is a command left running, whose end the model has not yet seen.
 type Background struct {
-	execution *shell.Execution
-	command   shell.Command
+	*shell.Execution
+	command shell.Command
 	// Timeout is how long its call said that it may take, or 0.
 	Timeout time.Duration
 	// server is true if its call said that it never ends.
@@ -55,9 +55,6 @@ func (b *Box) Unfinished() []*Background {
 // Script returns the command as it was run.
 func (c *Background) Script() string { return c.command.Script }
 
-// Ended reports whether the command has ended.
-func (c *Background) Ended() bool { return c.execution.Ended() }
-
 // Outlasted reports whether the command has already outlasted such a wait, and so may never end.
 func (c *Background) Outlasted(patience time.Duration) bool { return patience <= c.awaited }
 
@@ -80,20 +77,20 @@ func (c *Background) wait(ctx context.Context, message <-chan struct{}, limit ti
 		case <-ctx.Done():
 		}
 	}()
-	return c.execution.Wait(ctx)
+	return c.Wait(ctx)
 }
 
 // Collect returns the call that gives the command's output so far, and its exit code if it has ended.
 func (c *Background) Collect() Call {
-	return Call{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.execution.ID)}
+	return Call{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.ID)}
 }
 
 func (in invocation) startBackground(command shell.Command, a bashArguments) (Result, error) {
-	execution, err := in.shell.Start(command)
+	execution, err := in.Shell.Start(command)
 	if err != nil {
 		return Result{}, err
 	}
-	in.background.add(&Background{execution: execution, command: command, Timeout: a.timeout(0), server: a.Server})
+	in.background.add(&Background{Execution: execution, command: command, Timeout: a.timeout(0), server: a.Server})
 	if a.Server {
 		return Result{Text: fmt.Sprintf(`Started. To see its output: {"command":"peek","job":%q}`, execution.ID)}, nil
 	}
@@ -103,19 +100,19 @@ func (in invocation) startBackground(command shell.Command, a bashArguments) (Re
 // followUp plans a wait for, a look at or the end of a background command.
 func (in invocation) followUp(a bashArguments) (step, error) {
 	planned, all := step{title: string(a.Command) + " " + a.Job, permitted: true}, in.background.list()
-	i := slices.IndexFunc(all, func(c *Background) bool { return c.execution.ID == a.Job || c.execution.ID == "job"+a.Job })
+	i := slices.IndexFunc(all, func(c *Background) bool { return c.ID == a.Job || c.ID == "job"+a.Job })
 	if i < 0 {
 		return planned, fmt.Errorf("there is no job %q: it has ended or was stopped. To run a new command, leave job out", a.Job)
 	}
-	started, execution := all[i], all[i].execution
+	started := all[i]
 	switch a.Command {
 	case "peek":
-		planned.run = func(context.Context) (Result, error) { return Result{Text: execution.Output()}, nil }
+		planned.run = func(context.Context) (Result, error) { return Result{Text: started.Output()}, nil }
 	case "kill":
 		planned.run = func(context.Context) (Result, error) {
-			execution.Kill()
+			started.Kill()
 			in.background.remove(started)
-			return Result{Text: execution.Output() + "\n[The job was killed.]"}, nil
+			return Result{Text: started.Output() + "\n[The job was killed.]"}, nil
 		}
 	case "wait":
 		planned.changes = true
@@ -125,7 +122,7 @@ func (in invocation) followUp(a bashArguments) (step, error) {
 				in.background.remove(started)
 				return in.commandResult(started.command, ended), nil
 			}
-			return Result{Text: execution.Output() + "\n[The job has not ended. Wait again, or kill it.]"}, nil
+			return Result{Text: started.Output() + "\n[The job has not ended. Wait again, or kill it.]"}, nil
 		}
 	default:
 		return planned, errors.New(`with a job, the command must be "wait", "peek" or "kill". To run a new command, leave job out`)

@@ -72,7 +72,7 @@ func (in invocation) bash(a bashArguments) (step, error) {
 	} else if patch != "" {
 		return in.applyPatch(patchArguments{patch, in.absoluteFrom(folder, within)})
 	}
-	if folder != in.root {
+	if folder != in.Root {
 		// As part of the script, the folder is seen by the permission rules and by the user. The dot keeps CDPATH out of it.
 		name := in.display(folder)
 		if name != folder {
@@ -98,7 +98,7 @@ func (in invocation) bash(a bashArguments) (step, error) {
 			defer in.seen.ownChanges()()
 		}
 		command.Timeout = a.timeout(defaultTimeout)
-		ended, err := in.shell.Run(ctx, command)
+		ended, err := in.Shell.Run(ctx, command)
 		return in.commandResult(command, ended), err
 	}
 	return planned, nil
@@ -107,7 +107,7 @@ func (in invocation) bash(a bashArguments) (step, error) {
 // workdir returns the absolute path of the folder that a call is for.
 func (in invocation) workdir(given string) (string, error) {
 	folder := in.absolute(given)
-	if folder == in.root {
+	if folder == in.Root {
 		return folder, nil
 	} else if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return folder, fmt.Errorf("nothing was run: the workdir %s is not a folder", in.display(folder))

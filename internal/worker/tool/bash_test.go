@@ -69,10 +69,10 @@ func TestAHintAboutTheSandboxNamesTheCause(t *testing.T) {
 	}
 	b, home := newBench(t), shell.Resolve(t.TempDir())
 	expect.Written(t, filepath.Join(home, ".aws", "config"), "made up")
-	sh, err := shell.New(shell.Options{Root: b.box.root, Sandbox: true, Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}})
+	sh, err := shell.New(shell.Options{Root: b.box.Root, Sandbox: true, Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}})
 	expect.OK(t, err)
 	defer sh.Close()
-	b.box = NewBox(Options{Root: b.box.root, Shell: sh})
+	b.box = NewBox(Options{Root: b.box.Root, Shell: sh})
 	b.fails("bash", args{"command": "cat ~/.aws/config"}, "The sandbox hides "+home+"/.aws/config")
 	b.fails("bash", args{"command": "touch ~/new"}, "lets a command write only")
 	for _, unrelated := range []string{"touch plain; ./plain", "cat absent"} {

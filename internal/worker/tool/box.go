@@ -5,6 +5,7 @@ package tool
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -44,24 +45,19 @@ type Options struct {
 
 // Box is one session's tools. It is safe for concurrent use.
 type Box struct {
-	root       string
-	shell      *shell.Shell
-	mcp        *MCP
-	policy     *permit.Policy
+	Options
 	seen       seenFiles
 	background backgroundCommands
 }
 
 // NewBox returns the tools for one session. It does no I/O.
-func NewBox(options Options) *Box {
-	return &Box{root: options.Root, shell: options.Shell, mcp: options.MCP, policy: options.Policy}
-}
+func NewBox(options Options) *Box { return &Box{Options: options} }
 
 // Forget drops what is known about the files that were read, once the model no longer has their text.
 func (b *Box) Forget() { b.seen.forget() }
 
 // Secrets returns what blanks the secrets in the tools' results.
-func (b *Box) Secrets() *secret.Redactor { return b.shell.Secrets() }
+func (b *Box) Secrets() *secret.Redactor { return b.Shell.Secrets() }
 
 // Caller is the worker that makes a call.
 type Caller struct {
@@ -145,7 +141,7 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 		err = in.checkMarks(call, planned)
 	}
 	shown := protocol.ToolStep{
-		Name: plaintext.Line(call.Name, MaxTitle), Title: plaintext.Line(b.shell.Redact(planned.title), MaxTitle),
+		Name: plaintext.Line(call.Name, MaxTitle), Title: plaintext.Line(b.Shell.Redact(planned.title), MaxTitle),
 		State: protocol.ToolRunning, Path: planned.file, Delegated: caller.Delegated,
 	}
 	id := host.NewItemID()
@@ -159,23 +155,17 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	if err != nil {
 		result = Result{Text: "Error: " + err.Error(), Failed: true}
 	}
-	result.Text = b.fit(b.shell.Redact(cmp.Or(result.Text, "(no output)")), result.whole, caller.MaxOutput)
-	if !errors.Is(err, worker.ErrRefused) {
-		result.Paths = planned.paths
-	}
-
-	switch {
-	case errors.Is(err, worker.ErrRefused):
-		shown.State = protocol.ToolRefused
-	case result.Failed:
+	result.Text = b.fit(b.Shell.Redact(cmp.Or(result.Text, "(no output)")), result.whole, caller.MaxOutput)
+	result.Paths, shown.State = planned.paths, protocol.ToolDone
+	if errors.Is(err, worker.ErrRefused) {
+		result.Paths, shown.State = nil, protocol.ToolRefused
+	} else if result.Failed {
 		shown.State = protocol.ToolFailed
-	default:
-		shown.State = protocol.ToolDone
 	}
-	shown.Output = plaintext.Clean(plaintext.Clip(cmp.Or(b.shell.Redact(result.shown), result.Text), MaxShown))
+	shown.Output = plaintext.Clean(plaintext.Clip(cmp.Or(b.Shell.Redact(result.shown), result.Text), MaxShown))
 	show(shown)
 	host.Acted(worker.Action{
-		Tool: call.Name, Title: shown.Title, Arguments: b.shell.Redact(call.Arguments),
+		Tool: call.Name, Title: shown.Title, Arguments: b.Shell.Redact(call.Arguments),
 		Command: result.command, Output: result.Text, OK: !result.Failed, Closing: caller.Closing,
 	})
 	return result
@@ -188,36 +178,29 @@ func (in invocation) plan(call Call) (step, error) {
 	if in.Delegated && isRootOnly(call.Name) {
 		return step{}, fmt.Errorf("%s is for the main worker only; put what you found in your closing message", call.Name)
 	}
-	if err := checkComplete(call.Arguments); err != nil {
-		return step{}, err
+	if !strings.HasPrefix(call.Arguments, "{") || !json.Valid([]byte(call.Arguments)) {
+		return step{}, errors.New("nothing was run: the arguments are not one complete JSON object. If they were cut off, send less at a time")
 	}
-	switch call.Name {
-	case "read":
-		return planWith(call, in.read)
-	case "write":
-		return planWith(call, in.write)
-	case "edit":
-		return planWith(call, in.edit)
-	case "apply_patch":
-		return planWith(call, in.applyPatch)
-	case "bash":
-		return planWith(call, in.bash)
-	case "search":
-		return planWith(call, in.search)
-	case "fetch":
-		return planWith(call, in.fetch)
-	case "todo":
-		return planWith(call, in.todo)
-	case "task":
-		return planWith(call, in.task)
-	case "question":
-		return planWith(call, in.question)
-	case "goal_criteria":
-		return planWith(call, in.goalCriteria)
-	case "goal_report":
-		return planWith(call, in.goalReport)
+	if plan := planners[call.Name]; plan != nil {
+		return plan(in, call)
 	}
 	return in.external(call)
+}
+
+// planners has the built-in tools, which definitions.json describes.
+var planners = map[string]func(invocation, Call) (step, error){
+	"read":          decoding(invocation.read),
+	"write":         decoding(invocation.write),
+	"edit":          decoding(invocation.edit),
+	"apply_patch":   decoding(invocation.applyPatch),
+	"bash":          decoding(invocation.bash),
+	"search":        decoding(invocation.search),
+	"fetch":         decoding(invocation.fetch),
+	"todo":          decoding(invocation.todo),
+	"task":          decoding(invocation.task),
+	"question":      decoding(invocation.question),
+	"goal_criteria": decoding(invocation.goalCriteria),
+	"goal_report":   decoding(invocation.goalReport),
 }
 
 func (in invocation) perform(ctx context.Context, name string, planned step) (Result, error) {
@@ -257,7 +240,7 @@ func (b *Box) fit(text, whole string, limit int) string {
 	// The slack leaves whole a page that fills the limit and ends with a note.
 	if len(text) > limit+500 {
 		if whole == "" {
-			whole, _ = b.shell.Keep(text) // a full disk costs only the rest
+			whole, _ = b.Shell.Keep(text) // a full disk costs only the rest
 		}
 		text = plaintext.Clip(text, limit)
 	}

@@ -54,7 +54,7 @@ func newBench(t testing.TB) *bench {
 	return &bench{t, NewBox(Options{Root: root, Shell: sh}), host, Caller{Turn: worker.Turn{Halt: t.Context(), Host: host}}}
 }
 
-func (b *bench) path(name string) string { return filepath.Join(b.box.root, name) }
+func (b *bench) path(name string) string { return filepath.Join(b.box.Root, name) }
 
 func (b *bench) put(name, content string) {
 	b.Helper()

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"goalpost/internal/text/lazy"
@@ -23,13 +22,18 @@ type Definition struct {
 //go:embed definitions.json
 var definitionsJSON []byte
 
-var builtIn = sync.OnceValue(func() (definitions []Definition) {
-	var compact bytes.Buffer
-	if err := errors.Join(json.Compact(&compact, definitionsJSON), json.Unmarshal(compact.Bytes(), &definitions)); err != nil {
-		panic(err)
-	}
-	return definitions
-})
+var builtIn = parsed[[]Definition](definitionsJSON)
+
+// parsed returns a function that gives the value of an embedded file of JSON, with no white space in what stays raw.
+func parsed[T any](data []byte) func() T {
+	return sync.OnceValue(func() (value T) {
+		var compact bytes.Buffer
+		if err := errors.Join(json.Compact(&compact, data), json.Unmarshal(compact.Bytes(), &value)); err != nil {
+			panic(err)
+		}
+		return value
+	})
+}
 
 // schema is as much of a JSON schema as a call is held to.
 type schema struct {
@@ -38,18 +42,10 @@ type schema struct {
 	Items      *schema
 }
 
-// schemas has the schema of each built-in tool.
-var schemas = sync.OnceValue(func() map[string]schema {
-	all := map[string]schema{}
-	for _, definition := range builtIn() {
-		var one schema
-		if err := json.Unmarshal(definition.Schema, &one); err != nil {
-			panic(err)
-		}
-		all[definition.Name] = one
-	}
-	return all
-})
+// schemaOf returns the schema of a built-in tool.
+func schemaOf(name string) schema {
+	return parsed[schema](builtIn()[slices.IndexFunc(builtIn(), Definition{Name: name}.namesake)].Schema)()
+}
 
 // isGoalTool reports whether a tool speaks for the whole goal.
 func isGoalTool(name string) bool { return name == "goal_criteria" || name == "goal_report" }
@@ -61,15 +57,15 @@ func isRootOnly(name string) bool { return isGoalTool(name) || name == "todo" ||
 // The error names the MCP servers that could not be used; the list is good all the same.
 func (b *Box) Definitions(ctx context.Context, delegated bool) ([]Definition, error) {
 	own := slices.DeleteFunc(slices.Clone(builtIn()), func(d Definition) bool { return delegated && isRootOnly(d.Name) })
-	added, err := b.mcp.definitions(ctx)
+	added, err := b.MCP.definitions(ctx)
 	return append(own, b.redacted(added)...), err
 }
 
 func (b *Box) redacted(added []Definition) []Definition {
 	for i := range added {
-		added[i].Description = b.shell.Redact(added[i].Description)
+		added[i].Description = b.Shell.Redact(added[i].Description)
 		// A default may be a key. A mark has no quote in it, but it could take the place of an escape's second half.
-		if schema := []byte(b.shell.Redact(string(added[i].Schema))); json.Valid(schema) {
+		if schema := []byte(b.Shell.Redact(string(added[i].Schema))); json.Valid(schema) {
 			added[i].Schema = schema
 		} else {
 			added[i].Schema = json.RawMessage(`{"type":"object"}`)
@@ -89,11 +85,3 @@ func ForModel(name string, definitions []Definition) []Definition {
 }
 
 var isOpenAIModel = lazy.Match(`(?i)gpt-?(4\.1|[5-9]|oss)|codex|/o[34]\b`)
-
-// checkComplete refuses arguments that are cut off.
-func checkComplete(arguments string) error {
-	if !strings.HasPrefix(arguments, "{") || !json.Valid([]byte(arguments)) {
-		return errors.New("nothing was run: the arguments are not one complete JSON object. If they were cut off, send less at a time")
-	}
-	return nil
-}

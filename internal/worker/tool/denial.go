@@ -30,19 +30,17 @@ const (
 )
 
 // sandboxNote says which of the sandbox's rules a failed command has met, if any.
-func (b *Box) sandboxNote(command shell.Command, output string) string {
-	var note string
+func (b *Box) sandboxNote(command shell.Command, output string) (note string) {
 	traced := 0
 	for line := range strings.Lines(output) {
 		denied := isDenial(line)
 		if !denied && !isAbsence(line) {
 			continue
 		}
-		cause := b.causeOf(command, line, denied)
-		if cause != "" && cause != vagueNote {
-			return "\n[" + cause + "]"
-		} else if cause != "" {
-			note = "\n[" + cause + "]"
+		if cause := b.causeOf(command, line, denied); cause != "" {
+			if note = "\n[" + cause + "]"; cause != vagueNote {
+				break
+			}
 		}
 		if traced++; traced == maxDenials {
 			break
@@ -54,7 +52,7 @@ func (b *Box) sandboxNote(command shell.Command, output string) string {
 func (b *Box) causeOf(command shell.Command, line string, denied bool) string {
 	paths := b.pathsNamed(line)
 	for _, path := range paths {
-		if read, _ := b.shell.Allows(command, path); !read {
+		if read, _ := b.Shell.Allows(command, path); !read {
 			return "The sandbox hides " + path + hiddenNote
 		}
 	}
@@ -67,10 +65,10 @@ func (b *Box) causeOf(command shell.Command, line string, denied bool) string {
 		return vagueNote
 	}
 	path := paths[len(paths)-1]
-	switch _, write := b.shell.Allows(command, path); {
+	switch _, write := b.Shell.Allows(command, path); {
 	case write || isUnreadable(path):
 		return "" // the file's own mode is the cause
-	case shell.Within(path, b.root):
+	case shell.Within(path, b.Root):
 		return draftNote
 	}
 	return writeNote
@@ -85,8 +83,8 @@ func (b *Box) pathsNamed(line string) (paths []string) {
 		}
 		if filepath.IsAbs(word) {
 			paths = append(paths, filepath.Clean(word))
-		} else if _, err := os.Lstat(filepath.Join(b.root, word)); err == nil {
-			paths = append(paths, filepath.Join(b.root, word))
+		} else if _, err := os.Lstat(filepath.Join(b.Root, word)); err == nil {
+			paths = append(paths, filepath.Join(b.Root, word))
 		}
 	}
 	return paths

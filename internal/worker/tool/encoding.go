@@ -2,10 +2,11 @@ package tool
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"unicode/utf16"
+
+	textencoding "golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"goalpost/internal/text/plaintext"
 )
@@ -26,10 +27,7 @@ type encoding struct {
 	mark string
 	// windows is Windows-1252. It stands for any encoding but Unicode's, since it maps each byte to one character.
 	windows bool
-	utf16   interface {
-		binary.ByteOrder
-		binary.AppendByteOrder
-	}
+	utf16   textencoding.Encoding
 }
 
 func isUTF16(data []byte) bool {
@@ -45,9 +43,9 @@ func decode(data []byte) (string, encoding, error) {
 	var e encoding
 	switch {
 	case bytes.HasPrefix(data, []byte(littleEndianMark)):
-		e = encoding{mark: littleEndianMark, utf16: binary.LittleEndian}
+		e = encoding{mark: littleEndianMark, utf16: unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}
 	case bytes.HasPrefix(data, []byte(bigEndianMark)):
-		e = encoding{mark: bigEndianMark, utf16: binary.BigEndian}
+		e = encoding{mark: bigEndianMark, utf16: unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}
 	case isBinary(data):
 		return "", e, errBinary
 	case bytes.HasPrefix(data, []byte(byteOrderMark)):
@@ -56,11 +54,7 @@ func decode(data []byte) (string, encoding, error) {
 	body := data[len(e.mark):]
 	switch {
 	case e.utf16 != nil:
-		units := make([]uint16, len(body)/2)
-		for i := range units {
-			units[i] = e.utf16.Uint16(body[2*i:])
-		}
-		text := string(utf16.Decode(units))
+		text, _ := e.utf16.NewDecoder().String(string(body)) // what it cannot read is replaced, and so does not come back
 		if again, err := e.encode(text); err != nil || !bytes.Equal(again, data) {
 			return "", e, errBinary
 		}
@@ -75,9 +69,8 @@ func (e encoding) encode(text string) ([]byte, error) {
 	data := []byte(e.mark)
 	switch {
 	case e.utf16 != nil:
-		for _, unit := range utf16.Encode([]rune(text)) {
-			data = e.utf16.AppendUint16(data, unit)
-		}
+		body, err := e.utf16.NewEncoder().Bytes([]byte(text))
+		return append(data, body...), err
 	case e.windows:
 		for _, r := range text {
 			b, ok := plaintext.ToWindows1252(r)

@@ -32,7 +32,7 @@ func (in invocation) fetch(a struct{ URL, Prompt string }) (step, error) {
 		// It changes nothing, so a halt drops it like a wait.
 		ctx, cancel := context.WithTimeout(in.Halt, fetchTimeout)
 		defer cancel()
-		gate := in.shell.OpenGate()
+		gate := in.Shell.OpenGate()
 		context.AfterFunc(ctx, gate.Close)
 		return in.get(ctx, &http.Client{Transport: gate}, address)
 	}
@@ -66,7 +66,7 @@ func (b *Box) get(ctx context.Context, client *http.Client, address *url.URL) (R
 	if len(data) > maxPageBytes {
 		text += fmt.Sprintf("\n[Only the first %d MB were read. For all of it, download it with bash.]", maxPageBytes>>20)
 	}
-	text = b.shell.Redact(plaintext.Clean(text)) // before it is cut, so that no part of a secret is left
+	text = b.Shell.Redact(plaintext.Clean(text)) // before it is cut, so that no part of a secret is left
 	if response.StatusCode >= http.StatusBadRequest {
 		return Result{Text: "The server answered " + response.Status + "\n" + plaintext.Clip(text, 1000), Failed: true}, nil
 	}

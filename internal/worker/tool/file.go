@@ -13,6 +13,7 @@ import (
 
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/storage/workspace/disk"
 )
 
 // maxFileSize is the largest file that the file tools open.
@@ -23,7 +24,7 @@ var replacing sync.Mutex
 
 // absolute resolves a path as a model writes it: relative to the project, or starting with ~ or
 // with one of the turn's variables, such as $GOALPOST_GOAL_DIR.
-func (in invocation) absolute(path string) string { return in.absoluteFrom(in.root, path) }
+func (in invocation) absolute(path string) string { return in.absoluteFrom(in.Root, path) }
 
 func (in invocation) absoluteFrom(folder, path string) string {
 	first, rest, _ := strings.Cut(path, "/")
@@ -38,7 +39,7 @@ func (in invocation) absoluteFrom(folder, path string) string {
 
 // display returns an absolute path relative to the project if it lies inside.
 func (b *Box) display(path string) string {
-	if relative, err := filepath.Rel(b.root, path); err == nil && filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(b.Root, path); err == nil && filepath.IsLocal(relative) {
 		return filepath.ToSlash(relative)
 	}
 	return path
@@ -102,7 +103,7 @@ func replaceFile(path string, data []byte, old fs.FileInfo) error {
 	}
 	_, err = file.Write(data)
 	if err == nil && old != nil {
-		keepOwner(file, old)
+		disk.CopyOwner(old, file.Chown)
 		err = file.Chmod(old.Mode())
 	}
 	if err = errors.Join(err, file.Close()); err == nil {

@@ -11,21 +11,16 @@ import (
 	"goalpost/protocol"
 )
 
-// hostStep is a step that the host carries out.
-func hostStep(title string, run func() (string, error)) (step, error) {
-	return step{title: title, run: func(context.Context) (Result, error) {
-		text, err := run()
-		return Result{Text: text}, err
+// hostStep is a step that the host carries out. Its answer becomes the text of the result.
+func hostStep(title string, result Result, run func() (string, error)) (step, error) {
+	return step{title: title, run: func(context.Context) (_ Result, err error) {
+		result.Text, err = run()
+		return result, err
 	}}, nil
 }
 
-// finalStep is a step that the host carries out, and that ends the turn if the host accepts it.
-func finalStep(title, closing string, run func() (string, error)) (step, error) {
-	return step{title: title, run: func(context.Context) (Result, error) {
-		text, err := run()
-		return Result{Text: text, Final: true, Closing: closing, shown: Recorded}, err
-	}}, nil
-}
+// final is the result of a step that ends the turn if the host accepts it.
+func final(closing string) Result { return Result{Final: true, Closing: closing, shown: Recorded} }
 
 // Recorded is all that needs saying of a final call.
 const Recorded = "Recorded."
@@ -48,7 +43,7 @@ func (in invocation) goalCriteria(a criteriaArguments) (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	return finalStep(strings.Join(titles, "; "), "", func() (string, error) { return in.Host.Propose(proposal) })
+	return hostStep(strings.Join(titles, "; "), final(""), func() (string, error) { return in.Host.Propose(proposal) })
 }
 
 func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error) {
@@ -58,7 +53,7 @@ func (in invocation) goalReport(a struct{ Status, Reason string }) (step, error)
 	if a.Status != "complete" && a.Status != "blocked" {
 		return step{}, fmt.Errorf(`status must be "complete" or "blocked", not %q`, a.Status)
 	}
-	return finalStep(a.Status, a.Reason, func() (string, error) { return in.Host.Report(a.Status, a.Reason) })
+	return hostStep(a.Status, final(a.Reason), func() (string, error) { return in.Host.Report(a.Status, a.Reason) })
 }
 
 func (in invocation) todo(a struct{ Items []frame.TodoChange }) (step, error) {
@@ -67,7 +62,7 @@ func (in invocation) todo(a struct{ Items []frame.TodoChange }) (step, error) {
 		a.Items[i].State = protocol.FrameItemState(ownState(string(item.State)))
 		changes[i] = strings.Join([]string{item.ID, item.Title, string(item.State)}, " ")
 	}
-	return hostStep(strings.Join(changes, "; "), func() (string, error) { return in.Host.Todo(a.Items) })
+	return hostStep(strings.Join(changes, "; "), Result{}, func() (string, error) { return in.Host.Todo(a.Items) })
 }
 
 // ownState translates other agents' words for how far a piece of work is.
@@ -88,7 +83,7 @@ func (in invocation) question(a struct{ Question string }) (step, error) {
 		return step{title: a.Question}, errors.New("nobody is asked during a goal. " +
 			"Make the safe, reversible choice yourself, say which you made, and go on")
 	}
-	return hostStep(a.Question, func() (string, error) { return in.Host.Ask(in.Halt, a.Question) })
+	return hostStep(a.Question, Result{}, func() (string, error) { return in.Host.Ask(in.Halt, a.Question) })
 }
 
 func (in invocation) task(a struct{ Prompt string }) (step, error) {

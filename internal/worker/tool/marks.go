@@ -53,7 +53,7 @@ func (in invocation) restore(view secret.View, start, end int, text string) (str
 func (b *Box) withheldNote(text string) string {
 	words := strings.FieldsFunc(text, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 	var names []string
-	for _, pair := range b.shell.Withheld() {
+	for _, pair := range b.Shell.Withheld() {
 		if name, _, _ := strings.Cut(pair, "="); slices.Contains(words, name) {
 			names = append(names, name)
 		}

@@ -10,7 +10,7 @@ import (
 
 func TestAFileWithASecretCanBeChanged(t *testing.T) {
 	b := newBench(t)
-	path := filepath.Join(b.box.root, "a.py")
+	path := filepath.Join(b.box.Root, "a.py")
 	expect.OK(t, os.WriteFile(path, []byte("fake = 1\r\nkey = '"+fakeKey+"'\r\n"), 0o644))
 	holds := func(want string) {
 		t.Helper()

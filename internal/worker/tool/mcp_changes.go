@@ -46,7 +46,7 @@ func unwrapped(call Call) Call {
 // News says how the servers' tools differ from those that a model knows, and returns what it knows
 // once it is told. It starts no server, and waits for none that is starting.
 func (b *Box) News(ctx context.Context, known []Definition) (news string, told []Definition) {
-	connections := b.mcp.connected()
+	connections := b.MCP.connected()
 	if len(connections) == 0 {
 		return "", known
 	}
@@ -85,9 +85,9 @@ func (d Definition) namesake(other Definition) bool { return d.Name == other.Nam
 // Instructions returns what the servers that are in use say about their tools.
 func (b *Box) Instructions() string {
 	var parts []string
-	for _, c := range b.mcp.connected() {
+	for _, c := range b.MCP.connected() {
 		if text := strings.TrimSpace(c.session.InitializeResult().Instructions); text != "" {
-			parts = append(parts, plaintext.Tagged("mcp_server", c.server, plaintext.Clip(b.shell.Redact(text), maxInstructions)))
+			parts = append(parts, plaintext.Tagged("mcp_server", c.server, plaintext.Clip(b.Shell.Redact(text), maxInstructions)))
 		}
 	}
 	if len(parts) == 0 {

@@ -59,11 +59,11 @@ func stdioServer() config.MCPServer {
 }
 
 func (b *bench) withServers(servers map[string]config.MCPServer) *MCP {
-	b.box.mcp = NewMCP(servers, MCPOptions{
-		Shell: b.box.shell, Root: b.box.root, Home: b.TempDir(), Getenv: config.Getenv([]string{"TOKEN=open-sesame"}),
+	b.box.MCP = NewMCP(servers, MCPOptions{
+		Shell: b.box.Shell, Root: b.box.Root, Home: b.TempDir(), Getenv: config.Getenv([]string{"TOKEN=open-sesame"}),
 	})
-	b.Cleanup(func() { expect.OK(b, b.box.mcp.Close()) })
-	return b.box.mcp
+	b.Cleanup(func() { expect.OK(b, b.box.MCP.Close()) })
+	return b.box.MCP
 }
 
 func TestMCPTools(t *testing.T) {
@@ -86,7 +86,7 @@ func TestMCPTools(t *testing.T) {
 	expect.Equal(b, b.host.Take().Events, []string{"show running", "authorize " + showEnv, "changing", "changed", "show done", "acted true"})
 	b.fails("mcp__local__fail", args{}, "it broke")
 
-	first := b.box.mcp.servers[3].latest
+	first := b.box.MCP.servers[3].latest
 	b.fails("mcp__local__die", args{}, "gave no result")
 	<-first.ended
 	b.caller.Mode = worker.Draft

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"goalpost/internal/model/picture"
+	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
 )
@@ -32,7 +33,7 @@ const (
 // checksum to keep it apart from others that are mended alike.
 func toolName(server, tool string) string {
 	name := mcpPrefix + server + "__" + tool
-	if len(name) <= maxToolName && strings.Map(safeRune, name) == name {
+	if len(name) <= maxToolName && !unsafeInName().MatchString(name) {
 		return name
 	}
 	return fmt.Sprintf("%s_%08x", mendedName(server, tool), crc32.ChecksumIEEE([]byte(name)))
@@ -40,18 +41,13 @@ func toolName(server, tool string) string {
 
 // mendedName leaves room for the checksum.
 func mendedName(server, tool string) string {
-	return fmt.Sprintf("%.*s", maxToolName-9, strings.Map(safeRune, mcpPrefix+server+"__"+tool))
+	return fmt.Sprintf("%.*s", maxToolName-9, unsafeInName().ReplaceAllString(mcpPrefix+server+"__"+tool, "_"))
 }
 
 // mayOffer reports whether a tool's name is one that a server could have.
 func mayOffer(server, name string) bool { return strings.HasPrefix(name, mendedName(server, "")) }
 
-func safeRune(r rune) rune {
-	if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-		return r
-	}
-	return '_'
-}
+var unsafeInName = lazy.Regexp(`[^\w-]`)
 
 func (m *MCP) definitions(ctx context.Context) ([]Definition, error) {
 	connections, err := m.connections(ctx, "")
@@ -66,11 +62,10 @@ func (m *MCP) definitions(ctx context.Context) ([]Definition, error) {
 func definitionsOf(ctx context.Context, connections []*connection) (definitions []Definition) {
 	for _, c := range connections {
 		for _, tool := range c.offers(ctx).tools {
-			name := toolName(c.server, tool.Name)
-			if slices.ContainsFunc(definitions, func(d Definition) bool { return d.Name == name }) {
-				continue
+			next := Definition{toolName(c.server, tool.Name), plaintext.Clip(tool.Description, maxDescription), portableSchema(tool.InputSchema)}
+			if !slices.ContainsFunc(definitions, next.namesake) {
+				definitions = append(definitions, next)
 			}
-			definitions = append(definitions, Definition{name, plaintext.Clip(tool.Description, maxDescription), portableSchema(tool.InputSchema)})
 		}
 	}
 	return definitions
@@ -78,7 +73,7 @@ func definitionsOf(ctx context.Context, connections []*connection) (definitions 
 
 // external plans a call to a tool that is not built in.
 func (in invocation) external(call Call) (step, error) {
-	connections, unusable := in.mcp.connections(in.Halt, call.Name)
+	connections, unusable := in.MCP.connections(in.Halt, call.Name)
 	for _, c := range connections {
 		tools := c.offers(in.Halt).tools
 		i := slices.IndexFunc(tools, func(t *mcp.Tool) bool { return toolName(c.server, t.Name) == call.Name })

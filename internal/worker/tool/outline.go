@@ -31,7 +31,7 @@ func (b *Box) Outline() (folders []Folder) {
 	}
 	for queue := []place{{path: "."}}; len(queue) > 0 && len(folders) < maxOutlined; queue = queue[1:] {
 		slices.SortStableFunc(queue, func(a, b place) int { return a.rank - b.rank })
-		folder, absolute := Folder{Path: queue[0].path}, filepath.Join(b.root, queue[0].path)
+		folder, absolute := Folder{Path: queue[0].path}, filepath.Join(b.Root, queue[0].path)
 		if b.Withholds(absolute) {
 			continue
 		}
@@ -71,7 +71,7 @@ func (b *Box) Withholds(path string) bool { return invocation{Box: b}.withheld(p
 
 // Ignores reports whether a folder of the project lies in one that git ignores, as installed packages do.
 func (b *Box) Ignores(folder string) bool {
-	scope, absolute := scopeOf(b.root, b.root), b.root
+	scope, absolute := scopeOf(b.Root, b.Root), b.Root
 	return slices.ContainsFunc(strings.Split(filepath.ToSlash(folder), "/"), func(name string) bool {
 		scope = scope.With(rulesIn(absolute))
 		ignored := scope.Matches(name, true)

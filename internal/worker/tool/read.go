@@ -44,7 +44,7 @@ func (in invocation) read(a readArguments) (step, error) {
 		}
 		in.seen.note(path, data)
 		// Redacted before lines are cut, so that no part of a secret is left.
-		return page(strings.ToValidUTF8(in.shell.Redact(revise.ToLF(text)), "\uFFFD"), a, in.MaxOutput)
+		return page(strings.ToValidUTF8(in.Shell.Redact(revise.ToLF(text)), "\uFFFD"), a, in.MaxOutput)
 	})
 }
 

@@ -73,7 +73,7 @@ func (in invocation) find(ctx context.Context, start string, a searchArguments, 
 	// A file that is named has had the host's leave. Those in a folder have not.
 	files, whole, withheld := []string{start}, true, func(string) bool { return false }
 	if info.IsDir() {
-		files, whole = listFiles(ctx, in.root, start, func(file string) bool { return in.globMatches(a.Glob, start, file) })
+		files, whole = listFiles(ctx, in.Root, start, func(file string) bool { return in.globMatches(a.Glob, start, file) })
 		withheld = in.withheld
 	} else if !info.Mode().IsRegular() {
 		return Result{}, fmt.Errorf("%s is not a regular file", start)
@@ -102,7 +102,7 @@ func (in invocation) find(ctx context.Context, start string, a searchArguments, 
 // withheld reports whether a search must not quote a file: reading it would need the user's leave.
 func (in invocation) withheld(file string) bool {
 	return secret.IsFile(in.display(file)) ||
-		in.policy != nil && in.policy.Decide(permit.Request{Tool: "read", Path: file}, in.Readable).Effect != permit.Allow
+		in.Policy != nil && in.Policy.Decide(permit.Request{Tool: "read", Path: file}, in.Readable).Effect != permit.Allow
 }
 
 // globMatches takes a glob with no slash for a file's name, and any other for its path from the
@@ -116,7 +116,7 @@ func (b *Box) globMatches(glob, folder, file string) bool {
 		return doublestar.MatchUnvalidated(glob, path.Base(relative))
 	}
 	glob = strings.TrimPrefix(glob, "./")
-	return doublestar.MatchUnvalidated(glob, relative) || folder != b.root && doublestar.MatchUnvalidated(glob, b.display(file))
+	return doublestar.MatchUnvalidated(glob, relative) || folder != b.Root && doublestar.MatchUnvalidated(glob, b.display(file))
 }
 
 // grep returns the matches in the files' order, and stops soon after the last that is wanted. Files are
@@ -158,7 +158,7 @@ func (b *Box) grep(ctx context.Context, files []string, m *matcher, a searchArgu
 func (b *Box) addContext(matches []string, numbers []int, data []byte, a searchArguments) {
 	// A secret of several lines is known only as a whole, and blanking it would shift their numbers.
 	text := revise.ToLF(string(data))
-	shown := b.shell.Redact(text)
+	shown := b.Shell.Redact(text)
 	if strings.Count(shown, "\n") != strings.Count(text, "\n") {
 		return
 	}
@@ -209,7 +209,7 @@ func readSearchable(path string, buffer *bytes.Buffer) []byte {
 
 // excerpt returns a line or, of a long one, the part around its first match.
 func (b *Box) excerpt(line []byte, m *matcher) string {
-	text := b.shell.Redact(string(line))
+	text := b.Shell.Redact(string(line))
 	if len(text) > maxMatchBytes {
 		start := 0
 		if match := m.pattern.FindStringIndex(text); match != nil {

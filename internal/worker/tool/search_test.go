@@ -50,7 +50,7 @@ func TestSearchQuotesNothingThatReadCouldNot(t *testing.T) {
 		b.put(name, "needle")
 	}
 	var err error
-	b.box.policy, err = permit.New(permit.Options{
+	b.box.Policy, err = permit.New(permit.Options{
 		Root: b.path("private"), Home: b.path("home"), UserHome: b.path("user"), Permissions: config.Permissions{Deny: []string{"read(denied)"}},
 	})
 	expect.OK(t, err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"sync"
 	"syscall"
 
@@ -134,11 +133,11 @@ func (f Folder) Readlink(name string) (string, error) {
 	return string(buf[:max(n, 0)]), err
 }
 
-// CopyOwner gives name the owner of like, where that is allowed. Otherwise a restore run as root,
-// as in a container, would take files from their user.
-func CopyOwner(root *os.Root, name string, like fs.FileInfo) {
+// CopyOwner gives chown the owner of like, for a file that replaces it, and ignores a refusal. Otherwise
+// a write made as root, as in a container, would take files from their user.
+func CopyOwner(like fs.FileInfo, chown func(uid, gid int) error) {
 	if st, ok := like.Sys().(*syscall.Stat_t); ok {
-		_ = root.Lchown(name, int(st.Uid), int(st.Gid))
+		_ = chown(int(st.Uid), int(st.Gid))
 	}
 }
 

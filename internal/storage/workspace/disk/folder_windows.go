@@ -72,7 +72,7 @@ func (f Folder) Readlink(name string) (string, error) {
 }
 
 // CopyOwner does nothing: a new file takes its access rules from its folder.
-func CopyOwner(*os.Root, string, fs.FileInfo) {}
+func CopyOwner(fs.FileInfo, func(uid, gid int) error) {}
 
 // Dependable is false: a folder's time does not always move when its names change.
 func Dependable(string) bool { return false }

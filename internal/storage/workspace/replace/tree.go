@@ -74,7 +74,7 @@ func (t Tree) Create(name, target string, mode fs.FileMode, content io.Reader) e
 // copyOwner gives name the owner of like, or of the nearest folder above that.
 func (t Tree) copyOwner(name, like string) {
 	if info, err := t.Lstat(like); err == nil {
-		disk.CopyOwner(t.Root, name, info)
+		disk.CopyOwner(info, func(uid, gid int) error { return t.Lchown(name, uid, gid) })
 	} else if like != "." {
 		t.copyOwner(name, path.Dir(like))
 	}
