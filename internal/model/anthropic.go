@@ -92,14 +92,9 @@ func toolUse(call ToolCall) object {
 }
 
 // blockID makes another provider's call id, such as "functions.bash:0", acceptable.
-func blockID(id string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, id)
-}
+func blockID(id string) string { return unsafeInID().ReplaceAllString(id, "_") }
+
+var unsafeInID = lazy.Regexp(`[^\w-]`)
 
 // body puts markers on blocks, since Bedrock and Vertex refuse the one for a whole request. Markers
 // are no part of what is cached.

@@ -13,6 +13,7 @@ import (
 	"charm.land/catwalk/pkg/embedded"
 
 	"goalpost/internal/config"
+	"goalpost/internal/text/lazy"
 	"goalpost/protocol"
 )
 
@@ -83,7 +84,7 @@ func newCatalogQuery(address *url.URL, model string) catalogQuery {
 		query.maker = "anthropic"
 	case strings.HasPrefix(name, "gemini-"):
 		query.maker = "gemini"
-	case numbered(name, "gpt-"), numbered(name, "o"):
+	case isOpenAIName(name):
 		query.maker = "openai"
 	}
 	return query
@@ -94,10 +95,7 @@ func isHosted(address *url.URL) bool {
 	return address.Scheme == "https" && strings.Contains(address.Hostname(), ".") && net.ParseIP(address.Hostname()) == nil
 }
 
-func numbered(name, prefix string) bool {
-	rest, ok := strings.CutPrefix(name, prefix)
-	return ok && rest != "" && '0' <= rest[0] && rest[0] <= '9'
-}
+var isOpenAIName = lazy.Match(`^(gpt-|o)\d`)
 
 // answerable is false for a local server's own models, which spares them the catalog's load time.
 func (q catalogQuery) answerable() bool { return q.host != "" || q.maker != "" }
@@ -164,9 +162,6 @@ func (q catalogQuery) listed(models []catwalk.Model, name string) facts {
 }
 
 // undated removes a date such as -20251001 or -2026-04-23.
-func undated(name string) string {
-	if at := strings.LastIndex(name, "-20"); at > 0 && len(strings.ReplaceAll(name[at:], "-", "")) == len("20251001") {
-		return name[:at]
-	}
-	return name
-}
+func undated(name string) string { return dateEnding().ReplaceAllString(name, "") }
+
+var dateEnding = lazy.Regexp(`-20\d\d-?\d\d-?\d\d$`)

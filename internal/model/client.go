@@ -35,11 +35,8 @@ type Client struct {
 // New returns a client for PROVIDER/NAME, or with no name, for the default model. It does no I/O.
 // With no model or no key the error is a *protocol.Error with CodeNoModel.
 func New(cfg *config.Config, name string) (*Client, error) {
-	if name == "" {
-		var err error
-		if name, err = defaultModel(cfg); err != nil {
-			return nil, err
-		}
+	if name = cmp.Or(name, cfg.Model, defaultModel(cfg)); name == "" {
+		return nil, &protocol.Error{Code: protocol.CodeNoModel, Message: noModelHelp}
 	}
 	name = strings.TrimSpace(name)
 	provider, model, _ := strings.Cut(name, "/")

@@ -68,16 +68,14 @@ type endpoint struct {
 	lender protocol.Lender
 }
 
-func defaultModel(cfg *config.Config) (string, error) {
-	if cfg.Model != "" {
-		return cfg.Model, nil
-	}
+// defaultModel returns that of the first provider that has a key, or "".
+func defaultModel(cfg *config.Config) string {
 	for _, provider := range builtIns() {
 		if !blank(cfg.Getenv(cmp.Or(cfg.Providers[provider.name].APIKeyEnv, provider.keyVariable))) {
-			return provider.name + "/" + provider.defaultModel, nil
+			return provider.name + "/" + provider.defaultModel
 		}
 	}
-	return "", &protocol.Error{Code: protocol.CodeNoModel, Message: noModelHelp}
+	return ""
 }
 
 // findEndpoint lays a [providers.NAME] table over the built-in provider of that name, if any.

@@ -3,7 +3,8 @@ package model
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
+
+	"goalpost/internal/text/lazy"
 
 	"github.com/tidwall/gjson"
 )
@@ -16,7 +17,7 @@ func (responsesFormat) takesNative(bool) bool { return true }
 
 func (f responsesFormat) head(system string, tools []Tool) []byte {
 	fields := object{"model": f.model, "store": false}
-	if mayReason(f.model) {
+	if !neverReasons(f.model) {
 		fields["include"] = []string{"reasoning.encrypted_content"}
 	}
 	if system != "" {
@@ -35,16 +36,8 @@ func (f responsesFormat) head(system string, tools []Tool) []byte {
 	return opening(fields, "input")
 }
 
-// mayReason is false for OpenAI's models that do not reason, which refuse any request that asks
-// for their reasoning.
-func mayReason(model string) bool {
-	for _, mark := range []string{"gpt-3", "gpt-4", "chatgpt-", "gpt-5-chat"} {
-		if strings.Contains(model, mark) {
-			return false
-		}
-	}
-	return true
-}
+// neverReasons matches OpenAI's models that refuse any request that asks for their reasoning.
+var neverReasons = lazy.Match(`gpt-[34]|chatgpt-|gpt-5-chat`)
 
 func (responsesFormat) items(_, group []Message) []any {
 	var items []any
@@ -86,7 +79,7 @@ func (f responsesFormat) body(cache *Cache) [][]byte {
 		// The key leads a conversation to the machine that has cached it, after a restart too.
 		fields["prompt_cache_key"] = fmt.Sprintf("goalpost-%08x", cache.groups[0].checksum)
 	}
-	if effort := f.effortFor(cache, mayReason(f.model)); effort != "" {
+	if effort := f.effortFor(cache, !neverReasons(f.model)); effort != "" {
 		reasoning := object{"effort": effort}
 		if !f.quirks.has(refusesSummaries) {
 			reasoning["summary"] = "auto"

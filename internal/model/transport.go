@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -9,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -98,11 +98,7 @@ func setBody(request *http.Request, pieces [][]byte) {
 		request.ContentLength += int64(len(piece))
 	}
 	request.GetBody = func() (io.ReadCloser, error) {
-		readers := make([]io.Reader, len(pieces))
-		for i, piece := range pieces {
-			readers[i] = bytes.NewReader(piece)
-		}
-		return io.NopCloser(io.MultiReader(readers...)), nil
+		return io.NopCloser(new(net.Buffers(slices.Clone(pieces)))), nil
 	}
 	request.Body, _ = request.GetBody()
 }
