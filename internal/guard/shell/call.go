@@ -60,7 +60,7 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 			}()
 			env = append(env, proxy...)
 		}
-		start = func(cmd *exec.Cmd) error { return startConfined(cmd, rule, guard) }
+		start = func(cmd *exec.Cmd) error { return startConfined(cmd, rule, &View{}, guard) }
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = call.Dir, append(env, call.Env...), detached()

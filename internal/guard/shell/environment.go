@@ -96,12 +96,6 @@ func (e environment) unsignedCommits() string {
 
 // withoutAgents drops the addresses of programs outside the sandbox that would act for a command.
 func withoutAgents(env []string) []string {
-	return slices.DeleteFunc(env, func(pair string) bool {
-		switch name, _, _ := strings.Cut(pair, "="); name {
-		case "SSH_AUTH_SOCK", "SSH_ASKPASS", "GIT_ASKPASS", "DBUS_SESSION_BUS_ADDRESS", "TMUX",
-			"VSCODE_GIT_IPC_HANDLE", "VSCODE_IPC_HOOK", "VSCODE_IPC_HOOK_CLI":
-			return true
-		}
-		return false
-	})
+	return platform.Without(env, "SSH_AUTH_SOCK", "SSH_ASKPASS", "GIT_ASKPASS", "DBUS_SESSION_BUS_ADDRESS", "TMUX",
+		"VSCODE_GIT_IPC_HANDLE", "VSCODE_IPC_HOOK", "VSCODE_IPC_HOOK_CLI")
 }

@@ -3,8 +3,9 @@ package shell
 import (
 	"context"
 	"io"
+	"os"
+	"os/exec"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -25,20 +26,16 @@ type Execution struct {
 	// ID names a background command within its Shell.
 	ID string
 
-	proc   *process
-	output *capture
-	stop   chan struct{}
-	cancel func()
-	done   chan struct{}
-	result Result // set before done is closed
-}
-
-func newExecution(proc *process, output *capture) *Execution {
-	stop := make(chan struct{})
-	return &Execution{
-		proc: proc, output: output, done: make(chan struct{}),
-		stop: stop, cancel: sync.OnceFunc(func() { close(stop) }),
-	}
+	cmd  *exec.Cmd
+	tree *processTree
+	// script takes the script and a closing NUL, and pipe gives the output.
+	script, pipe *os.File
+	confinement  *confinement // nil outside the sandbox
+	output       *capture
+	stopped      context.Context
+	stop         context.CancelFunc
+	done         chan struct{}
+	result       Result // set before done is closed
 }
 
 // Wait returns the command's result once it has ended. If ctx ends first, the command goes on.
@@ -60,7 +57,7 @@ func (x *Execution) Ended() bool { return isClosed(x.done) }
 func (x *Execution) Output() string { return x.withNotes(x.output.takeUnread()) }
 
 func (x *Execution) withNotes(output string) string {
-	notes := x.proc.confinement.report()
+	notes := x.confinement.report()
 	if notes == "" {
 		return output
 	}
@@ -75,7 +72,7 @@ func (x *Execution) Kill() { killAll([]*Execution{x}) }
 
 func killAll(executions []*Execution) {
 	for _, execution := range executions {
-		execution.cancel()
+		execution.stop()
 	}
 	for _, execution := range executions {
 		<-execution.done
@@ -84,14 +81,14 @@ func killAll(executions []*Execution) {
 
 // supervise gives the process its script and sees it, and all that it starts, to the end.
 func (x *Execution) supervise(command Command) {
-	proc, began := x.proc, time.Now()
+	began := time.Now()
 	fed := inBackground(func() {
 		// This fails only if the shell has died, which its exit code reports.
-		_, _ = io.WriteString(proc.script, command.Script+"\x00")
-		proc.script.Close()
+		_, _ = io.WriteString(x.script, command.Script+"\x00")
+		x.script.Close()
 	})
-	drained := inBackground(func() { x.output.drain(proc.output) })
-	exited := inBackground(func() { _ = proc.cmd.Wait() })
+	drained := inBackground(func() { x.output.drain(x.pipe) })
+	exited := inBackground(func() { _ = x.cmd.Wait() })
 
 	var deadline <-chan time.Time
 	if command.Timeout > 0 {
@@ -99,26 +96,26 @@ func (x *Execution) supervise(command Command) {
 	}
 	select {
 	case <-exited:
-	case <-x.stop:
+	case <-x.stopped.Done():
 	case <-deadline:
 		x.result.TimedOut = !isClosed(exited)
 	}
 	interrupted := x.result.TimedOut || !isClosed(exited)
 	if interrupted {
-		proc.tree.terminate()
+		x.tree.terminate()
 		await(drained, termGrace)
 	} else {
 		await(drained, flushGrace)
 	}
-	x.result.LeftRunning = proc.tree.kill() && !interrupted
+	x.result.LeftRunning = x.tree.kill() && !interrupted
 	await(exited, drainLimit)
 	await(drained, drainLimit)
-	proc.output.Close()
-	proc.script.Close()
+	x.pipe.Close()
+	x.script.Close()
 	<-drained
 	<-fed
-	if proc.confinement != nil {
-		proc.confinement.end()
+	if x.result.Sandboxed = x.confinement != nil; x.result.Sandboxed {
+		x.confinement.end()
 	}
 
 	switch {
@@ -127,7 +124,7 @@ func (x *Execution) supervise(command Command) {
 	case interrupted:
 		x.result.ExitCode = killedCode
 	default:
-		x.result.ExitCode = exitCode(proc.cmd.ProcessState)
+		x.result.ExitCode = exitCode(x.cmd.ProcessState)
 	}
 	x.result.Output, x.result.OverflowPath = x.output.finish()
 	x.result.Output = x.withNotes(x.result.Output)

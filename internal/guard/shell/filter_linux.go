@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"unsafe"
@@ -92,13 +93,10 @@ func (p program) install() (listener int, err error) {
 	// Without SPEC_ALLOW some kernels slow all that runs under a filter.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
 	whole := unix.SockFprog{Len: uint16(len(p)), Filter: &p[0]}
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
-		flags|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, uintptr(unsafe.Pointer(&whole)))
-	if errno == unix.EINVAL { // before Linux 5.19, where a signal can cut short a call that is being looked at
-		fd, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&whole)))
+	listener, err = checked(unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
+		flags|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, uintptr(unsafe.Pointer(&whole))))
+	if errors.Is(err, unix.EINVAL) { // before Linux 5.19, where a signal can cut short a call that is being looked at
+		return checked(unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&whole))))
 	}
-	if errno != 0 {
-		return 0, errno
-	}
-	return int(fd), nil
+	return listener, err
 }

@@ -42,11 +42,7 @@ var serviceSockets = []string{
 }
 
 var landlockABI = sync.OnceValues(func() (int, error) {
-	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if errno != 0 {
-		return 0, errno
-	}
-	return int(abi), nil
+	return checked(unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION))
 })
 
 // restrictions returns all that a version of Landlock can restrict and the sandbox wants to.

@@ -75,13 +75,6 @@ type capture struct {
 	file        *os.File // nil until there is too much output, or if it could not be made
 }
 
-func newCapture(scratch *scratch, redact func(string) string, tee io.Writer) *capture {
-	if tee == nil {
-		tee = io.Discard
-	}
-	return &capture{scratch: scratch, redact: redact, tee: tee}
-}
-
 // drain takes output until it ends or the pipe is closed. The buffer starts small, since most output is.
 func (c *capture) drain(pipe io.Reader) {
 	buffer := make([]byte, 2<<10)

@@ -30,13 +30,9 @@ func SandboxAvailable() (name string, err error) {
 // The child shares that thread's Landlock domain, so it could signal the thread, or read this
 // process's memory and keys through the thread's folder in /proc. startConfined therefore returns
 // only when the thread is gone, and the child must run nothing until then.
-func startConfined(cmd *exec.Cmd, all zones, e *confinement) error {
-	return startInView(cmd, all, &View{}, e)
-}
-
-// startInView is startConfined with a view's mounts. Without zones there is no sandbox, and without
-// a confinement the network is open.
-func startInView(cmd *exec.Cmd, all zones, view *View, e *confinement) error {
+//
+// The command gets the view's mounts. Without zones there is no sandbox, and without a confinement the network is open.
+func startConfined(cmd *exec.Cmd, all zones, view *View, e *confinement) error {
 	_, masked := splitMasked(all)
 	helped := len(masked)+len(view.Mounts) > 0 && !view.NoMounts && helperCanMount()
 	supervised := e != nil && filterWorks() == nil

@@ -16,4 +16,5 @@ func SandboxAvailable() (name string, err error) { return "", errNoSandbox }
 // Supervision says how far the sandbox, if there is one, holds commands to its rules for hosts and repositories.
 func Supervision() Oversight { return Oversight{Gap: errNoSandbox.Error()} }
 
-func startConfined(*exec.Cmd, zones, *confinement) error { return errNoSandbox }
+// startConfined is reached only for a view's mounts.
+func startConfined(*exec.Cmd, zones, *View, *confinement) error { return errNoMounts }

@@ -141,13 +141,10 @@ func (s *Shell) Run(ctx context.Context, command Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	select {
-	case <-execution.done:
-		return execution.result, nil
-	case <-ctx.Done():
+	if _, err = execution.Wait(ctx); err != nil {
 		execution.Kill()
-		return execution.result, ctx.Err()
 	}
+	return execution.result, err
 }
 
 // Start runs a command as a background command, until it ends or is killed or the Shell is closed.
@@ -235,12 +232,11 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	case !confined && command.View == nil:
 		ended = s.writes.loseSight()
 	}
-	proc, err := s.spawn(command)
+	execution, err := s.spawn(command)
 	if err != nil {
 		ended()
 		return nil, fmt.Errorf("start the command: %w", err)
 	}
-	execution := newExecution(proc, newCapture(s.scratch, s.Redact, command.Tee))
 	s.running[execution] = true
 	if background {
 		s.lastID++
@@ -248,7 +244,6 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	}
 	go func() {
 		execution.supervise(command)
-		execution.result.Sandboxed = s.Confines(command)
 		ended()
 		s.mu.Lock()
 		delete(s.running, execution)

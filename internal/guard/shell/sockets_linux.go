@@ -157,14 +157,9 @@ func (e *supervisor) connect(c *call, address []byte, meant netip.AddrPort) answ
 	if s.udp && meant.Port() == dnsPort && to != meant {
 		e.lookups.keep(s.fd, address)
 	}
-	return failure(connectTo(s.fd, readdressed(address, to)))
-}
-
-func connectTo(fd int, address []byte) error {
-	if _, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(fd), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address))); errno != 0 {
-		return errno
-	}
-	return nil
+	target := readdressed(address, to)
+	_, err = checked(unix.Syscall(unix.SYS_CONNECT, uintptr(s.fd), uintptr(unsafe.Pointer(&target[0])), uintptr(len(target))))
+	return failure(err)
 }
 
 // replaceSocket puts a new socket, which it returns, in the place of one that cannot be borrowed. Its options are lost.

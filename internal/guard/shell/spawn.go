@@ -2,10 +2,14 @@ package shell
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
+
+	"goalpost/internal/config/platform"
 )
 
 // interpreter is the command line of a shell that reads its whole script from standard input before
@@ -26,16 +30,8 @@ func findInterpreter() (interpreter, error) {
 	return nil, errors.New("neither bash nor sh is installed (on Windows, install Git for Windows)")
 }
 
-// process is a started shell that waits for its script.
-type process struct {
-	cmd         *exec.Cmd
-	tree        *processTree
-	script      *os.File // takes the script and a closing NUL
-	output      *os.File
-	confinement *confinement // nil outside the sandbox
-}
-
-func (s *Shell) spawn(command Command) (*process, error) {
+// spawn returns a started shell that waits for its script.
+func (s *Shell) spawn(command Command) (*Execution, error) {
 	argv, err := s.interpreter()
 	if err != nil {
 		return nil, err
@@ -59,37 +55,44 @@ func (s *Shell) spawn(command Command) (*process, error) {
 		Path: argv[0], Args: slices.Clone(argv), Dir: view.Dir,
 		Stdin: stdin, Stdout: stdout, Stderr: stdout, SysProcAttr: detached(),
 	}
-	env := slices.Concat(s.env.clean, unattended, []string{"PWD=" + view.Dir})
-	var guard *confinement
-	switch {
-	case s.Confines(command):
-		var proxy []string
-		shims := s.shims()
-		if shims != "" {
-			command.Readable = append(slices.Clip(command.Readable), shims)
-		}
-		rule := s.layout().zones(command, s.scratch.dir)
-		if guard, proxy, err = s.confine(rule, s.scratch.dir, command.mayWrite()); err != nil {
-			break
-		}
-		cmd.Env = slices.Concat(withoutAgents(env), s.sandboxVariables(), proxy, command.Env)
-		if shims != "" {
-			cmd.Env = append(cmd.Env, "PATH="+shims+":"+environment{clean: cmd.Env}.get("PATH"))
-		}
-		if err = startInView(cmd, rule, view, guard); err != nil {
-			guard.end()
-		}
-	case len(view.Mounts) > 0:
-		cmd.Env = slices.Concat(env, command.Env)
-		err = startInView(cmd, nil, view, nil)
-	default:
-		cmd.Env = slices.Concat(env, command.Env)
-		err = cmd.Start()
-	}
+	cmd.Env = slices.Concat(s.env.clean, unattended, []string{"PWD=" + view.Dir})
+	guard, err := s.start(cmd, command, view)
 	if err != nil {
 		return nil, errors.Join(err, script.Close(), output.Close())
 	}
-	return &process{cmd: cmd, tree: s.watchdog.adopt(cmd.Process), script: script, output: output, confinement: guard}, nil
+	x := &Execution{
+		cmd: cmd, tree: s.watchdog.adopt(cmd.Process), script: script, pipe: output, confinement: guard, done: make(chan struct{}),
+		output: &capture{scratch: s.scratch, redact: s.Redact, tee: cmp.Or(command.Tee, io.Discard)},
+	}
+	x.stopped, x.stop = context.WithCancel(context.Background())
+	return x, nil
+}
+
+// start completes cmd's environment and starts it. It returns nil for a command outside the sandbox.
+func (s *Shell) start(cmd *exec.Cmd, command Command, view *View) (*confinement, error) {
+	if !s.Confines(command) {
+		if cmd.Env = append(cmd.Env, command.Env...); len(view.Mounts) > 0 {
+			return nil, startConfined(cmd, nil, view, nil)
+		}
+		return nil, cmd.Start()
+	}
+	shims := s.shims()
+	if shims != "" {
+		command.Readable = append(slices.Clip(command.Readable), shims)
+	}
+	rule := s.layout().zones(command, s.scratch.dir)
+	guard, proxy, err := s.confine(rule, s.scratch.dir, command.mayWrite())
+	if err != nil {
+		return nil, err
+	}
+	cmd.Env = slices.Concat(withoutAgents(cmd.Env), s.sandboxVariables(), proxy, command.Env)
+	if shims != "" {
+		cmd.Env = append(cmd.Env, "PATH="+shims+":"+platform.Current.Getenv(cmd.Env, "PATH"))
+	}
+	if err = startConfined(cmd, rule, view, guard); err != nil {
+		guard.end()
+	}
+	return guard, err
 }
 
 // findSandboxVariables returns what programs must be told in order to work in the sandbox.

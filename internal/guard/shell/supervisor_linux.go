@@ -164,11 +164,17 @@ func (e *supervisor) serve(listener, stop int) {
 	}
 }
 
-func (c *call) ioctl(request uintptr, argument unsafe.Pointer) error {
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), request, uintptr(argument)); errno != 0 {
-		return errno
+// checked turns what unix.Syscall returns into a number and an error.
+func checked(result, _ uintptr, errno unix.Errno) (int, error) {
+	if errno != 0 {
+		return 0, errno
 	}
-	return nil
+	return int(result), nil
+}
+
+func (c *call) ioctl(request uintptr, argument unsafe.Pointer) error {
+	_, err := checked(unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), request, uintptr(argument)))
+	return err
 }
 
 func (c *call) reply(a answer) {
@@ -193,11 +199,7 @@ func (c *call) lend(fd, at int, closeOnExec bool) (int, error) {
 	if closeOnExec {
 		request.newFlags = unix.O_CLOEXEC
 	}
-	lent, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&request)))
-	if errno != 0 {
-		return 0, errno
-	}
-	return int(lent), nil
+	return checked(unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&request))))
 }
 
 // move copies between data and the caller's memory.

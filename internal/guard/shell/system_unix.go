@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // marksPerShell is the span of one Shell's marks. watchdog.sh knows its eight digits.
@@ -26,6 +28,8 @@ func bashNames() []string { return []string{"bash", "/bin/bash"} }
 
 // detached gives a process its own session and group, and so no terminal.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func mayWriteIn(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
 
 func exitCode(state *os.ProcessState) int {
 	if state == nil {

@@ -23,6 +23,9 @@ func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
 }
 
+// mayWriteIn matters only in a sandbox.
+func mayWriteIn(string) bool { return true }
+
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 
 // watchdog needs no process here: Windows kills a job object's members when its owner dies.

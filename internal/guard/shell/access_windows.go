@@ -1,4 +1,0 @@
-package shell
-
-// mayWriteIn matters only in a sandbox.
-func mayWriteIn(string) bool { return true }
