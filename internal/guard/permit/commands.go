@@ -50,7 +50,7 @@ func (e *evaluation) script(r Request) {
 	var steps []step
 	if e.mode != config.ModeFull || len(e.deny) > 0 {
 		var err error
-		if steps, err = parse(r.Command, e.scope(e.places.root)); errors.Is(err, errTooBig) {
+		if steps, err = parse(r.Command, e.scope(e.places.Root)); errors.Is(err, errTooBig) {
 			e.refuse(err.Error())
 			return
 		}
@@ -77,9 +77,9 @@ func (e *evaluation) steps(steps []step, leaves bool, followed map[string]bool) 
 
 // scope is what a script can be assumed to start with.
 func (e *evaluation) scope(dir string) scope {
-	values := map[string]string{"HOME": e.places.userHome, "GOALPOST_PROJECT_ROOT": e.places.root}
-	if e.places.home != "" {
-		values["GOALPOST_HOME"] = e.places.home
+	values := map[string]string{"HOME": e.places.UserHome, "GOALPOST_PROJECT_ROOT": e.places.Root}
+	if e.places.Home != "" {
+		values["GOALPOST_HOME"] = e.places.Home
 	}
 	if checks := e.places.checks(); checks != "" {
 		values["GOALPOST_GOAL_DIR"] = filepath.Dir(checks)
@@ -159,7 +159,7 @@ func (e *evaluation) touches(s step) {
 	for _, operand := range s.operands() {
 		dir := s.dir
 		if dir == "" && operand.use == reads && secret.IsFile(operand.word) {
-			dir = e.places.root // it is a secret wherever it lies
+			dir = e.places.Root // it is a secret wherever it lies
 		}
 		for _, path := range operand.paths(dir) {
 			t := newTouch(operand.use, path, true)

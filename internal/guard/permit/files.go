@@ -55,12 +55,12 @@ func (e *evaluation) fileTool(r Request, use use) {
 		e.refuse("the path is too long")
 		return
 	}
-	t := newTouch(use, shell.Absolute(r.Path, e.places.root, e.places.userHome), false)
-	if r.Tool == "search" && !shell.Within(t.resolved, e.places.root) && e.places.isAboveHidden(t.resolved) {
+	t := newTouch(use, shell.Absolute(r.Path, e.places.Root, e.places.UserHome), false)
+	if r.Tool == "search" && !shell.Within(t.resolved, e.places.Root) && e.places.isAboveHidden(t.resolved) {
 		e.refuse(quoted(t.resolved) + " has credentials or Goalpost's own files beneath it: search a narrower folder")
 	}
 	allowed := e.file(t, append(t.tools(), r.Tool))
-	if use == writes && e.mode == config.ModeAsk && !allowed && shell.Within(t.resolved, e.places.root) {
+	if use == writes && e.mode == config.ModeAsk && !allowed && shell.Within(t.resolved, e.places.Root) {
 		e.question("the permission mode is ask", "edit(**)")
 	}
 }
@@ -111,7 +111,7 @@ func isProcess(path string) bool {
 // doubt says why a touch needs the user's leave, or returns "".
 func (p places) doubt(t touch) string {
 	names := p.inProject(t.resolved)
-	extra := innermost(t.resolved, p.writable...) != ""
+	extra := innermost(t.resolved, p.Writable...) != ""
 	switch {
 	case p.credential(t.resolved) && !p.private(t.resolved):
 		return "may hold credentials"
@@ -123,7 +123,7 @@ func (p places) doubt(t touch) string {
 		return "is reached by a path that leaves the project"
 	case t.use == reads:
 		return ""
-	case t.use == removes && shell.Within(p.root, t.resolved):
+	case t.use == removes && shell.Within(p.Root, t.resolved):
 		return "holds the whole project"
 	case slices.Contains(names, ".git") && !harmlessInGit(names, t.use):
 		return "is part of git's own records"
@@ -148,7 +148,7 @@ func IsAgentSettings(name string) bool { return slices.Contains(agentSettings, n
 
 // loss says what a rewind could not bring back after a touch that writes or removes, or returns "".
 func (p places) loss(t touch) string {
-	if p.unheld == nil || !shell.Within(t.resolved, p.root) {
+	if p.unheld == nil || !shell.Within(t.resolved, p.Root) {
 		return ""
 	}
 	if info, err := os.Lstat(t.resolved); err != nil || t.use == writes && !info.Mode().IsRegular() {
@@ -167,7 +167,7 @@ func (p places) loss(t touch) string {
 func (p places) holdsSecret(t touch) bool {
 	named := secret.IsFile(p.show(t.resolved)) || secret.IsFile(p.show(filepath.Clean(t.named)))
 	// The sandbox leaves these readable, since builds need the settings beside the tokens.
-	mixed := []string{filepath.Join(p.userHome, ".npmrc"), filepath.Join(p.userHome, ".m2", "settings.xml")}
+	mixed := []string{filepath.Join(p.UserHome, ".npmrc"), filepath.Join(p.UserHome, ".m2", "settings.xml")}
 	if !named && !slices.Contains(mixed, t.resolved) {
 		return false
 	}

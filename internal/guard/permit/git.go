@@ -95,7 +95,7 @@ func gitDanger(args []string, dir string) string {
 // sharedStash says why a background run's step needs the user's leave, or returns "". All worktrees
 // have one stash, so with nothing to save, the usual `git stash; …; git stash pop` takes the user's.
 func (e *evaluation) sharedStash(s step) string {
-	if s.kind != command || s.program() != "git" || !shell.Within(e.places.root, e.places.home) {
+	if s.kind != command || s.program() != "git" || !shell.Within(e.places.Root, e.places.Home) {
 		return ""
 	}
 	_, rest := splitGit(s.words[1:])

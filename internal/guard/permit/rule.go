@@ -84,10 +84,10 @@ func (r rule) matchesPath(path string, in places) bool {
 	if r.pattern == "" {
 		return true
 	}
-	pattern, base := r.pattern, in.root
+	pattern, base := r.pattern, in.Root
 	switch {
 	case strings.HasPrefix(pattern, "~/"):
-		pattern, base = pattern[2:], in.userHome
+		pattern, base = pattern[2:], in.UserHome
 	case filepath.IsAbs(pattern):
 		base, pattern = doublestar.SplitPattern(pattern)
 		base = shell.Resolve(base)

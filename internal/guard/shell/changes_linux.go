@@ -68,8 +68,8 @@ func (e *confinement) changeFile(c *call) answer {
 		return answer{}
 	}
 	for _, path := range []string{next.path, next.from} {
-		if Within(path, e.layout.root) && next.alters() {
-			e.writes.add(filepath.Join(".", path[len(e.layout.root):]))
+		if Within(path, e.layout.Root) && next.alters() {
+			e.writes.add(filepath.Join(".", path[len(e.layout.Root):]))
 		}
 	}
 	return proceed

@@ -118,9 +118,9 @@ type Oversight struct {
 // newNetwork reads only the settings that no command can write.
 func (s *Shell) newNetwork(opts Options) *network.Access {
 	l := s.layout()
-	open := slices.Concat(l.caches, l.extra, []string{l.root})
+	open := slices.Concat(l.caches, l.Writable, []string{l.Root})
 	getenv := environment{clean: opts.Environ}.get
-	return network.New(network.Options{Judge: opts.Hosts, Getenv: getenv, Homes: l.userHomes, Untrusted: func(path string) bool {
+	return network.New(network.Options{Judge: opts.Hosts, Getenv: getenv, Homes: l.UserHomes, Untrusted: func(path string) bool {
 		return slices.ContainsFunc(open, func(dir string) bool { return Within(path, dir) || Within(Resolve(path), dir) })
 	}})
 }

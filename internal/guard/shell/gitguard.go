@@ -33,10 +33,10 @@ type heldRepository struct {
 }
 
 func newGitGuard(l *layout) *gitGuard {
-	dotGit := filepath.Join(l.root, ".git")
-	g := &gitGuard{places: append([]string{l.root}, l.extra...), own: []string{dotGit}, held: map[string]*heldRepository{}}
+	dotGit := filepath.Join(l.Root, ".git")
+	g := &gitGuard{places: append([]string{l.Root}, l.Writable...), own: []string{dotGit}, held: map[string]*heldRepository{}}
 	for _, folder := range []string{Resolve(dotGit), readPathFile(dotGit, "gitdir:")} {
-		if folder != l.root && Within(folder, l.root) && !strings.Contains(folder[len(l.root):], "/.git") {
+		if folder != l.Root && Within(folder, l.Root) && !strings.Contains(folder[len(l.Root):], "/.git") {
 			g.own = append(g.own, folder)
 		}
 	}

@@ -35,35 +35,56 @@ var accountHome = sync.OnceValue(func() string {
 	return ""
 })
 
-// UserHomes lists the user's home folders, resolved: the account's, which Java and ssh use whatever
-// HOME says, then this process's, then the given one. The last is the one that ~ stands for.
-func UserHomes(given string) (homes []string) {
-	own, _ := os.UserHomeDir()
-	for _, home := range []string{accountHome(), own, given} {
-		if filepath.IsAbs(home) {
-			homes = append(homes, Resolve(home))
-		}
-	}
-	return slices.Compact(homes)
+// Places are the folders that both the sandbox and the permission rules go by, resolved. One that is not there is "".
+type Places struct {
+	// Root is the project's folder and Home is GOALPOST_HOME. Worktree is the one under Home of which
+	// Root is a subfolder. Commands may read it: git needs its top, and the project may need its neighbours.
+	Root, Home, Worktree string
+	// UserHome is what ~ stands for. UserHomes also has the account's, which Java and ssh use whatever HOME says.
+	UserHome  string
+	UserHomes []string
+	// Credentials are the folders and files that no sandboxed command may read. They need not exist.
+	Credentials []string
+	// Writable are the further places that the user has opened.
+	Writable []string
 }
 
-// CredentialPlaces lists the folders and files under a user's home folders that no sandboxed
-// command may read, resolved. They need not exist. One that is a link into the project at root, as
-// with a repository of dot files, is the project's own.
-func CredentialPlaces(userHomes []string, root string) []string {
-	var places []string
-	for _, userHome := range userHomes {
+// FindPlaces takes paths as Options has them. userHome defaults to this process's, then the account's.
+func FindPlaces(root, home, userHome string, writable []string) (p Places) {
+	own, _ := os.UserHomeDir()
+	for _, dir := range []string{accountHome(), own, userHome} {
+		if filepath.IsAbs(dir) {
+			p.UserHome = Resolve(dir)
+			p.UserHomes = slices.Compact(append(p.UserHomes, p.UserHome))
+		}
+	}
+	if root != "" {
+		p.Root = Resolve(root)
+	}
+	if home != "" {
+		p.Home = Resolve(home)
+	}
+	for dir := filepath.Dir(p.Root); p.Worktree == "" && dir != p.Home && Within(dir, p.Home); dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, ".git")) {
+			p.Worktree = dir
+		}
+	}
+	for _, dir := range p.UserHomes {
 		for _, name := range credentialPlaces {
-			path := filepath.Join(userHome, name)
+			path := filepath.Join(dir, name)
 			if exists(path) {
 				path = Resolve(path)
 			}
-			if !Within(path, root) || Within(userHome, root) {
-				places = append(places, path)
+			// One that is a link into the project, as with a repository of dot files, is the project's own.
+			if !Within(path, p.Root) || Within(dir, p.Root) {
+				p.Credentials = append(p.Credentials, path)
 			}
 		}
 	}
-	return places
+	for _, path := range writable {
+		p.Writable = append(p.Writable, Resolve(Absolute(path, p.Root, p.UserHome)))
+	}
+	return p
 }
 
 // TemporaryFolders lists the system's temporary folders, resolved.

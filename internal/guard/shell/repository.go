@@ -6,20 +6,6 @@ import (
 	"strings"
 )
 
-// WorktreeAround returns the worktree under home of which root is a subfolder, or "". Commands may
-// read it: git needs its top, and the project may need its neighbours.
-func WorktreeAround(root, home string) string {
-	if home == "" {
-		return ""
-	}
-	for dir := filepath.Dir(root); dir != home && Within(dir, home); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, ".git")) {
-			return dir
-		}
-	}
-	return ""
-}
-
 // gitFolder returns the folder outside root that a commit in root writes to, or "". There is one
 // when root is a linked worktree, a submodule or a subfolder of a repository.
 func gitFolder(root, userHome string) string {

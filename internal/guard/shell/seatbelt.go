@@ -65,7 +65,7 @@ func seatbeltArguments(all zones, e *confinement) []string {
 		profile.WriteString(seatbeltOnline)
 	} else {
 		// What listens in these is a command's own, or the user has named it.
-		for _, dir := range slices.Concat([]string{e.scratch, e.layout.root}, e.layout.extra) {
+		for _, dir := range slices.Concat([]string{e.scratch, e.layout.Root}, e.layout.Writable) {
 			fmt.Fprintf(&profile, seatbeltOpenSockets, parameter(dir))
 		}
 		profile.WriteString(seatbeltLocal)

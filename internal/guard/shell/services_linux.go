@@ -29,11 +29,11 @@ func (e *supervisor) connectLocally(c *call, address []byte) answer {
 	switch {
 	case slices.ContainsFunc(resolverSockets, holds):
 		return failure(unix.ENOENT)
-	case !exists(path) || holds(e.scratch) || holds(e.layout.root) || holds("/dev/shm") || slices.ContainsFunc(serviceSockets, holds):
+	case !exists(path) || holds(e.scratch) || holds(e.layout.Root) || holds("/dev/shm") || slices.ContainsFunc(serviceSockets, holds):
 		return proceed
 	case e.zones.at(path) != writable:
 		return failure(unix.EACCES)
-	case isAgentSocket(path) && !slices.ContainsFunc(e.layout.extra, holds) && listensOutside(path):
+	case isAgentSocket(path) && !slices.ContainsFunc(e.layout.Writable, holds) && listensOutside(path):
 		e.note(fmt.Sprintf("The sandbox refused to reach %s, since the program there runs outside it", path))
 		return failure(unix.EACCES)
 	}

@@ -125,7 +125,7 @@ func New(opts Options) (*Shell, error) {
 		running:     map[*Execution]bool{},
 	}
 	s.sandboxVariables = sync.OnceValue(s.findSandboxVariables)
-	s.shims = sync.OnceValue(func() string { return writeShims(s.layout().home) })
+	s.shims = sync.OnceValue(func() string { return writeShims(s.layout().Home) })
 	s.network = sync.OnceValue(func() *network.Access { return s.newNetwork(opts) })
 	s.git = sync.OnceValue(func() *gitGuard { return newGitGuard(s.layout()) })
 	return s, nil

@@ -97,7 +97,7 @@ func (s *Shell) start(cmd *exec.Cmd, command Command, view *View) (*confinement,
 
 // findSandboxVariables returns what programs must be told in order to work in the sandbox.
 func (s *Shell) findSandboxVariables() []string {
-	return append(standIns(s.layout().userHome, s.scratch.dir, s.env.get),
+	return append(standIns(s.layout().UserHome, s.scratch.dir, s.env.get),
 		"TMPDIR="+s.scratch.dir, "TMUX_TMPDIR="+s.scratch.dir, s.env.unsignedCommits())
 }
 

@@ -32,7 +32,7 @@ type Mount struct {
 
 // GitFolder returns the folder that holds the objects of the repository around dir, or "". Unlike
 // what a .git file names, it can be trusted to be that repository's.
-func (s *Shell) GitFolder(dir string) string { return gitFolder(dir, s.layout().userHome) }
+func (s *Shell) GitFolder(dir string) string { return gitFolder(dir, s.layout().UserHome) }
 
 // narrow applies the view's Hidden and Readable to a rule.
 func (v *View) narrow(rule map[string]access, git string) {

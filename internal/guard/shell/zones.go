@@ -29,45 +29,29 @@ type zones []zone
 // layout holds the places of one Shell. What is writable is resolved once, so that a command
 // cannot widen the sandbox for the next by planting a link.
 type layout struct {
-	root, home, git string
-	worktree        string
-	userHome        string // what ~ stands for
-	userHomes       []string
-	temporary       []string
-	caches          []string
-	credentials     []string
-	extra           []string
+	Places
+	git               string
+	temporary, caches []string
 }
 
 func newLayout(opts Options, getenv func(string) string) *layout {
-	l := &layout{root: Resolve(opts.Root), temporary: TemporaryFolders()}
-	if opts.Home != "" {
-		l.home = Resolve(opts.Home)
-	}
+	l := &layout{Places: FindPlaces(opts.Root, opts.Home, getenv("HOME"), opts.Writable), temporary: TemporaryFolders()}
 	if dir := getenv("TMPDIR"); filepath.IsAbs(dir) {
 		l.temporary = append(l.temporary, Resolve(dir))
 	}
-	if l.userHomes = UserHomes(getenv("HOME")); len(l.userHomes) > 0 {
-		l.userHome = l.userHomes[len(l.userHomes)-1]
-	}
-	l.credentials = CredentialPlaces(l.userHomes, l.root)
-	l.git, l.worktree = gitFolder(l.root, l.userHome), WorktreeAround(l.root, l.home)
+	l.git = gitFolder(l.Root, l.UserHome)
+	l.Writable = slices.DeleteFunc(l.Writable, func(path string) bool { return Within(path, l.Home) })
 
-	named := packageCaches(l.root, l.userHome, getenv)
-	open := slices.Concat(named, l.temporary, []string{l.root})
+	named := packageCaches(l.Root, l.UserHome, getenv)
+	open := slices.Concat(named, l.temporary, []string{l.Root})
 	for _, path := range named {
 		// A link in a place that commands can write to may be an earlier command's work.
 		planted := slices.ContainsFunc(open, func(dir string) bool { return path != dir && Within(path, dir) })
 		if !planted {
 			path = Resolve(path)
 		}
-		if !Within(l.userHome, path) {
+		if !Within(l.UserHome, path) {
 			l.caches = append(l.caches, path)
-		}
-	}
-	for _, path := range opts.Writable {
-		if path = Resolve(Absolute(path, l.root, l.userHome)); !Within(path, l.home) {
-			l.extra = append(l.extra, path)
 		}
 	}
 	return l
@@ -86,21 +70,21 @@ func (l *layout) zones(command Command, open ...string) zones {
 	}
 	set(writable, l.temporary...)
 	set(writable, l.caches...)
-	for _, home := range l.userHomes {
-		if !Within(home, l.root) && !slices.Contains(l.temporary, home) {
+	for _, home := range l.UserHomes {
+		if !Within(home, l.Root) && !slices.Contains(l.temporary, home) {
 			set(readable, home) // even if it lies in a temporary folder
 		}
 	}
-	set(hidden, l.credentials...)
-	set(writable, l.extra...)
+	set(hidden, l.Credentials...)
+	set(writable, l.Writable...)
 	for _, path := range command.Readable {
 		// A link here would uncover its target, so only the folder above is resolved.
 		set(readable, filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path)))
 	}
-	set(readable, l.worktree)
+	set(readable, l.Worktree)
 	if command.ReadOnly {
-		set(readable, l.root, l.git)
-	} else if set(writable, l.root); !Within(l.git, l.root) {
+		set(readable, l.Root, l.git)
+	} else if set(writable, l.Root); !Within(l.git, l.Root) {
 		set(writable, l.git)
 	}
 	if view := command.View; view != nil {
@@ -111,7 +95,7 @@ func (l *layout) zones(command Command, open ...string) zones {
 			set(writable, view.Writable...)
 		}
 	}
-	set(hidden, l.home)
+	set(hidden, l.Home)
 	set(writable, open...)
 
 	var all zones
