@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"goalpost/internal/text/plaintext"
 )
 
 //go:embed guarded.txt
@@ -36,7 +38,7 @@ var guards = sync.OnceValue(func() (all []guard) {
 
 func anyOf(alternatives, word string) bool {
 	for pattern := range strings.SplitSeq(alternatives, "|") {
-		if wildcard(pattern, word) {
+		if plaintext.Wildcard(pattern, word) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/text/plaintext"
 )
 
 const (
@@ -113,7 +114,7 @@ func runsPrograms(key string) bool {
 	return slices.ContainsFunc([]string{
 		"alias.*", "core.hookspath", "core.fsmonitor", "core.sshcommand", "core.pager", "core.editor",
 		"credential.*", "filter.*", "include*.path", "diff.external", "*.textconv", "gpg.program",
-	}, func(pattern string) bool { return wildcard(pattern, strings.ToLower(key)) })
+	}, func(pattern string) bool { return plaintext.Wildcard(pattern, strings.ToLower(key)) })
 }
 
 func gitConfigReads(args []string) bool {

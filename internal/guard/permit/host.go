@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"goalpost/internal/text/plaintext"
 )
 
 // networkTool is the name in rules for a sandboxed command's connection to another host.
@@ -35,7 +37,7 @@ func matchesHost(pattern, host string) bool {
 		return one.Unmap() == address
 	}
 	numeric := strings.Trim(pattern, "0123456789.*") == "" && strings.Trim(pattern, ".*") != ""
-	return wildcard(pattern, host) && (!numeric || err == nil)
+	return plaintext.Wildcard(pattern, host) && (!numeric || err == nil)
 }
 
 func isHostPattern(pattern string) bool {

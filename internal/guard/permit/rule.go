@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/text/plaintext"
 )
 
 // unsandboxed is the name in rules for a command that leaves the sandbox.
@@ -70,12 +71,12 @@ func parseRule(text string) (rule, error) {
 	return r, nil
 }
 
-func (r rule) names(tool string) bool { return wildcard(r.tool, strings.ToLower(tool)) }
+func (r rule) names(tool string) bool { return plaintext.Wildcard(r.tool, strings.ToLower(tool)) }
 
 // matchesCommand takes a command's words joined by spaces. A final " *" also matches no words.
 func (r rule) matchesCommand(tool, line string) bool {
-	return r.names(tool) && (r.pattern == "" || wildcard(r.pattern, line) ||
-		strings.HasSuffix(r.pattern, " *") && wildcard(r.pattern, line+" "))
+	return r.names(tool) && (r.pattern == "" || plaintext.Wildcard(r.pattern, line) ||
+		strings.HasSuffix(r.pattern, " *") && plaintext.Wildcard(r.pattern, line+" "))
 }
 
 // matchesPath takes a clean, absolute path. A pattern covers all beneath what it matches. If it has
@@ -106,23 +107,4 @@ func (r rule) matchesPath(path string, in places) bool {
 		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
 	}
 	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
-}
-
-// wildcard matches text against a pattern in which a star stands for any text.
-func wildcard(pattern, text string) bool {
-	first, pattern, starred := strings.Cut(pattern, "*")
-	text, ok := strings.CutPrefix(text, first)
-	if !ok || !starred {
-		return ok && text == ""
-	}
-	for {
-		piece, rest, more := strings.Cut(pattern, "*")
-		if !more {
-			return strings.HasSuffix(text, piece)
-		}
-		if _, text, ok = strings.Cut(text, piece); !ok {
-			return false
-		}
-		pattern = rest
-	}
 }

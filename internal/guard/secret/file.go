@@ -50,15 +50,8 @@ var (
 	}
 )
 
-// matches takes patterns with a * at their ends or one in their middle.
 func matches(name string, patterns ...string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		before, after, wild := strings.Cut(pattern, "*")
-		if middle, twice := strings.CutSuffix(after, "*"); twice {
-			return strings.Contains(name, middle)
-		}
-		return name == pattern || wild && strings.HasPrefix(name, before) && strings.HasSuffix(name[len(before):], after)
-	})
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return plaintext.Wildcard(pattern, name) })
 }
 
 // isSource reports whether a project's file is one to learn from.

@@ -26,10 +26,6 @@ func hasByte(text string, is func(byte) bool) bool {
 	return false
 }
 
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 // turns counts the changes between letters and digits, and from small letters to capitals. Words
 // have few, and generated text has one at almost every second place.
 func turns(text string) (count int) {
@@ -76,7 +72,8 @@ func isPlaceholder(value string) bool {
 	}
 	lower := strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(value), "%40", "@"), "p@ss", "pass")
 	hints := []string{"your", "change", "replace", "placeholder", "dummy", "example", "insert", "xxxx", "****", "...", "…"}
-	return turns(value) < 3 && containsAny(lower, hints...) || len(value) < 20 && isDummy(lower)
+	hinted := slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) })
+	return turns(value) < 3 && hinted || len(value) < 20 && isDummy(lower)
 }
 
 // isDummy reports whether text has nothing but dummy words, and digits that count or repeat.

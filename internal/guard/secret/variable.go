@@ -1,12 +1,12 @@
 package secret
 
 import (
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"goalpost/internal/text/lazy"
+	"goalpost/internal/text/plaintext"
 )
 
 // modelKeys are the variables in which well-known model providers expect a key.
@@ -37,13 +37,8 @@ func inVariable(name, value string, keys []string) []string {
 
 // Names reports whether one of the patterns, in which * stands for any text, matches a variable's name.
 func Names(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if !strings.Contains(pattern, "*") {
-			return strings.EqualFold(pattern, name)
-		}
-		matches, _ := path.Match(strings.ToUpper(pattern), strings.ToUpper(name))
-		return matches
-	})
+	name = strings.ToUpper(name)
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return plaintext.Wildcard(strings.ToUpper(pattern), name) })
 }
 
 // Variables returns the NAME=value pairs that hold a secret, or a copy of one. Model keys and
