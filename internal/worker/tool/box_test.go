@@ -97,8 +97,8 @@ func (b *bench) fails(name string, arguments any, want string) {
 
 func TestNamesAndRequiredArguments(t *testing.T) {
 	required := map[string][]string{}
-	for name, schema := range schemas() {
-		required[name] = schema.Required
+	for _, definition := range builtIn() {
+		required[definition.Name] = schemaOf(definition.Name).Required
 	}
 	expect.Equal(t, required, map[string][]string{
 		"read": {"path"}, "write": {"path", "content"}, "edit": {"path", "old", "new"}, "bash": {"command"},
