@@ -27,18 +27,20 @@ func (run *Recording) usesGradle() bool {
 
 var gradle = runner{
 	name: "Gradle",
-	// While its reports are there, Gradle calls the tests up to date and does not run them.
-	prelude: func(run *Recording) string {
-		if !run.usesGradle() || !strings.Contains(run.opts.Command, "gradle") && strings.Contains(run.opts.Command, "test-results") {
-			return ""
-		}
-		return `find . \( -name '.?*' -o -name src -o -name node_modules \) -prune -o ` +
-			`-path '*/build/test-results/*' -name 'TEST-*.xml' -type f -exec rm -f {} + 2>/dev/null || true` + "\n"
-	},
 	collect: func(r *Report, run *Recording) bool {
 		return run.usesGradle() && readReports(r, run, "/build/test-results/")
 	},
 	summary: `^> Task \S*:test (?:NO-SOURCE|SKIPPED)$`,
+}
+
+// Prelude returns whole lines of shell text, or "", to run in the root before the command. They never fail.
+// They remove Gradle's reports: while those are there, it calls the tests up to date and does not run them.
+func (run *Recording) Prelude() string {
+	if !run.usesGradle() || !strings.Contains(run.opts.Command, "gradle") && strings.Contains(run.opts.Command, "test-results") {
+		return ""
+	}
+	return `find . \( -name '.?*' -o -name src -o -name node_modules \) -prune -o ` +
+		`-path '*/build/test-results/*' -name 'TEST-*.xml' -type f -exec rm -f {} + 2>/dev/null || true` + "\n"
 }
 
 // uses reports whether the command may start a build tool: it names it, or the root has its build file.

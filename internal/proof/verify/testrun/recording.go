@@ -90,16 +90,6 @@ func Record(opts Options) (*Recording, error) {
 	return run, nil
 }
 
-// Prelude returns whole lines of shell text, or "", to run in the root before the command. They never fail.
-func (run *Recording) Prelude() (text string) {
-	for _, runner := range runners {
-		if runner.prelude != nil {
-			text += runner.prelude(run)
-		}
-	}
-	return text
-}
-
 // Env returns the variables that turn the hooks on, but for PythonPath. getenv reads the
 // environment that the command would otherwise get. If uncached is true, go test does not replay
 // an earlier result.

@@ -9,8 +9,7 @@ type runner struct {
 	// log is the extension of the log files that its hook writes, and read parses one.
 	log  string
 	read func(r *Report, log io.Reader)
-	// prelude and collect are for a runner that leaves reports in the project.
-	prelude func(run *Recording) string
+	// collect is for a runner that leaves reports in the project.
 	collect func(r *Report, run *Recording) bool
 	// summary matches the lines that sum up a run, for runs that no hook saw. Its groups are
 	// named as tally expects.
