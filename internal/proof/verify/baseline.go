@@ -21,36 +21,27 @@ func (v *Verifier) Baseline(ctx context.Context, req Request) (map[string]protoc
 	if err := v.load(req); err != nil {
 		return nil, err
 	}
-	results, taken := map[string]protocol.CheckResult{}, map[string]*run{}
+	results, taken := map[string]protocol.CheckResult{}, map[string]protocol.CheckResult{}
 	occupied := Occupied(v.opts.Root, req.Proposal, req.Placed)
 	for _, criterion := range req.Proposal.Criteria {
-		if criterion.Command() == "" {
+		result, kept := req.Baselines[criterion.ID]
+		switch {
+		case criterion.Command() == "":
 			continue
-		}
-		if earlier, ok := req.Baselines[criterion.ID]; ok {
-			results[criterion.ID] = earlier
-			continue
-		}
-		if occupied != nil {
-			results[criterion.ID] = notRun(occupied.Error()).Result
-			continue
-		}
-		if criterion.Measure != "" {
-			if results[criterion.ID], err = v.baselineMeasure(ctx, req, criterion); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		if taken[criterion.Check] == nil {
-			if taken[criterion.Check], err = v.takeBaseline(ctx, req, criterion.Check); err != nil {
-				return nil, err
+		case kept:
+		case occupied != nil:
+			result = notRun(occupied.Error()).Result
+		case criterion.Measure != "":
+			result, err = v.baselineMeasure(ctx, req, criterion)
+		default:
+			if result, kept = taken[criterion.Check]; !kept {
+				result, err = v.baselineCheck(ctx, req, criterion.Check)
+				taken[criterion.Check] = result
 			}
 		}
-		result := taken[criterion.Check].Result
-		if result.TimedOut && req.Accepted {
-			result.State = protocol.StateFail
+		if results[criterion.ID] = result; err != nil {
+			return nil, err
 		}
-		results[criterion.ID] = result
 	}
 	// The checks may have left files beside their scripts.
 	_, err = v.lock(req.Proposal)
@@ -66,23 +57,38 @@ func (v *Verifier) checkOf(req Request, command string) check {
 	return c
 }
 
-// takeBaseline runs a criterion's check, unless its baseline is stored. One that could not run is
-// tried again: what it lacked may be there now.
-func (v *Verifier) takeBaseline(ctx context.Context, req Request, command string) (r *run, err error) {
-	c, withTests := v.checkOf(req, command), len(req.Proposal.Tests()) > 0
-	if c.worked() && !withTests && !c.before.WithTests {
+// baselineCheck returns a check's result before the work.
+func (v *Verifier) baselineCheck(ctx context.Context, req Request, command string) (protocol.CheckResult, error) {
+	r, err := v.baselineRun(req, v.checkOf(req, command), func(c check, oldSide string) (*run, error) {
+		// The proposal's tests reach the project only once they are approved.
+		if len(req.Proposal.Tests()) > 0 || req.Late || v.opts.TrialsOnly {
+			return v.try(ctx, oldSide, c)
+		}
+		return v.executeInPlace(ctx, c)
+	})
+	if err != nil {
+		return protocol.CheckResult{}, err
+	}
+	result := r.Result
+	if result.TimedOut && req.Accepted {
+		result.State = protocol.StateFail
+	}
+	return result, nil
+}
+
+// baselineRun returns a criterion's stored baseline, or else takes and stores one. One that could not run, or gave
+// no number, is taken again: what it lacked may be there now.
+func (v *Verifier) baselineRun(req Request, c check, take func(c check, oldSide string) (*run, error)) (*run, error) {
+	withTests := len(req.Proposal.Tests()) > 0
+	if c.worked() && !withTests && !c.before.WithTests && (!c.measure || c.before.Reading != nil) {
 		return c.before, nil
 	}
-	c.before = nil
-	// The proposal's tests reach the project only once they are approved.
-	if withTests || req.Late || v.opts.TrialsOnly {
-		var tree string
-		if tree, err = v.oldSide(req); err == nil {
-			r, err = v.try(ctx, tree, c)
-		}
-	} else {
-		r, err = v.executeInPlace(ctx, c)
+	tree, err := v.oldSide(req)
+	if err != nil {
+		return nil, err
 	}
+	c.before = nil
+	r, err := take(c, tree)
 	if err != nil {
 		return nil, err
 	}

@@ -25,12 +25,10 @@ func (req Request) measures() []protocol.CriterionSpec {
 	return slices.DeleteFunc(slices.Clone(req.Proposal.Criteria), func(c protocol.CriterionSpec) bool { return c.Measure == "" })
 }
 
-// measureKey keeps a measure's baseline apart from that of a check with the same command.
-func measureKey(c check) string { return "measure: " + c.key() }
-
 func (v *Verifier) measureOf(req Request, command string) check {
 	c := v.checkOf(req, command)
-	c.before, c.uncached, c.measure = v.baselineOf(measureKey(c)), true, true
+	c.uncached, c.measure = true, true
+	c.before = v.baselineOf(c.key())
 	return c
 }
 
@@ -80,15 +78,12 @@ func (v *Verifier) baselineMeasure(ctx context.Context, req Request, criterion p
 	if err != nil {
 		return protocol.CheckResult{}, err
 	}
-	c, withTests := v.measureOf(req, criterion.Measure), len(req.Proposal.Tests()) > 0
-	if !c.worked() || c.before.Reading == nil || withTests || c.before.WithTests {
-		if c.before, err = v.readTwice(ctx, req, c); err != nil {
-			return protocol.CheckResult{}, err
-		}
-		c.before.WithTests = withTests
-		err = v.update(func(stored *baselines) { stored.Runs[measureKey(c)] = c.before })
+	r, err := v.baselineRun(req, v.measureOf(req, criterion.Measure), func(c check, oldSide string) (*run, error) {
+		return v.readTwice(ctx, oldSide, c)
+	})
+	if err != nil {
+		return protocol.CheckResult{}, err
 	}
-	r := c.before
 	result := r.Result
 	if r.Reading != nil {
 		value := goal.Median(r.Values)
@@ -106,7 +101,7 @@ func (v *Verifier) baselineMeasure(ctx context.Context, req Request, criterion p
 		result.State, result.Measurement = protocol.StateCantRun, nil
 		result.Cause = "a relative target needs a baseline, but " + r.how()
 	}
-	return result, err
+	return result, nil
 }
 
 // oneOfSeveral returns a run's output, with the reason if the number in it is not the measure's value.
@@ -117,12 +112,7 @@ func oneOfSeveral(r *run, values []float64) string {
 	return fmt.Sprintf("[One run of %d. The value is their median.]\n%s", len(values), r.Result.Output)
 }
 
-func (v *Verifier) readTwice(ctx context.Context, req Request, c check) (*run, error) {
-	tree, err := v.oldSide(req)
-	if err != nil {
-		return nil, err
-	}
-	c.before = nil
+func (v *Verifier) readTwice(ctx context.Context, tree string, c check) (*run, error) {
 	first, err := v.read(ctx, tree, c)
 	if err != nil || first.Reading == nil {
 		return first, err

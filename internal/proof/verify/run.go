@@ -79,24 +79,15 @@ type check struct {
 	answers map[string]error
 }
 
-// scripts returns the names of the files that the command mentions, itself or through another.
-func (c check) scripts() (names []string) {
-	texts := []string{c.command}
+// texts returns the command and the text of the scripts that it mentions, itself or through another.
+func (c check) texts() []string {
+	texts, taken := []string{c.command}, map[string]bool{}
 	for i := 0; i < len(texts); i++ {
 		for _, name := range slices.Sorted(maps.Keys(c.files)) {
-			if !slices.Contains(names, name) && strings.Contains(texts[i], path.Base(name)) {
-				names, texts = append(names, name), append(texts, c.files[name])
+			if !taken[name] && strings.Contains(texts[i], path.Base(name)) {
+				texts, taken[name] = append(texts, c.files[name]), true
 			}
 		}
-	}
-	return names
-}
-
-// texts returns the command and the text of its scripts.
-func (c check) texts() []string {
-	texts := []string{c.command}
-	for _, name := range c.scripts() {
-		texts = append(texts, c.files[name])
 	}
 	return texts
 }

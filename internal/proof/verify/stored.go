@@ -29,12 +29,16 @@ type baselines struct {
 // Newest is 3, which adds the measures' numbers. Version 1 has further fields, which are no longer needed.
 func (baselines) Newest() int { return 3 }
 
-// key tells checks apart: the same command with other scripts is another check.
+// key tells checks apart: the same command with other scripts, or as a measure, is another check.
 func (c check) key() string {
+	key := c.command
 	if texts := c.texts(); len(texts) > 1 {
-		return c.command + "\n" + digest(fmt.Appendf(nil, "%q", texts))
+		key += "\n" + digest(fmt.Appendf(nil, "%q", texts))
 	}
-	return c.command
+	if c.measure {
+		return "measure: " + key
+	}
+	return key
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
