@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -45,31 +46,40 @@ func enterOwnMounts() bool {
 // mountAll takes hold of every source before a mount covers it, and makes mounts read-only only
 // when the mount points within them have been made.
 func mountAll(masked zones) error {
-	mounts, isDir := make([]int, len(masked)), make([]bool, len(masked))
-	for i, zone := range masked {
+	type mask struct {
+		zone
+		mount int
+		isDir bool
+	}
+	var masks []mask
+	for _, zone := range masked {
+		next := mask{zone: zone}
 		info, err := os.Lstat(zone.path)
 		if err == nil {
-			isDir[i] = info.IsDir()
-			mounts[i], err = detachedMount(zone, isDir[i])
+			next.isDir = info.IsDir()
+			next.mount, err = detachedMount(zone, next.isDir)
 		}
-		if err != nil {
+		if errors.Is(err, unix.ENOENT) {
+			continue // had it gone a moment sooner, it would be no zone
+		} else if err != nil {
 			return fmt.Errorf("prepare a mount for %s: %w", zone.path, err)
 		}
-		defer unix.Close(mounts[i])
+		defer unix.Close(next.mount)
+		masks = append(masks, next)
 	}
-	for i, zone := range masked {
-		makeMountPoint(zone.path, isDir[i])
-		if err := unix.MoveMount(mounts[i], "", unix.AT_FDCWD, zone.path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
-			return fmt.Errorf("mount %s: %w", zone.path, err)
+	for _, m := range masks {
+		makeMountPoint(m.path, m.isDir)
+		if err := unix.MoveMount(m.mount, "", unix.AT_FDCWD, m.path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+			return fmt.Errorf("mount %s: %w", m.path, err)
 		}
 	}
-	for i, zone := range masked {
-		if zone.access == writable {
+	for _, m := range masks {
+		if m.access == writable {
 			continue
 		}
 		readOnly := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV}
-		if err := unix.MountSetattr(mounts[i], "", unix.AT_EMPTY_PATH, &readOnly); err != nil {
-			return fmt.Errorf("make %s read-only: %w", zone.path, err)
+		if err := unix.MountSetattr(m.mount, "", unix.AT_EMPTY_PATH, &readOnly); err != nil {
+			return fmt.Errorf("make %s read-only: %w", m.path, err)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -90,6 +91,17 @@ func TestSandbox(t *testing.T) {
 			expect.Written(t, w.Home+"/token", "this process is still free")
 		})
 	}
+}
+
+func TestAPlaceThatGoesWhileTheSandboxIsSetUpStopsNoCommand(t *testing.T) {
+	needLandlock(t, 1)
+	dir := Resolve(t.TempDir())
+	expect.Written(t, dir+"/there/token", "SECRET")
+	cmd := exec.Command("/bin/sh", "-c", "! cat "+Quote(dir+"/there/token"))
+	cmd.Dir = dir
+	rule := zones{{"/", readable}, {dir, writable}, {dir + "/gone", readable}, {dir + "/there", hidden}}
+	expect.OK(t, startConfined(cmd, rule, &View{}, nil))
+	expect.OK(t, cmd.Wait())
 }
 
 func TestUserHomeInTheProject(t *testing.T) {
