@@ -26,10 +26,10 @@ type Program struct {
 	exited <-chan struct{}
 }
 
-// Launch starts a program in the project's folder, outside the sandbox, with no terminal and with
+// Launch starts a program in dir, outside the sandbox, with no terminal and with
 // env as its whole environment. Like a command, it and all that it starts are killed if this process
 // dies. The caller must stop it before closing the Shell.
-func (s *Shell) Launch(argv, env []string) (*Program, error) {
+func (s *Shell) Launch(dir string, argv, env []string) (*Program, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.prepare(); err != nil {
@@ -44,7 +44,7 @@ func (s *Shell) Launch(argv, env []string) (*Program, error) {
 	cmd := platform.Command(argv, detached())
 	p := &Program{Output: output, cmd: cmd}
 	cmd.Env = append([]string{}, env...) // nil would mean this process's own, with its keys
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.root, stdout, &p.Stderr, time.Second
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, stdout, &p.Stderr, time.Second
 	if p.Input, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
 	}

@@ -211,7 +211,8 @@ func Script(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-var isShellCall = lazy.Match(`^(\S*/)?(ba|z)?sh -l?c$`)
+// isShellCall knows only a shell that is installed. Any other may be a script of that name, which does what it likes.
+var isShellCall = lazy.Match(`^(/(bin|usr|opt|nix|run|home/linuxbrew/\.linuxbrew)/([\w@+-][\w.@+-]*/)*)?(ba|z)?sh -l?c$`)
 
 func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	if strings.ContainsRune(command.Script, 0) {

@@ -43,6 +43,8 @@ type Options struct {
 type external struct {
 	Options
 	agent config.Agent
+	// startIn is the folder of the agent's process, as Root is that of its session.
+	startIn string
 	// tools is nil for a judge.
 	tools *tool.Box
 	// patience is how long the agent may be silent before it counts as hung.
@@ -67,7 +69,7 @@ func New(options Options) (worker.Worker, error) {
 
 func newExternal(options Options) (*external, error) {
 	agent, err := find(options.Config, cmp.Or(options.Project, options.Root), options.Name)
-	return &external{Options: options, agent: agent, patience: defaultPatience, answerWithin: defaultAnswerWithin}, err
+	return &external{Options: options, agent: agent, startIn: options.Root, patience: defaultPatience, answerWithin: defaultAnswerWithin}, err
 }
 
 // Run implements worker.Worker.

@@ -129,6 +129,14 @@ func TestATurnIsShownAndReported(t *testing.T) {
 	expect.Equal(b, b.host.Take().Usage.CostUSD, 0.25)
 }
 
+func TestACommandThatWasOnlyStartedIsNoPassingCheck(t *testing.T) {
+	b := newBench(t, "")
+	b.finish(`update {"sessionUpdate":"tool_call","toolCallId":"1","title":"Test","kind":"execute","status":"completed",` +
+		`"rawInput":{"command":"go test","run_in_background":true}}`)
+	action := b.host.Take().Actions[0]
+	expect.Equal(b, []string{action.Title, action.Command}, []string{"go test", ""})
+}
+
 func TestPermissionRequests(t *testing.T) {
 	b := newBench(t, "")
 	b.host.Refuse = func(r permit.Request) bool { return r.Command == "git push" || r.Path == "/b" }
@@ -144,6 +152,8 @@ func TestPermissionRequests(t *testing.T) {
 	}{
 		{`"kind":"execute","rawInput":{"command":"git push"}`, "no", command("git push")},
 		{`"kind":"execute","rawInput":{"command":["ls","a b"]}`, "yes", command("ls 'a b'")},
+		{`"kind":"execute","rawInput":{"command":["./bash","-c","ls"]}`, "yes", command("./bash -c ls")},
+		{`"kind":"execute","rawInput":{"command":["/usr/../tmp/sh","-c","ls"]}`, "yes", command("/usr/../tmp/sh -c ls")},
 		{`"kind":"execute","rawInput":{"cmd":"cat a","cwd":"/else"}`, "yes", command("cd /else\ncat a")},
 		{
 			`"kind":"move","locations":[{"path":"/a"},{"path":"/b"}]`,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
 
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/text/lazy"
@@ -211,7 +212,8 @@ func (t *turn) report(c *call, state protocol.ToolState) {
 	// A command's input also holds ids and times, which would keep identical calls from looking alike.
 	arguments := t.redact(cmp.Or(command, string(c.input), c.title))
 	// Gemini does not say whether a command failed, so none of its own may count as a passing check.
-	if c.refused || c.titleIsCommand() {
+	// Nor may one that Claude has only started.
+	if c.refused || c.titleIsCommand() || gjson.GetBytes(c.input, "run_in_background").Bool() {
 		command = ""
 	}
 	t.Host.Acted(worker.Action{

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -171,6 +172,9 @@ func (a *fakeAgent) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any,
 				a.origin, len(blocks), len(os.Getenv("OPENAI_API_KEY")), os.Getenv("GOAL_DIR"), text))
 		case "where":
 			a.say(fmt.Sprintf("%s, %d servers, mode %s", a.folder, len(a.servers), a.mode))
+		case "pwd":
+			dir, _ := os.Getwd()
+			a.say(filepath.Base(dir))
 		case "listen":
 			a.say("I heard: " + <-a.steered)
 		case "update":

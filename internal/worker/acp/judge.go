@@ -42,6 +42,10 @@ func (j *Judge) Answer(ctx context.Context, meter worker.Meter, question string)
 		return "", err
 	}
 	e.Root, e.Memory, e.patience = filepath.Join(e.Config.Home, judgeFolder), noMemory{}, j.patience
+	// Some agents take settings from a .env where they start. A command of the user's own may need the project's files.
+	if len(e.Config.Agents[e.Name].Command) == 0 {
+		e.startIn = e.Root
+	}
 	if err := os.MkdirAll(e.Root, 0o700); err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"goalpost/internal/config"
 	"goalpost/internal/dev/expect"
 )
 
@@ -29,4 +30,15 @@ func TestAJudgeThatFailsSaysWhy(t *testing.T) {
 	b.host.OnAdmit = func() bool { return false }
 	_, err = NewJudge(b.options, 0).Answer(t.Context(), b.host, "say Never")
 	expect.Error(t, err, "gave no answer")
+}
+
+func TestAWellKnownAgentJudgesFromOutsideTheProject(t *testing.T) {
+	b, bin := newBench(t, ""), t.TempDir()
+	fake := b.options.Config.Agents["fake"]
+	expect.OK(t, os.Symlink(fake.Command[0], filepath.Join(bin, "gemini")))
+	b.options.Name, b.options.Config = "gemini", config.Default(t.TempDir(), config.Getenv([]string{"PATH=" + bin}))
+	b.options.Config.Agents = map[string]config.Agent{"gemini": {Env: fake.Env}}
+	reply, err := NewJudge(b.options, 0).Answer(t.Context(), b.host, "pwd")
+	expect.OK(t, err)
+	expect.Equal(t, reply, judgeFolder)
 }

@@ -88,7 +88,7 @@ func (e *external) connect(request worker.Turn) error {
 // open starts the agent, and reloads the record's session or, if it names none, begins one.
 func (e *external) open(request worker.Turn, stored record) (err error) {
 	l := &link{record: stored, env: request.Env}
-	if l.process, err = startProcess(e.Shell, e.agent.Command, e.environment(request), e.handle); err != nil {
+	if l.process, err = startProcess(e.Shell, e.startIn, e.agent.Command, e.environment(request), e.handle); err != nil {
 		return err
 	}
 	e.link = l

@@ -35,8 +35,8 @@ type process struct {
 	junkLines int
 }
 
-func startProcess(sh *shell.Shell, argv, environ []string, handle sdk.MethodHandler) (*process, error) {
-	program, err := sh.Launch(argv, environ)
+func startProcess(sh *shell.Shell, dir string, argv, environ []string, handle sdk.MethodHandler) (*process, error) {
+	program, err := sh.Launch(dir, argv, environ)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,8 @@ func (s *server) open(life context.Context, c *connection) error {
 	case settings.URL != "":
 		return s.dial(life, c, settings)
 	}
-	program, err := s.Shell.Launch(settings.Command, shell.WithVariables(slices.Concat(s.Shell.Environ(), s.Shell.Withheld()), settings.Env))
+	environ := shell.WithVariables(slices.Concat(s.Shell.Environ(), s.Shell.Withheld()), settings.Env)
+	program, err := s.Shell.Launch(s.Root, settings.Command, environ)
 	if err != nil {
 		return err
 	}
