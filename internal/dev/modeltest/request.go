@@ -1,7 +1,6 @@
 package modeltest
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -182,10 +181,6 @@ func (p *parsing) finish() {
 
 // digest stands in for a provider's signature.
 func digest(parts ...string) string {
-	var joined bytes.Buffer
-	for _, part := range parts {
-		joined.WriteString(part + "\x00")
-	}
-	sum := sha256.Sum256(joined.Bytes())
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00") + "\x00"))
 	return hex.EncodeToString(sum[:12])
 }

@@ -121,12 +121,8 @@ func (h Home) RemoveLeftovers(id string) error {
 
 // BringGoalBack returns the goal that a session has set aside to its place.
 func (h Home) BringGoalBack(sessionID string) (*goal.State, error) {
-	path := filepath.Join(h.asideDir(sessionID), "goal.json")
-	if stamp(path).info == nil {
-		return nil, ErrNotFound
-	}
 	var file goalFile
-	err := ReadJSON(path, &file)
+	err := ReadJSON(filepath.Join(h.asideDir(sessionID), "goal.json"), &file)
 	if err == nil {
 		err = h.RemoveLeftovers(file.ID)
 	}
