@@ -21,7 +21,7 @@ func Main(run func()) {
 	run()
 }
 
-// During, if it is deferred, says what was under way at a failure.
+// During says what was under way at a failure. It must be deferred.
 func During(what string) {
 	if failed, is := caught(recover()); is {
 		Check(fmt.Errorf("%s: %w", what, failed.error))
