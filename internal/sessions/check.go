@@ -76,7 +76,7 @@ func (h *Host) check(
 	if err != nil {
 		return report, err
 	}
-	limits := tools.cfg.Goal.Limits.With(protocol.LimitChanges{CheckTimeoutSeconds: timeout})
+	limits := tools.cfg.Goal.With(protocol.LimitChanges{CheckTimeoutSeconds: timeout})
 	if err := limits.Validate(); err != nil {
 		return report, err
 	}

@@ -60,7 +60,7 @@ func (h *Host) ReadStart(params protocol.StartParams) (goal.Start, store.Uploads
 	}
 	start := goal.Start{
 		Objective: strings.TrimSpace(params.Objective), Verify: cmp.Or(params.Verify, mode), Checks: params.Checks, Draft: params.Draft,
-		Limits: cfg.Goal.Limits.With(params.Limits), AllowTestChanges: params.AllowTestChanges, Measures: params.Measures,
+		Limits: cfg.Goal.With(params.Limits), AllowTestChanges: params.AllowTestChanges, Measures: params.Measures,
 	}
 	if err := start.Validate(); err != nil {
 		return start, nil, err

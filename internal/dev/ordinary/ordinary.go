@@ -17,7 +17,10 @@ import (
 type User uint32
 
 // Nobody has an account, which some tools need. Unlisted has none, and differs from the id that a user namespace shows for strangers.
-const Nobody, Unlisted User = 65534, 4242
+const (
+	Nobody   User = 65534
+	Unlisted User = 4242
+)
 
 // Rerun runs the matching tests of this binary with only these variables, and returns their output. PATH may be left out.
 func (u User) Rerun(t *testing.T, tests string, env ...string) string {
