@@ -39,7 +39,7 @@ type mark struct {
 
 // update brings the cache in line with a request.
 func (c *Cache) update(model string, format format, request Request) {
-	if c.format != format || c.model != model || c.system != request.System || !slices.EqualFunc(c.tools, request.Tools, sameTool) {
+	if c.format != format || c.model != model || c.system != request.System || !slices.EqualFunc(c.tools, request.Tools, Tool.Equal) {
 		head := format.head(request.System, request.Tools)
 		*c = Cache{
 			model: model, format: format, system: request.System, tools: slices.Clone(request.Tools),
@@ -72,10 +72,6 @@ func encodeWhole(format format, request Request) string {
 	var cache Cache
 	cache.update("whole", format, request)
 	return string(bytes.Join(format.body(&cache), nil))
-}
-
-func sameTool(a, b Tool) bool {
-	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 }
 
 func (c *Cache) end() mark {

@@ -51,7 +51,7 @@ type Image = picture.Image
 type ToolCall struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Arguments is always a valid JSON object.
+	// Arguments is a valid JSON object in every reply.
 	Arguments string `json:"arguments"`
 	// Invalid, if set, means that the call must not run. It is the text of the call's error result.
 	Invalid string `json:"invalid,omitempty"`
@@ -91,10 +91,15 @@ func (m *Message) equal(other *Message) bool {
 
 // Tool is something that a model may call.
 type Tool struct {
-	Name        string
-	Description string
+	Name        string `json:"name"`
+	Description string `json:"description"`
 	// Schema is the JSON Schema of the arguments, an object.
-	Schema json.RawMessage
+	Schema json.RawMessage `json:"schema"`
+}
+
+// Equal reports whether a model is told the same of both.
+func (t Tool) Equal(other Tool) bool {
+	return t.Name == other.Name && t.Description == other.Description && bytes.Equal(t.Schema, other.Schema)
 }
 
 // Request asks for the next message. Every call in Messages must be followed by its result.

@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"goalpost/internal/model"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
 	"goalpost/internal/worker/tool"
@@ -175,23 +176,23 @@ func (e *external) cancel(answered <-chan answer[sdk.PromptResponse]) sdk.Prompt
 }
 
 // closingCall reads a closing message as a call to a goal tool. The session itself reads "BLOCKED:".
-func closingCall(mode worker.Mode, closing string) (call tool.Call, found bool) {
+func closingCall(mode worker.Mode, closing string) (call model.ToolCall, found bool) {
 	switch mode {
 	case worker.Draft:
 		// Only a fence on a line of its own counts: JSON strings hold no line ends, but may hold fences.
 		for _, part := range slices.Backward(strings.Split("\n"+closing, "\n```")) {
 			_, block, _ := strings.Cut(part, "\n")
 			if block = strings.TrimSpace(block); strings.HasPrefix(block, "{") && strings.Contains(block, `"criteria"`) {
-				return tool.Call{Name: "goal_criteria", Arguments: block}, true
+				return model.ToolCall{Name: "goal_criteria", Arguments: block}, true
 			}
 		}
 	case worker.Work:
 		for line := range strings.Lines(closing) {
 			if reason, ok := strings.CutPrefix(strings.TrimLeft(line, "* "), "COMPLETE:"); ok {
 				arguments, _ := json.Marshal(map[string]string{"status": "complete", "reason": strings.Trim(reason, "* \r\n")})
-				return tool.Call{Name: "goal_report", Arguments: string(arguments)}, true
+				return model.ToolCall{Name: "goal_report", Arguments: string(arguments)}, true
 			}
 		}
 	}
-	return tool.Call{}, false
+	return model.ToolCall{}, false
 }

@@ -15,6 +15,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"goalpost/internal/model"
 	"goalpost/internal/worker"
 	"goalpost/internal/worker/tool"
 	"goalpost/protocol"
@@ -39,7 +40,7 @@ type toolServer struct {
 	accounted atomic.Bool
 }
 
-func serveTools(definitions []tool.Definition, run func(tool.Call) tool.Result) (*toolServer, error) {
+func serveTools(definitions []model.Tool, run func(model.ToolCall) tool.Result) (*toolServer, error) {
 	tools := mcp.NewServer(&mcp.Implementation{Name: serverName, Version: "1"}, nil)
 	for _, definition := range definitions {
 		if !slices.Contains(served, definition.Name) {
@@ -49,7 +50,7 @@ func serveTools(definitions []tool.Definition, run func(tool.Call) tool.Result) 
 			Name: definition.Name, Description: definition.Description, InputSchema: definition.Schema,
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: definition.Name != "bash"},
 		}, func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result := run(tool.Call{Name: definition.Name, Arguments: string(request.Params.Arguments)})
+			result := run(model.ToolCall{Name: definition.Name, Arguments: string(request.Params.Arguments)})
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: result.Failed}, nil
 		})
 	}
@@ -101,7 +102,7 @@ type servedCall struct {
 
 // callTool runs a call from the agent just as the built-in worker's would be run. One that takes long,
 // or waits for the user, goes on in the background, and the agent waits for it with further calls.
-func (e *external) callTool(call tool.Call) tool.Result {
+func (e *external) callTool(call model.ToolCall) tool.Result {
 	t := e.turn.Load()
 	if t == nil {
 		return tool.Result{Text: "No turn is under way.", Failed: true}
@@ -129,7 +130,7 @@ func (e *external) callTool(call tool.Call) tool.Result {
 	}
 }
 
-func (e *external) startCall(t *turn, call tool.Call) servedCall {
+func (e *external) startCall(t *turn, call model.ToolCall) servedCall {
 	ctx, kill := context.WithCancel(t.Halt)
 	running := servedCall{result: make(chan tool.Result, 1), kill: kill, carriesSteering: !t.steerable && call.Name == "bash"}
 	go func() {

@@ -10,7 +10,6 @@ import (
 	"goalpost/internal/guard/secret"
 	"goalpost/internal/model"
 	"goalpost/internal/worker"
-	"goalpost/internal/worker/tool"
 	"goalpost/protocol"
 )
 
@@ -19,9 +18,9 @@ const recordVersion = 1
 // head is what is fixed for the life of one context. It is stored, so that neither a restart nor an
 // edit to AGENTS.md changes what earlier replies were written after.
 type head struct {
-	Version int               `json:"version"`
-	System  string            `json:"system"`
-	Tools   []tool.Definition `json:"tools"`
+	Version int          `json:"version"`
+	System  string       `json:"system"`
+	Tools   []model.Tool `json:"tools"`
 	// Summary stands for the contexts before this one.
 	Summary string `json:"summary,omitempty"`
 }
@@ -40,7 +39,7 @@ type history struct {
 	memory  worker.Memory
 	request model.Request
 	// tools are those that the model knows: the head's, and what it has been told of since.
-	tools       []tool.Definition
+	tools       []model.Tool
 	summary     string
 	attachments []protocol.Attachment
 	// tokens is the provider's last count, and an estimate of what was added since.
@@ -108,11 +107,7 @@ func (h *history) apply(r record) {
 }
 
 func (h *head) request() model.Request {
-	request := model.Request{System: h.System, Cache: &model.Cache{}}
-	for _, definition := range h.Tools {
-		request.Tools = append(request.Tools, model.Tool(definition))
-	}
-	return request
+	return model.Request{System: h.System, Tools: h.Tools, Cache: &model.Cache{}}
 }
 
 // lastStep returns the last reply and all that follows it, or nil if there has been no reply.

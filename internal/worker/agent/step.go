@@ -53,7 +53,7 @@ func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
 	if l.Halt.Err() != nil || l.taskErr != nil {
 		return model.ToolResult(call.ID, tool.NotRun, true)
 	}
-	result := l.runTool(ctx, tool.Call{Name: call.Name, Arguments: call.Arguments, Invalid: call.Invalid})
+	result := l.runTool(ctx, call)
 	l.lastFailed = result.Failed
 	if result.Final {
 		// The host's own answer asks for a closing message, which only an external agent writes.
@@ -62,7 +62,7 @@ func (l *loop) call(ctx context.Context, call model.ToolCall) model.Message {
 	return model.ToolResult(call.ID, plaintext.Paragraphs(result.Text, l.instructionsFor(result.Paths)), result.Failed, result.Images...)
 }
 
-func (l *loop) runTool(ctx context.Context, call tool.Call) tool.Result {
+func (l *loop) runTool(ctx context.Context, call model.ToolCall) tool.Result {
 	alone := l.windowBytes() / 8
 	caller := tool.Caller{
 		Turn: l.Turn, Delegated: l.delegated, Delegate: l.delegate, InheritsMarks: l.history.inheritsMarks,

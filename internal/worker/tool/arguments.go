@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goalpost/internal/model"
 )
 
 // Models call tools by the names, and in the forms, that other agents have taught them. What can be
@@ -46,8 +48,8 @@ func ownName(given string) string {
 }
 
 // decoding returns a planner that hands a call's decoded arguments to the tool's own.
-func decoding[A any](plan func(invocation, A) (step, error)) func(invocation, Call) (step, error) {
-	return func(in invocation, call Call) (step, error) {
+func decoding[A any](plan func(invocation, A) (step, error)) func(invocation, model.ToolCall) (step, error) {
+	return func(in invocation, call model.ToolCall) (step, error) {
 		var arguments A
 		if err := assignFields(reflect.ValueOf(&arguments).Elem(), decoded(call.Arguments), schemaOf(call.Name)); err != nil {
 			return step{}, fmt.Errorf("nothing was run: %w", err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/model"
 )
 
 // A Background is a command left running, whose end the model has not yet seen.
@@ -81,8 +82,8 @@ func (c *Background) wait(ctx context.Context, message <-chan struct{}, limit ti
 }
 
 // Collect returns the call that gives the command's output so far, and its exit code if it has ended.
-func (c *Background) Collect() Call {
-	return Call{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.ID)}
+func (c *Background) Collect() model.ToolCall {
+	return model.ToolCall{Name: "bash", Arguments: fmt.Sprintf(`{"command":"wait","job":%q,"timeout":0.001}`, c.ID)}
 }
 
 func (in invocation) startBackground(command shell.Command, a bashArguments) (Result, error) {

@@ -13,6 +13,7 @@ import (
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/secret"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/model"
 	"goalpost/internal/model/picture"
 	"goalpost/internal/text/plaintext"
 	"goalpost/internal/worker"
@@ -76,13 +77,6 @@ type Caller struct {
 	Closing bool
 }
 
-// Call is a model's request to run a tool. Its arguments are JSON, but need not be valid.
-type Call struct {
-	Name, Arguments string
-	// Invalid, if set, says why the call must not run.
-	Invalid string
-}
-
 // Result is what a model is told about a call.
 type Result struct {
 	Text   string
@@ -128,8 +122,8 @@ type invocation struct {
 	calledAs string
 }
 
-// Run carries out one call. Every failure is a result that tells the model how to go on.
-func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
+// Run carries out one call, whose arguments need not be valid. Every failure is a result that tells the model how to go on.
+func (b *Box) Run(ctx context.Context, caller Caller, call model.ToolCall) Result {
 	caller.MaxOutput = min(cmp.Or(caller.MaxOutput, MaxOutput), MaxOutput)
 	call = unwrapped(call)
 	call.Arguments = cmp.Or(strings.TrimSpace(call.Arguments), "{}")
@@ -171,7 +165,7 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) Result {
 	return result
 }
 
-func (in invocation) plan(call Call) (step, error) {
+func (in invocation) plan(call model.ToolCall) (step, error) {
 	if call.Invalid != "" {
 		return step{}, errors.New(call.Invalid)
 	}
@@ -188,7 +182,7 @@ func (in invocation) plan(call Call) (step, error) {
 }
 
 // planners has the built-in tools, which definitions.json describes.
-var planners = map[string]func(invocation, Call) (step, error){
+var planners = map[string]func(invocation, model.ToolCall) (step, error){
 	"read":          decoding(invocation.read),
 	"write":         decoding(invocation.write),
 	"edit":          decoding(invocation.edit),

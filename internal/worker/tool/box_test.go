@@ -15,6 +15,7 @@ import (
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/guard/permit"
 	"goalpost/internal/guard/shell"
+	"goalpost/internal/model"
 	"goalpost/internal/worker"
 	"goalpost/internal/worker/workertest"
 	"goalpost/protocol"
@@ -74,7 +75,7 @@ func (b *bench) run(name string, arguments any) Result {
 		data, _ := json.Marshal(arguments)
 		text = string(data)
 	}
-	return b.box.Run(b.Context(), b.caller, Call{Name: name, Arguments: text})
+	return b.box.Run(b.Context(), b.caller, model.ToolCall{Name: name, Arguments: text})
 }
 
 // ok makes a call that must succeed, and returns its text.
@@ -204,7 +205,7 @@ func FuzzPlan(f *testing.F) {
 	b := newBench(f)
 	f.Fuzz(func(t *testing.T, arguments string) {
 		for _, definition := range builtIn() {
-			planned, err := invocation{Box: b.box, Caller: b.caller}.plan(Call{Name: definition.Name, Arguments: arguments})
+			planned, err := invocation{Box: b.box, Caller: b.caller}.plan(model.ToolCall{Name: definition.Name, Arguments: arguments})
 			if err == nil && (planned.run == nil || !json.Valid([]byte(arguments))) {
 				t.Errorf("%s accepted %q", definition.Name, arguments)
 			}

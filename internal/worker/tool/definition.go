@@ -9,20 +9,14 @@ import (
 	"slices"
 	"sync"
 
+	"goalpost/internal/model"
 	"goalpost/internal/text/lazy"
 )
-
-// Definition is what a model is told about a tool.
-type Definition struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Schema      json.RawMessage `json:"schema"`
-}
 
 //go:embed definitions.json
 var definitionsJSON []byte
 
-var builtIn = parsed[[]Definition](definitionsJSON)
+var builtIn = parsed[[]model.Tool](definitionsJSON)
 
 // parsed returns a function that gives the value of an embedded file of JSON, with no white space in what stays raw.
 func parsed[T any](data []byte) func() T {
@@ -44,7 +38,11 @@ type schema struct {
 
 // schemaOf returns the schema of a built-in tool.
 func schemaOf(name string) schema {
-	return parsed[schema](builtIn()[slices.IndexFunc(builtIn(), Definition{Name: name}.namesake)].Schema)()
+	return parsed[schema](builtIn()[slices.IndexFunc(builtIn(), named(name))].Schema)()
+}
+
+func named(name string) func(model.Tool) bool {
+	return func(d model.Tool) bool { return d.Name == name }
 }
 
 // isGoalTool reports whether a tool speaks for the whole goal.
@@ -55,13 +53,13 @@ func isRootOnly(name string) bool { return isGoalTool(name) || name == "todo" ||
 
 // Definitions returns the tools of the root worker or of a task worker, always in the same order.
 // The error names the MCP servers that could not be used; the list is good all the same.
-func (b *Box) Definitions(ctx context.Context, delegated bool) ([]Definition, error) {
-	own := slices.DeleteFunc(slices.Clone(builtIn()), func(d Definition) bool { return delegated && isRootOnly(d.Name) })
+func (b *Box) Definitions(ctx context.Context, delegated bool) ([]model.Tool, error) {
+	own := slices.DeleteFunc(slices.Clone(builtIn()), func(d model.Tool) bool { return delegated && isRootOnly(d.Name) })
 	added, err := b.MCP.definitions(ctx)
 	return append(own, b.redacted(added)...), err
 }
 
-func (b *Box) redacted(added []Definition) []Definition {
+func (b *Box) redacted(added []model.Tool) []model.Tool {
 	for i := range added {
 		added[i].Description = b.Shell.Redact(added[i].Description)
 		// A default may be a key. A mark has no quote in it, but it could take the place of an escape's second half.
@@ -76,12 +74,12 @@ func (b *Box) redacted(added []Definition) []Definition {
 
 // ForModel leaves one way to edit a file: apply_patch for OpenAI's models, which are trained on it,
 // and edit for the rest. A call of the other works all the same.
-func ForModel(name string, definitions []Definition) []Definition {
+func ForModel(name string, definitions []model.Tool) []model.Tool {
 	other := "apply_patch"
 	if isOpenAIModel(name) {
 		other = "edit"
 	}
-	return slices.DeleteFunc(definitions, func(d Definition) bool { return d.Name == other })
+	return slices.DeleteFunc(definitions, named(other))
 }
 
 var isOpenAIModel = lazy.Match(`(?i)gpt-?(4\.1|[5-9]|oss)|codex|/o[34]\b`)

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"goalpost/internal/guard/secret"
+	"goalpost/internal/model"
 )
 
 // A model is shown secret.Mark in place of a secret, and may copy it like any other text. Where it
@@ -18,7 +19,7 @@ var errStrayMark = errors.New("nothing was changed: " + secret.Mark + " is what 
 	"would not write the secret. Have the code read the value from where it is kept, or copy it with a command. " +
 	`If you do mean that very text, repeat the call with "literal": true`)
 
-func isLiteral(call Call) bool {
+func isLiteral(call model.ToolCall) bool {
 	var given struct{ Literal bool }
 	return strings.Contains(call.Arguments, secret.Mark) && json.Unmarshal([]byte(call.Arguments), &given) == nil && given.Literal
 }
@@ -29,7 +30,7 @@ func (in invocation) doubtsMarks() bool {
 }
 
 // checkMarks refuses a mark in a command or a check, which could write it anywhere.
-func (in invocation) checkMarks(call Call, planned step) error {
+func (in invocation) checkMarks(call model.ToolCall, planned step) error {
 	mayWrite := call.Name == "bash" && planned.changes || call.Name == "goal_criteria"
 	if mayWrite && strings.Contains(call.Arguments, secret.Mark) && in.doubtsMarks() {
 		return errStrayMark

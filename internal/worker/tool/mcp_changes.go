@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/model"
 	"goalpost/internal/text/plaintext"
 )
 
 // A context's tools never change, or the provider's cache would be lost. So when a server's do, the
 // model is told in a message, and calls the new ones through laterTool.
-var laterTool = Definition{
+var laterTool = model.Tool{
 	Name:        "mcp_call",
 	Description: "Call an MCP tool that a later message says was added or changed.",
 	Schema: json.RawMessage(`{"type":"object","required":["tool"],` +
@@ -23,7 +24,7 @@ var laterTool = Definition{
 const maxNews = 20_000
 
 // unwrapped returns the call that a call of laterTool stands for, so that the same rules judge it.
-func unwrapped(call Call) Call {
+func unwrapped(call model.ToolCall) model.ToolCall {
 	if call.Name != laterTool.Name {
 		return call
 	}
@@ -45,31 +46,30 @@ func unwrapped(call Call) Call {
 
 // News says how the servers' tools differ from those that a model knows, and returns what it knows
 // once it is told. It starts no server, and waits for none that is starting.
-func (b *Box) News(ctx context.Context, known []Definition) (news string, told []Definition) {
+func (b *Box) News(ctx context.Context, known []model.Tool) (news string, told []model.Tool) {
 	connections := b.MCP.connected()
 	if len(connections) == 0 {
 		return "", known
 	}
 	present := b.redacted(definitionsOf(ctx, connections))
 	var lines []string
-	told = slices.DeleteFunc(slices.Clone(known), func(old Definition) bool {
-		gone := !slices.ContainsFunc(present, old.namesake) &&
+	told = slices.DeleteFunc(slices.Clone(known), func(old model.Tool) bool {
+		gone := !slices.ContainsFunc(present, named(old.Name)) &&
 			slices.ContainsFunc(connections, func(c *connection) bool { return mayOffer(c.server, old.Name) })
 		if gone {
 			lines = append(lines, old.Name+" is no longer offered.")
 		}
 		return gone
 	})
-	if !slices.ContainsFunc(known, laterTool.namesake) {
+	if !slices.ContainsFunc(known, named(laterTool.Name)) {
 		present = nil // They must wait for the next context.
 	}
 	size := 0
 	for _, tool := range present {
-		i := slices.IndexFunc(told, tool.namesake)
-		if size > maxNews || i >= 0 && told[i].Description == tool.Description && string(told[i].Schema) == string(tool.Schema) {
+		if size > maxNews || slices.ContainsFunc(told, tool.Equal) {
 			continue
 		}
-		told = append(slices.DeleteFunc(told, tool.namesake), tool)
+		told = append(slices.DeleteFunc(told, named(tool.Name)), tool)
 		lines = append(lines, "Added or changed, to be called through "+laterTool.Name+":\n"+
 			plaintext.Tagged("tool", tool.Name, fmt.Sprintf("%s\nArguments: %s", tool.Description, tool.Schema)))
 		size += len(lines[len(lines)-1])
@@ -79,8 +79,6 @@ func (b *Box) News(ctx context.Context, known []Definition) (news string, told [
 	}
 	return "The MCP servers' tools have changed.\n" + strings.Join(lines, "\n"), told
 }
-
-func (d Definition) namesake(other Definition) bool { return d.Name == other.Name }
 
 // Instructions returns what the servers that are in use say about their tools.
 func (b *Box) Instructions() string {

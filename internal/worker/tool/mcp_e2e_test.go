@@ -11,6 +11,7 @@ import (
 	"goalpost/internal/config"
 	"goalpost/internal/dev/e2e"
 	"goalpost/internal/dev/expect"
+	"goalpost/internal/model"
 	"goalpost/protocol"
 )
 
@@ -22,7 +23,7 @@ func TestARealMCPServer(t *testing.T) {
 
 	definitions, err := b.box.Definitions(t.Context(), false)
 	expect.OK(t, err)
-	expect.Equal(b, slices.ContainsFunc(definitions, func(d Definition) bool {
+	expect.Equal(b, slices.ContainsFunc(definitions, func(d model.Tool) bool {
 		return d.Name == "mcp__all__echo" && strings.Contains(string(d.Schema), `"message"`)
 	}), true)
 	expect.Equal(b, b.ok("mcp__all__echo", args{"message": "hi"}), "Echo: hi")

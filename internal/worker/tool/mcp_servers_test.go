@@ -13,6 +13,7 @@ import (
 
 	"goalpost/internal/config"
 	"goalpost/internal/dev/expect"
+	"goalpost/internal/model"
 )
 
 func TestAServerMayPrintOtherThingsAndTakesVariables(t *testing.T) {
@@ -70,7 +71,7 @@ func TestChangedToolsAreAnnouncedOnceAndCanBeCalled(t *testing.T) {
 
 		server.RemoveTools("fail")
 		server.AddTool(&mcp.Tool{Name: "late", Description: "Comes late.", InputSchema: anyObject}, answering("Here.", nil))
-		var told []Definition
+		var told []model.Tool
 		for !strings.Contains(news, "Comes late.") {
 			runtime.Gosched()
 			news, told = b.box.News(t.Context(), known)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"goalpost/internal/model"
 	"goalpost/internal/model/picture"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/plaintext"
@@ -49,7 +50,7 @@ func mayOffer(server, name string) bool { return strings.HasPrefix(name, mendedN
 
 var unsafeInName = lazy.Regexp(`[^\w-]`)
 
-func (m *MCP) definitions(ctx context.Context) ([]Definition, error) {
+func (m *MCP) definitions(ctx context.Context) ([]model.Tool, error) {
 	connections, err := m.connections(ctx, "")
 	definitions := definitionsOf(ctx, connections)
 	mayChange := func(c *connection) bool { return c.capabilities().Tools != nil && c.capabilities().Tools.ListChanged }
@@ -59,12 +60,12 @@ func (m *MCP) definitions(ctx context.Context) ([]Definition, error) {
 	return definitions, err
 }
 
-func definitionsOf(ctx context.Context, connections []*connection) (definitions []Definition) {
+func definitionsOf(ctx context.Context, connections []*connection) (definitions []model.Tool) {
 	for _, c := range connections {
 		for _, tool := range c.offers(ctx).tools {
-			next := Definition{toolName(c.server, tool.Name), plaintext.Clip(tool.Description, maxDescription), portableSchema(tool.InputSchema)}
-			if !slices.ContainsFunc(definitions, next.namesake) {
-				definitions = append(definitions, next)
+			name, description := toolName(c.server, tool.Name), plaintext.Clip(tool.Description, maxDescription)
+			if !slices.ContainsFunc(definitions, named(name)) {
+				definitions = append(definitions, model.Tool{Name: name, Description: description, Schema: portableSchema(tool.InputSchema)})
 			}
 		}
 	}
@@ -72,7 +73,7 @@ func definitionsOf(ctx context.Context, connections []*connection) (definitions 
 }
 
 // external plans a call to a tool that is not built in.
-func (in invocation) external(call Call) (step, error) {
+func (in invocation) external(call model.ToolCall) (step, error) {
 	connections, unusable := in.MCP.connections(in.Halt, call.Name)
 	for _, c := range connections {
 		tools := c.offers(in.Halt).tools
