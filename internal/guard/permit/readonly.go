@@ -13,6 +13,12 @@ const alwaysReadOnly = ": true false echo pwd cd pushd popd exit sleep ls cat ta
 	"basename dirname realpath readlink which whereis type whoami id uname nproc " +
 	"md5sum sha1sum sha256sum sha512sum shasum cksum"
 
+// changingOptions has the programs that change nothing unless they are given one of some options.
+var changingOptions = map[string]string{
+	"rg": "--pre --hostname-bin", "fd": "-x -X --exec --exec-batch", "sort": "-o --output --compress-program",
+	"tree": "-o -R", "file": "-C --compile", "printf": "-v -R", "test": "-v -R", "[": "-v -R",
+}
+
 const (
 	sedText    = `([^/\\\n\[]|\\.|\[[^/\\\n\]]+\])*`
 	sedAddress = `(\d+|\$|/` + sedText + `/)`
@@ -48,28 +54,19 @@ func (s step) readOnly() bool {
 
 func readOnlyWith(name string, args []string) bool {
 	lacks := func(options string) bool { return !hasOption(args, options) }
+	if options, known := changingOptions[name]; known {
+		return lacks(options)
+	}
 	operands := operandsOf(args, "")
 	switch name {
 	case "git":
 		return gitReadOnly(args)
 	case "find":
 		return !slices.ContainsFunc(args, func(arg string) bool { return oneOf(arg, "-delete -fls") || strings.HasPrefix(arg, "-fprint") })
-	case "rg":
-		return lacks("--pre --hostname-bin")
-	case "fd":
-		return lacks("-x -X --exec --exec-batch")
-	case "sort":
-		return lacks("-o --output --compress-program")
-	case "tree":
-		return lacks("-o -R")
-	case "file":
-		return lacks("-C --compile")
 	case "uniq", "xxd":
 		return len(operands) < 2
 	case "date":
 		return lacks("-s --set") && !slices.ContainsFunc(operands, func(arg string) bool { return !strings.HasPrefix(arg, "+") })
-	case "printf", "test", "[":
-		return lacks("-v -R")
 	case "read":
 		return !slices.ContainsFunc(args, func(arg string) bool { return arg != "-r" && !inertVariable(arg) })
 	case "set":

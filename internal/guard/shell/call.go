@@ -23,8 +23,8 @@ type Call struct {
 	Unstoppable bool
 }
 
-// gate keeps a program from running until it is sent a line, by when it has been secured.
-const gate = `read -r _ && exec "$@"`
+// awaitLine keeps a program from running until it is sent a line, by when it has been secured.
+const awaitLine = `read -r _ && exec "$@"`
 
 // Call runs a program to its end, confined as a command would be, and kills whatever it leaves
 // running. What the sandbox has to say follows on Stderr. Its error is that of exec.Cmd.Run, or ctx's.
@@ -42,7 +42,8 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 	}
 	args, env, input, start := slices.Concat([]string{program}, call.Args[1:]), s.Environ(), call.Input, (*exec.Cmd).Start
 	if s.Confines(Command{}) {
-		args, env, input = slices.Concat([]string{"/bin/sh", "-c", gate, "sh"}, args), append(withoutAgents(env), "TMPDIR="+scratch), "\n"+input
+		args, input = slices.Concat([]string{"/bin/sh", "-c", awaitLine, "sh"}, args), "\n"+input
+		env = append(withoutAgents(env), "TMPDIR="+scratch)
 		rule := s.layout().zones(Command{ReadOnly: true, Readable: call.Readable}, append(slices.Clip(call.Writable), scratch)...)
 		var guard *confinement
 		if !call.Unstoppable { // it could not outlive its supervisor

@@ -48,7 +48,7 @@ var fileCalls = sync.OnceValue(func() map[uint32]fileCall {
 })
 
 // changeFile records a change to the project, and has the guard rule on one to a repository.
-func (e *confinement) changeFile(c *call) answer {
+func (e *confinement) changeFile(c *systemCall) answer {
 	next, flags, err := c.change()
 	switch {
 	case errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES):
@@ -90,7 +90,7 @@ func (c change) alters() bool {
 }
 
 // change returns what the call would do, with no path if that is nothing.
-func (c *call) change() (next change, flags uint64, err error) {
+func (c *systemCall) change() (next change, flags uint64, err error) {
 	how := fileCalls()[c.number]
 	if how.flags != none {
 		flags = c.args[how.flags]
@@ -119,7 +119,7 @@ func (c *call) change() (next change, flags uint64, err error) {
 }
 
 // path returns where two of the call's arguments lead, and what is there.
-func (c *call) path(in named, followLast bool) (string, entryKind, error) {
+func (c *systemCall) path(in named, followLast bool) (string, entryKind, error) {
 	path, err := c.text(c.args[in.path])
 	if err != nil {
 		return "", noEntry, err
@@ -171,21 +171,21 @@ func lookAt(path string, followLast bool) (found entryKind, ok bool) {
 }
 
 // readlink reads a link as the caller would.
-func (c *call) readlink(path string) (string, error) {
+func (c *systemCall) readlink(path string) (string, error) {
 	if path == "/proc/self" || path == "/proc/thread-self" {
 		return strconv.Itoa(int(c.thread)), nil
 	}
 	return os.Readlink(path)
 }
 
-func (c *call) isGit() bool {
+func (c *systemCall) isGit() bool {
 	program, _ := os.Readlink(c.own("exe"))
 	name := filepath.Base(program)
 	return name == "git" || strings.HasPrefix(name, "git-")
 }
 
 // openNothing answers an open with a file that nobody else sees.
-func (c *call) openNothing(flags uint64) answer {
+func (c *systemCall) openNothing(flags uint64) answer {
 	fd, err := unix.MemfdCreate("discarded", unix.MFD_CLOEXEC)
 	if err != nil {
 		return failure(err)

@@ -116,11 +116,14 @@ type Oversight struct {
 }
 
 // newNetwork reads only the settings that no command can write.
-func (s *Shell) newNetwork(opts Options) *network.Access {
+func (s *Shell) newNetwork() *network.Access {
 	l := s.layout()
 	open := slices.Concat(l.caches, l.Writable, []string{l.Root})
-	getenv := environment{clean: opts.Environ}.get
-	return network.New(network.Options{Judge: opts.Hosts, Getenv: getenv, Homes: l.UserHomes, Untrusted: func(path string) bool {
+	getenv := environment{clean: s.opts.Environ}.get
+	return network.New(network.Options{Judge: s.opts.Hosts, Getenv: getenv, Homes: l.UserHomes, Untrusted: func(path string) bool {
 		return slices.ContainsFunc(open, func(dir string) bool { return Within(path, dir) || Within(Resolve(path), dir) })
 	}})
 }
+
+// OpenGate returns a way out to the hosts that sandboxed commands may reach. It must be closed.
+func (s *Shell) OpenGate() *network.Gate { return s.network().Open(func(string) {}) }

@@ -24,41 +24,41 @@ const (
 	writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 )
 
-// program is a piece of a seccomp filter.
-type program []unix.SockFilter
+// filter is a seccomp filter, or a piece of one.
+type filter []unix.SockFilter
 
-func load(at uint32) program        { return program{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: at}} }
-func give(action uint32) program    { return program{{Code: unix.BPF_RET, K: action}} }
-func fail(errno unix.Errno) program { return give(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
+func load(at uint32) filter        { return filter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: at}} }
+func give(action uint32) filter    { return filter{{Code: unix.BPF_RET, K: action}} }
+func fail(errno unix.Errno) filter { return give(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
 
 // argument loads the low half of an argument.
-func argument(index int) program { return load(atArguments + 8*uint32(index)) }
+func argument(index int) filter { return load(atArguments + 8*uint32(index)) }
 
 // when runs the body if what was loaded passes a test.
-func when(test uint16, value uint32, body ...program) program {
+func when(test uint16, value uint32, body ...filter) filter {
 	all := slices.Concat(body...)
-	return append(program{{Code: unix.BPF_JMP | test, K: value, Jf: uint8(len(all))}}, all...)
+	return append(filter{{Code: unix.BPF_JMP | test, K: value, Jf: uint8(len(all))}}, all...)
 }
 
-func is(value uint32, body ...program) program { return when(unix.BPF_JEQ, value, body...) }
+func is(value uint32, body ...filter) filter { return when(unix.BPF_JEQ, value, body...) }
 
 // newFilter returns the filter that stops a command before it connects or sends to an address and,
 // with files, before it changes one. It leaves no other way to the network.
-func newFilter(files bool) program {
+func newFilter(files bool) filter {
 	allow, notify := give(allowCall), give(notifyCall)
-	only := func(protocol uint32) program {
+	only := func(protocol uint32) filter {
 		return slices.Concat(argument(2), is(0, allow), is(protocol, allow), fail(unix.EPROTONOSUPPORT))
 	}
 	// A send with this flag would connect. Programs fall back to doing that first.
-	noFastOpen := func(flags int) program {
+	noFastOpen := func(flags int) filter {
 		return slices.Concat(argument(flags), when(unix.BPF_JSET, unix.MSG_FASTOPEN, fail(unix.EOPNOTSUPP)))
 	}
 	ifAddressed := slices.Concat(argument(4), is(0, load(atArguments+8*4+4), is(0, allow)), notify)
 	const typeMask = 0xf
-	internet := slices.Concat(argument(1), program{{Code: unix.BPF_ALU | unix.BPF_AND, K: typeMask}},
+	internet := slices.Concat(argument(1), filter{{Code: unix.BPF_ALU | unix.BPF_AND, K: typeMask}},
 		is(unix.SOCK_STREAM, only(unix.IPPROTO_TCP)), is(unix.SOCK_DGRAM, only(unix.IPPROTO_UDP)), fail(unix.EPERM))
-	filter := slices.Concat(
-		load(atArch), program{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: nativeArch, Jt: 1}}, notify,
+	whole := slices.Concat(
+		load(atArch), filter{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: nativeArch, Jt: 1}}, notify,
 		load(atNumber), when(unix.BPF_JGE, x32Calls, fail(unix.ENOSYS)),
 		is(unix.SYS_SENDTO, noFastOpen(3), ifAddressed), is(unix.SYS_RECVFROM, ifAddressed),
 		is(unix.SYS_SENDMSG, noFastOpen(2), notify), is(unix.SYS_SENDMMSG, noFastOpen(3), notify), is(unix.SYS_CONNECT, notify),
@@ -72,27 +72,27 @@ func newFilter(files bool) program {
 		is(unix.SYS_PRCTL, argument(0), is(unix.PR_SET_DUMPABLE, argument(1), is(0, fail(0))), allow),
 	)
 	if files {
-		filter = append(filter, is(unix.SYS_CHROOT, notify)...)
+		whole = append(whole, is(unix.SYS_CHROOT, notify)...)
 		for _, number := range slices.Sorted(maps.Keys(fileCalls())) {
 			if call := fileCalls()[number]; call.kind == writing && call.flags != none && number != unix.SYS_OPENAT2 {
-				filter = append(filter, is(number, argument(call.flags), when(unix.BPF_JSET, writeFlags, notify), allow)...)
+				whole = append(whole, is(number, argument(call.flags), when(unix.BPF_JSET, writeFlags, notify), allow)...)
 			} else {
-				filter = append(filter, is(number, notify)...)
+				whole = append(whole, is(number, notify)...)
 			}
 		}
 	}
-	return append(filter, allow...)
+	return append(whole, allow...)
 }
 
 // install puts the calling thread and its children under the filter, and returns the descriptor that
 // tells of their calls.
-func (p program) install() (listener int, err error) {
+func (f filter) install() (listener int, err error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return 0, err
 	}
 	// Without SPEC_ALLOW some kernels slow all that runs under a filter.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-	whole := unix.SockFprog{Len: uint16(len(p)), Filter: &p[0]}
+	whole := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
 	listener, err = checked(unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 		flags|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, uintptr(unsafe.Pointer(&whole))))
 	if errors.Is(err, unix.EINVAL) { // before Linux 5.19, where a signal can cut short a call that is being looked at

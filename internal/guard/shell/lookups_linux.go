@@ -48,7 +48,7 @@ func (l *lookups) close() {
 }
 
 // receive answers a recvfrom.
-func (l *lookups) receive(c *call) answer {
+func (l *lookups) receive(c *systemCall) answer {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.sockets) == 0 {

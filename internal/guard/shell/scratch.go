@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -44,6 +45,22 @@ func (s *scratch) newOverflowFile() (*os.File, error) {
 		s.overflow = s.overflow[1:]
 	}
 	return file, nil
+}
+
+// Keep stores text as the overflow of a command's output is stored, and returns the file's path.
+func (s *Shell) Keep(text string) (path string, err error) {
+	if _, err := s.TempDir(); err != nil {
+		return "", err
+	}
+	file, err := s.scratch.newOverflowFile()
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	return file.Name(), nil
 }
 
 // RemoveAll is os.RemoveAll, even with folders that are closed to their owner, such as a Go module cache.

@@ -19,7 +19,7 @@ var resolverSockets = []string{"/run/nscd", "/var/run/nscd", "/run/systemd/resol
 var isAgentSocket = lazy.Match(`/(?:tmux-\d+/[^/]+|ssh-[^/]+/agent\.\d+|vscode-[^/]+\.sock|(?:nvim\.|emacs\d|zellij-)[^/]*/.+)$`)
 
 // connectLocally rules on a connection to a Unix socket, as Landlock does only from ABI 9.
-func (e *supervisor) connectLocally(c *call, address []byte) answer {
+func (e *supervisor) connectLocally(c *systemCall, address []byte) answer {
 	if len(address) < 3 || binary.NativeEndian.Uint16(address) != unix.AF_UNIX || address[2] == 0 {
 		return proceed
 	}

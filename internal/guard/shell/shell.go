@@ -84,10 +84,8 @@ type Result struct {
 
 // Shell runs the commands of one session. It is safe for concurrent use.
 type Shell struct {
-	root        string
-	sandboxed   bool
+	opts        Options
 	env         environment
-	watch       func() (ended func())
 	layout      func() *layout
 	interpreter func() (interpreter, error)
 	// sandboxVariables needs the scratch folder.
@@ -119,14 +117,14 @@ func New(opts Options) (*Shell, error) {
 		env.clean = append(env.clean, "HOME="+accountHome())
 	}
 	s := &Shell{
-		root: opts.Root, sandboxed: opts.Sandbox, env: env, watch: opts.Watch,
+		opts: opts, env: env,
 		layout:      sync.OnceValue(func() *layout { return newLayout(opts, env.get) }),
 		interpreter: sync.OnceValues(findInterpreter),
 		running:     map[*Execution]bool{},
 	}
 	s.sandboxVariables = sync.OnceValue(s.findSandboxVariables)
 	s.shims = sync.OnceValue(func() string { return writeShims(s.layout().Home) })
-	s.network = sync.OnceValue(func() *network.Access { return s.newNetwork(opts) })
+	s.network = sync.OnceValue(s.newNetwork)
 	s.git = sync.OnceValue(func() *gitGuard { return newGitGuard(s.layout()) })
 	return s, nil
 }
@@ -228,8 +226,8 @@ func (s *Shell) launch(command Command, background bool) (*Execution, error) {
 	}
 	ended := func() {}
 	switch confined := s.Confines(command); {
-	case confined && command.mayWrite() && s.watch != nil:
-		ended = s.watch()
+	case confined && command.mayWrite() && s.opts.Watch != nil:
+		ended = s.opts.Watch()
 	case !confined && command.View == nil:
 		ended = s.writes.loseSight()
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // useSocket returns the answer to a connect or a send, or the work that leads to it.
-func (e *supervisor) useSocket(c *call) (work func() answer, now answer) {
+func (e *supervisor) useSocket(c *systemCall) (work func() answer, now answer) {
 	if c.number == unix.SYS_CONNECT {
 		address, err := c.address(c.args[1], c.args[2])
 		if err != nil {
@@ -54,7 +54,7 @@ func (e *supervisor) unreadable(err error) answer {
 	return failure(err)
 }
 
-func (c *call) address(at, size uint64) ([]byte, error) {
+func (c *systemCall) address(at, size uint64) ([]byte, error) {
 	if at == 0 {
 		return nil, nil
 	}
@@ -102,7 +102,7 @@ func (s *socket) close() {
 }
 
 // socket returns the socket in the call's first argument.
-func (c *call) socket() (s socket, err error) {
+func (c *systemCall) socket() (s socket, err error) {
 	s.fd = none
 	path := c.own("fd/%d", int32(c.args[0]))
 	if canBorrowSockets() {
@@ -126,7 +126,7 @@ func (c *call) socket() (s socket, err error) {
 }
 
 // field returns a number from one of the caller's files in /proc, or 0.
-func (c *call) field(file, name string, base int) int64 {
+func (c *systemCall) field(file, name string, base int) int64 {
 	text, _ := os.ReadFile(c.own("%s", file))
 	_, rest, _ := strings.Cut(string(text), "\n"+name+":")
 	rest, _, _ = strings.Cut(rest, "\n")
@@ -134,7 +134,7 @@ func (c *call) field(file, name string, base int) int64 {
 	return number
 }
 
-func (e *supervisor) connect(c *call, address []byte, meant netip.AddrPort) answer {
+func (e *supervisor) connect(c *systemCall, address []byte, meant netip.AddrPort) answer {
 	s, err := c.socket()
 	if err != nil {
 		return failure(err)
@@ -163,7 +163,7 @@ func (e *supervisor) connect(c *call, address []byte, meant netip.AddrPort) answ
 }
 
 // replaceSocket puts a new socket, which it returns, in the place of one that cannot be borrowed. Its options are lost.
-func (c *call) replaceSocket(udp bool, address []byte) (int, error) {
+func (c *systemCall) replaceSocket(udp bool, address []byte) (int, error) {
 	kind, at := unix.SOCK_STREAM, int(int32(c.args[0]))
 	if udp {
 		kind = unix.SOCK_DGRAM
@@ -196,7 +196,7 @@ const (
 	headerStride = 64
 )
 
-func (c *call) messages() (messages []message, flags uint64, err error) {
+func (c *systemCall) messages() (messages []message, flags uint64, err error) {
 	switch c.number {
 	case unix.SYS_SENDTO:
 		flags = c.args[3]
@@ -223,7 +223,7 @@ func (c *call) messages() (messages []message, flags uint64, err error) {
 }
 
 // send sends the first of the messages, as sendmmsg may, and as many more as it can.
-func (e *supervisor) send(c *call, messages []message, flags uint64) answer {
+func (e *supervisor) send(c *systemCall, messages []message, flags uint64) answer {
 	s, err := c.socket()
 	if err != nil {
 		return failure(err)
@@ -253,7 +253,7 @@ func (e *supervisor) send(c *call, messages []message, flags uint64) answer {
 }
 
 // sendOne only checks the message if the socket could not be borrowed.
-func (e *supervisor) sendOne(c *call, s socket, m message, flags uint64) (int, error) {
+func (e *supervisor) sendOne(c *systemCall, s socket, m message, flags uint64) (int, error) {
 	given, control, err := c.content(m)
 	if err != nil {
 		return 0, err
@@ -284,7 +284,7 @@ var plainControls = map[int32][]int32{
 	unix.IPPROTO_UDP:  {unix.UDP_SEGMENT},
 }
 
-func (c *call) content(m message) (data, control []byte, err error) {
+func (c *systemCall) content(m message) (data, control []byte, err error) {
 	if m.header.PieceCount > maxMessages || m.header.ControlSize > maxDatagramBytes {
 		return nil, nil, unix.EMSGSIZE
 	}

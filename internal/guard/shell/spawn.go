@@ -36,7 +36,7 @@ func (s *Shell) spawn(command Command) (*Execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := cmp.Or(command.View, &View{Dir: s.root})
+	view := cmp.Or(command.View, &View{Dir: s.opts.Root})
 	if _, err := os.Stat(view.Dir); err != nil {
 		return nil, err // exec would blame the shell for a missing folder
 	}
@@ -106,7 +106,7 @@ func (c Command) mayWrite() bool { return !c.ReadOnly && c.View == nil }
 
 // Confines reports whether a command would run in the sandbox.
 func (s *Shell) Confines(command Command) bool {
-	if !command.ReadOnly && (!s.sandboxed || command.Unsandboxed) {
+	if !command.ReadOnly && (!s.opts.Sandbox || command.Unsandboxed) {
 		return false
 	}
 	_, err := SandboxAvailable()

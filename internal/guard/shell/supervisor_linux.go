@@ -20,9 +20,9 @@ const (
 	udpABI = 10
 )
 
-var filters = map[bool]func() program{
-	false: sync.OnceValue(func() program { return newFilter(false) }),
-	true:  sync.OnceValue(func() program { return newFilter(true) }),
+var filters = map[bool]func() filter{
+	false: sync.OnceValue(func() filter { return newFilter(false) }),
+	true:  sync.OnceValue(func() filter { return newFilter(true) }),
 }
 
 // filterWorks tries once. A process can have one supervisor only, and some containers have theirs.
@@ -35,7 +35,7 @@ var filterWorks = sync.OnceValue(func() (err error) {
 	})
 	if err == nil {
 		probe := []byte{0}
-		err = (&call{thread: uint32(unix.Getpid())}).read(uint64(uintptr(unsafe.Pointer(&probe[0]))), probe)
+		err = (&systemCall{thread: uint32(unix.Getpid())}).read(uint64(uintptr(unsafe.Pointer(&probe[0]))), probe)
 	}
 	if err == nil {
 		err = satisfyYama()
@@ -67,8 +67,8 @@ func Supervision() Oversight {
 	return Oversight{Seen: true}
 }
 
-// call is a system call that waits for its answer. It begins as struct seccomp_notif.
-type call struct {
+// systemCall waits for its answer. It begins as struct seccomp_notif.
+type systemCall struct {
 	id           uint64
 	thread, _    uint32
 	number, arch uint32
@@ -139,7 +139,7 @@ func (e *supervisor) serve(listener, stop int) {
 		if _, _ = unix.Poll(ready, -1); ready[1].Revents != 0 || ready[0].Revents&unix.POLLHUP != 0 {
 			return
 		}
-		c := &call{listener: listener}
+		c := &systemCall{listener: listener}
 		if ready[0].Revents&unix.POLLIN == 0 || c.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(c)) != nil {
 			continue
 		}
@@ -172,23 +172,23 @@ func checked(result, _ uintptr, errno unix.Errno) (int, error) {
 	return int(result), nil
 }
 
-func (c *call) ioctl(request uintptr, argument unsafe.Pointer) error {
+func (c *systemCall) ioctl(request uintptr, argument unsafe.Pointer) error {
 	_, err := checked(unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), request, uintptr(argument)))
 	return err
 }
 
-func (c *call) reply(a answer) {
+func (c *systemCall) reply(a answer) {
 	a.id = c.id
 	_ = c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)) // the caller may be dead by now
 }
 
 // waiting reports whether the caller is still there, and so whether what was read under its id is its own.
-func (c *call) waiting() bool {
+func (c *systemCall) waiting() bool {
 	return c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id)) == nil
 }
 
 // lend gives the caller a copy of a descriptor, under the number at or, if that is none, a free one.
-func (c *call) lend(fd, at int, closeOnExec bool) (int, error) {
+func (c *systemCall) lend(fd, at int, closeOnExec bool) (int, error) {
 	request := struct { // struct seccomp_notif_addfd
 		id                          uint64
 		flags, source, at, newFlags uint32
@@ -203,7 +203,7 @@ func (c *call) lend(fd, at int, closeOnExec bool) (int, error) {
 }
 
 // move copies between data and the caller's memory.
-func (c *call) move(how func(int, []unix.Iovec, []unix.RemoteIovec, uint) (int, error), address uint64, data []byte) error {
+func (c *systemCall) move(how func(int, []unix.Iovec, []unix.RemoteIovec, uint) (int, error), address uint64, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
@@ -215,15 +215,15 @@ func (c *call) move(how func(int, []unix.Iovec, []unix.RemoteIovec, uint) (int, 
 	return err
 }
 
-func (c *call) read(address uint64, data []byte) error {
+func (c *systemCall) read(address uint64, data []byte) error {
 	return c.move(unix.ProcessVMReadv, address, data)
 }
-func (c *call) write(address uint64, data []byte) error {
+func (c *systemCall) write(address uint64, data []byte) error {
 	return c.move(unix.ProcessVMWritev, address, data)
 }
 
 // text reads a string that ends in NUL. No read crosses into a page that may not be there.
-func (c *call) text(address uint64) (string, error) {
+func (c *systemCall) text(address uint64) (string, error) {
 	const block = 512
 	var text []byte
 	for len(text) < unix.PathMax {
@@ -240,6 +240,6 @@ func (c *call) text(address uint64) (string, error) {
 }
 
 // own returns the path of an entry in the caller's folder of /proc.
-func (c *call) own(format string, args ...any) string {
+func (c *systemCall) own(format string, args ...any) string {
 	return fmt.Sprintf("/proc/%d/", c.thread) + fmt.Sprintf(format, args...)
 }

@@ -135,3 +135,10 @@ func (all zones) pinned() []string {
 	}
 	return dirs
 }
+
+// Allows says what the sandbox lets a command do with an absolute path.
+func (s *Shell) Allows(command Command, path string) (read, write bool) {
+	scratch, _ := s.TempDir() // a closed Shell has none
+	level := s.layout().zones(command, scratch).at(Resolve(path))
+	return level != hidden, level == writable
+}
