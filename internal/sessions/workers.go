@@ -149,7 +149,7 @@ func (t *toolset) worker() (worker.Worker, error) {
 		place.Checkout = s.Project
 	}
 	t.started = agent.New(agent.Options{
-		Model: t.model, Memory: s.conversation.Memory(), Root: s.Root, Place: place,
+		Model: t.model, Memory: s.conversation.Memory(), Place: place,
 		Tools: tool.NewBox(tool.Options{Root: s.Root, Shell: t.shell, MCP: servers, Policy: t.policy}),
 	})
 	return t.started, nil

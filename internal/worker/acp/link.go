@@ -158,7 +158,7 @@ func (e *external) disconnect() {
 		e.link = nil
 		l.stop()
 		if l.server != nil {
-			l.server.close()
+			l.server.http.Close()
 		}
 	}
 }

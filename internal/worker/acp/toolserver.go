@@ -69,7 +69,7 @@ func serveTools(definitions []model.Tool, run func(model.ToolCall) tool.Result) 
 		s.accounted.Store(true)
 		handler.ServeHTTP(w, r)
 	})}
-	go func() { _ = s.http.Serve(listener) }() // It ends with close.
+	go func() { _ = s.http.Serve(listener) }() // It ends with Close.
 	return s, nil
 }
 
@@ -78,8 +78,6 @@ func (s *toolServer) address() sdk.McpServer {
 		Type: "http", Name: serverName, Url: s.url, Headers: []sdk.HttpHeader{{Name: "Authorization", Value: s.authorization}},
 	}}
 }
-
-func (s *toolServer) close() { s.http.Close() }
 
 // noticeUnusedTools tells the user, once, of an agent that said that it would connect and has not.
 func (e *external) noticeUnusedTools(request worker.Turn) {

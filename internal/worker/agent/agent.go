@@ -19,9 +19,7 @@ type Options struct {
 	Model  *model.Client
 	Tools  *tool.Box
 	Memory worker.Memory
-	// Root is the folder that is worked in.
-	Root  string
-	Place Place
+	Place  Place
 }
 
 type agent struct {

@@ -53,7 +53,7 @@ func newBench(t testing.TB, api API, window int64, script Script) *bench {
 	b.shell, err = shell.New(shell.Options{Root: root, Home: home, Environ: []string{"PATH=" + os.Getenv("PATH"), "OPENAI_API_KEY=" + Key}})
 	expect.OK(t, err)
 	t.Cleanup(func() { expect.OK(t, b.shell.Close()) })
-	b.options = Options{Model: client, Tools: tool.NewBox(tool.Options{Root: root, Shell: b.shell}), Memory: b.memory, Root: root}
+	b.options = Options{Model: client, Tools: tool.NewBox(tool.Options{Root: root, Shell: b.shell}), Memory: b.memory}
 	b.turn = worker.Turn{Halt: t.Context(), Host: b.host}
 	b.restart()
 	return b
@@ -80,13 +80,13 @@ func (b *bench) finish(input string) string {
 
 func (b *bench) put(name, content string) string {
 	b.Helper()
-	path := filepath.Join(b.options.Root, name)
+	path := filepath.Join(b.options.Tools.Root, name)
 	expect.Written(b, path, content)
 	return path
 }
 
 func (b *bench) exists(name string) bool {
-	_, err := os.Stat(filepath.Join(b.options.Root, name))
+	_, err := os.Stat(filepath.Join(b.options.Tools.Root, name))
 	return err == nil
 }
 
@@ -257,7 +257,7 @@ func TestProjectInstructions(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, Chat, 0, Script{})
 			if test.file == "" {
-				expect.OK(t, os.Symlink(outside, filepath.Join(b.options.Root, "AGENTS.md")))
+				expect.OK(t, os.Symlink(outside, filepath.Join(b.options.Tools.Root, "AGENTS.md")))
 			} else {
 				b.put(test.file, test.content)
 			}
@@ -275,7 +275,7 @@ func TestAFailedMCPServerOnlyWarns(t *testing.T) {
 	failing := map[string]config.MCPServer{"docs": {Command: []string{"false"}}}
 	servers := tool.NewMCP(failing, tool.MCPOptions{Shell: b.shell, Getenv: config.Getenv(nil)})
 	defer servers.Close()
-	b.options.Tools = tool.NewBox(tool.Options{Root: b.options.Root, Shell: b.shell, MCP: servers})
+	b.options.Tools = tool.NewBox(tool.Options{Root: b.options.Tools.Root, Shell: b.shell, MCP: servers})
 	b.restart()
 	expect.Equal(b, b.finish("go"), "Fine.")
 	expect.Holds(b, b.warnings(), `"docs" is not used`)

@@ -55,7 +55,7 @@ func TestCompactionKeepsTheGoalAndRevivesNothing(t *testing.T) {
 					slices.Repeat([]Step{thinking(b.bigRead())}, 28)),
 				Rules: []Rule{When(summaryRequest, Text("FIRST NOTES"), Fail(400, "broken"), Step{}, Text("LATER NOTES"))},
 			})
-			b.host.RecapText, b.turn.Readable = recap, []string{filepath.Join(b.options.Root, "goal")}
+			b.host.RecapText, b.turn.Readable = recap, []string{filepath.Join(b.options.Tools.Root, "goal")}
 			b.turn.Mode, b.turn.Attachments = worker.Work, b.attach("goal")
 			b.finish(recap)
 			b.turn.Mode, b.turn.Attachments = worker.Chat, nil

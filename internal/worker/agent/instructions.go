@@ -35,7 +35,7 @@ func (l *loop) standingInstructions() (string, error) {
 		add("Follow the user's instructions for all projects, where the project's own do not differ:", os.DirFS(l.Place.Home), name)
 	}
 	for _, folder := range append([]string{"."}, foldersTo(l.Place.Started)...) {
-		if name := instructionsIn(l.Root, folder); name != "" {
+		if name := instructionsIn(l.Tools.Root, folder); name != "" {
 			add(instructionsHeading(name), l.permittedFiles(), name)
 		}
 	}
@@ -48,7 +48,7 @@ func (l *loop) instructionsFor(paths []string) string {
 	var parts, folders []string
 	for _, name := range paths {
 		for _, folder := range foldersTo(name) {
-			if info, err := os.Lstat(filepath.Join(l.Root, folder)); err != nil || !info.IsDir() {
+			if info, err := os.Lstat(filepath.Join(l.Tools.Root, folder)); err != nil || !info.IsDir() {
 				break
 			} else if !slices.Contains(folders, folder) {
 				folders = append(folders, folder)
@@ -56,7 +56,7 @@ func (l *loop) instructionsFor(paths []string) string {
 		}
 	}
 	for _, folder := range folders {
-		name := instructionsIn(l.Root, folder)
+		name := instructionsIn(l.Tools.Root, folder)
 		// What lies in an installed package is not the word of the project's people.
 		if name == "" || l.hasRead(instructionsHeading(name)) || l.Tools.Ignores(folder) {
 			continue
@@ -139,7 +139,7 @@ type projectFiles struct {
 	withholds func(absolute string) bool
 }
 
-func (l *loop) permittedFiles() fs.FS { return projectFiles{l.Root, l.Tools.Withholds} }
+func (l *loop) permittedFiles() fs.FS { return projectFiles{l.Tools.Root, l.Tools.Withholds} }
 
 func (p projectFiles) Open(name string) (fs.File, error) {
 	file, err := os.OpenInRoot(p.root, name)

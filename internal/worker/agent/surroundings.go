@@ -39,11 +39,11 @@ type Place struct {
 
 // surroundings says where the worker is, as of the start of its context.
 func (l *loop) surroundings() string {
-	lines := []string{fmt.Sprintf("The root is %s, on %s. Today is %s.", l.Root, runtime.GOOS, time.Now().Format(time.DateOnly))}
+	lines := []string{fmt.Sprintf("The root is %s, on %s. Today is %s.", l.Tools.Root, runtime.GOOS, time.Now().Format(time.DateOnly))}
 	if started := l.Place.Started; started != "" && started != "." {
 		lines = append(lines, "The user started in "+started+"/, and may give paths from there.")
 	}
-	lines = append(lines, repositoryAround(l.Root))
+	lines = append(lines, repositoryAround(l.Tools.Root))
 	if l.Place.Checkout != "" {
 		lines = append(lines, "It is a copy for a background run, and may lack ignored files such as installed packages. "+
 			"Leave the user's own checkout, "+l.Place.Checkout+", alone.")
@@ -96,11 +96,11 @@ func (l *loop) testCommands(folders []tool.Folder) []string {
 	}
 	slices.Sort(files)
 	read := func(name string) string {
-		text, _ := readStart(projectFiles{root: l.Root}, name, maxManifest) // a file that is absent says nothing
+		text, _ := readStart(projectFiles{root: l.Tools.Root}, name, maxManifest) // a file that is absent says nothing
 		return text
 	}
 	installed := func(program string) bool { return shell.FindProgram(program, l.Place.Path) != "" }
-	return suite.Find(suite.Project{Files: files, Root: l.Root, Read: read, Checks: l.Checks, Installed: installed})
+	return suite.Find(suite.Project{Files: files, Root: l.Tools.Root, Read: read, Checks: l.Checks, Installed: installed})
 }
 
 // outline gives a line to each folder that fits whole. The root always has one, with … if it does not fit.

@@ -24,7 +24,7 @@ func TestTheWorkerIsToldWhereItIs(t *testing.T) {
 	b.options.Place = Place{Started: "web", Checkout: "/home/me/shop"}
 	b.restart()
 	b.finish("go")
-	expect.Holds(b, b.last().System, "The root is "+b.options.Root, time.Now().Format("Today is 2006-"), "started in web/",
+	expect.Holds(b, b.last().System, "The root is "+b.options.Tools.Root, time.Now().Format("Today is 2006-"), "started in web/",
 		"git worktree, on the branch fix/total", "checkout, /home/me/shop", "Tests run with: go test",
 		"<files>\n./: web/ go.mod\nweb/: cart.go cart_test.go\n</files>")
 }
@@ -81,7 +81,7 @@ func TestALinkMakesNoSecretFileIntoInstructions(t *testing.T) {
 	b.put("web/a", "")
 	b.put(".agents/skills/s/a", "")
 	for _, link := range []string{"AGENTS.md", "web/AGENTS.md", ".agents/skills/s/SKILL.md"} {
-		expect.OK(t, os.Symlink(strings.Repeat("../", strings.Count(link, "/"))+".env", filepath.Join(b.options.Root, link)))
+		expect.OK(t, os.Symlink(strings.Repeat("../", strings.Count(link, "/"))+".env", filepath.Join(b.options.Tools.Root, link)))
 	}
 	b.finish("go")
 	expect.Lacks(b, b.last().Text(), "PRIVATE")

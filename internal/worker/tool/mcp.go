@@ -64,11 +64,11 @@ func (m *MCP) Close() error {
 		return nil
 	}
 	m.close()
-	var closing sync.WaitGroup
 	for _, s := range m.servers {
-		closing.Go(s.disconnect)
+		if c := s.present(); c != nil {
+			<-c.ended
+		}
 	}
-	closing.Wait()
 	return m.shell.Close()
 }
 
@@ -178,22 +178,13 @@ func (s *server) connect(life context.Context) *connection {
 		}
 		close(c.ready)
 		if c.err == nil {
+			disconnect := sync.OnceFunc(func() { _ = c.session.Close() }) // How a server exits is of no use to anyone now.
+			defer context.AfterFunc(life, disconnect)()
 			_ = c.session.Wait() // The next use connects again, whatever the cause was.
-			_ = c.session.Close()
+			disconnect()
 		}
 	}()
 	return c
-}
-
-func (s *server) disconnect() {
-	c := s.present()
-	if c == nil {
-		return
-	}
-	if <-c.ready; c.err == nil {
-		_ = c.session.Close() // How a server exits is of no use to anyone now.
-	}
-	<-c.ended
 }
 
 // greet opens the session, and learns what the server offers.
