@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/storage/git"
 )
 
@@ -37,7 +38,7 @@ func (rs Runs) spawn(run *Run, command []string) (io.ReadWriteCloser, error) {
 	defer theirOut.Close()
 
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.SysProcAttr = string(rs.Home), apart()
+	cmd.Dir, cmd.SysProcAttr = string(rs.Home), platform.Detached()
 	cmd.Env = append(git.Unbound(rs.Environ), "GOALPOST_HOME="+string(rs.Home))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, stderr
 	withholdOpenFiles()

@@ -8,9 +8,6 @@ import (
 	"syscall"
 )
 
-// apart gives a process its own session and process group, and so no terminal.
-func apart() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
-
 // withholdOpenFiles keeps the descriptors that this process inherited from its children. Whoever
 // reads the other end of such a pipe would wait for the whole run.
 func withholdOpenFiles() {

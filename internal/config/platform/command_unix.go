@@ -13,3 +13,6 @@ func Command(argv []string, attributes *syscall.SysProcAttr) *exec.Cmd {
 	cmd.SysProcAttr = attributes
 	return cmd
 }
+
+// Detached gives a process its own session and group, and so no terminal.
+func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/windows"
 )
 
 // Command is exec.Command for a program that the user names, which PATHEXT may find to be a batch file.
@@ -20,4 +22,9 @@ func Command(argv []string, attributes *syscall.SysProcAttr) *exec.Cmd {
 		cmd.SysProcAttr.CmdLine, cmd.Err = batchLine(filepath.Clean(script), argv[1:])
 	}
 	return cmd
+}
+
+// Detached gives a process its own group, and a console that is never shown.
+func Detached() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
 }

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"slices"
 	"time"
+
+	"goalpost/internal/config/platform"
 )
 
 // Call is a program that Goalpost runs for itself, and whose settings a command may have written.
@@ -64,7 +66,7 @@ func (s *Shell) Call(ctx context.Context, call Call) error {
 		start = func(cmd *exec.Cmd) error { return startConfined(cmd, rule, &View{}, guard) }
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = call.Dir, append(env, call.Env...), detached()
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = call.Dir, append(env, call.Env...), platform.Detached()
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = call.Stdout, call.Stderr, 10*time.Second
 	stdin, err := cmd.StdinPipe()
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/dev/expect"
 )
 
@@ -99,7 +100,7 @@ func TestATimeoutIsAFailureEvenIfTheScriptExitsWithZero(t *testing.T) {
 
 func TestKillingSparesOthers(t *testing.T) {
 	unrelated := exec.Command("sleep", "600")
-	unrelated.SysProcAttr = detached()
+	unrelated.SysProcAttr = platform.Detached()
 	expect.OK(t, unrelated.Start())
 	t.Cleanup(func() { _, _ = unrelated.Process.Kill(), unrelated.Wait() })
 

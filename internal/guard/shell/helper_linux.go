@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 
+	"goalpost/internal/config/platform"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -52,7 +54,7 @@ func inUserNamespace() *syscall.SysProcAttr {
 	same := func(id int) []syscall.SysProcIDMap {
 		return []syscall.SysProcIDMap{{ContainerID: id, HostID: id, Size: 1}}
 	}
-	attr := detached()
+	attr := platform.Detached()
 	attr.Cloneflags, attr.AmbientCaps = unix.CLONE_NEWUSER, []uintptr{unix.CAP_SYS_ADMIN}
 	attr.UidMappings, attr.GidMappings = same(os.Geteuid()), same(os.Getegid())
 	return attr

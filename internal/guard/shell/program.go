@@ -41,7 +41,7 @@ func (s *Shell) Launch(dir string, argv, env []string) (*Program, error) {
 		return nil, err
 	}
 	defer stdout.Close()
-	cmd := platform.Command(argv, detached())
+	cmd := platform.Command(argv, platform.Detached())
 	p := &Program{Output: output, cmd: cmd}
 	cmd.Env = append([]string{}, env...) // nil would mean this process's own, with its keys
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, stdout, &p.Stderr, time.Second

@@ -53,7 +53,7 @@ func (s *Shell) spawn(command Command) (*Execution, error) {
 
 	cmd := &exec.Cmd{
 		Path: argv[0], Args: slices.Clone(argv), Dir: view.Dir,
-		Stdin: stdin, Stdout: stdout, Stderr: stdout, SysProcAttr: detached(),
+		Stdin: stdin, Stdout: stdout, Stderr: stdout, SysProcAttr: platform.Detached(),
 	}
 	cmd.Env = slices.Concat(s.env.clean, unattended, []string{"PWD=" + view.Dir})
 	guard, err := s.start(cmd, command, view)

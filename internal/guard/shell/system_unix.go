@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 
+	"goalpost/internal/config/platform"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -25,9 +27,6 @@ const marksPerShell = 1e8
 var watchdogScript string
 
 func bashNames() []string { return []string{"bash", "/bin/bash"} }
-
-// detached gives a process its own session and group, and so no terminal.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func mayWriteIn(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
 
@@ -54,7 +53,7 @@ type watchdog struct {
 func startWatchdog(scratch string) (*watchdog, error) {
 	prefix := 1e9 + rand.Uint64N(9e9)
 	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "goalpost-watchdog", strconv.FormatUint(prefix, 10), scratch)
-	cmd.Dir, cmd.SysProcAttr = "/", detached()
+	cmd.Dir, cmd.SysProcAttr = "/", platform.Detached()
 	cmd.Env = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin"}
 	input, err := cmd.StdinPipe()
 	if err != nil {

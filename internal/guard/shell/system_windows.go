@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -17,10 +16,6 @@ func bashNames() []string {
 		names = append(names, filepath.Join(git, "..", "..", "bin", "bash.exe"))
 	}
 	return append(names, filepath.Join(os.Getenv("ProgramFiles"), "Git", "bin", "bash.exe"), "bash")
-}
-
-func detached() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
 }
 
 // mayWriteIn matters only in a sandbox.
