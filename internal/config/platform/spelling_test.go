@@ -29,7 +29,9 @@ func TestOtherSpellingsOfAPath(t *testing.T) {
 }
 
 func TestWinsockErrors(t *testing.T) {
-	failed := func(code syscall.Errno) error { return &net.OpError{Op: "read", Err: os.NewSyscallError("wsarecv", code)} }
+	failed := func(code syscall.Errno) error {
+		return &net.OpError{Op: "read", Err: os.NewSyscallError("wsarecv", code)}
+	}
 	expect.Equal(t, Windows.Is(failed(10054), syscall.EPIPE, syscall.ECONNRESET), true)
 	expect.Equal(t, Windows.Is(failed(10061), syscall.EPIPE, syscall.ECONNRESET), false)
 	expect.Equal(t, Windows.Is(errors.New("no code"), syscall.EPIPE), false)

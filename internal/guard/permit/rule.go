@@ -65,7 +65,7 @@ func parseRule(text string) (rule, error) {
 		}
 	case !slices.Contains(fileTools, r.tool):
 		return r, errors.New("has a pattern, which only commands, file tools and network take")
-	case !doublestar.ValidatePattern(r.pattern):
+	case !doublestar.ValidatePattern(filepath.ToSlash(r.pattern)):
 		return r, errors.New("has a malformed path pattern")
 	}
 	return r, nil
@@ -85,7 +85,7 @@ func (r rule) matchesPath(path string, in places) bool {
 	if r.pattern == "" {
 		return true
 	}
-	pattern, base := r.pattern, in.Root
+	pattern, base := filepath.ToSlash(r.pattern), in.Root // on Windows a backslash parts folders, and escapes nothing
 	switch {
 	case strings.HasPrefix(pattern, "~/"):
 		pattern, base = pattern[2:], in.UserHome
