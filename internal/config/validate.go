@@ -20,7 +20,7 @@ func (c *Config) normalize() {
 }
 
 func (c *Config) validate() error {
-	if err := errors.Join(c.Goal.Verify.Validate(), c.Goal.Limits.Validate()); err != nil {
+	if err := errors.Join(c.Goal.Verify.Validate(), c.Goal.Validate()); err != nil {
 		return fmt.Errorf("[goal] %w", err)
 	}
 	if mode := c.Permissions.Mode; mode != ModeAuto && mode != ModeAsk && mode != ModeFull {
