@@ -64,48 +64,30 @@ func (m *machine) amend(objective string) {
 	}
 }
 
-// nextAmendment stands between two sets of criteria in State.Outgrown.
-var nextAmendment protocol.CriterionSpec
-
 // outgrow records the criteria from before an amendment, if any have ever been locked. Amendments with
 // no proposal between them are one.
 func (m *machine) outgrow() {
-	switch {
-	case m.Approval == "" && !m.Drafting.Extends && m.Unlocked == nil, m.Note.Kind == NoteAmended && m.Outgrown != nil:
-	case m.Outgrown == nil:
-		m.Outgrown = m.Proposal.Criteria
-	default:
-		m.Outgrown = m.outgrownAndPresent()
+	neverLocked := m.Approval == "" && !m.Drafting.Extends && m.Unlocked == nil
+	if sameAmendment := m.Note.Kind == NoteAmended && m.Outgrown != nil; !neverLocked && !sameAmendment {
+		m.Outgrown = append(slices.Clip(m.Outgrown), m.Proposal.Criteria)
 	}
-}
-
-func (s *State) outgrownAndPresent() []protocol.CriterionSpec {
-	return slices.Concat(s.Outgrown, []protocol.CriterionSpec{nextAmendment}, s.Proposal.Criteria)
 }
 
 // amendmentUnproved reports whether an amendment has no check of its own that fails without the change.
 // Its own are those that were added after it and before the next.
 func (s *State) amendmentUnproved() bool {
-	if s.Outgrown == nil {
-		return false
-	}
-	failing := cmp.Or(s.Evidence.Control, &Control{}).Failing
-	all, proved := s.outgrownAndPresent(), true // the first set is from before any amendment
-	for i, c := range all {
-		same := func(other protocol.CriterionSpec) bool {
-			return other.Command() == c.Command() && other.Target == c.Target
-		}
-		fails := func(now protocol.CriterionSpec) bool { return same(now) && slices.Contains(failing, now.ID) }
-		switch {
-		case c != nextAmendment:
-			proved = proved || !slices.ContainsFunc(all[:i], same) && slices.ContainsFunc(s.Proposal.Criteria, fails)
-		case !proved:
+	control := cmp.Or(s.Evidence.Control, &Control{})
+	sets := append(slices.Clip(s.Outgrown), s.Proposal.Criteria)
+	for i := range s.Outgrown {
+		earlier := slices.Concat(sets[:i+1]...)
+		if !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool {
+			same := func(other protocol.CriterionSpec) bool { return other.Command() == c.Command() && other.Target == c.Target }
+			return slices.Contains(control.Failing, c.ID) && slices.ContainsFunc(sets[i+1], same) && !slices.ContainsFunc(earlier, same)
+		}) {
 			return true
-		default:
-			proved = false
 		}
 	}
-	return !proved
+	return false
 }
 
 // endExtension lets the worker drop the criteria that it was adding to, which must then not be quiet.

@@ -104,8 +104,7 @@ type State struct {
 	// any that could never run.
 	Promised protocol.Proposal `json:"promised,omitzero"`
 	// Outgrown has the criteria from before each change of the objective, until a person approves their successors.
-	// An empty criterion stands between two sets.
-	Outgrown []protocol.CriterionSpec `json:"outgrown,omitempty"`
+	Outgrown [][]protocol.CriterionSpec `json:"outgrown,omitempty"`
 	// AllowedGlobs and AllowedChanges (keys) are the changes to tests that the user has allowed.
 	AllowedGlobs   []string `json:"allowedGlobs,omitempty"`
 	AllowedChanges []string `json:"allowedChanges,omitempty"`
