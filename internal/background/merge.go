@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"goalpost/internal/storage/git"
+	"goalpost/internal/text/describe"
 	"goalpost/internal/text/plaintext"
 	"goalpost/protocol"
 )
@@ -172,20 +173,17 @@ func (m *merge) renamesCase(path string) bool {
 }
 
 func (m *merge) refusal(run *Run) error {
-	const most = 50
 	conflict := protocol.Conflict{RunID: run.ID, Root: run.Root()}
 	text := fmt.Sprintf("run %s conflicts with the checkout, so nothing was changed:", run.ID)
 	if m.repeats {
 		text = fmt.Sprintf("run %s was applied before, and doing so again would conflict with later changes, so nothing was changed:", run.ID)
 	}
-	for i, path := range slices.Sorted(maps.Keys(m.conflicts)) {
+	var lines []string
+	for _, path := range slices.Sorted(maps.Keys(m.conflicts)) {
 		conflict.Files = append(conflict.Files, protocol.ConflictFile{Path: run.inProject(path), Cause: m.conflicts[path]})
-		if i < most {
-			text += fmt.Sprintf("\n  %s: %s", plaintext.Line(run.inProject(path), 300), m.conflicts[path])
-		} else if i == most {
-			text += fmt.Sprintf("\n  and %d more", len(m.conflicts)-most)
-		}
+		lines = append(lines, plaintext.Line(run.inProject(path), 300)+": "+m.conflicts[path])
 	}
+	text += "\n  " + strings.Join(describe.First(lines, 50), "\n  ")
 	text += "\nUndo one side's change to each, or put your merged version on both sides, and apply again. The run's files are in "
 	return &protocol.Error{Code: protocol.CodeFailed, Message: text + run.Worktree, Data: conflict}
 }

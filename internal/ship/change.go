@@ -10,10 +10,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"goalpost/internal/storage/workspace"
 	"goalpost/internal/storage/workspace/objects"
+	"goalpost/internal/text/describe"
 	"goalpost/protocol"
 )
 
@@ -115,10 +115,4 @@ func (c Change) Diff(ctx context.Context, environ []string) (protocol.Diff, erro
 	return diff, err
 }
 
-func someOf(paths []string) string {
-	const shown = 10
-	if len(paths) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
-	}
-	return strings.Join(paths, ", ")
-}
+func someOf(paths []string) string { return describe.Some(paths, 10) }
