@@ -5,11 +5,11 @@ import (
 	_ "embed"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/lazy"
 )
 
@@ -32,13 +32,13 @@ const (
 )
 
 // settingsFiles are where package managers keep the user's and the system's settings.
-const settingsFiles = `~/.npmrc|$NPM_CONFIG_USERCONFIG|$npm_config_userconfig|$NPM_CONFIG_GLOBALCONFIG|/etc/npmrc|/usr/etc/npmrc
-	/usr/local/etc/npmrc|~/.yarnrc|~/.yarnrc.yml|~/.bunfig.toml|$CONFIG/pnpm/rc
-	~/.pip/pip.conf|$CONFIG/pip/pip.conf|$PIP_CONFIG_FILE|/etc/pip.conf|/etc/xdg/pip/pip.conf|$CONFIG/uv/uv.toml|/etc/uv/uv.toml
-	$CONFIG/pypoetry/config.toml|~/.condarc|$CONFIG/go/env|$GOENV
-	~/.cargo/config|~/.cargo/config.toml|$CARGO_HOME/config|$CARGO_HOME/config.toml
-	~/.m2/settings.xml|$MAVEN_HOME/conf/settings.xml|$M2_HOME/conf/settings.xml|/etc/maven/settings.xml
-	~/.sbt/repositories|~/.gemrc|~/.bundle/config|$CONFIG/composer/config.json|~/.nuget/NuGet/NuGet.Config`
+const settingsFiles = `~/.npmrc $NPM_CONFIG_USERCONFIG $npm_config_userconfig $NPM_CONFIG_GLOBALCONFIG /etc/npmrc /usr/etc/npmrc
+	/usr/local/etc/npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml $CONFIG/pnpm/rc
+	~/.pip/pip.conf $CONFIG/pip/pip.conf $PIP_CONFIG_FILE /etc/pip.conf /etc/xdg/pip/pip.conf $CONFIG/uv/uv.toml /etc/uv/uv.toml
+	$CONFIG/pypoetry/config.toml ~/.condarc $CONFIG/go/env $GOENV
+	~/.cargo/config ~/.cargo/config.toml $CARGO_HOME/config $CARGO_HOME/config.toml
+	~/.m2/settings.xml $MAVEN_HOME/conf/settings.xml $M2_HOME/conf/settings.xml /etc/maven/settings.xml
+	~/.sbt/repositories ~/.gemrc ~/.bundle/config $CONFIG/composer/config.json ~/.nuget/NuGet/NuGet.Config`
 
 var (
 	anAddress = lazy.Regexp(`https?://[^\s"'<>,|]+`)
@@ -71,39 +71,13 @@ func readSettings(opts Options) settings {
 	for _, name := range strings.Fields(proxyVariables + " " + toolProxyVariables) {
 		s.addProxy(opts.Getenv(name))
 	}
-	for _, path := range settingsPaths(opts) {
+	for _, path := range platform.Paths(settingsFiles, opts.Getenv, opts.Homes...) {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !opts.Untrusted(path) {
 			text, _ := os.ReadFile(path)
 			s.addFile(string(text))
 		}
 	}
 	return s
-}
-
-func settingsPaths(opts Options) (paths []string) {
-	for _, name := range strings.FieldsFunc(settingsFiles, func(r rune) bool { return strings.ContainsRune("|\n\t", r) }) {
-		first, rest, _ := strings.Cut(name, "/")
-		var bases []string
-		switch first {
-		case "":
-			bases = []string{"/"}
-		case "~":
-			bases = opts.Homes
-		case "$CONFIG":
-			bases = []string{opts.Getenv("XDG_CONFIG_HOME")}
-			for _, home := range opts.Homes {
-				bases = append(bases, filepath.Join(home, ".config"), filepath.Join(home, "Library", "Application Support"))
-			}
-		default:
-			bases = []string{opts.Getenv(first[1:])}
-		}
-		for _, base := range bases {
-			if filepath.IsAbs(base) {
-				paths = append(paths, filepath.Join(base, rest))
-			}
-		}
-	}
-	return paths
 }
 
 func (s *settings) addFile(text string) {

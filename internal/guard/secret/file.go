@@ -69,33 +69,17 @@ func isSample(name string) bool {
 	return matches(name, sampleNames...) && matches(name, ".env*", "env.*", "*.env")
 }
 
-// installSettings lists the user's settings for package managers.
-func installSettings(userHome string, getenv func(string) string) []string {
-	files := under(userHome, `.npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc .pip/pip.conf .config/pip/pip.conf
-		.config/uv/uv.toml .config/pypoetry/auth.toml .condarc .m2/settings.xml .gradle/gradle.properties .cargo/config.toml
-		.config/go/env .bundle/config .gemrc .config/composer/auth.json .nuget/NuGet/NuGet.Config`)
-	for _, name := range []string{"NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV"} {
-		if file := getenv(name); filepath.IsAbs(file) {
-			files = append(files, file)
-		}
-	}
-	files = append(files, under(getenv("XDG_CONFIG_HOME"), "pip/pip.conf uv/uv.toml pnpm/rc pypoetry/auth.toml go/env")...)
-	files = append(files, under(getenv("CARGO_HOME"), "config.toml credentials.toml")...)
-	return append(files, under(getenv("GRADLE_USER_HOME"), "gradle.properties")...)
-}
+// installSettings are the user's settings for package managers, as platform.Paths takes them.
+const installSettings = `~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml ~/.config/pnpm/rc ~/.pip/pip.conf ~/.config/pip/pip.conf
+	~/.config/uv/uv.toml ~/.config/pypoetry/auth.toml ~/.condarc ~/.m2/settings.xml ~/.gradle/gradle.properties ~/.cargo/config.toml
+	~/.config/go/env ~/.bundle/config ~/.gemrc ~/.config/composer/auth.json ~/.nuget/NuGet/NuGet.Config
+	$NPM_CONFIG_USERCONFIG $npm_config_userconfig $PIP_CONFIG_FILE $UV_CONFIG_FILE $GOENV $XDG_CONFIG_HOME/pip/pip.conf
+	$XDG_CONFIG_HOME/uv/uv.toml $XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pypoetry/auth.toml $XDG_CONFIG_HOME/go/env
+	$CARGO_HOME/config.toml $CARGO_HOME/credentials.toml $GRADLE_USER_HOME/gradle.properties`
 
-// credentialFiles are in the user's home folder. The sandbox hides most, but not every command runs in it.
-const credentialFiles = `.gitconfig .git-credentials .netrc .pypirc .pgpass .env .aws/credentials .docker/config.json
-	.config/gh/hosts.yml .cargo/credentials.toml .gem/credentials .vault-token`
-
-func under(dir, names string) (files []string) {
-	if filepath.IsAbs(dir) {
-		for name := range strings.FieldsSeq(names) {
-			files = append(files, filepath.Join(dir, name))
-		}
-	}
-	return files
-}
+// credentialFiles are mostly hidden by the sandbox, but not every command runs in it.
+const credentialFiles = `~/.gitconfig ~/.git-credentials ~/.netrc ~/.pypirc ~/.pgpass ~/.env ~/.aws/credentials ~/.docker/config.json
+	~/.config/gh/hosts.yml ~/.cargo/credentials.toml ~/.gem/credentials ~/.vault-token`
 
 // readSmall returns the beginning of a text file, or "". Opening anything else, such as a pipe, could block for ever.
 func readSmall(file string) string {

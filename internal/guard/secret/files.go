@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"goalpost/internal/config/platform"
 )
 
 const (
@@ -61,11 +63,10 @@ type entry struct {
 func newFiles(from Sources, into *known) *files {
 	f := &files{root: from.Project, known: into, seen: map[string]bool{}, samples: map[string]bool{}}
 	f.near.files, f.far.files = f, f
-	variables := map[string]string{}
-	paths := slices.Concat(from.Files, under(from.UserHome, credentialFiles))
+	getenv := func(name string) string { return platform.Current.Getenv(from.Environ, name) }
+	paths := slices.Concat(from.Files, platform.Paths(credentialFiles+" "+installSettings, getenv, from.UserHome))
 	for _, pair := range from.Environ {
 		name, value, _ := strings.Cut(pair, "=")
-		variables[name] = value
 		if filepath.IsAbs(value) && secrecyOf(strings.TrimSuffix(name, "_FILE")) == certain {
 			paths = append(paths, value)
 		}
@@ -73,7 +74,7 @@ func newFiles(from Sources, into *known) *files {
 	if f.root != "" {
 		f.near.follow(f.root, true)
 	}
-	for _, path := range append(paths, installSettings(from.UserHome, func(name string) string { return variables[name] })...) {
+	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil {
 			f.near.follow(path, false)
 		} else {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/text/plaintext"
 )
@@ -116,7 +117,7 @@ func ForInstalls(project, userHome string, getenv func(string) string) []string 
 			}
 		}
 	}
-	for _, file := range installSettings(userHome, getenv) {
+	for _, file := range platform.Paths(installSettings, getenv, userHome) {
 		add(file, "*")
 	}
 	for _, name := range []string{".npmrc", ".yarnrc.yml", "bunfig.toml"} {
