@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,20 @@ import (
 type goalFile struct {
 	Versioned
 	goal.State
+	// Outgrown is stored in place of the state's.
+	Outgrown criteriaSets `json:"outgrown,omitempty"`
+}
+
+type criteriaSets [][]protocol.CriterionSpec
+
+// UnmarshalJSON also reads a single set, which is what was stored at first.
+func (sets *criteriaSets) UnmarshalJSON(data []byte) error {
+	var single []protocol.CriterionSpec
+	if json.Unmarshal(data, &single) == nil && len(single) > 0 && single[0].ID != "" {
+		*sets = criteriaSets{single}
+		return nil
+	}
+	return json.Unmarshal(data, (*[][]protocol.CriterionSpec)(sets))
 }
 
 // Newest is 3. Earlier versions lack some fields, which then read as empty.
@@ -25,7 +40,7 @@ func (h Home) goalPath(id string) string { return filepath.Join(h.GoalDir(id), "
 
 // SaveGoal stores a goal's state.
 func (h Home) SaveGoal(state *goal.State) error {
-	file := goalFile{Versioned{goalFile{}.Newest()}, *state}
+	file := goalFile{Versioned{goalFile{}.Newest()}, *state, state.Outgrown}
 	file.Root = h.relativeRoot(file.Root)
 	file.Attachments, file.Note.Attachments = h.Relative(file.Attachments), h.Relative(file.Note.Attachments)
 	return WriteJSON(h.goalPath(state.ID), file)
@@ -41,7 +56,7 @@ func (h Home) LoadGoal(id string) (*goal.State, error) {
 	if file.ID != id || !validID(file.SessionID) || !known || file.Stopped() != (file.Reason != nil) {
 		return nil, ErrorOfGoal(id, unreadable("%s is damaged: its ids, status and reason do not agree", h.goalPath(id)))
 	}
-	file.Root = h.absoluteRoot(file.Root)
+	file.Root, file.State.Outgrown = h.absoluteRoot(file.Root), file.Outgrown
 	file.Attachments, file.Note.Attachments = h.Absolute(file.Attachments), h.Absolute(file.Note.Attachments)
 	return &file.State, nil
 }

@@ -39,6 +39,21 @@ func TestAGoalComesBackAndEachSaveHasItsOwnStamp(t *testing.T) {
 	}
 }
 
+func TestAGoalWithOneSetOfOutgrownCriteriaStillOpens(t *testing.T) {
+	const criteria = `[{"id":"a","check":"true"},{"id":"b"}]`
+	for _, outgrown := range []string{criteria, "[" + criteria + "]"} {
+		home := Home(t.TempDir())
+		text := `{"version":3,"id":"abc","sessionId":"s","status":"active","outgrown":` + outgrown + "}"
+		expect.OK(t, WriteFile(home.goalPath("abc"), []byte(text)))
+		state, err := home.LoadGoal("abc")
+		expect.OK(t, err)
+		expect.OK(t, home.SaveGoal(state))
+		state, err = home.LoadGoal("abc")
+		expect.OK(t, err)
+		expect.Equal(t, state.Outgrown, [][]protocol.CriterionSpec{{{ID: "a", Check: "true"}, {ID: "b"}}})
+	}
+}
+
 func TestAnUnreadableGoalNamesItsFileAndTheWayOut(t *testing.T) {
 	const rest = `"id":"abc","sessionId":"s"`
 	for text, cause := range map[string]string{
