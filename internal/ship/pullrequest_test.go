@@ -43,6 +43,14 @@ func TestAPullRequestIsOpenedOnceFromABranchOfItsOwn(t *testing.T) {
 	expect.Equal(t, c.sh("git log --format=%s main; git log -1 --format=%s; git status --short"), "first\nWIP: Mend the totals\n M a")
 }
 
+func TestAHookThatRefusesThePushIsHeard(t *testing.T) {
+	c := withRemote(t, "")
+	hook := filepath.Join(c.sh("git rev-parse --absolute-git-dir"), "hooks", "pre-push")
+	expect.OK(t, os.WriteFile(hook, []byte("#!/bin/sh\necho the linter failed; exit 1"), 0o755))
+	_, err := PullRequest(t.Context(), c.goal("edit a s/^10$/goal/")())
+	expect.Error(t, err, "the linter failed")
+}
+
 func TestWithoutAWorkingGhThereIsALinkAndTheText(t *testing.T) {
 	for gh, problem := range map[string]string{"": "", "echo 'log in' >&2; exit 4": "gh pr failed (exit status 4): log in"} {
 		t.Run(problem, func(t *testing.T) {

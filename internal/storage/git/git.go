@@ -3,7 +3,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +91,7 @@ func (g Git) Output(ctx context.Context, args ...string) (string, error) {
 	if errors.Is(err, exec.ErrNotFound) {
 		err = errors.New("this needs the git program, and it is not on PATH")
 	} else if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, errFilter) {
-		said := plaintext.Clean(cmp.Or(stderr.String(), stdout.String()))
+		said := plaintext.Clean(stderr.String() + stdout.String()) // a pre-push hook prints to either
 		err = fmt.Errorf("git %s failed (%w): %s", args[0], err, plaintext.Clip(strings.TrimSpace(said), 4000))
 	}
 	return stdout.String(), err
