@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"goalpost/internal/dev/expect"
 )
@@ -70,6 +71,23 @@ func TestCommitTakesJustTheGoalsLines(t *testing.T) {
 			expect.Equal(t, c.lines("diff --cached"), test.staged)
 			expect.Equal(t, c.lines("diff"), test.unstaged)
 			expect.Equal(t, c.sh("find . -name .git -prune -o -type f -exec cksum {} +; ls .git | grep goalpost || true"), files)
+		})
+	}
+}
+
+func TestWhatWasCommittedDuringTheGoalAndIsInNoSnapshotIsNotDeleted(t *testing.T) {
+	for name, script := range map[string]string{
+		"a submodule":                  "git init -q m; git -C m commit -q --allow-empty -m m; commit m",
+		"outside a sparse checkout":    "mkdir out; echo x > out/x; commit out; git sparse-checkout set in",
+		"too large for the checkpoint": "dd if=/dev/null of=large bs=1048576 seek=21; commit large",
+		"ignored":                      "echo x > .git/info/exclude; echo x > x; git add -f x; commit x",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newCheckout(t, twentyLines+script+"; GIT_COMMITTER_DATE=2020-01-02T00:00:00Z git commit -q --amend --no-edit")
+			work := c.goal("echo goal >> a")()
+			work.Started = time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)
+			expect.Equal(t, c.commit(work).Files, []string{"a"})
 		})
 	}
 }

@@ -28,14 +28,25 @@ func (r *repository) plan(ctx context.Context, work Work, top, parent string) (g
 	if err != nil {
 		return nil, err
 	}
+	index, err := r.git.Entries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sparse := map[string]bool{}
+	for _, entry := range index {
+		if entry.SkipsWorktree() {
+			sparse[entry.Path] = true
+		}
+	}
 	// A file that the worker committed and then changed back is no part of the change, yet the commit must undo that.
+	// A submodule, or a file outside a sparse checkout, only looks so, since no snapshot has it.
 	changed := map[string]bool{}
 	for _, file := range work.Files {
 		changed[r.Prefix+file.Path] = true
 	}
 	paths := slices.Collect(maps.Keys(changed))
 	for name := range history {
-		if !changed[name] && strings.HasPrefix(name, r.Prefix) && later[name] == nil {
+		if !changed[name] && strings.HasPrefix(name, r.Prefix) && later[name] == nil && !sparse[name] && !head[name].IsSubmodule() {
 			paths = append(paths, name)
 		}
 	}

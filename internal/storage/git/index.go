@@ -19,6 +19,9 @@ type Entry struct {
 	Tag byte
 }
 
+// SkipsWorktree reports whether git does not look for the file in the working tree, as outside a sparse checkout.
+func (e Entry) SkipsWorktree() bool { return e.Tag == 'S' || e.Tag == 's' }
+
 // Entries lists the index.
 func (g Git) Entries(ctx context.Context) ([]Entry, error) {
 	records, err := g.List(ctx, "ls-files", "-z", "-v", "--stage")

@@ -72,7 +72,7 @@ func (a *Added) addTracked(ctx context.Context, inDoubt func(name string) bool) 
 	toRead := Blobs{}
 	for _, e := range entries {
 		a.HasSubmodules = a.HasSubmodules || e.IsSubmodule()
-		if e.Tag == 'h' || (e.Tag == 'S' || e.Tag == 's') && HasFile(a.Dir, e.Path) || inDoubt(e.Path) {
+		if e.Tag == 'h' || e.SkipsWorktree() && HasFile(a.Dir, e.Path) || inDoubt(e.Path) {
 			toRead[e.Path] = e.Blob
 		}
 	}
