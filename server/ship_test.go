@@ -134,3 +134,26 @@ func TestWorkThatWasPartlyPutBackByHandIsCommittedOnceItIsVerifiedSo(t *testing.
 	expect.Equal(t, commit.Files, []string{"one"})
 	expect.Lacks(t, commit.Subject, "WIP")
 }
+
+func TestAFileThatACheckMakesAgainStaysPutBack(t *testing.T) {
+	p := newProject(t, write("one", "1"), text("Done."))
+	repository(p)
+	w := open(t, p)
+	w.startChecking("echo built > a.out && cat one")
+	w.ends("verified")
+	for _, name := range []string{"a.out", "one"} { // a check that fails changes nothing
+		expect.OK(t, os.Remove(filepath.Join(p.Dir, name)))
+	}
+	call(w, protocol.GoalVerify, w.target())
+	p.Write("one", "1")
+	call(w, protocol.GoalVerify, w.target())
+	expect.Equal(t, len(call(w, protocol.GoalChanges, w.target()).Files), 2)
+
+	expect.OK(t, os.Remove(filepath.Join(p.Dir, "a.out")))
+	refused(w, protocol.GoalCommit, protocol.CommitParams{}, "goalpost goal verify")
+	call(w, protocol.GoalVerify, w.target())
+	expect.OK(t, os.Remove(filepath.Join(p.Dir, "a.out")))
+	commit := call(w, protocol.GoalCommit, protocol.CommitParams{})
+	expect.Equal(t, commit.Files, []string{"one"})
+	expect.Lacks(t, commit.Subject, "WIP")
+}

@@ -54,10 +54,17 @@ func (s *State) VerifiesAfterTurn() bool { return s.Status == protocol.StatusCom
 type Verified struct {
 	Evidence Evidence
 	Edits    Edits
+	// LessOutputs, if set, is the goal's work less the files that were put back and that the checks made again.
+	// If the goal holds, it did not need them, and they leave its own change.
+	LessOutputs string
 }
 
 func (e Verified) apply(m *machine) error {
+	own := m.OwnChange()
 	m.observe(e.Evidence, e.Edits)
+	if e.LessOutputs != "" && m.Status == protocol.StatusComplete && m.Holds(0) {
+		m.Change = Change{From: own.From, To: e.LessOutputs}
+	}
 	if !m.Active() {
 		m.do(UpdateReport{})
 	}

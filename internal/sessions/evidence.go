@@ -10,6 +10,8 @@ import (
 	"goalpost/internal/goal"
 	"goalpost/internal/proof/verify"
 	"goalpost/internal/sessions/brief"
+	"goalpost/internal/ship"
+	"goalpost/internal/storage/workspace"
 	"goalpost/internal/text/lazy"
 	"goalpost/internal/worker"
 	"goalpost/protocol"
@@ -245,11 +247,29 @@ func (t *turn) verifyAfter() {
 }
 
 func (g stage) verifyAgain() error {
+	own, tree := g.state.OwnChange(), g.tools.tree
+	before, _ := ship.NewChange(tree, own.From, own.To) // one that is pruned has no files
 	evidence, edits, err := g.gather(g.ctx, func(req *verify.Request) { req.KeepFiles = true })
-	g.s.mu.Lock()
-	defer g.s.mu.Unlock()
-	if err != nil || !g.ofGoal() {
+	if err != nil {
 		return err
 	}
-	return errors.Join(g.s.Driver.apply(goal.Verified{Evidence: evidence, Edits: edits}), g.tools.tree.Keep(evidence.Tree))
+	// What was put back and the checks have made again is their output, which the user could otherwise never be rid of.
+	var outputs []workspace.Edit
+	for _, path := range before.PutBackFrom(evidence.Tree) {
+		outputs = append(outputs, workspace.Edit{Path: path, From: own.From})
+	}
+	verified := goal.Verified{Evidence: evidence, Edits: edits}
+	if len(outputs) > 0 {
+		if verified.LessOutputs, err = tree.Mix(own.To, outputs); err != nil {
+			return err
+		}
+	}
+	g.s.mu.Lock()
+	defer g.s.mu.Unlock()
+	if !g.ofGoal() {
+		return nil
+	} else if g.s.Driver.state.OwnChange() != own { // a turn has worked meanwhile
+		verified.LessOutputs = ""
+	}
+	return errors.Join(g.s.Driver.apply(verified), tree.Keep(evidence.Tree, verified.LessOutputs))
 }

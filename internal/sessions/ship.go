@@ -40,7 +40,7 @@ func (d *Driver) Work(run *ship.Run, unfinished bool) (ship.Work, error) {
 	if err != nil {
 		return ship.Work{}, err
 	}
-	if state.Verify != protocol.VerifyReport && len(change.Files) > 0 && change.LacksWorkIn(state.Evidence.Tree) {
+	if state.Verify != protocol.VerifyReport && len(change.Files) > 0 && len(change.PutBackFrom(state.Evidence.Tree)) > 0 {
 		state = new(*state)
 		state.Change.Unchecked = true
 	}
@@ -51,7 +51,8 @@ func (d *Driver) Work(run *ship.Run, unfinished bool) (ship.Work, error) {
 		return ship.Work{}, fmt.Errorf("goal %s is not done: its status is %q. Resume it, or add --unfinished to take its work as it is",
 			state.ID, describe.State(state.View("", nil)))
 	case state.Change.Unchecked && !unfinished:
-		return ship.Work{}, errors.New("the goal's work has changed since it was checked. Run `goalpost goal verify` first")
+		return ship.Work{}, errors.New("the goal's work has changed since it was checked. Run `goalpost goal verify` first, " +
+			"or add --unfinished to take it as it is")
 	}
 	report, err := d.Report()
 	return ship.Work{

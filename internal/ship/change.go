@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -52,13 +53,22 @@ func NewChange(tree *workspace.Workspace, from, to string) (Change, error) {
 	return change.without("they are as they were before the goal", func(path string) bool { return change.putBack[path] })
 }
 
-// LacksWorkIn reports whether a tree, such as the one that was checked, has work that has since been put back.
-func (c Change) LacksWorkIn(tree string) bool {
+// PutBackFrom returns the files that have been put back, but are not so in a tree, such as the one that was checked.
+// If that cannot be read, they are all that have been put back.
+func (c Change) PutBackFrom(tree string) (paths []string) {
 	if len(c.putBack) == 0 {
-		return false
+		return nil
 	}
 	work, err := c.tree.Diff(c.From, tree)
-	return err != nil || slices.ContainsFunc(work, func(file protocol.FileChange) bool { return c.putBack[file.Path] })
+	if err != nil {
+		return slices.Sorted(maps.Keys(c.putBack))
+	}
+	for _, file := range work {
+		if c.putBack[file.Path] {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 // View returns the change as clients see it, in the working tree root.
