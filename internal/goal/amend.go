@@ -81,7 +81,9 @@ func (s *State) amendmentUnproved() bool {
 	for i := range s.Outgrown {
 		earlier := slices.Concat(sets[:i+1]...)
 		if !slices.ContainsFunc(s.Proposal.Criteria, func(c protocol.CriterionSpec) bool {
-			same := func(other protocol.CriterionSpec) bool { return other.Command() == c.Command() && other.Target == c.Target }
+			same := func(other protocol.CriterionSpec) bool {
+				return other.Command() == c.Command() && other.Target == c.Target
+			}
 			return slices.Contains(control.Failing, c.ID) && slices.ContainsFunc(sets[i+1], same) && !slices.ContainsFunc(earlier, same)
 		}) {
 			return true
