@@ -50,7 +50,7 @@ func (m *machine) amend(objective string) {
 	case m.Verify == protocol.VerifyCriteria || m.Approval == "":
 		m.outgrow()
 		if m.Approval != "" || m.Drafting.Extends && m.Stage != StageDraft {
-			if !m.eased() {
+			if !m.criteriaWeakened() {
 				m.Promised = m.Proposal
 			}
 			m.Approval, m.Drafting, m.Given = "", Drafting{Extends: true}, nil

@@ -249,7 +249,7 @@ func (e Resume) apply(m *machine) error {
 	case m.Stage == StageWork && len(e.AllowTestChanges) > 0 && m.Iteration > 0:
 		m.advance(StageCheck)
 	default:
-		m.passOver(prompt)
+		m.tellNotGranted(prompt)
 		m.advance(m.Stage)
 	}
 	return nil

@@ -82,7 +82,7 @@ func (e Reviewed) apply(m *machine) error {
 		m.advance(StageBaseline)
 		return nil
 	}
-	m.Note = Note{Kind: NoteMissing, Text: quoted(e.Missing)}
+	m.Note = Note{Kind: NoteMissing, Text: clipped(e.Missing)}
 	m.announce("The judge sent the criteria back: %s", m.Note.Text)
 	m.advance(StageDraft)
 	return nil

@@ -62,7 +62,7 @@ func (e Inspected) apply(m *machine) error {
 	switch {
 	case m.Stopping != nil:
 		m.stop(*m.Stopping)
-	case m.turnForUser():
+	case m.beginTurnIfUnread():
 	case doubt != "":
 		m.object(Finding{Tree: m.Evidence.Tree, Text: doubt, Probes: failed})
 	case e.Verdict.Answer == protocol.NoAnswer && m.Finding.Text != "":
@@ -91,7 +91,7 @@ func (e Inspected) weigh() (doubt string, failed []Probe) {
 	if passed > 0 && passed == len(e.Probes) {
 		return "", nil
 	}
-	return quoted(e.Finding), failed
+	return clipped(e.Finding), failed
 }
 
 // object sends the worker back, or goes to the user. A doubt that no probe backs is sent back only once.

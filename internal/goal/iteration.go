@@ -46,7 +46,7 @@ func (e Checked) apply(m *machine) error {
 			m.Stage = StageCheck // nothing seems left to do, so a resume need not cost a turn
 		}
 		m.stop(*m.Stopping)
-	case m.turnForUser():
+	case m.beginTurnIfUnread():
 	case m.Claim.Kind == ClaimCriteriaProblem && len(m.Proposal.Criteria) > 0:
 		m.askAboutCriteria("The worker reports a problem with the criteria: " + m.Claim.Text)
 	case m.standsByWeakening():
@@ -85,8 +85,8 @@ func (m *machine) standsByWeakening() bool {
 // subject identifies the test that a change concerns, however the change is reworded.
 func subject(change protocol.TestChange) string { return change.Path + " " + change.Test }
 
-// carryOn begins the next iteration, unless the worker is getting nowhere.
-func (m *machine) carryOn() {
+// iterateOrPause begins the next iteration, unless the worker is getting nowhere.
+func (m *machine) iterateOrPause() {
 	idleLimit, staleLimit := 2, m.Limits.MaxStaleIterations
 	if m.Verify == protocol.VerifyReport {
 		idleLimit = 1

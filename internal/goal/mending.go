@@ -17,7 +17,7 @@ func (m *machine) unlock(problem string) {
 	if m.Unlocked == nil && (m.Approval != "" || m.Given != nil) {
 		m.Unlocked = new(m.Proposal)
 	}
-	if (m.Approval != "" || m.Given != nil) && !m.eased() {
+	if (m.Approval != "" || m.Given != nil) && !m.criteriaWeakened() {
 		m.Promised = m.Proposal
 		m.Promised.Criteria = slices.DeleteFunc(slices.Clone(m.Proposal.Criteria), func(c protocol.CriterionSpec) bool {
 			return m.Baselines[c.ID].State == protocol.StateCantRun
@@ -52,10 +52,10 @@ func (s *State) mendingNotice() string {
 	return ""
 }
 
-// eased reports whether a mending that no person approved may have asked for less: it took away a
+// criteriaWeakened reports whether a mending that no person approved may have asked for less: it took away a
 // locked criterion that could run, or one that could not without putting a failing check in its place.
 // That a replacement fails is no excuse for the former, as `test -f done` does too.
-func (s *State) eased() bool {
+func (s *State) criteriaWeakened() bool {
 	if s.Approval != ApprovalAutomatic || s.Unlocked == nil {
 		return false
 	}

@@ -131,9 +131,9 @@ func (m *machine) heed(e Sorted) {
 	}
 }
 
-// turnForUser begins another turn if the worker has yet to hear something that the user has said, and
+// beginTurnIfUnread begins another turn if the worker has yet to hear something that the user has said, and
 // reports whether it did. Until then the goal neither completes nor gives up.
-func (m *machine) turnForUser() bool {
+func (m *machine) beginTurnIfUnread() bool {
 	if m.Unread {
 		m.advance(StageWork)
 	}

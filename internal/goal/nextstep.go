@@ -14,7 +14,7 @@ func (s *State) NextStep(unverified int) string {
 	case s.Active():
 		return s.activity()
 	case s.Status != protocol.StatusComplete:
-		return s.wayOn()
+		return s.advice()
 	case unverified > 0 && s.Verify == protocol.VerifyReport:
 		return fmt.Sprintf("Review the changes: no passing check has covered %s.", describe.Count(unverified, "file"))
 	case unverified > 0:
@@ -61,7 +61,7 @@ func (s *State) activity() string {
 	return "Working on the objective."
 }
 
-func (s *State) wayOn() string {
+func (s *State) advice() string {
 	if s.Pending != nil && s.Pending.Kind == protocol.PromptTestChange {
 		return "Allow the change (on the command line, --allow-test-changes GLOB), or resume to have it restored."
 	}

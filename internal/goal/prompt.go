@@ -100,16 +100,16 @@ func (e Answered) apply(m *machine) error {
 		m.lock(ApprovalUser)
 	default:
 		if e.Choice != "" {
-			m.passOver(prompt)
+			m.tellNotGranted(prompt)
 		}
 		m.advance(m.Stage)
 	}
 	return nil
 }
 
-// passOver tells the worker that the user went on without granting what it had asked. Otherwise it
+// tellNotGranted tells the worker that the user went on without granting what it had asked. Otherwise it
 // would only ask again.
-func (m *machine) passOver(prompt *protocol.Prompt) {
+func (m *machine) tellNotGranted(prompt *protocol.Prompt) {
 	if prompt == nil || m.Note.Kind != "" {
 		return
 	}

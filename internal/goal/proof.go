@@ -17,7 +17,7 @@ func (m *machine) prove() {
 		if m.Claim.Kind == ClaimComplete {
 			m.announce("The worker reported the goal complete, but the checks do not agree.")
 		}
-		m.carryOn()
+		m.iterateOrPause()
 	case m.checksSuffice():
 		m.inspect()
 	case m.Setting.HasJudge:
@@ -35,7 +35,7 @@ func (m *machine) takeWord() {
 	case m.Claim.Kind == ClaimComplete && m.Turn.FailedCommand == "":
 		m.complete(protocol.ProofReported)
 	default:
-		m.carryOn()
+		m.iterateOrPause()
 	}
 }
 
@@ -84,7 +84,7 @@ func (s *State) WhyJudged() string {
 		return "A criterion has no check"
 	case s.Evidence.Control == nil || len(s.Evidence.Control.Failing) == 0:
 		return "No check really fails without the change, so passing proves nothing"
-	case s.eased():
+	case s.criteriaWeakened():
 		return "A mending that nobody approved may ask for less than the locked criteria did"
 	case s.amendmentUnproved():
 		return "The objective has changed, but no check added for that fails without the change"
@@ -111,18 +111,18 @@ func (e Judged) apply(m *machine) error {
 		m.stop(*m.Stopping)
 		return nil
 	}
-	if m.Verdict = &e.Verdict; m.turnForUser() {
+	if m.Verdict = &e.Verdict; m.beginTurnIfUnread() {
 		return nil
 	}
 	switch e.Verdict.Answer {
 	case AnswerMet:
 		m.inspect()
 	case AnswerContinue:
-		m.Note = Note{Kind: NoteNextStep, Text: quoted(e.Next)}
+		m.Note = Note{Kind: NoteNextStep, Text: clipped(e.Next)}
 		m.announce("The judge says to continue: %s", m.Note.Text)
-		m.carryOn()
+		m.iterateOrPause()
 	case AnswerNeedsUser:
-		m.askQuestion(quoted(e.Next))
+		m.askQuestion(clipped(e.Next))
 	default:
 		m.stopUnjudged(e.Verdict)
 	}
@@ -131,13 +131,13 @@ func (e Judged) apply(m *machine) error {
 
 func (m *machine) stopUnjudged(verdict protocol.Verdict) {
 	m.Verdict = &verdict
-	m.stop(*reason(protocol.ReasonUnjudged, "The judge gave no usable answer: %s", quoted(verdict.Reason)))
+	m.stop(*reason(protocol.ReasonUnjudged, "The judge gave no usable answer: %s", clipped(verdict.Reason)))
 }
 
 func (m *machine) completeOnEvidence() {
 	switch {
 	case !m.passes(): // the user has run the checks again while the judge was deciding
-		m.carryOn()
+		m.iterateOrPause()
 	case m.checksSuffice() && len(m.Evidence.Unchecked) > 0:
 		m.complete(protocol.ProofPartial)
 	case m.checksSuffice():

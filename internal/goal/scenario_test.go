@@ -48,7 +48,7 @@ func TestScenarios(t *testing.T) {
 		})
 	}
 	for _, outcome := range strings.Fields(`user stopped interrupted message restart no_action failed model_error
-		no_progress iteration_limit time_limit budget unjudged needs_user permission criteria_problem verified partial judged reported`) {
+		queued no_progress iteration_limit time_limit budget unjudged needs_user permission criteria_problem verified partial judged reported`) {
 		if !strings.Contains(all.String(), "("+outcome+")") {
 			t.Errorf("no scenario ends in %s", outcome)
 		}

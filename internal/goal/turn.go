@@ -50,7 +50,7 @@ func (e Reported) apply(m *machine) error {
 	case kind == ClaimBlocked && strings.TrimSpace(e.Reason) == "":
 		return errors.New("give a reason that says what you need from the user")
 	}
-	m.Claim = Claim{Kind: kind, Text: quoted(e.Reason)}
+	m.Claim = Claim{Kind: kind, Text: clipped(e.Reason)}
 	if closing := closingClaim(e.Reason); kind == ClaimBlocked && closing.Kind != "" {
 		m.Claim = closing
 	}
@@ -74,7 +74,7 @@ func (e TurnEnded) apply(m *machine) error {
 	if e.ModelError != "" {
 		m.Claim = Claim{}
 		if m.Stopping == nil {
-			m.Stopping = reason(protocol.ReasonModelError, "%s", quoted(e.ModelError))
+			m.Stopping = reason(protocol.ReasonModelError, "%s", clipped(e.ModelError))
 		}
 	}
 	if m.Stage == StageWork && e.Proposal != nil {
@@ -90,7 +90,7 @@ func (e TurnEnded) apply(m *machine) error {
 		return nil
 	}
 	m.Note = Note{}
-	m.Turn = &Turn{Acted: e.Acted, FailedCommand: plaintext.Line(e.FailedCommand, 200), Closing: quoted(e.Closing)}
+	m.Turn = &Turn{Acted: e.Acted, FailedCommand: plaintext.Line(e.FailedCommand, 200), Closing: clipped(e.Closing)}
 	m.advance(StageCheck)
 	return nil
 }
@@ -112,14 +112,14 @@ func closingClaim(closing string) Claim {
 		text = strings.TrimLeft(text, "*_") + rest
 		switch strings.TrimRight(keyword, "*_") {
 		case "BLOCKED":
-			return Claim{Kind: ClaimBlocked, Text: quoted(text)}
+			return Claim{Kind: ClaimBlocked, Text: clipped(text)}
 		case "CRITERIA PROBLEM":
-			return Claim{Kind: ClaimCriteriaProblem, Text: quoted(text)}
+			return Claim{Kind: ClaimCriteriaProblem, Text: clipped(text)}
 		}
 	}
 	return Claim{}
 }
 
-func quoted(text string) string {
+func clipped(text string) string {
 	return strings.TrimSpace(plaintext.Clean(plaintext.Clip(text, maxQuoted)))
 }

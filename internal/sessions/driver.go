@@ -54,8 +54,8 @@ func (d *Driver) applyWith(event goal.Event, words *conversation.Message) error 
 	return d.commit(&next, effects)
 }
 
-// count applies an event that usually changes only counters, and then stores it a little later.
-func (d *Driver) count(event goal.Event) {
+// applyAndSaveSoon applies an event that usually changes only counters, and then stores it a little later.
+func (d *Driver) applyAndSaveSoon(event goal.Event) {
 	next, effects, _ := d.step(event, false) // such events fit every state
 	if len(effects) > 0 {
 		_ = d.commit(&next, effects)

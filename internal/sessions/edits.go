@@ -133,7 +133,7 @@ func (e *edits) see(tree string) {
 func (e *edits) exercised(tree string) {
 	e.s.stored.VerifiedTree, e.seen = tree, tree
 	if e.s.Driver.state != nil {
-		e.s.Driver.count(goal.Exercised{Tree: tree})
+		e.s.Driver.applyAndSaveSoon(goal.Exercised{Tree: tree})
 	}
 	e.s.stored.saveLater()
 }

@@ -153,7 +153,7 @@ func (g stage) check() (goal.Event, error) {
 			g.s.mu.Lock()
 			defer g.s.mu.Unlock()
 			if g.current() {
-				g.s.Driver.count(goal.Progressing{Doing: doing})
+				g.s.Driver.applyAndSaveSoon(goal.Progressing{Doing: doing})
 			}
 		}
 	})

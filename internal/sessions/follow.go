@@ -104,7 +104,7 @@ func (s *Session) catchUp() error {
 	if err := s.refresh(); err != nil || s.owner.owned() {
 		return err
 	}
-	return s.Driver.naming(s.readJournal())
+	return s.Driver.withRemedy(s.readJournal())
 }
 
 // reload reads and announces whatever another process has stored. The session is read first because

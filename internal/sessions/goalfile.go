@@ -46,8 +46,8 @@ func (f *goalFile) presumePaused() {
 	}
 }
 
-// naming adds to an error about an unreadable file how to give up the goal that needs it.
-func (f *goalFile) naming(err error) error {
+// withRemedy adds to an error about an unreadable file how to give up the goal that needs it.
+func (f *goalFile) withRemedy(err error) error {
 	if f.state == nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (op *operation) Admit() bool {
 		return spent == nil
 	}
 	if op.current() {
-		s.Driver.count(goal.Admit{})
+		s.Driver.applyAndSaveSoon(goal.Admit{})
 	}
 	return op.ofGoal() && s.Driver.state.Admits(op.serial)
 }
@@ -36,7 +36,7 @@ func (op *operation) Spent(usage protocol.Usage) {
 	defer s.mu.Unlock()
 	s.stored.Usage = s.stored.Usage.Plus(usage)
 	if op.ofGoal() {
-		s.Driver.count(goal.Spent{Usage: usage})
+		s.Driver.applyAndSaveSoon(goal.Spent{Usage: usage})
 	}
 	s.stored.saveLater()
 }

@@ -118,7 +118,7 @@ func (s *Session) acquire() error {
 		if err == nil {
 			err = s.readJournal()
 		}
-		return s.Driver.naming(err)
+		return s.Driver.withRemedy(err)
 	})
 	if !fresh {
 		return err

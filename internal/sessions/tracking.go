@@ -35,7 +35,7 @@ func (t tracked) Later() (start func(func())) {
 func (t tracked) Worked(tree string) {
 	t.s.locked(func() {
 		if d := t.s.Driver; d.state != nil && d.state.BaselineTree != "" {
-			if d.count(goal.Worked{Tree: tree}); !d.active() {
+			if d.applyAndSaveSoon(goal.Worked{Tree: tree}); !d.active() {
 				_ = t.s.edits.retainTrees(d.state) // at worst they are pruned sooner
 			}
 		}

@@ -160,7 +160,7 @@ func (t *turn) Show(item protocol.Item) {
 	if _, findings := goal.SplitFindings(item.Text); item.Kind == protocol.ItemAssistant && len(findings) > 0 {
 		t.s.locked(func() {
 			if t.current() {
-				t.s.Driver.count(goal.Said{Text: item.Text})
+				t.s.Driver.applyAndSaveSoon(goal.Said{Text: item.Text})
 			}
 		})
 	}

@@ -35,13 +35,13 @@ func cargoSuite(t *tree) (commands []string) {
 			cargo += " " + words[1]
 		}
 		if t.checkedWith("nextest") == nil {
-			commands = append(commands, in(dir, cargo+" test --workspace --no-fail-fast"))
+			commands = append(commands, inFolder(dir, cargo+" test --workspace --no-fail-fast"))
 			continue
 		}
 		// Such tests may need a process each. nextest leaves out those in the documentation.
-		commands = append(commands, in(dir, cargo+" nextest run --workspace --no-fail-fast"))
+		commands = append(commands, inFolder(dir, cargo+" nextest run --workspace --no-fail-fast"))
 		if slices.ContainsFunc(t.below(dir, rustLibrary), func(name string) bool { return strings.Contains(t.read(dir, name), "```") }) {
-			commands = append(commands, in(dir, cargo+" test --workspace --no-fail-fast --doc"))
+			commands = append(commands, inFolder(dir, cargo+" test --workspace --no-fail-fast --doc"))
 		}
 	}
 	return commands

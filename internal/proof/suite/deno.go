@@ -18,11 +18,11 @@ func denoSuite(t *tree) (commands []string) {
 		case t.enclosed(dir, settings...):
 		case task != nil:
 			// A task calls Deno by a path of its own, which no hook sees.
-			commands = append(commands, in(dir, t.launch(dir, "deno", "deno")+task[1]))
+			commands = append(commands, inFolder(dir, t.launch(dir, "deno", "deno")+task[1]))
 		case denoTestTask(t.read(dir, settings...)):
-			commands = append(commands, in(dir, t.launch(dir, "deno", "deno")+" task test"))
+			commands = append(commands, inFolder(dir, t.launch(dir, "deno", "deno")+" task test"))
 		case !t.has(dir, "package.json") && t.below(dir, denoTestFile) != nil:
-			commands = append(commands, in(dir, t.launch(dir, "deno", "deno")+" test -A"))
+			commands = append(commands, inFolder(dir, t.launch(dir, "deno", "deno")+" test -A"))
 		}
 	}
 	return commands

@@ -19,14 +19,14 @@ func goSuite(t *tree) (commands []string) {
 		workspace := nearest(dir, func(around string) bool { return t.has(around, "go.work") })
 		used := workspace != "" && slices.ContainsFunc(goWorkPath().FindAllStringSubmatch(t.read(workspace, "go.work"), -1),
 			func(m []string) bool { return path.Join(workspace, m[1]) == dir })
-		if foreign(dir+"/") && !used || (dir != "." || len(modules) > 1) && t.below(dir, goTestFile, modules...) == nil {
+		if isThirdParty(dir+"/") && !used || (dir != "." || len(modules) > 1) && t.below(dir, goTestFile, modules...) == nil {
 			continue
 		}
 		command := t.launch(dir, "go", "go") + " test ./..."
 		if workspace != "" && !used {
 			command = "GOWORK=off " + command
 		}
-		commands = append(commands, in(dir, command))
+		commands = append(commands, inFolder(dir, command))
 	}
 	return commands
 }

@@ -44,7 +44,7 @@ func mavenSuite(t *tree) (commands []string) {
 		if modules[dir] != nil {
 			options += " -Dmaven.test.failure.ignore" // Otherwise the modules that depend on a failing one are skipped.
 		}
-		commands = append(commands, in(dir, t.wrapper(dir, "mvnw", "mvn")+options+" test"))
+		commands = append(commands, inFolder(dir, t.wrapper(dir, "mvnw", "mvn")+options+" test"))
 	}
 	return commands
 }
@@ -60,7 +60,7 @@ func gradleSuite(t *tree) (commands []string) {
 		if t.below(dir, multiplatformTest) != nil {
 			task = "check" // Kotlin Multiplatform has a task for each target, and none named test.
 		}
-		commands = append(commands, in(dir, t.wrapper(dir, "gradlew", "gradle")+" "+task+" --continue"))
+		commands = append(commands, inFolder(dir, t.wrapper(dir, "gradlew", "gradle")+" "+task+" --continue"))
 	}
 	return commands
 }

@@ -21,7 +21,7 @@ func cmakeSuite(t *tree) (commands []string) {
 			build = quote(named)
 			configure = "cmake -S . -B " + build
 		}
-		commands = append(commands, in(dir, configure+" && cmake --build "+build+" && ctest --output-on-failure --test-dir "+build))
+		commands = append(commands, inFolder(dir, configure+" && cmake --build "+build+" && ctest --output-on-failure --test-dir "+build))
 	}
 	return commands
 }

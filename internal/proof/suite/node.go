@@ -72,7 +72,7 @@ func nodeSuite(t *tree) (commands []string) {
 	all := map[string]*pkg{}
 	var dirs []string
 	for _, dir := range t.folders("package.json", "pnpm-workspace.yaml") {
-		if !aside(dir+"/") || anyAround(dir, func(around string) bool { return all[around].hasMember(dir) }) {
+		if !isNoProject(dir+"/") || anyAround(dir, func(around string) bool { return all[around].hasMember(dir) }) {
 			all[dir], dirs = t.pkg(dir), append(dirs, dir)
 		}
 	}
@@ -116,7 +116,7 @@ func (w walk) visit(p *pkg, wanted []string) (commands []string) {
 				members = append(members, p.pkg(piece.dir))
 			}
 		case lints, tests:
-			commands = append(commands, in(p.dir, p.command(append(slices.Clip(prepared), piece))))
+			commands = append(commands, inFolder(p.dir, p.command(append(slices.Clip(prepared), piece))))
 		}
 	}
 	checksTypes := slices.Equal(w.family, typeScripts)
@@ -127,7 +127,7 @@ func (w walk) visit(p *pkg, wanted []string) (commands []string) {
 	}
 	if scripts := append(slices.Clip(wanted), w.family[0]); !checksTypes || wanted != nil {
 		if command, taken := p.orchestrated(scripts[:max(1, len(wanted))], members); command != "" {
-			commands = append(commands, in(p.dir, p.command(append(beforeMembers, piece{text: command}))))
+			commands = append(commands, inFolder(p.dir, p.command(append(beforeMembers, piece{text: command}))))
 			for _, member := range taken {
 				w.done[member.dir] = true
 			}
@@ -145,7 +145,7 @@ func (w walk) visit(p *pkg, wanted []string) (commands []string) {
 	}
 	if beforeMembers != nil && theirs != nil {
 		// The members need what the root builds first, and should not each build it again.
-		theirs = []string{"(" + in(p.dir, p.command(beforeMembers)) + ") && failed=0 && { (" +
+		theirs = []string{"(" + inFolder(p.dir, p.command(beforeMembers)) + ") && failed=0 && { (" +
 			strings.Join(theirs, ") || failed=1; (") + ") || failed=1; exit $failed; }"}
 	}
 	commands = append(commands, theirs...)
@@ -182,9 +182,9 @@ func (p *pkg) unscripted(w walk) []string {
 	}
 	for _, name := range p.below(p.dir, jsTestFile, w.dirs...) {
 		if text := p.read(p.dir, name); strings.Contains(text, "bun:test") {
-			return []string{in(p.dir, "bun test")}
+			return []string{inFolder(p.dir, "bun test")}
 		} else if strings.Contains(text, "node:test") {
-			return []string{in(p.dir, "node --test")}
+			return []string{inFolder(p.dir, "node --test")}
 		}
 	}
 	return nil

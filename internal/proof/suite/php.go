@@ -26,7 +26,7 @@ func phpSuite(t *tree) (commands []string) {
 		} else if t.has(dir, "composer.json") && !t.Installed(program) {
 			usual = "vendor/bin/" + program
 		}
-		commands = append(commands, in(dir, t.launch(dir, program, usual)))
+		commands = append(commands, inFolder(dir, t.launch(dir, program, usual)))
 	}
 	return commands
 }

@@ -50,7 +50,7 @@ func (t *tree) pyproject(dir string) (manifest pyproject) {
 // pythonSuite runs each project's tests from its own folder, unless the settings around it list them.
 func pythonSuite(t *tree) (commands []string) {
 	dirs := slices.DeleteFunc(outermostFirst(append(t.folders(pythonManifests...), ".")), func(dir string) bool {
-		return aside(dir+"/") && !anyAround(dir, func(around string) bool {
+		return isNoProject(dir+"/") && !anyAround(dir, func(around string) bool {
 			workspace := t.pyproject(around).Tool.UV.Workspace
 			return workspace != nil && lists(workspace.Members, relative(around, dir)) && !lists(workspace.Exclude, relative(around, dir))
 		})
@@ -59,13 +59,13 @@ func pythonSuite(t *tree) (commands []string) {
 		tests := t.pythonTests(dir)
 		return tests == nil || anyAround(dir, func(around string) bool {
 			paths, base := t.testPaths(around), relative(around, dir)
-			return !aside(around+"/") && !slices.ContainsFunc(tests, func(name string) bool { return !matches(paths, base+"/"+name) })
+			return !isNoProject(around+"/") && !slices.ContainsFunc(tests, func(name string) bool { return !matches(paths, base+"/"+name) })
 		})
 	})
 	for _, dir := range dirs {
 		if tests := t.pythonTests(dir, dirs...); tests != nil {
 			for _, command := range t.pythonCommands(dir, tests, dirs) {
-				commands = append(commands, in(dir, command))
+				commands = append(commands, inFolder(dir, command))
 			}
 		}
 	}

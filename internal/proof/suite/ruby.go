@@ -23,14 +23,14 @@ func rubySuite(t *tree) (commands []string) {
 			if strings.Contains(t.read(dir, ".rspec"), "--fail-fast") {
 				command += " --no-fail-fast"
 			}
-			commands = append(commands, in(dir, command))
+			commands = append(commands, inFolder(dir, command))
 		}
 		switch {
 		case t.below(dir, minitestFile) == nil:
 		case t.has(dir, "bin/rails"):
-			commands = append(commands, in(dir, t.launch(dir, "rails", "bin/rails")+" test"))
+			commands = append(commands, inFolder(dir, t.launch(dir, "rails", "bin/rails")+" test"))
 		case t.has(dir, "Rakefile"):
-			commands = append(commands, in(dir, t.launch(dir, "rake", bundle+"rake")+" test"))
+			commands = append(commands, inFolder(dir, t.launch(dir, "rake", bundle+"rake")+" test"))
 		}
 	}
 	return commands

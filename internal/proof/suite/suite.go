@@ -57,14 +57,14 @@ func newTree(p Project) *tree {
 	return t
 }
 
-const foreignNames = `\.[^/]+|_[^/]*|testdata|([^/]*[-_])?(fixtures?|examples?|samples?|templates?)|` +
+const thirdPartyNames = `\.[^/]+|_[^/]*|testdata|([^/]*[-_])?(fixtures?|examples?|samples?|templates?)|` +
 	`vendor|third[-_]party|node_modules|venv|site-packages`
 
 var (
-	// foreign matches a path through a folder whose code is not the project's own.
-	foreign = lazy.Match(`(^|/)(` + foreignNames + `)/`)
-	// aside also matches folders in which a manifest is more likely a test's input or a build's output.
-	aside = lazy.Match(`(^|/)(` + foreignNames + `|tests?|spec|docs?|target|build|dist|fuzz|bench(es|marks?)?)/`)
+	// isThirdParty matches a path through a folder whose code is not the project's own.
+	isThirdParty = lazy.Match(`(^|/)(` + thirdPartyNames + `)/`)
+	// isNoProject also matches folders in which a manifest is more likely a test's input or a build's output.
+	isNoProject = lazy.Match(`(^|/)(` + thirdPartyNames + `|tests?|spec|docs?|target|build|dist|fuzz|bench(es|marks?)?)/`)
 )
 
 func (t *tree) has(dir string, names ...string) bool {
@@ -107,7 +107,7 @@ func (t *tree) folders(names ...string) (dirs []string) {
 
 // projects is folders without those that lie aside.
 func (t *tree) projects(names ...string) []string {
-	return slices.DeleteFunc(t.folders(names...), func(dir string) bool { return aside(dir + "/") })
+	return slices.DeleteFunc(t.folders(names...), func(dir string) bool { return isNoProject(dir + "/") })
 }
 
 // below returns the files under dir that match, relative to it, but for foreign ones and those of the projects inside it.
@@ -119,7 +119,7 @@ func (t *tree) below(dir string, match func(name string) bool, projects ...strin
 		if !ok {
 			break
 		}
-		if match(name) && !foreign(strings.ReplaceAll(name, "__tests__/", "tests/")) &&
+		if match(name) && !isThirdParty(strings.ReplaceAll(name, "__tests__/", "tests/")) &&
 			!slices.ContainsFunc(projects, func(other string) bool { return inside(other, dir) && inside(file, other) }) {
 			names = append(names, name)
 		}
@@ -168,7 +168,7 @@ func relative(from, to string) string {
 	return filepath.ToSlash(rel)
 }
 
-func in(dir, command string) string {
+func inFolder(dir, command string) string {
 	if dir == "." {
 		return command
 	}

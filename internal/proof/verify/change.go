@@ -43,7 +43,7 @@ func (l *listedTrees) Files(tree string) ([]string, error) {
 	return l.files, nil
 }
 
-func (p *pass) divide() (*change, error) {
+func (p *pass) splitChange() (*change, error) {
 	old, err := p.v.oldSide(p.req)
 	if err != nil {
 		return nil, err

@@ -98,7 +98,7 @@ func (p *pass) gather(ctx context.Context) {
 		look = p.v.opts.Tree.Scan
 	}
 	if p.tree = p.look(ctx, look); p.err == nil {
-		p.change, p.err = p.divide()
+		p.change, p.err = p.splitChange()
 	}
 	if p.err != nil {
 		return
@@ -108,7 +108,7 @@ func (p *pass) gather(ctx context.Context) {
 	if p.allPass() {
 		p.unlessHalted(ctx, p.prove)
 	} else if slices.ContainsFunc(p.measured, (*measured).improved) {
-		p.unlessHalted(ctx, p.guard)
+		p.unlessHalted(ctx, p.checkNewBest)
 	}
 	p.addChanges(p.change.listing())
 	p.evidence.Results = map[string]protocol.CheckResult{}

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	verifier = lazy.Match(`^(?:` +
+	isCheckLike = lazy.Match(`^(?:` +
 		`pytest|py\.test|unittest|doctest|py_compile|compileall|tox|nox|mypy|pyright|ruff|flake8|pyflakes|pylint|pre-commit|` +
 		`jest|vitest|mocha|ava|tap|tsc|vue-tsc|eslint|biome|oxlint|golangci-lint|staticcheck|gotestsum|shellcheck|bats|` +
 		`rspec|rubocop|phpunit|phpstan|ctest|ninja|javac|rustc|gcc|g\+\+|cc|clang|clang\+\+|yamllint|actionlint|hadolint|` +
@@ -24,18 +24,18 @@ var (
 	// testScript matches a script that is run, by its name.
 	testScript = lazy.Match(`(?i)^(?:(?:(?:ba|z)?sh|python[\d.]*|node|tsx|ruby|perl|php)(?: -\S+)* |\./)(?:\S*[/_.-])?(?:run_?)?(?:tests?|` +
 		`checks?|spec|verify|lint|build)(?:[/_.-]\S*)?(?: |$)`)
-	idle = []string{"--help", "-h", "--version", "--collect-only", "--listTests", "--list", "-list", "--dry-run"}
+	flagsThatRunNothing = []string{"--help", "-h", "--version", "--collect-only", "--listTests", "--list", "-list", "--dry-run"}
 )
 
 // Verifies reports whether a command tests, builds or lints something.
 func Verifies(command string) bool {
 	commands, _ := permit.Programs(command)
 	return slices.ContainsFunc(commands, func(words []string) bool {
-		if len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(idle, word) }) {
+		if len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(flagsThatRunNothing, word) }) {
 			return false
 		}
 		line := strings.TrimSpace(platform.ProgramName(words[0]) + " " + strings.Join(words[1:], " "))
-		return verifier(line) || testScript(line) ||
+		return isCheckLike(line) || testScript(line) ||
 			strings.Contains(words[0], "/") && !strings.Contains(words[0], "/bin/") && testScript("./"+words[0])
 	})
 }

@@ -232,8 +232,8 @@ func (m *measured) caused() bool {
 	return m.old != nil && (m.old.fails() || m.old.passes() && !m.samples.OldMeets())
 }
 
-// guard sees whether a tree that improves a measure, but does not meet the goal yet, has broken anything.
-func (p *pass) guard(ctx context.Context) {
+// checkNewBest sees whether a tree that improves a measure, but does not meet the goal yet, has broken anything.
+func (p *pass) checkNewBest(ctx context.Context) {
 	for _, command := range p.commands {
 		if before, now := p.checkOf(command).before, p.verdict[command]; before != nil {
 			if fresh, _ := failures(before, now); len(fresh) > 0 || before.passes() && !now.passes() {

@@ -47,8 +47,8 @@ func ownName(given string) string {
 	return given
 }
 
-// decoding returns a planner that hands a call's decoded arguments to the tool's own.
-func decoding[A any](plan func(invocation, A) (step, error)) func(invocation, model.ToolCall) (step, error) {
+// withArguments returns a planner that hands a call's decoded arguments to the tool's own.
+func withArguments[A any](plan func(invocation, A) (step, error)) func(invocation, model.ToolCall) (step, error) {
 	return func(in invocation, call model.ToolCall) (step, error) {
 		var arguments A
 		if err := assignFields(reflect.ValueOf(&arguments).Elem(), decoded(call.Arguments), schemaOf(call.Name)); err != nil {

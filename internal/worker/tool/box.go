@@ -183,18 +183,18 @@ func (in invocation) plan(call model.ToolCall) (step, error) {
 
 // planners has the built-in tools, which definitions.json describes.
 var planners = map[string]func(invocation, model.ToolCall) (step, error){
-	"read":          decoding(invocation.read),
-	"write":         decoding(invocation.write),
-	"edit":          decoding(invocation.edit),
-	"apply_patch":   decoding(invocation.applyPatch),
-	"bash":          decoding(invocation.bash),
-	"search":        decoding(invocation.search),
-	"fetch":         decoding(invocation.fetch),
-	"todo":          decoding(invocation.todo),
-	"task":          decoding(invocation.task),
-	"question":      decoding(invocation.question),
-	"goal_criteria": decoding(invocation.goalCriteria),
-	"goal_report":   decoding(invocation.goalReport),
+	"read":          withArguments(invocation.read),
+	"write":         withArguments(invocation.write),
+	"edit":          withArguments(invocation.edit),
+	"apply_patch":   withArguments(invocation.applyPatch),
+	"bash":          withArguments(invocation.bash),
+	"search":        withArguments(invocation.search),
+	"fetch":         withArguments(invocation.fetch),
+	"todo":          withArguments(invocation.todo),
+	"task":          withArguments(invocation.task),
+	"question":      withArguments(invocation.question),
+	"goal_criteria": withArguments(invocation.goalCriteria),
+	"goal_report":   withArguments(invocation.goalReport),
 }
 
 func (in invocation) perform(ctx context.Context, name string, planned step) (Result, error) {
