@@ -72,7 +72,12 @@ func (s *server) undoGoal(ctx context.Context, target protocol.Target) (*protoco
 }
 
 func (s *server) verifyGoal(ctx context.Context, target protocol.Target) (*protocol.Goal, error) {
-	return act(ctx, s, target, newestGoal, action.Verify, protocol.None{})
+	session, err := s.find(target, newestGoal)
+	if err != nil {
+		return nil, err
+	}
+	yield(ctx) // here and not in the action, which for a background run is performed by another process
+	return wake(ctx, s, session, action.Verify, protocol.None{})
 }
 
 func (s *server) approveGoal(ctx context.Context, params protocol.ApproveParams) (*protocol.Goal, error) {

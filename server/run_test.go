@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/expect"
 	"goalpost/internal/rpc/client"
 	"goalpost/protocol"
 	"goalpost/server"
@@ -203,4 +204,19 @@ func TestASlashGoalTakesApproveAndAfter(t *testing.T) {
 	contains(t, w.say("/goal Make two. --check 'cat one two' --after "+newest()).Reply, "Queued behind run")
 	p.Model.Release("first")
 	w.runIs(newest(), protocol.RunComplete, "")
+}
+
+func TestTheServerAnswersWhileARunIsVerified(t *testing.T) {
+	p, w := withRuns(t, write("one", "x"), text("Done."))
+	id := w.startRun(protocol.StartParams{Checks: []string{"cat one"}})
+	w.runIs(id, protocol.RunComplete, "")
+	p.Configure("[permissions]\nask = ['bash(cat *)']\n")
+	w.session = id
+	verified := make(chan error, 1)
+	go func() {
+		_, err := try(w, protocol.GoalVerify, w.target())
+		verified <- err
+	}()
+	w.choose("once")
+	expect.OK(t, <-verified)
 }

@@ -33,7 +33,7 @@ var (
 	Approve = define("approve", true, onGoal((*sessions.Driver).Approve))
 	Answer  = define("answer", true, onGoal((*sessions.Driver).Answer))
 	Edit    = define("edit", true, onGoal((*sessions.Driver).Edit))
-	Verify  = define("verify", true, verify)
+	Verify  = define("verify", true, func(ctx context.Context, s *session, _ none) (goal, error) { return s.Driver.Verify(ctx) })
 	Say     = define("say", true, plain(say))
 	Compact = define("compact", true, plain(func(s *session, _ none) (none, error) { return none{}, s.Compact() }))
 	Choose  = define("choose", false, plain(func(s *session, w protocol.Worker) (none, error) { return none{}, s.Choose(w) }))
@@ -54,11 +54,6 @@ func start(s *session, p protocol.StartParams) (goal, error) {
 
 func resume(s *session, p protocol.ResumeParams) (goal, error) {
 	return s.Choosing(p.Worker, func() (goal, error) { return s.Driver.Resume(p) })
-}
-
-func verify(ctx context.Context, s *session, _ none) (goal, error) {
-	wire.Yield(ctx)
-	return s.Driver.Verify(ctx)
 }
 
 func rewind(ctx context.Context, s *session, p protocol.RewindParams) (protocol.RewindPreview, error) {
