@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"goalpost/internal/config"
+	"goalpost/internal/config/platform"
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/guard/shell"
 )
@@ -211,6 +212,21 @@ func TestRules(t *testing.T) {
 		{Tool: "mcp__db__Drop"}:                                      Deny,
 	} {
 		w.expect(t, request, want)
+	}
+}
+
+func TestABackslashInARulePartsFoldersOnWindowsAlone(t *testing.T) {
+	in := places{Places: shell.Places{Root: "/shop", UserHome: "/me"}}
+	for text, path := range map[string]string{
+		`read(secrets\**)`: "/shop/secrets/a/b", `edit(.\docs\api)`: "/shop/docs/api/a", `read(~\notes\*.md)`: "/me/notes/a.md",
+	} {
+		for _, system := range []platform.System{platform.Windows, platform.MacOS} {
+			r, err := parseRule(text, system)
+			expect.OK(t, err)
+			if got := r.matchesPath(path, in); got != (system == platform.Windows) || r.matchesPath("/shop/other", in) {
+				t.Errorf("on %s, %s covers %s: %v", system, text, path, got)
+			}
+		}
 	}
 }
 

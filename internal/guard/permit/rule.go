@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"goalpost/internal/config/platform"
 	"goalpost/internal/guard/shell"
 	"goalpost/internal/text/plaintext"
 )
@@ -33,14 +34,14 @@ func parseRules(list string, texts []string) ([]rule, error) {
 	rules := make([]rule, len(texts))
 	for i, text := range texts {
 		var err error
-		if rules[i], err = parseRule(text); err != nil {
+		if rules[i], err = parseRule(text, platform.Current); err != nil {
 			return nil, fmt.Errorf("permissions.%s: the rule %q %w", list, text, err)
 		}
 	}
 	return rules, nil
 }
 
-func parseRule(text string) (rule, error) {
+func parseRule(text string, system platform.System) (rule, error) {
 	text = strings.TrimSpace(text)
 	tool, rest, hasPattern := strings.Cut(text, "(")
 	pattern, closed := strings.CutSuffix(rest, ")")
@@ -65,8 +66,13 @@ func parseRule(text string) (rule, error) {
 		}
 	case !slices.Contains(fileTools, r.tool):
 		return r, errors.New("has a pattern, which only commands, file tools and network take")
-	case !doublestar.ValidatePattern(filepath.ToSlash(r.pattern)):
-		return r, errors.New("has a malformed path pattern")
+	default:
+		if system == platform.Windows { // where a backslash parts folders, and escapes nothing
+			r.pattern = strings.ReplaceAll(r.pattern, `\`, "/")
+		}
+		if !doublestar.ValidatePattern(r.pattern) {
+			return r, errors.New("has a malformed path pattern")
+		}
 	}
 	return r, nil
 }
@@ -85,7 +91,7 @@ func (r rule) matchesPath(path string, in places) bool {
 	if r.pattern == "" {
 		return true
 	}
-	pattern, base := filepath.ToSlash(r.pattern), in.Root // on Windows a backslash parts folders, and escapes nothing
+	pattern, base := r.pattern, in.Root
 	switch {
 	case strings.HasPrefix(pattern, "~/"):
 		pattern, base = pattern[2:], in.UserHome
