@@ -18,6 +18,7 @@ import (
 	"goalpost/internal/dev/e2e"
 	"goalpost/internal/dev/expect"
 	"goalpost/internal/dev/modeltest"
+	"goalpost/internal/guard/shell"
 )
 
 // isolatedVariable is set in the isolated copy of the test, whose PATH has the agents.
@@ -37,20 +38,41 @@ func isolated(t *testing.T) bool {
 		}
 		return true
 	}
+	self, err := os.Executable()
+	expect.OK(t, err)
 	var path []string
+	needed := append(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(self), filepath.Dir(e2e.Binary(t)))
 	for _, agent := range realAgents() {
-		path = append(path, filepath.Join(e2e.NPM(t, agent.npm), agent.bin))
+		modules := e2e.NPM(t, agent.npm)
+		path, needed = append(path, filepath.Join(modules, agent.bin)), append(needed, modules)
 	}
-	again := exec.CommandContext(t.Context(), "unshare", "--net", "--map-root-user", "sh", "-c",
-		`ip link set lo up && exec unshare --map-user=1000 --map-group=1000 "$@"`, "sh",
-		os.Args[0], "-test.v", "-test.run="+flag.Lookup("test.run").Value.String())
+	again := exec.CommandContext(t.Context(), "unshare", "--net", "--mount", "--map-root-user", "sh", "-ec",
+		ownTmp(t, needed)+`ip link set lo up; exec unshare --map-user=1000 --map-group=1000 "$@"`, "sh",
+		self, "-test.v", "-test.run="+flag.Lookup("test.run").Value.String())
 	again.Env = []string{
-		"PATH=" + strings.Join(append(path, os.Getenv("PATH")), ":"), "HOME=" + t.TempDir(),
+		"PATH=" + strings.Join(append(path, os.Getenv("PATH")), ":"), "HOME=/tmp/home",
 		"GOALPOST_BIN=" + e2e.Binary(t), isolatedVariable + "=1",
 	}
 	again.Stdout, again.Stderr = t.Output(), t.Output()
 	expect.OK(t, again.Run())
 	return false
+}
+
+// ownTmp returns the commands that give a mount namespace another /tmp, which keeps only the needed folders. While it runs
+// a command, Codex's sandbox has a .git in /tmp, which every other test would take for the repository around its project.
+func ownTmp(t *testing.T, needed []string) (script string) {
+	t.Helper()
+	own := t.TempDir()
+	expect.OK(t, os.Chmod(own, os.ModeSticky|0o777))
+	expect.OK(t, os.Mkdir(filepath.Join(own, "home"), 0o700))
+	for _, dir := range needed {
+		rest, hidden := strings.CutPrefix(dir, "/tmp/")
+		if _, err := os.Stat(dir); hidden && err == nil {
+			expect.OK(t, os.MkdirAll(filepath.Join(own, rest), 0o700))
+			script += shell.Script([]string{"mount", "--bind", dir, filepath.Join(own, rest)}) + "\n"
+		}
+	}
+	return script + "mount --rbind " + shell.Quote(own) + " /tmp\n"
 }
 
 // realAgent is a preset, with what it takes to run it offline and to script its model.
