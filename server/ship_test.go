@@ -157,3 +157,18 @@ func TestAFileThatACheckMakesAgainStaysPutBack(t *testing.T) {
 	expect.Equal(t, commit.Files, []string{"one"})
 	expect.Lacks(t, commit.Subject, "WIP")
 }
+
+// A client names the goal that it has asked the user about.
+func TestAGoalThatWasReplacedMeanwhileIsNotShipped(t *testing.T) {
+	p := newProject(t, write("one", "1"), text("BLOCKED: no."), write("two", "2"), text("Done."))
+	repository(p)
+	w := open(t, p)
+	asked := protocol.CommitParams{Target: protocol.Target{ID: w.startChecking("cat absent").ID}, Unfinished: true}
+	w.idle()
+	w.startChecking("cat two")
+	w.ends("verified")
+	before := p.Git("for-each-ref")
+	refused(w, protocol.GoalCommit, asked, "was not found")
+	refused(w, protocol.GoalPullRequest, asked, "was not found")
+	expect.Equal(t, p.Git("for-each-ref"), before)
+}

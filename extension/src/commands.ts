@@ -63,7 +63,7 @@ function goalCommands(projects: Projects, view: ChatView): Commands {
   const goal = (): Target => ({ sessionId: present().sessionId });
   const control = (method: "goal/pause" | "goal/stop" | "goal/resume") => () => projects.required.request(method, goal());
   const ship = (action: typeof commitGoal) => async () => {
-    const aside = await action(projects.required, present());
+    const aside = await action(projects.required, present(), { confirm, withProgress });
     if (aside) await showAside(projects, view, aside);
   };
   return {

@@ -5,6 +5,7 @@ import { NewsWatch } from "../src/news";
 import { Project, type Folder } from "../src/project";
 import type { Goal, Prompt, Status } from "../src/protocol.gen";
 import type { Listener } from "../src/server";
+import { commitGoal, openPullRequest } from "../src/ship";
 import { statusOf } from "../src/status";
 import { goal, item, session } from "./fixtures";
 
@@ -217,6 +218,16 @@ test("a goal that holds work is replaced or cleared only if the user agrees", as
   assert.deepEqual(called("goal/clear"), [{ id: complete.id }], "whatever has taken its place meanwhile is left alone");
   user.agrees = true;
   assert.equal(await project.send(draft), "done");
+});
+
+test("a commit and a pull request name the goal that the user was asked about, and wait for a yes", async () => {
+  const { project, called } = await started({ "goal/commit": () => ({}), "goal/pullRequest": () => ({}) });
+  for (const agrees of [false, true]) {
+    for (const ship of [commitGoal, openPullRequest]) {
+      await ship(project, paused, { confirm: () => Promise.resolve(agrees), withProgress: (work) => work });
+    }
+  }
+  for (const method of ["goal/commit", "goal/pullRequest"]) assert.deepEqual(called(method), [{ id: paused.id, unfinished: true }]);
 });
 
 test("the server's question about a command is put to the user, and the command is sent again only on a yes", async () => {
