@@ -59,7 +59,7 @@ func mountAll(masked zones) error {
 			next.isDir = info.IsDir()
 			next.mount, err = detachedMount(zone, next.isDir)
 		}
-		if errors.Is(err, unix.ENOENT) {
+		if errors.Is(err, unix.ENOENT) && !exists(zone.path) {
 			continue // had it gone a moment sooner, it would be no zone
 		} else if err != nil {
 			return fmt.Errorf("prepare a mount for %s: %w", zone.path, err)
