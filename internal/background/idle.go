@@ -108,12 +108,6 @@ func (m *Manager) withIdleRun(ctx context.Context, id string, stop bool, act fun
 		return err
 	}
 	session, release, err := m.ownRun(ctx, run.ID, stop)
-	if _, unreadable := errors.AsType[*store.UnreadableError](err); unreadable || errors.Is(err, store.ErrNotFound) {
-		// Its files can still be had, for as long as no process has the session.
-		var lock *store.Lock
-		lock, err = m.host.Home.LockSession(run.ID, store.Owner{PID: os.Getpid()})
-		session, release = nil, lock.Release
-	}
 	if err != nil {
 		return err
 	}
@@ -124,14 +118,12 @@ func (m *Manager) withIdleRun(ctx context.Context, id string, stop bool, act fun
 	return act(run, session)
 }
 
-// ownRun owns a run's session, waiting for a process whose goal has stopped to let go of it.
-func (m *Manager) ownRun(ctx context.Context, id string, stop bool) (session *sessions.Session, release func(), err error) {
-	if session, err = m.host.Session(id); err == nil && stop {
-		_, err = action.Stop.On(ctx, m.host, session, protocol.ReasonStopped)
-	}
-	for giveUp := time.Now().Add(action.OwnerPatience); err == nil; err = ctx.Err() {
-		if release, err = session.Own(); !errors.Is(err, sessions.ErrElsewhere) {
-			break
+// ownRun owns a run's session, waiting for a process whose goal has stopped, or that is dying, to let go of it.
+func (m *Manager) ownRun(ctx context.Context, id string, stop bool) (*sessions.Session, func(), error) {
+	for giveUp := time.Now().Add(action.OwnerPatience); ctx.Err() == nil; stop = false {
+		session, release, err := m.tryToOwn(ctx, id, stop)
+		if !errors.Is(err, sessions.ErrElsewhere) && !errors.Is(err, store.ErrLocked) {
+			return session, release, err
 		}
 		goal, _ := m.host.GoalSummary(id) // with no goal, only a turn can be under way
 		if goal.Status == protocol.StatusActive || time.Now().After(giveUp) {
@@ -139,6 +131,21 @@ func (m *Manager) ownRun(ctx context.Context, id string, stop bool) (session *se
 				"Let it finish, or stop it with `goalpost goal stop %[1]s`", id)
 		}
 		time.Sleep(action.OwnerRetry)
+	}
+	return nil, nil, ctx.Err()
+}
+
+// tryToOwn takes only the lock of a session that cannot be read, since the run's files can still be had.
+func (m *Manager) tryToOwn(ctx context.Context, id string, stop bool) (session *sessions.Session, release func(), err error) {
+	if session, err = m.host.Session(id); err == nil && stop {
+		_, err = action.Stop.On(ctx, m.host, session, protocol.ReasonStopped)
+	}
+	if err == nil {
+		release, err = session.Own()
+	}
+	if _, unreadable := errors.AsType[*store.UnreadableError](err); unreadable || errors.Is(err, store.ErrNotFound) {
+		lock, err := m.host.Home.LockSession(id, store.Owner{PID: os.Getpid()})
+		return nil, lock.Release, err
 	}
 	return session, release, err
 }

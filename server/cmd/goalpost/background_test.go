@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"goalpost/internal/dev/e2e"
+	"goalpost/internal/dev/expect"
 	"goalpost/internal/dev/modeltest"
 	"goalpost/internal/storage/store"
 	"goalpost/protocol"
@@ -382,6 +384,21 @@ func TestADamagedRunIsNamedInTheListAndRemovedByForce(t *testing.T) {
 	for _, id := range []string{damaged, sound} {
 		p.Run("runs", "rm", "--force", id).Expect(0)
 	}
+	expectNoTrace(t, p)
+}
+
+func TestARunWithNoSessionIsRemovedOnceADyingProcessLetsGoOfIt(t *testing.T) {
+	p := repository(t, modeltest.Script{Steps: []modeltest.Step{modeltest.Write("done.txt", "x"), modeltest.Text("Done.")}})
+	id, home := startWritingDone(p), store.Home(p.Home)
+	waitForRun(t, p, id, protocol.RunComplete)
+	var lock *store.Lock
+	p.Until("the run's process to end", func() bool {
+		lock, _ = home.LockSession(id, store.Owner{})
+		return lock != nil
+	})
+	expect.OK(t, os.Remove(filepath.Join(home.SessionDir(id), "session.json")))
+	time.AfterFunc(300*time.Millisecond, lock.Release)
+	p.Run("runs", "rm", "--force", id).Expect(0)
 	expectNoTrace(t, p)
 }
 
