@@ -24,33 +24,10 @@ func (r *repository) plan(ctx context.Context, work Work, top, parent string) (g
 	if err != nil {
 		return nil, err
 	}
-	later, err := r.versionsSince(ctx, parent, work.Ended.Add(time.Second))
+	paths, err := r.candidates(ctx, work, parent, head, history)
 	if err != nil {
 		return nil, err
 	}
-	index, err := r.git.Entries(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sparse := map[string]bool{}
-	for _, entry := range index {
-		if entry.SkipsWorktree() {
-			sparse[entry.Path] = true
-		}
-	}
-	// A file that the worker committed and then changed back is no part of the change, yet the commit must undo that.
-	// A submodule, or a file outside a sparse checkout, only looks so, since no snapshot has it.
-	changed := map[string]bool{}
-	for _, file := range work.Files {
-		changed[r.Prefix+file.Path] = true
-	}
-	paths := slices.Collect(maps.Keys(changed))
-	for name := range history {
-		if !changed[name] && strings.HasPrefix(name, r.Prefix) && later[name] == nil && !sparse[name] && !head[name].IsSubmodule() {
-			paths = append(paths, name)
-		}
-	}
-	slices.Sort(paths)
 	before, err := r.convert(ctx, work.Change, work.From, top, paths, head)
 	if err != nil {
 		return nil, err
@@ -92,8 +69,45 @@ func (r *repository) plan(ctx context.Context, work Work, top, parent string) (g
 	return planned, nil
 }
 
-// versionsSince returns, for each file that the commits up to tip have changed since a time, what it was before each, latest first.
-func (r *repository) versionsSince(ctx context.Context, tip string, since time.Time) (map[string][]git.Blob, error) {
+// candidates returns the paths that the commit may have to change, sorted. Beside the work's own there are
+// those that the worker committed and then changed back, which the commit must undo. A submodule, or a file
+// outside a sparse checkout, only looks like one of those, since no snapshot has it.
+func (r *repository) candidates(ctx context.Context, work Work, parent string, head git.Blobs, history versions) ([]string, error) {
+	var paths []string
+	committed := maps.Clone(history)
+	for _, file := range work.Files {
+		paths = append(paths, r.Prefix+file.Path)
+		delete(committed, r.Prefix+file.Path)
+	}
+	if len(committed) > 0 {
+		later, err := r.versionsSince(ctx, parent, work.Ended.Add(time.Second))
+		if err != nil {
+			return nil, err
+		}
+		index, err := r.git.Entries(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range index {
+			if entry.SkipsWorktree() {
+				delete(committed, entry.Path)
+			}
+		}
+		for name := range committed {
+			if strings.HasPrefix(name, r.Prefix) && later[name] == nil && !head[name].IsSubmodule() {
+				paths = append(paths, name)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
+
+// versions has, for each file that some commits changed, what it was before each of them, latest first.
+type versions map[string][]git.Blob
+
+// versionsSince covers the commits up to tip since a time.
+func (r *repository) versionsSince(ctx context.Context, tip string, since time.Time) (versions, error) {
 	if tip == "" {
 		return nil, nil
 	}
@@ -102,7 +116,7 @@ func (r *repository) versionsSince(ctx context.Context, tip string, since time.T
 		return nil, err
 	}
 	changes, err := r.git.Given(commits).Diff(ctx, "diff-tree", "--stdin", "--root", "--no-commit-id")
-	history := map[string][]git.Blob{}
+	history := versions{}
 	for _, change := range changes {
 		history[change.Path] = append(history[change.Path], change.From)
 	}
