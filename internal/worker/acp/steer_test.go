@@ -61,6 +61,17 @@ func TestAMessageThatComesTooLateOpensAFurtherPrompt(t *testing.T) {
 	b.expectNothingUnread("Tabs")
 }
 
+// pauseAtCall halts the turn when a matching tool call is shown, after whatever else watches for it.
+func (b *bench) pauseAtCall(matches func(protocol.Item) bool) {
+	halted, halt := context.WithCancel(b.Context())
+	earlier := b.host.OnShow
+	b.turn.Halt, b.host.OnShow = halted, func(item protocol.Item) {
+		if earlier(item); item.Tool != nil && matches(item) {
+			halt()
+		}
+	}
+}
+
 func TestAPauseLosesNoMessageAndRepeatsNone(t *testing.T) {
 	for name, test := range map[string]struct {
 		meanwhile string
@@ -68,14 +79,8 @@ func TestAPauseLosesNoMessageAndRepeatsNone(t *testing.T) {
 	}{"not yet read": {"", 1}, "read": {"run until [ -e sent ]; do sleep 0.01; done", 0}} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, "steer load")
-			halted, halt := context.WithCancel(t.Context())
 			b.steerOnceWorking("Use tabs")
-			steer := b.host.OnShow
-			b.turn.Halt, b.host.OnShow = halted, func(item protocol.Item) {
-				if steer(item); item.Tool != nil && item.Tool.Title == "Last" {
-					halt()
-				}
-			}
+			b.pauseAtCall(func(item protocol.Item) bool { return item.Tool.Title == "Last" })
 			if test.repeats == 0 {
 				go b.writeOnceSent("sent")
 			}
@@ -91,14 +96,8 @@ func TestAPauseLosesNoMessageAndRepeatsNone(t *testing.T) {
 
 func TestAPauseRepeatsNoMessageThatCameWithACommandsResult(t *testing.T) {
 	b := newBench(t, "mcp load")
-	halted, halt := context.WithCancel(t.Context())
 	b.steerOnceWorking("Use tabs")
-	steer := b.host.OnShow
-	b.turn.Halt, b.host.OnShow = halted, func(item protocol.Item) {
-		if steer(item); item.Tool != nil && item.Tool.Name == "todo" {
-			halt()
-		}
-	}
+	b.pauseAtCall(func(item protocol.Item) bool { return item.Tool.Name == "todo" })
 	outcome := b.run(`quietly bash {"command":"echo one"}`, `update {"sessionUpdate":"plan","entries":[]}`, "wait")
 	expect.Equal(b, outcome.Ending, worker.Halted)
 	b.turn.Halt = t.Context()
